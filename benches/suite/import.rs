@@ -1,0 +1,3 @@
+//! Pending.
+
+pub fn run() {}

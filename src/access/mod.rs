@@ -1,0 +1,28 @@
+//! Who may see what. Rules are compiled once, then asked by row, by column or by cell.
+//!
+//! This module never sees a path, a vendor or the clock: now is always an argument.
+
+mod describe;
+mod explain;
+mod gate;
+mod graph;
+mod inherit;
+mod mask;
+mod people;
+mod policy;
+mod rules;
+mod sweep;
+mod verdict;
+
+#[cfg(test)]
+pub mod reference;
+#[cfg(test)]
+mod tests;
+#[cfg(test)]
+pub mod worlds;
+
+pub use explain::{Cause, Effect, Explainer, Explanation, Step};
+pub use mask::Mask;
+pub use policy::Policy;
+pub use sweep::{GateIx, LANES, Lanes, Sweep, Tally, each_lane};
+pub use verdict::{Outcome, Verdict};

@@ -1,0 +1,211 @@
+//! A knowledge base's rules, compiled.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::gate::{ChunkGate, Gate};
+use super::graph::{Graph, NodeId};
+use super::inherit::{Flow, Tree};
+use super::people::{Member, People};
+use super::rules::{NamedRules, RuleCompiler};
+use super::sweep::GateIx;
+use crate::model::{Chunk, DocIx, KnowledgeBase, Name, Problem, Stored, Touched, UserIx};
+use crate::support::{Cancelled, Progress};
+
+/// Immutable. The matrix is never stored: rows, columns and cells are worked out when asked for.
+#[derive(Clone)]
+pub struct Policy {
+    pub(super) kb: Arc<KnowledgeBase>,
+    pub(super) graph: Graph,
+    pub(super) people: Arc<People>,
+    pub(super) tree: Arc<Tree>,
+    pub(super) named: NamedRules,
+    /// By doc.
+    pub(super) flows: Vec<Flow>,
+    pub(super) gates: IndexSet<Gate, FxBuildHasher>,
+    /// By gate: the node that is true for those who see its items.
+    pub(super) visible: Vec<NodeId>,
+    /// The plan that works out every node in `visible`.
+    pub(super) visible_plan: Vec<NodeId>,
+    /// By item.
+    pub(super) gate_of: Vec<GateIx>,
+    problems: Arc<Vec<Problem>>,
+}
+
+impl Policy {
+    pub fn compile(kb: Arc<KnowledgeBase>, progress: &Progress) -> Result<Self, Cancelled> {
+        progress.begin("Compiling rules", 0)?;
+        let mut graph = Graph::default();
+        let mut policy = Self {
+            people: Arc::new(People::compile(&kb, &mut graph)),
+            graph,
+            tree: Arc::new(Tree::new(&kb)),
+            named: NamedRules::default(),
+            flows: vec![Flow::NOTHING; kb.docs.len()],
+            gates: IndexSet::default(),
+            visible: Vec::new(),
+            visible_plan: Vec::new(),
+            gate_of: vec![GateIx(0); kb.item_count()],
+            problems: Arc::default(),
+            kb,
+        };
+        let mut every_doc = FixedBitSet::with_capacity(policy.kb.docs.len());
+        every_doc.insert_range(..);
+        progress.check()?;
+        let mut problems = policy.compile_docs(every_doc);
+        problems.extend(policy.kb.problems.iter().chain(&policy.people.problems).cloned());
+        problems.extend(policy.tree.problems());
+        problems.sort_by(|a, b| {
+            (a.origin.place(), a.severity, &a.message).cmp(&(
+                b.origin.place(),
+                b.severity,
+                &b.message,
+            ))
+        });
+        problems.dedup_by(|a, b| a == b && a.origin.place() == b.origin.place());
+        policy.problems = Arc::new(problems);
+        Ok(policy)
+    }
+
+    /// The policy of `kb`, which is this one's knowledge base after edits that touched `touched`.
+    /// Only what they reach is compiled again, and the problems stay those of the files.
+    pub fn after(
+        &self,
+        kb: Arc<KnowledgeBase>,
+        touched: &[Touched],
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        if touched.contains(&Touched::Content) {
+            return Self::compile(kb, progress);
+        }
+        let mut policy = Self { kb, ..self.clone() };
+        if touched.contains(&Touched::People) {
+            let people = People::compile(&policy.kb, &mut policy.graph);
+            // Equal nodes are stored once, so unchanged nesting gives the very same nodes.
+            if people.groups.as_slice() != self.people.groups.as_slice()
+                || people.members != self.people.members
+            {
+                return Self::compile(policy.kb, progress);
+            }
+            policy.people = Arc::new(people);
+        }
+        let mut changed = FixedBitSet::with_capacity(policy.kb.docs.len());
+        changed.extend(touched.iter().filter_map(|touched| match touched {
+            Touched::Access(doc) => Some(doc.index()),
+            Touched::People | Touched::Content => None,
+        }));
+        if !changed.is_clear() {
+            policy.compile_docs(changed);
+        }
+        Ok(policy)
+    }
+
+    pub fn kb(&self) -> &Arc<KnowledgeBase> {
+        &self.kb
+    }
+
+    /// Everything wrong with the input, by file and line.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// Every group that exists, in id order.
+    pub fn groups(&self) -> impl ExactSizeIterator<Item = &Name> {
+        self.people.groups.iter()
+    }
+
+    /// The groups that `user` is surely in, nesting included, in id order.
+    pub fn groups_of(&self, user: UserIx) -> Vec<&Name> {
+        let mut groups: Vec<_> = self
+            .people
+            .reach(&self.kb, user)
+            .into_keys()
+            .map(|group| &self.people.groups[group])
+            .collect();
+        groups.sort();
+        groups
+    }
+
+    /// The groups that name `user` themselves.
+    pub fn direct_groups_of(&self, user: UserIx) -> impl Iterator<Item = &Name> {
+        self.people
+            .groups_naming(&Member::User(user))
+            .iter()
+            .map(|&(group, _)| &self.people.groups[group])
+    }
+
+    /// Sets of groups that contain one another.
+    pub fn group_cycles(&self) -> &[Vec<Name>] {
+        &self.people.cycles
+    }
+
+    /// The doc, then its parent, and so on to the root. It always ends.
+    pub fn lineage(&self, doc: DocIx) -> impl Iterator<Item = DocIx> + '_ {
+        self.tree.lineage(doc)
+    }
+
+    /// Compiles the `changed` docs, everything below them, and the gates of their items.
+    fn compile_docs(&mut self, mut changed: FixedBitSet) -> Vec<Problem> {
+        let kb = self.kb.clone();
+        let has_tenants = kb.users.iter().any(|user| user.tenant.is_some());
+        let is_first = self.gates.is_empty() && self.named.is_empty();
+        let mut rules = RuleCompiler::new(&kb, &self.people, &mut self.graph, &mut self.named);
+        if is_first {
+            rules.rules_table();
+        }
+        for &doc in &self.tree.order {
+            let parent = self.tree.parent(doc);
+            if changed[doc.index()] || parent.is_some_and(|parent| changed[parent.index()]) {
+                changed.insert(doc.index());
+                let above = parent.map(|parent| &self.flows[parent.index()]);
+                self.flows[doc.index()] =
+                    Flow::compile(doc, &self.tree, above, has_tenants, &mut rules);
+            }
+        }
+        let mut problems = rules.problems;
+        for item in kb.item_ixs() {
+            let gate = match kb.stored(item) {
+                Stored::Doc(doc) if !changed[doc.index()] => continue,
+                Stored::Doc(doc) => self.doc_gate(doc),
+                Stored::Chunk(at) => {
+                    self.chunk_gate(&kb.chunks[at as usize], kb.doc_of(item), &mut problems)
+                }
+            };
+            let (at, is_new) = self.gates.insert_full(gate);
+            if is_new {
+                self.visible.push(gate.visible(&mut self.graph));
+            }
+            self.gate_of[item.index()] = GateIx(at as u32);
+        }
+        self.visible_plan = self.graph.plan(self.visible.iter().copied());
+        problems
+    }
+
+    fn doc_gate(&mut self, doc: DocIx) -> Gate {
+        Gate::of_doc(&self.kb.doc(doc).access, &self.flows[doc.index()], &mut self.graph)
+    }
+
+    fn chunk_gate(
+        &mut self,
+        chunk: &Chunk,
+        document: Option<DocIx>,
+        problems: &mut Vec<Problem>,
+    ) -> Gate {
+        let mut own = ChunkGate::of(chunk, &self.kb, &mut self.graph);
+        if document.is_none() && !self.kb.no_docs_table {
+            problems.push(missing_document(chunk));
+            own.sound = false;
+        }
+        Gate { chunk: own, ..document.map_or(Gate::OPEN, |doc| self.doc_gate(doc)) }
+    }
+}
+
+pub(super) fn missing_document(chunk: &Chunk) -> Problem {
+    chunk.origin.error(match &chunk.document {
+        Some(document) => format!("the docs table lacks {document:?}, the document of chunk {:?}; add it or correct the id", chunk.id),
+        None => format!("chunk {:?} names no document; give it one from the docs table", chunk.id),
+    })
+}

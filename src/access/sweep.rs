@@ -1,0 +1,254 @@
+//! Asks a policy by row, by column and by cell. Every answer is a pass over the graph for 64 users.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::graph::NodeId;
+use super::{Policy, Verdict};
+use crate::model::{ItemIx, UserIx};
+use crate::support::{Cancelled, Progress};
+
+/// How many users one pass answers for.
+pub const LANES: usize = 64;
+
+/// A set of the users in a pass: bit `n` stands for the `n`th user loaded.
+pub type Lanes = u64;
+
+/// Items with the same gate have the same column.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GateIx(pub u32);
+
+/// How many cells have each verdict.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tally([u64; Verdict::COUNT]);
+
+/// The graph evaluated for up to [`LANES`] users. Load it again for the next users.
+#[derive(Clone)]
+pub struct Sweep<'a> {
+    policy: &'a Policy,
+    plan: Cow<'a, [NodeId]>,
+    values: Vec<u64>,
+    users: Vec<UserIx>,
+    inactive: Lanes,
+    flawed: Lanes,
+    eligible: Lanes,
+}
+
+impl Policy {
+    /// One column: every user's verdict on `item`, in user order.
+    pub fn column(&self, item: ItemIx, now: Timestamp) -> Vec<Verdict> {
+        self.block(&self.kb.user_ixs().collect::<Vec<_>>(), &[item], now)
+    }
+
+    /// Those for whom `item` is visible, in id order.
+    pub fn readers(&self, item: ItemIx, now: Timestamp) -> Vec<UserIx> {
+        let verdicts = self.kb.user_ixs().zip(self.column(item, now));
+        verdicts.filter(|&(_, verdict)| verdict == Verdict::Visible).map(|(user, _)| user).collect()
+    }
+
+    /// One cell.
+    pub fn verdict(&self, user: UserIx, item: ItemIx, now: Timestamp) -> Verdict {
+        self.block(&[user], &[item], now)[0]
+    }
+
+    /// Any rectangle of cells, row by row. It costs only what these items' rules reach.
+    pub fn block(&self, users: &[UserIx], items: &[ItemIx], now: Timestamp) -> Vec<Verdict> {
+        let mut cells = vec![Verdict::Unresolved; users.len() * items.len()];
+        let mut sweep = self.sweep(items.iter().map(|&item| self.gate(item)), now);
+        for (batch, users) in users.chunks(LANES).enumerate() {
+            sweep.load(users);
+            for (column, &item) in items.iter().enumerate() {
+                for (verdict, lanes) in
+                    Verdict::ALL.into_iter().zip(sweep.verdicts(self.gate(item)))
+                {
+                    for lane in each_lane(lanes) {
+                        cells[(batch * LANES + lane) * items.len() + column] = verdict;
+                    }
+                }
+            }
+        }
+        cells
+    }
+
+    /// The exact number of visible cells in the whole matrix.
+    pub fn visible_pairs(&self, now: Timestamp, progress: &Progress) -> Result<u64, Cancelled> {
+        let sizes = self.gate_sizes();
+        let count = |total: &mut u64, sweep: &Sweep| {
+            let gates = self.gate_ixs().zip(&sizes);
+            *total += gates
+                .map(|(gate, size)| u64::from(sweep.visible(gate).count_ones()) * size)
+                .sum::<u64>();
+        };
+        Ok(self.visibility_sweep(now).fold_everyone(progress, || 0, count)?.into_iter().sum())
+    }
+
+    pub fn gate(&self, item: ItemIx) -> GateIx {
+        self.gate_of[item.index()]
+    }
+
+    pub fn gate_ixs(&self) -> impl ExactSizeIterator<Item = GateIx> + Clone + use<> {
+        (0..self.gates.len() as u32).map(GateIx)
+    }
+
+    /// How many items each gate has. After an edit, some have none.
+    pub fn gate_sizes(&self) -> Vec<u64> {
+        let mut sizes = vec![0; self.gates.len()];
+        self.gate_of.iter().for_each(|gate| sizes[gate.index()] += 1);
+        sizes
+    }
+
+    /// A sweep that answers both [`Sweep::visible`] and [`Sweep::verdicts`], for `gates` only.
+    pub fn sweep(&self, gates: impl IntoIterator<Item = GateIx>, now: Timestamp) -> Sweep<'_> {
+        self.sweep_with(gates, [], now)
+    }
+
+    /// A quicker sweep that answers only [`Sweep::visible`], for every gate.
+    pub fn visibility_sweep(&self, now: Timestamp) -> Sweep<'_> {
+        Sweep::new(self, Cow::Borrowed(&self.visible_plan), now)
+    }
+
+    pub(super) fn sweep_with(
+        &self,
+        gates: impl IntoIterator<Item = GateIx>,
+        nodes: impl IntoIterator<Item = NodeId>,
+        now: Timestamp,
+    ) -> Sweep<'_> {
+        let roots = |gate: GateIx| {
+            self.gates[gate.index()].nodes().into_iter().chain([self.visible[gate.index()]])
+        };
+        Sweep::new(
+            self,
+            self.graph.plan(gates.into_iter().flat_map(roots).chain(nodes)).into(),
+            now,
+        )
+    }
+}
+
+impl<'a> Sweep<'a> {
+    fn new(policy: &'a Policy, plan: Cow<'a, [NodeId]>, now: Timestamp) -> Self {
+        Self {
+            policy,
+            plan,
+            values: policy.graph.blank_values(now),
+            users: Vec::new(),
+            inactive: 0,
+            flawed: 0,
+            eligible: 0,
+        }
+    }
+
+    /// Evaluates for these users, at most [`LANES`] of them.
+    pub fn load(&mut self, users: &[UserIx]) {
+        let inputs = &self.policy.people.inputs;
+        for input in self.users.drain(..).flat_map(|user| &inputs[user.index()]) {
+            self.values[input.index()] = 0;
+        }
+        (self.inactive, self.flawed, self.eligible) = (0, 0, 0);
+        for (lane, &at) in users.iter().enumerate() {
+            let (user, bit) = (self.policy.kb.user(at), 1 << lane);
+            match (user.active, &user.flaw) {
+                (false, _) => self.inactive |= bit,
+                (true, Some(_)) => self.flawed |= bit,
+                (true, None) => self.eligible |= bit,
+            }
+            inputs[at.index()].iter().for_each(|input| self.values[input.index()] |= bit);
+        }
+        self.users.extend(users);
+        self.policy.graph.evaluate(&self.plan, &mut self.values);
+    }
+
+    /// The users loaded, in lane order.
+    pub fn users(&self) -> &[UserIx] {
+        &self.users
+    }
+
+    /// Those who see the gate's items.
+    #[inline]
+    pub fn visible(&self, gate: GateIx) -> Lanes {
+        self.value(self.policy.visible[gate.index()]) & self.eligible
+    }
+
+    /// Who gets each verdict, in the order of [`Verdict::ALL`].
+    #[inline]
+    pub fn verdicts(&self, gate: GateIx) -> [Lanes; Verdict::COUNT] {
+        let mut verdicts = [0; Verdict::COUNT];
+        verdicts[Verdict::Inactive as usize] = self.inactive;
+        verdicts[Verdict::Unresolved as usize] = self.flawed;
+        let mut undecided = self.eligible;
+        for (verdict, stopped) in self.checks(gate) {
+            verdicts[verdict as usize] |= undecided & stopped;
+            undecided &= !stopped;
+        }
+        verdicts[Verdict::Visible as usize] = undecided;
+        verdicts
+    }
+
+    /// Loads every user in turn, on all cores, and returns what each core gathered, in user order.
+    pub fn fold_everyone<T: Send>(
+        &self,
+        progress: &Progress,
+        start: impl Fn() -> T + Sync,
+        gather: impl Fn(&mut T, &Sweep) + Sync,
+    ) -> Result<Vec<T>, Cancelled> {
+        self.fold_users(&self.policy.kb.user_ixs().collect::<Vec<_>>(), progress, start, gather)
+    }
+
+    /// Like [`Self::fold_everyone`], for chosen users.
+    pub fn fold_users<T: Send>(
+        &self,
+        users: &[UserIx],
+        progress: &Progress,
+        start: impl Fn() -> T + Sync,
+        gather: impl Fn(&mut T, &Sweep) + Sync,
+    ) -> Result<Vec<T>, Cancelled> {
+        progress.begin("Working out the matrix", users.len())?;
+        let share = users.len().div_ceil(LANES * rayon::current_num_threads()).max(1) * LANES;
+        let run = |users: &[UserIx]| {
+            let (mut sweep, mut gathered) = (self.clone(), start());
+            for batch in users.chunks(LANES) {
+                sweep.load(batch);
+                gather(&mut gathered, &sweep);
+                progress.advance(batch.len())?;
+            }
+            Ok(gathered)
+        };
+        users.par_chunks(share).map(run).collect()
+    }
+
+    #[inline]
+    pub(super) fn checks(&self, gate: GateIx) -> [(Verdict, Lanes); 17] {
+        self.policy.gates[gate.index()].checks(&self.values)
+    }
+
+    #[inline]
+    pub(super) fn value(&self, node: NodeId) -> Lanes {
+        self.values[node.index()]
+    }
+}
+
+/// The positions of the users in a set.
+pub fn each_lane(mut lanes: Lanes) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize)?;
+        lanes &= lanes - 1;
+        Some(lane)
+    })
+}
+
+impl GateIx {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Tally {
+    pub fn of(&self, verdict: Verdict) -> u64 {
+        self.0[verdict as usize]
+    }
+
+    pub fn add(&mut self, verdict: Verdict, cells: u64) {
+        self.0[verdict as usize] += cells;
+    }
+}

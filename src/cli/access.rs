@@ -1,0 +1,160 @@
+//! `check`, `matrix`, `visible`, `readers` and `explain`.
+
+use std::io;
+
+use anyhow::anyhow;
+
+use super::input::{Limit, Person, Source};
+use super::output::{Lines, Output};
+use super::{Exit, matrix};
+use crate::access::Effect;
+use crate::model::Severity;
+use crate::support::text::count;
+use crate::workspace::access::{Check, Readers, Visible, Why};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List every warning and error, with file and line; exits 1 on an error
+    Check {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Count or print the users-by-items access matrix
+    Matrix(matrix::Args),
+    /// List the items that a user sees
+    Visible {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        person: Person,
+        #[command(flatten)]
+        limit: Limit,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// List the users who see an item, and how each got in
+    Readers {
+        #[command(flatten)]
+        source: Source,
+        /// The item's id
+        item: String,
+        #[command(flatten)]
+        limit: Limit,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Say why a user does or does not see an item
+    Explain {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        person: Person,
+        /// The item's id
+        item: String,
+        #[command(flatten)]
+        output: Output,
+    },
+}
+
+pub fn run(command: Command) -> anyhow::Result<Exit> {
+    match command {
+        Command::Check { source, output } => {
+            let opened = source.open_quietly()?;
+            let check = Check::of(&opened.snapshot);
+            output.show(&check, check_text)?;
+            return Ok(Exit::found_if(check.count(Severity::Error) > 0));
+        }
+        Command::Matrix(args) => matrix::run(&args)?,
+        Command::Visible { source, person, limit, output } => {
+            let opened = source.open()?;
+            let visible =
+                Visible::of(&opened.snapshot, opened.user(&person.user)?, opened.now, limit.most());
+            output.show(&visible, visible_text)?;
+        }
+        Command::Readers { source, item, limit, output } => {
+            let opened = source.open()?;
+            let item = opened.snapshot.kb().find_item(&item).map_err(|message| anyhow!(message))?;
+            output.show(
+                &Readers::of(&opened.snapshot, item, opened.now, limit.most()),
+                readers_text,
+            )?;
+        }
+        Command::Explain { source, person, item, output } => {
+            let opened = source.open()?;
+            let item = opened.snapshot.kb().find_item(&item).map_err(|message| anyhow!(message))?;
+            output.show(
+                &Why::of(&opened.snapshot, opened.user(&person.user)?, item, opened.now),
+                why_text,
+            )?;
+        }
+    }
+    Ok(Exit::Clean)
+}
+
+fn check_text(check: &Check, out: &mut Lines) -> io::Result<()> {
+    for problem in check.problems {
+        out.line(format_args!("{}: {problem}", problem.severity.name()))?;
+    }
+    out.line(format_args!(
+        "{}, {}: {}, {}",
+        count(check.users, "user"),
+        count(check.items, "item"),
+        count(check.count(Severity::Error), "error"),
+        count(check.count(Severity::Warning), "warning"),
+    ))
+}
+
+fn visible_text(visible: &Visible, out: &mut Lines) -> io::Result<()> {
+    out.line(format_args!("{} sees {}", visible.viewer, count(visible.total, "item")))?;
+    let rows = visible.items.iter().zip(&visible.titles);
+    out.table(rows.map(|(id, title)| ["", id.as_str(), if title == id { "" } else { title }]))?;
+    rest(out, visible.total - visible.items.len())
+}
+
+fn readers_text(readers: &Readers, out: &mut Lines) -> io::Result<()> {
+    out.line(format_args!("{} has {}", readers.item, count(readers.total, "reader")))?;
+    out.table(
+        readers.users.iter().zip(&readers.ways_in).map(|(id, way_in)| ["", id.as_str(), way_in]),
+    )?;
+    rest(out, readers.total - readers.users.len())?;
+    if readers.link_only > 0 {
+        out.line(format_args!(
+            "{} can open it by link only",
+            count(readers.link_only, "more user")
+        ))?;
+    }
+    if readers.unknown > 0 {
+        out.line(format_args!("it is unresolved for {}", count(readers.unknown, "user")))?;
+    }
+    Ok(())
+}
+
+fn why_text(why: &Why, out: &mut Lines) -> io::Result<()> {
+    let reason = why.reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
+    out.line(format_args!("{} for {}: {}{reason}", why.item, why.user, why.outcome.label()))?;
+    for cause in &why.because {
+        let effect = match cause.effect {
+            Effect::Blocks => "blocks",
+            Effect::Unknown => "unknown",
+            Effect::Allows if why.reason.is_some() => "would allow",
+            Effect::Allows => "allows",
+        };
+        let place =
+            if cause.origin.is_known() { format!(" ({})", cause.origin) } else { String::new() };
+        out.line(format_args!("  {effect:11}  {}{place}", cause.text))?;
+        if cause.path.len() > 1 {
+            let steps: Vec<_> = cause.path.iter().map(|step| step.label.as_str()).collect();
+            out.line(format_args!("  {:11}  path: {}", "", steps.join(" > ")))?;
+        }
+        if let Some(remedy) = &cause.remedy {
+            out.line(format_args!("  {:11}  to change it: {remedy}", ""))?;
+        }
+    }
+    Ok(())
+}
+
+fn rest(out: &mut Lines, unlisted: usize) -> io::Result<()> {
+    if unlisted == 0 { Ok(()) } else { out.line(format_args!("  and {unlisted} more")) }
+}

@@ -1,0 +1,98 @@
+//! The arguments that commands share: which knowledge base, when, and as whom.
+
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use jiff::Timestamp;
+
+use super::output::{note, with_progress};
+use crate::model::UserIx;
+use crate::sources::parse_time;
+use crate::view::{Snapshot, View};
+use crate::workspace::Location;
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// A knowledge base: a folder or file that Sightline reads, or demo:kestrel
+    #[arg(value_name = "KB")]
+    pub kb: PathBuf,
+    #[command(flatten)]
+    pub clock: Clock,
+}
+
+#[derive(clap::Args)]
+pub struct Clock {
+    /// Judge dates as of this time [default: the knowledge base's today, else now]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    pub at: Option<Timestamp>,
+}
+
+#[derive(clap::Args)]
+pub struct Person {
+    /// The user, by id, e-mail address or alias
+    #[arg(long = "as", value_name = "USER")]
+    pub user: String,
+}
+
+/// A user, or explicitly nobody's mask.
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct Viewer {
+    /// The viewer, by id, e-mail address or alias
+    #[arg(long = "as", value_name = "USER")]
+    user: Option<String>,
+    /// See everything, with no mask
+    #[arg(long)]
+    unmasked: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Limit {
+    /// List at most this many; totals stay exact
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+pub struct Opened {
+    pub snapshot: Snapshot,
+    pub now: Timestamp,
+}
+
+impl Source {
+    pub fn location(&self) -> Location {
+        self.kb.clone().into()
+    }
+
+    /// Says only that there are problems: their text could name an item that a viewer cannot see.
+    pub fn open(&self) -> anyhow::Result<Opened> {
+        let opened = self.open_quietly()?;
+        if !opened.snapshot.problems().is_empty() {
+            note("note: `sightline check` has something to report about this knowledge base");
+        }
+        Ok(opened)
+    }
+
+    pub fn open_quietly(&self) -> anyhow::Result<Opened> {
+        let snapshot = with_progress(|progress| self.location().open(progress))?;
+        Ok(Opened { now: snapshot.now(self.clock.at), snapshot })
+    }
+}
+
+impl Opened {
+    pub fn user(&self, typed: &str) -> anyhow::Result<UserIx> {
+        self.snapshot.kb().find_user(typed).map_err(|message| anyhow!(message))
+    }
+
+    pub fn view(&self, viewer: &Viewer) -> anyhow::Result<View> {
+        Ok(match &viewer.user {
+            Some(user) => self.snapshot.view_as(self.user(user)?, self.now),
+            None => self.snapshot.unmasked(),
+        })
+    }
+}
+
+impl Limit {
+    pub fn most(&self) -> usize {
+        self.limit.unwrap_or(usize::MAX)
+    }
+}

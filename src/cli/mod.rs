@@ -1,0 +1,95 @@
+//! The command line: a thin face over the workspace. No rule lives here.
+
+mod access;
+mod ask;
+mod graph;
+mod import;
+mod input;
+mod lab;
+mod matrix;
+mod output;
+mod review;
+mod search;
+mod setup;
+mod window;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// See who can see what in the knowledge base behind an AI assistant, and prove it.
+///
+/// With no command, opens the inspector window on KB, or on the built-in demo.
+#[derive(Parser)]
+#[command(name = "sightline", version, args_conflicts_with_subcommands = true, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(flatten)]
+    window: window::Args,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  sightline                                      open the demo
+  sightline explain demo:kestrel --as dev d07    why Dev does or does not see d07
+  sightline search ./kb --as dev 'on-call pay'   search as Dev
+  sightline probe ./kb --format junit            run the probes in CI
+
+Exit codes: 0 nothing wrong, 1 found something, 2 could not tell.";
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Access(access::Command),
+    #[command(flatten)]
+    Search(search::Command),
+    #[command(flatten)]
+    Graph(graph::Command),
+    #[command(flatten)]
+    Ask(ask::Command),
+    #[command(flatten)]
+    Lab(lab::Command),
+    #[command(flatten)]
+    Review(review::Command),
+    #[command(flatten)]
+    Import(import::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
+}
+
+/// How a command ended. An `Err` is also `CouldNotTell`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Clean = 0,
+    Found = 1,
+    CouldNotTell = 2,
+}
+
+pub fn main() -> ExitCode {
+    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+        output::note(format_args!("error: {error:#}"));
+        Exit::CouldNotTell
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(cli: Cli) -> anyhow::Result<Exit> {
+    match cli.command {
+        None => window::run(cli.window),
+        Some(Command::Access(command)) => access::run(command),
+        Some(Command::Search(command)) => search::run(command),
+        Some(Command::Graph(command)) => graph::run(command),
+        Some(Command::Ask(command)) => ask::run(command),
+        Some(Command::Lab(command)) => lab::run(command),
+        Some(Command::Review(command)) => review::run(command),
+        Some(Command::Import(command)) => import::run(command),
+        Some(Command::Setup(command)) => setup::run(command),
+    }
+}
+
+impl Exit {
+    fn found_if(found: bool) -> Self {
+        if found { Self::Found } else { Self::Clean }
+    }
+}

@@ -1,0 +1,9 @@
+//! What the assistant needs beyond text and access.
+
+/// How far one document can be trusted, and what it claims.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Provenance {}
+
+/// What holds for the whole knowledge base: its sources, sensitive domains and curated answers.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Guidance {}

@@ -1,0 +1,4 @@
+//! A log of facts.
+
+#[derive(Debug, Clone, Default)]
+pub struct Pack {}

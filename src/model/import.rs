@@ -1,0 +1,4 @@
+//! What an import recognised, skipped and assumed.
+
+#[derive(Debug, Clone, Default)]
+pub struct ImportReport {}

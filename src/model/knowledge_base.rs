@@ -1,0 +1,210 @@
+//! Settled records, numbered in id order.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{Chunk, Doc, Flaw, Name, Origin, Records, User, name};
+use crate::support::near_miss;
+
+/// Every table is sorted bytewise by id with no repeats, so number order is id order.
+#[derive(Debug, Clone, Default)]
+pub struct KnowledgeBase {
+    pub(super) records: Records,
+    items: Arc<[Stored]>,
+}
+
+/// A position in `users`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct UserIx(pub u32);
+
+/// A position among the items: the docs that are not containers, and the chunks.
+///
+/// The number depends on hidden items, so it never reaches a viewer's output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ItemIx(pub u32);
+
+/// A position in `docs`, which holds containers too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DocIx(pub u32);
+
+/// Which table holds an item, and where.
+#[derive(Debug, Clone, Copy)]
+pub enum Stored {
+    Doc(DocIx),
+    Chunk(u32),
+}
+
+/// Anything that gets a verdict.
+#[derive(Debug, Clone, Copy)]
+pub enum Item<'a> {
+    Doc(&'a Doc),
+    Chunk(&'a Chunk),
+}
+
+impl KnowledgeBase {
+    pub fn new(mut records: Records) -> Self {
+        records.settle();
+        let docs = (0..).zip(&records.docs).filter(|(_, doc)| !doc.container);
+        let docs = docs.map(|(at, _)| Stored::Doc(DocIx(at)));
+        let mut items: Vec<_> =
+            docs.chain((0..records.chunks.len() as u32).map(Stored::Chunk)).collect();
+        if !records.chunks.is_empty() {
+            items.sort_by_key(|&stored| stored.within(&records).id());
+        }
+        Self { records, items: items.into() }
+    }
+
+    pub fn into_records(self) -> Records {
+        self.records
+    }
+
+    pub fn user_ixs(&self) -> impl ExactSizeIterator<Item = UserIx> + use<> {
+        (0..self.users.len() as u32).map(UserIx)
+    }
+
+    pub fn user(&self, user: UserIx) -> &User {
+        &self.users[user.index()]
+    }
+
+    pub fn user_by_id(&self, id: &str) -> Option<UserIx> {
+        let at = self.users.binary_search_by(|user| user.id.as_str().cmp(id)).ok()?;
+        Some(UserIx(at as u32))
+    }
+
+    /// The user whom someone typed: by id, else by an e-mail address or alias that fits only one.
+    pub fn find_user(&self, typed: &str) -> Result<UserIx, String> {
+        let typed = name(typed);
+        if let Some(user) = self.user_by_id(&typed) {
+            return Ok(user);
+        }
+        let mut fits = self.user_ixs().filter(|&user| self.user(user).answers_to(&typed));
+        match (fits.next(), fits.next()) {
+            (Some(user), None) => Ok(user),
+            (Some(_), Some(_)) => Err(format!("{typed:?} fits more than one user; give an id")),
+            (None, _) => {
+                let ids = self.users.iter().map(|user| user.id.as_str());
+                Err(format!("unknown user {typed:?}{}", near_miss::hint(&typed, ids)))
+            }
+        }
+    }
+
+    pub fn item_count(&self) -> usize {
+        self.items.len()
+    }
+
+    pub fn item_ixs(&self) -> impl ExactSizeIterator<Item = ItemIx> + use<> {
+        (0..self.items.len() as u32).map(ItemIx)
+    }
+
+    pub fn stored(&self, item: ItemIx) -> Stored {
+        self.items[item.index()]
+    }
+
+    pub fn item(&self, item: ItemIx) -> Item<'_> {
+        self.stored(item).within(self)
+    }
+
+    pub fn item_by_id(&self, id: &str) -> Option<ItemIx> {
+        let at =
+            self.items.binary_search_by(|stored| stored.within(self).id().as_str().cmp(id)).ok()?;
+        Some(ItemIx(at as u32))
+    }
+
+    /// The item that someone typed. The error may name a hidden item: it is for the inspector.
+    pub fn find_item(&self, typed: &str) -> Result<ItemIx, String> {
+        let typed = name(typed);
+        self.item_by_id(&typed).ok_or_else(|| {
+            if self.doc_by_id(&typed).is_some() {
+                return format!(
+                    "{typed:?} is a container, which has no verdict; name an item in it"
+                );
+            }
+            let ids = self.items.iter().map(|stored| stored.within(self).id().as_str());
+            format!("unknown item {typed:?}{}", near_miss::hint(&typed, ids))
+        })
+    }
+
+    pub fn doc(&self, doc: DocIx) -> &Doc {
+        &self.docs[doc.index()]
+    }
+
+    pub fn doc_by_id(&self, id: &str) -> Option<DocIx> {
+        let at = self.docs.binary_search_by(|doc| doc.id.as_str().cmp(id)).ok()?;
+        Some(DocIx(at as u32))
+    }
+
+    /// The doc whose rules decide an item: itself, or a chunk's document.
+    pub fn doc_of(&self, item: ItemIx) -> Option<DocIx> {
+        match self.stored(item) {
+            Stored::Doc(doc) => Some(doc),
+            Stored::Chunk(at) => self.doc_by_id(self.chunks[at as usize].document.as_ref()?),
+        }
+    }
+}
+
+impl Deref for KnowledgeBase {
+    type Target = Records;
+
+    fn deref(&self) -> &Records {
+        &self.records
+    }
+}
+
+impl Stored {
+    fn within(self, records: &Records) -> Item<'_> {
+        match self {
+            Self::Doc(doc) => Item::Doc(&records.docs[doc.index()]),
+            Self::Chunk(at) => Item::Chunk(&records.chunks[at as usize]),
+        }
+    }
+}
+
+impl<'a> Item<'a> {
+    pub fn id(self) -> &'a Name {
+        match self {
+            Self::Doc(doc) => &doc.id,
+            Self::Chunk(chunk) => &chunk.id,
+        }
+    }
+
+    /// Its title, or its id if it has none.
+    pub fn label(self) -> &'a str {
+        match self {
+            Self::Doc(doc) => doc.label(),
+            Self::Chunk(chunk) => &chunk.id,
+        }
+    }
+
+    pub fn text(self) -> &'a str {
+        match self {
+            Self::Doc(doc) => &doc.content.text,
+            Self::Chunk(chunk) => &chunk.text,
+        }
+    }
+
+    pub fn origin(self) -> &'a Origin {
+        match self {
+            Self::Doc(doc) => &doc.origin,
+            Self::Chunk(chunk) => &chunk.origin,
+        }
+    }
+
+    pub fn flaw(self) -> &'a Flaw {
+        match self {
+            Self::Doc(doc) => &doc.flaw,
+            Self::Chunk(chunk) => &chunk.flaw,
+        }
+    }
+}
+
+macro_rules! index {
+    ($($type:ty),*) => {$(
+        impl $type {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+index!(UserIx, ItemIx, DocIx);

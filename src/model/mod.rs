@@ -1,0 +1,41 @@
+//! Plain data: what a knowledge base says, and where it says it.
+//!
+//! Nothing here reads a file or the clock, or decides who may see what.
+
+pub mod assistant;
+pub mod checks;
+mod edit;
+pub mod facts;
+pub mod import;
+mod item;
+mod knowledge_base;
+mod people;
+mod problem;
+mod records;
+mod rule;
+pub mod scenario;
+pub mod time;
+
+pub use edit::{Edit, EditError, Touched};
+pub use item::{Access, Chunk, ChunkChecks, Content, Doc, Inherit};
+pub use knowledge_base::{DocIx, Item, ItemIx, KnowledgeBase, Stored, UserIx};
+pub use people::{Group, User, UserKind};
+pub use problem::{Flaw, Origin, Problem, Severity};
+pub use records::Records;
+pub use rule::{Grant, Mention, NamedRule, Principal, Rule};
+
+use unicode_normalization::UnicodeNormalization;
+
+/// An id or another short text. Cheap to clone.
+pub type Name = smol_str::SmolStr;
+
+/// The form in which ids, group names, tenants, departments and states are compared.
+pub fn name(text: &str) -> Name {
+    let text = text.trim();
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
+}
+
+/// The form in which e-mail addresses, domains and regions are compared.
+pub fn caseless(text: &str) -> Name {
+    smol_str::StrExt::to_lowercase_smolstr(name(text).as_str())
+}

@@ -1,0 +1,117 @@
+//! The tables of a knowledge base, as a reader fills them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use rayon::slice::ParallelSliceMut;
+
+use super::assistant::Guidance;
+use super::checks::Checks;
+use super::facts::Pack;
+use super::import::ImportReport;
+use super::scenario::Scenario;
+use super::{Chunk, ChunkChecks, Doc, Flaw, Group, Name, NamedRule, Origin, Problem, User};
+
+/// Records may come in any order and may repeat: [`super::KnowledgeBase::new`] settles them.
+///
+/// Items are shared, so that a copy made for an edit is cheap.
+#[derive(Debug, Clone, Default)]
+pub struct Records {
+    pub name: Option<Name>,
+    pub today: Option<Timestamp>,
+    pub users: Vec<User>,
+    pub groups: Vec<Group>,
+    /// Set when a record of the groups table could not be read at all, not even its id.
+    pub lost_group: Flaw,
+    pub rules: Vec<NamedRule>,
+    pub docs: Vec<Arc<Doc>>,
+    /// Without a docs table, a chunk answers to its own checks alone.
+    pub no_docs_table: bool,
+    pub chunks: Vec<Arc<Chunk>>,
+    /// Document id to its published revision.
+    pub published: Arc<BTreeMap<Name, Name>>,
+    pub chunk_checks: ChunkChecks,
+    pub checks: Arc<Checks>,
+    pub scenarios: Arc<Vec<Scenario>>,
+    pub guidance: Arc<Guidance>,
+    pub pack: Option<Arc<Pack>>,
+    pub import: Option<Arc<ImportReport>>,
+    pub problems: Vec<Problem>,
+}
+
+impl Records {
+    /// Sorts every table by id and leaves one record an id. Records that disagree are flawed.
+    pub(super) fn settle(&mut self) {
+        settle_table(&mut self.users, &mut self.problems);
+        settle_table(&mut self.groups, &mut self.problems);
+        settle_table(&mut self.rules, &mut self.problems);
+        settle_table(&mut self.docs, &mut self.problems);
+        settle_table(&mut self.chunks, &mut self.problems);
+        self.chunks.retain(|chunk| {
+            let Ok(at) = self.docs.binary_search_by(|doc| doc.id.cmp(&chunk.id)) else {
+                return true;
+            };
+            let problem = chunk.origin.error(format!(
+                "chunk {:?} has the id of a doc; give every item its own id",
+                chunk.id
+            ));
+            self.docs[at].spoil(&problem);
+            self.problems.push(problem);
+            false
+        });
+    }
+}
+
+trait Record: PartialEq + Send {
+    const KIND: &str;
+    fn id(&self) -> &Name;
+    fn origin(&self) -> &Origin;
+    fn flaw_mut(&mut self) -> &mut Flaw;
+
+    fn spoil(&mut self, problem: &Problem) {
+        self.flaw_mut().get_or_insert_with(|| Arc::new(problem.clone()));
+    }
+}
+
+fn settle_table<R: Record>(table: &mut Vec<R>, problems: &mut Vec<Problem>) {
+    table.par_sort_by(|a, b| a.id().cmp(b.id()));
+    table.dedup_by(|later, first| {
+        if later.id() != first.id() {
+            return false;
+        }
+        let repeat = format!("{} {:?} is also given at {}", R::KIND, first.id(), first.origin());
+        if later == first {
+            problems.push(later.origin().warning(format!("{repeat}; remove one")));
+        } else {
+            let problem =
+                later.origin().error(format!("{repeat}, with different values; keep one"));
+            first.spoil(&problem);
+            problems.push(problem);
+        }
+        true
+    });
+}
+
+macro_rules! record {
+    ($type:ty, $kind:literal, $unshare:expr) => {
+        impl Record for $type {
+            const KIND: &str = $kind;
+            fn id(&self) -> &Name {
+                &self.id
+            }
+            fn origin(&self) -> &Origin {
+                &self.origin
+            }
+            fn flaw_mut(&mut self) -> &mut Flaw {
+                &mut $unshare(self).flaw
+            }
+        }
+    };
+}
+
+record!(User, "user", std::convert::identity);
+record!(Group, "group", std::convert::identity);
+record!(NamedRule, "rule", std::convert::identity);
+record!(Arc<Doc>, "doc", Arc::make_mut);
+record!(Arc<Chunk>, "chunk", Arc::make_mut);

@@ -1,0 +1,33 @@
+//! From files to records. Nothing after this module knows a format or a vendor.
+
+mod dates;
+mod files;
+pub mod native;
+pub mod vendors;
+pub mod vyasa;
+
+pub use dates::parse_time;
+pub use files::Files;
+
+use crate::model::{Problem, Records};
+use crate::support::{Cancelled, Progress};
+
+/// Why nothing could be read. A mistake in one record is a [`Problem`] in the records instead.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    Unreadable(#[from] Problem),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+/// Reads whatever `files` hold, detected by content. Never runs a command or touches the network.
+pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
+    if vyasa::recognises(files) {
+        vyasa::read(files, progress)
+    } else if native::recognises(files) {
+        native::read(files, progress)
+    } else {
+        vendors::read(files, progress)
+    }
+}

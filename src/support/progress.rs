@@ -1,0 +1,53 @@
+//! How long work reports where it is, and learns that it is no longer wanted.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// Shared between a worker and whoever waits for it. The default is watched by nobody.
+#[derive(Clone, Default)]
+pub struct Progress(Arc<State>);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("cancelled")]
+pub struct Cancelled;
+
+#[derive(Default)]
+struct State {
+    stage: Mutex<String>,
+    done: AtomicU64,
+    total: AtomicU64,
+    cancelled: AtomicBool,
+}
+
+impl Progress {
+    /// Starts a stage of `total` steps; zero means that the length is not known.
+    pub fn begin(&self, stage: impl Into<String>, total: usize) -> Result<(), Cancelled> {
+        *self.0.stage.lock().unwrap_or_else(PoisonError::into_inner) = stage.into();
+        self.0.done.store(0, Relaxed);
+        self.0.total.store(total as u64, Relaxed);
+        self.check()
+    }
+
+    pub fn advance(&self, steps: usize) -> Result<(), Cancelled> {
+        self.0.done.fetch_add(steps as u64, Relaxed);
+        self.check()
+    }
+
+    pub fn check(&self) -> Result<(), Cancelled> {
+        if self.0.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
+    }
+
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Relaxed);
+    }
+
+    pub fn stage(&self) -> String {
+        self.0.stage.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// How much of the stage is done, from 0 to 1, if its length is known.
+    pub fn fraction(&self) -> Option<f32> {
+        let total = self.0.total.load(Relaxed);
+        (total > 0).then(|| (self.0.done.load(Relaxed) as f32 / total as f32).min(1.0))
+    }
+}

@@ -1,0 +1,4 @@
+//! Pending.
+
+#[derive(Default)]
+pub struct Store {}

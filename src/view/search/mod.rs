@@ -1,0 +1,7 @@
+//! Pending.
+
+#[derive(Default)]
+pub struct Index {}
+
+#[derive(Default)]
+pub struct Statistics {}

@@ -1,0 +1,88 @@
+//! One unchanging state of a knowledge base: a corpus and a policy.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use jiff::Timestamp;
+
+use super::View;
+use super::corpus::Corpus;
+use crate::access::{Mask, Policy};
+use crate::model::{Edit, EditError, KnowledgeBase, Problem, Records, Touched, UserIx};
+use crate::support::{Cancelled, Progress};
+
+/// The inspector's side: it knows everything. Cheap to clone.
+#[derive(Clone)]
+pub struct Snapshot {
+    generation: u64,
+    policy: Arc<Policy>,
+    pub(super) corpus: Arc<Corpus>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EditFailure {
+    #[error(transparent)]
+    Refused(#[from] EditError),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+impl Snapshot {
+    /// Compiles the rules. The search index is built when it is first needed.
+    pub fn new(records: Records, progress: &Progress) -> Result<Self, Cancelled> {
+        let kb = Arc::new(KnowledgeBase::new(records));
+        Ok(Self::of(Policy::compile(kb.clone(), progress)?, Arc::new(Corpus::new(kb))))
+    }
+
+    /// A new snapshot with `edits` applied in order. Permission edits share this one's index.
+    pub fn edited(&self, edits: &[Edit], progress: &Progress) -> Result<Self, EditFailure> {
+        let mut kb = KnowledgeBase::clone(self.kb());
+        let touched = edits.iter().map(|edit| kb.apply(edit)).collect::<Result<Vec<_>, _>>()?;
+        let kb = Arc::new(kb);
+        let corpus = if touched.contains(&Touched::Content) {
+            Arc::new(Corpus::new(kb.clone()))
+        } else {
+            self.corpus.clone()
+        };
+        Ok(Self::of(self.policy.after(kb, &touched, progress)?, corpus))
+    }
+
+    /// Differs between any two snapshots; whatever is derived from one is keyed by it.
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    pub fn kb(&self) -> &KnowledgeBase {
+        self.policy.kb()
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        self.policy.problems()
+    }
+
+    /// The instant to judge at: `at`, else the knowledge base's `today`, else the clock.
+    pub fn now(&self, at: Option<Timestamp>) -> Timestamp {
+        at.or(self.kb().today).unwrap_or_else(Timestamp::now)
+    }
+
+    pub fn view_as(&self, user: UserIx, now: Timestamp) -> View {
+        self.view_through(self.policy.mask(user, now))
+    }
+
+    pub fn unmasked(&self) -> View {
+        self.view_through(Mask::everything(self.kb().item_count()))
+    }
+
+    pub fn view_through(&self, mask: Mask) -> View {
+        View::new(self.corpus.clone(), mask)
+    }
+
+    fn of(policy: Policy, corpus: Arc<Corpus>) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self { generation: NEXT.fetch_add(1, Ordering::Relaxed), policy: Arc::new(policy), corpus }
+    }
+}

@@ -1,0 +1,6 @@
+//! Opens snapshots, and runs each request to one serialisable result that both faces show.
+
+pub mod access;
+mod location;
+
+pub use location::{DEMOS, Demo, Location};

@@ -1,0 +1,12 @@
+//! The real binary, run as a script would run it.
+
+mod access;
+mod ask;
+mod graph;
+mod import;
+mod lab;
+mod native;
+mod real_data;
+mod review;
+mod search;
+mod support;
