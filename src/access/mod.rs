@@ -2,6 +2,7 @@
 //!
 //! This module never sees a path, a vendor or the clock: now is always an argument.
 
+mod audience;
 mod describe;
 mod explain;
 mod gate;
@@ -21,6 +22,7 @@ mod tests;
 #[cfg(test)]
 pub mod worlds;
 
+pub use audience::Audience;
 pub use explain::{Cause, Effect, Explainer, Explanation, Step};
 pub use mask::Mask;
 pub use policy::Policy;

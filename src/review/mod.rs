@@ -4,5 +4,6 @@
 
 pub mod arrangement;
 pub mod company;
+pub mod diff;
 mod lane_sums;
 pub mod picture;
