@@ -1,4 +1,4 @@
-//! The set of items that exist for one viewer.
+//! What exists for one viewer: a set of items and, in a pack, the classes that open its other facts.
 
 use std::sync::Arc;
 
@@ -6,13 +6,24 @@ use fixedbitset::FixedBitSet;
 use jiff::Timestamp;
 
 use super::Policy;
-use crate::model::{ItemIx, UserIx};
+use crate::model::facts::split_list;
+use crate::model::{ItemIx, Name, UserIx};
 
 /// One bit an item: 125 kB for a million, and one load to test a posting. Cheap to clone.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Mask {
     items: Arc<FixedBitSet>,
     len: usize,
+    held: Held,
+}
+
+/// The classes of a pack that the viewer holds.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum Held {
+    /// Sorted.
+    Some(Arc<[Name]>),
+    Every(Arc<[Name]>),
+    Unmasked,
 }
 
 impl Policy {
@@ -21,16 +32,34 @@ impl Policy {
         let mut sweep = self.visibility_sweep(now);
         sweep.load(&[user]);
         let seen: Vec<bool> = self.gate_ixs().map(|gate| sweep.visible(gate) != 0).collect();
-        Mask::from_fn(self.gate_of.len(), |item| seen[self.gate(item).index()])
+        let items = Mask::from_fn(self.gate_of.len(), |item| seen[self.gate(item).index()]);
+        Mask { held: self.classes_held(user), ..items }
+    }
+
+    fn classes_held(&self, user: UserIx) -> Held {
+        let person = self.kb.user(user);
+        let Some(pack) = self.kb.pack.as_ref().filter(|_| person.active && person.flaw.is_none())
+        else {
+            return Held::Some(Arc::default());
+        };
+        let groups = self.groups_of(user).into_iter();
+        let held: Arc<[Name]> =
+            groups.filter(|group| pack.classes.binary_search(group).is_ok()).cloned().collect();
+        if !held.is_empty() && held.len() == pack.classes.len() {
+            Held::Every(held)
+        } else {
+            Held::Some(held)
+        }
     }
 }
 
 impl Mask {
     /// No mask at all, for `--unmasked`.
     pub fn everything(item_count: usize) -> Self {
-        Self::from_fn(item_count, |_| true)
+        Self { held: Held::Unmasked, ..Self::from_fn(item_count, |_| true) }
     }
 
+    /// These items and no class: in a pack, only facts that need nothing but their nodes.
     pub fn from_fn(item_count: usize, mut visible: impl FnMut(ItemIx) -> bool) -> Self {
         const WIDTH: usize = fixedbitset::Block::BITS as usize;
         let blocks = (0..item_count).step_by(WIDTH).map(|start| {
@@ -39,7 +68,7 @@ impl Mask {
             })
         });
         let items = FixedBitSet::with_capacity_and_blocks(item_count, blocks);
-        Self { len: items.count_ones(..), items: Arc::new(items) }
+        Self { len: items.count_ones(..), items: Arc::new(items), held: Held::Some(Arc::default()) }
     }
 
     #[inline]
@@ -53,6 +82,24 @@ impl Mask {
 
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// Whether the viewer holds one of the classes in `a,b`.
+    pub fn holds_any(&self, classes: &str) -> bool {
+        match &self.held {
+            Held::Some(held) | Held::Every(held) => {
+                split_list(classes).any(|class| held.binary_search(&class).is_ok())
+            }
+            Held::Unmasked => true,
+        }
+    }
+
+    pub fn holds_every_class(&self) -> bool {
+        !matches!(self.held, Held::Some(_))
+    }
+
+    pub fn is_unmasked(&self) -> bool {
+        self.held == Held::Unmasked
     }
 
     /// In id order.
