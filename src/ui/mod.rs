@@ -1,1 +1,36 @@
-//! Pending.
+//! The window: a thin face over the workspace. No rule lives here.
+//!
+//! Panes borrow a context, draw, and queue commands; the app applies the queue in one place.
+
+mod action;
+mod app;
+mod command;
+mod context;
+mod job;
+mod launch;
+mod panes;
+mod session;
+mod settings;
+mod shell;
+mod theme;
+mod watch;
+mod widgets;
+
+mod ask;
+mod graph;
+mod import;
+mod lab;
+mod matrix;
+mod problems;
+mod readers;
+mod review;
+mod search;
+mod why;
+
+#[cfg(test)]
+mod harness;
+#[cfg(test)]
+mod tests;
+
+pub use launch::{Launch, launch};
+pub use panes::Pane;

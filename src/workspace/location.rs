@@ -23,6 +23,8 @@ pub struct Demo {
     pub name: &'static str,
     pub title: &'static str,
     pub summary: &'static str,
+    /// The user and the item that the window starts on.
+    pub first_look: Option<(&'static str, &'static str)>,
     folder: &'static str,
 }
 
@@ -31,30 +33,35 @@ pub static DEMOS: [Demo; 5] = [
         name: "kestrel",
         title: "Kestrel Software",
         summary: "Nine people and their documents, with probes and lessons",
+        first_look: Some(("dev", "d07")),
         folder: "kestrel",
     },
     Demo {
         name: "chunks",
         title: "Chunk checks",
         summary: "Tenants, revisions and departments in a chunk index",
+        first_look: None,
         folder: "chunks",
     },
     Demo {
         name: "project",
         title: "Project graph",
         summary: "A log of facts, with access rules as facts",
+        first_look: None,
         folder: "project.kg",
     },
     Demo {
         name: "enterprise",
         title: "Enterprise assistant",
         summary: "Conflicts, revocation and other scenarios",
+        first_look: None,
         folder: "enterprise",
     },
     Demo {
         name: "exports",
         title: "Company exports",
         summary: "Drive, Slack, Confluence and more, joined into one matrix",
+        first_look: None,
         folder: "exports",
     },
 ];

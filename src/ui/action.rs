@@ -1,0 +1,115 @@
+//! Everything that has a key or a palette entry, in one place so that they cannot drift apart.
+
+use egui::{Key, KeyboardShortcut, Modifiers};
+
+use super::panes::Pane;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Open,
+    Reload,
+    ChooseViewer,
+    NextViewer,
+    PreviousViewer,
+    FocusSearch,
+    FocusMatrix,
+    Undo,
+    Redo,
+    Present,
+    ToggleTheme,
+    Enlarge,
+    ResetLayout,
+    Palette,
+    Help,
+    Quit,
+    Show(Pane),
+}
+
+impl Action {
+    /// Where two shortcuts differ only by Shift, the one with Shift comes first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        [
+            Self::Open,
+            Self::Reload,
+            Self::ChooseViewer,
+            Self::NextViewer,
+            Self::PreviousViewer,
+            Self::FocusSearch,
+            Self::FocusMatrix,
+            Self::Redo,
+            Self::Undo,
+            Self::Present,
+            Self::ToggleTheme,
+            Self::Enlarge,
+            Self::ResetLayout,
+            Self::Palette,
+            Self::Help,
+            Self::Quit,
+        ]
+        .into_iter()
+        .chain(Pane::ALL.map(Self::Show))
+    }
+
+    pub fn label(self) -> String {
+        match self {
+            Self::Open => "Open a knowledge base",
+            Self::Reload => "Reload from disk",
+            Self::ChooseViewer => "Choose the viewer",
+            Self::NextViewer => "Next user",
+            Self::PreviousViewer => "Previous user",
+            Self::FocusSearch => "Search as the viewer",
+            Self::FocusMatrix => "Move in the matrix",
+            Self::Undo => "Undo the last what-if edit",
+            Self::Redo => "Redo the what-if edit",
+            Self::Present => "Presenter mode",
+            Self::ToggleTheme => "Switch between light and dark",
+            Self::Enlarge => "Enlarge or restore the last pane used",
+            Self::ResetLayout => "Reset the layout",
+            Self::Palette => "Command palette",
+            Self::Help => "Help and shortcuts",
+            Self::Quit => "Quit",
+            Self::Show(pane) => return format!("Show {}", pane.title()),
+        }
+        .into()
+    }
+
+    pub fn shortcut(self) -> Option<KeyboardShortcut> {
+        let (modifiers, key) = match self {
+            Self::Open => (Modifiers::COMMAND, Key::O),
+            Self::Reload => (Modifiers::COMMAND, Key::R),
+            Self::ChooseViewer => (Modifiers::COMMAND, Key::U),
+            Self::NextViewer => (Modifiers::ALT, Key::ArrowDown),
+            Self::PreviousViewer => (Modifiers::ALT, Key::ArrowUp),
+            Self::FocusSearch => (Modifiers::COMMAND, Key::F),
+            Self::FocusMatrix => (Modifiers::COMMAND, Key::G),
+            Self::Undo => (Modifiers::COMMAND, Key::Z),
+            Self::Redo => (Modifiers::COMMAND | Modifiers::SHIFT, Key::Z),
+            Self::Present => (Modifiers::NONE, Key::F5),
+            Self::ToggleTheme => (Modifiers::COMMAND, Key::D),
+            Self::Enlarge => (Modifiers::COMMAND, Key::E),
+            Self::Palette => (Modifiers::COMMAND, Key::K),
+            Self::Help => (Modifiers::NONE, Key::F1),
+            Self::Quit => (Modifiers::COMMAND, Key::Q),
+            Self::ResetLayout | Self::Show(_) => return None,
+        };
+        Some(KeyboardShortcut::new(modifiers, key))
+    }
+
+    pub fn keys(self, ctx: &egui::Context) -> String {
+        self.shortcut().map(|shortcut| ctx.format_shortcut(&shortcut)).unwrap_or_default()
+    }
+
+    /// The actions whose keys were pressed this frame. A text field keeps its own undo.
+    pub fn pressed(ctx: &egui::Context) -> Vec<Self> {
+        let is_typing = ctx.text_edit_focused();
+        let wanted =
+            Self::all().filter(|action| !(is_typing && matches!(action, Self::Undo | Self::Redo)));
+        let presses = |action: Self| {
+            let count = |keys: KeyboardShortcut| {
+                ctx.input_mut(|input| input.count_and_consume_key(keys.modifiers, keys.logical_key))
+            };
+            std::iter::repeat_n(action, action.shortcut().map_or(0, count))
+        };
+        wanted.flat_map(presses).collect()
+    }
+}

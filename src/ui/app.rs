@@ -1,0 +1,344 @@
+//! The window's state, and the one place where commands change it.
+
+use std::path::PathBuf;
+
+use egui::{Context, Theme, Ui, ViewportCommand};
+
+use super::action::Action;
+use super::command::Command;
+use super::context::Eyes;
+use super::job::Job;
+use super::launch::Launch;
+use super::panes::{Pane, Panes};
+use super::session::Session;
+use super::settings::{Settings, Splits};
+use super::shell::{Dialog, Leaving, Shell};
+use super::theme;
+use super::watch::Watch;
+use crate::model::UserIx;
+use crate::sources::ReadError;
+use crate::view::Snapshot;
+use crate::workspace::Location;
+
+/// From this many cells nobody clicks through the matrix, so Review opens first.
+const LARGE_MATRIX: usize = 20_000_000;
+const PRESENTER_ZOOM: f32 = 1.45;
+
+pub struct App {
+    pub session: Option<Session>,
+    pub panes: Panes,
+    pub shell: Shell,
+    pub settings: Settings,
+    pub opening: Job<Location, Result<Snapshot, ReadError>>,
+    /// Why the last attempt to open something failed.
+    pub failure: Option<String>,
+    pub commands: Vec<Command>,
+    /// Where settings are kept, and what that file holds now.
+    stored: Option<(PathBuf, Settings)>,
+    /// What the command line asked for, applied once the knowledge base is open.
+    launch: Option<Launch>,
+}
+
+impl App {
+    pub fn new(ctx: &Context, launch: Launch, settings_path: Option<PathBuf>) -> Self {
+        theme::install(ctx);
+        let mut commands = vec![Command::Open(launch.location.clone())];
+        let stored = settings_path.and_then(|path| match Settings::load(&path) {
+            Ok(settings) => Some((path, settings)),
+            Err(refusal) => {
+                commands.push(Command::Notify(refusal));
+                None
+            }
+        });
+        let mut settings =
+            stored.as_ref().map(|(_, settings)| settings.clone()).unwrap_or_default();
+        settings.welcomed |= stored.is_none();
+        if let Some(dark) = launch.dark.or(settings.dark) {
+            ctx.set_theme(Theme::from_dark_mode(dark));
+        }
+        Self {
+            session: None,
+            panes: Panes::default(),
+            shell: Shell::default(),
+            settings,
+            opening: Job::default(),
+            failure: None,
+            commands,
+            stored,
+            launch: Some(launch),
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui) {
+        let ctx = ui.ctx().clone();
+        self.read_input(&ctx);
+        self.finish_opening(&ctx);
+        // All changes happen here, before anything is drawn, so a frame shows one state.
+        while !self.commands.is_empty() {
+            for command in std::mem::take(&mut self.commands) {
+                self.apply(&ctx, command);
+            }
+        }
+        if let Some(notice) = self.session.as_mut().and_then(|session| session.update(&ctx)) {
+            self.shell.notify(&ctx, notice);
+        }
+        self.draw(ui);
+        if !self.commands.is_empty() {
+            ctx.request_repaint();
+        }
+        self.store_settings(&ctx);
+    }
+
+    /// Opens or quits without asking about unsaved edits.
+    pub fn leave(&mut self, ctx: &Context, leaving: Leaving) {
+        match leaving {
+            Leaving::Quit => {
+                self.session = None;
+                ctx.send_viewport_cmd(ViewportCommand::Close);
+            }
+            Leaving::Adopt(snapshot) => {
+                let import = std::mem::take(&mut self.panes.import);
+                self.begin(Session::new(None, snapshot));
+                self.panes.import = import;
+            }
+            Leaving::Open(location) => {
+                self.failure = None;
+                self.opening.start(ctx, location.clone(), move |progress| {
+                    match location.open(progress) {
+                        Err(ReadError::Cancelled(cancelled)) => Err(cancelled),
+                        opened => Ok(opened),
+                    }
+                });
+            }
+        }
+    }
+
+    fn read_input(&mut self, ctx: &Context) {
+        self.commands.extend(Action::pressed(ctx).into_iter().map(Command::Do));
+        let dropped: Vec<_> = ctx.input(|input| {
+            input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()
+        });
+        match <[PathBuf; 1]>::try_from(dropped) {
+            Ok([path]) => self.commands.push(Command::Open(path.into())),
+            Err(several) if several.is_empty() => {}
+            Err(several) => self.commands.push(Command::Import(several)),
+        }
+        if ctx.input(|input| input.viewport().close_requested()) && self.has_unsaved_edits() {
+            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.shell.dialog = Some(Dialog::Unsaved(Leaving::Quit));
+        }
+    }
+
+    fn finish_opening(&mut self, ctx: &Context) {
+        let Some((location, outcome)) = self.opening.take() else { return };
+        let launch = self.launch.take();
+        match outcome
+            .map_err(|stopped| stopped.to_string())
+            .and_then(|opened| opened.map_err(|error| error.to_string()))
+        {
+            Ok(snapshot) => {
+                let mut session = Session::new(Some(location.clone()), snapshot);
+                if let Some(path) = location.path() {
+                    self.settings.remember(path);
+                    match Watch::new(path, ctx) {
+                        Ok(watch) => session.watch = Some(watch),
+                        Err(error) => self.shell.notify(
+                            ctx,
+                            format!("Changes on disk will not reload by themselves: {error}"),
+                        ),
+                    }
+                }
+                let requested = launch.map(|launch| launch.commands(session.snapshot()));
+                self.begin(session);
+                match requested.transpose() {
+                    Ok(commands) => self.commands.extend(commands.into_iter().flatten()),
+                    Err(cause) => self.fail(cause),
+                }
+            }
+            Err(cause) => self.fail(format!("Could not open {location}. {cause}")),
+        }
+    }
+
+    fn fail(&mut self, cause: String) {
+        self.failure = Some(cause);
+        self.shell.dialog = Some(Dialog::Open);
+    }
+
+    fn begin(&mut self, mut session: Session) {
+        let kb = session.snapshot().kb();
+        let first = match (&kb.import, kb.users.len() * kb.item_count()) {
+            (_, LARGE_MATRIX..) => Pane::Review,
+            (Some(_), _) if session.location.is_some() => Pane::Import,
+            _ => Pane::Matrix,
+        };
+        if let Some(Location::Demo(demo)) = &session.location
+            && let Some((user, item)) = demo.first_look
+        {
+            session.eyes = Some(Eyes::User(user.into()));
+            session.selected = Some(item.into());
+        }
+        self.panes = Panes::default();
+        self.shell.dialog = None;
+        self.shell.layout.show(first);
+        self.session = Some(session);
+    }
+
+    fn apply(&mut self, ctx: &Context, command: Command) {
+        match command {
+            Command::Do(action) => self.act(ctx, action),
+            Command::Open(location) => self.ask_to_leave(ctx, Leaving::Open(location)),
+            Command::Adopt(snapshot) => self.ask_to_leave(ctx, Leaving::Adopt(snapshot)),
+            Command::Show(pane) => self.shell.layout.show(pane),
+            Command::Enlarge(pane) => self.shell.layout.enlarge(pane),
+            Command::Notify(message) => self.shell.notify(ctx, message),
+            Command::Import(paths) => {
+                // The panes need a session around them, even an empty one.
+                if self.session.is_none()
+                    && let Ok(empty) = Snapshot::new(Default::default(), &Default::default())
+                {
+                    self.begin(Session::new(None, empty));
+                }
+                self.panes.import.begin(paths);
+                self.shell.dialog = None;
+                self.shell.layout.enlarge(Some(Pane::Import));
+            }
+            command => self.apply_to_session(ctx, command),
+        }
+    }
+
+    fn apply_to_session(&mut self, ctx: &Context, command: Command) {
+        let Self { session: Some(session), panes, shell, commands, .. } = self else { return };
+        let (snapshot, layout) = (session.snapshot().clone(), &mut shell.layout);
+        let kb = snapshot.kb();
+        match command {
+            Command::ViewAs(eyes) => session.eyes = Some(eyes),
+            Command::AsOf(time) => session.as_of = time,
+            Command::SelectCell(user, item) => {
+                session.eyes = Some(Eyes::User(kb.user(user).id.clone()));
+                session.selected = Some(kb.item(item).id().clone());
+                layout.bring_forward(Pane::Why);
+            }
+            Command::SelectItem(item) => {
+                session.selected = Some(kb.item(item).id().clone());
+                layout.bring_forward(Pane::Readers);
+            }
+            Command::ShowCells(cells) => {
+                panes.matrix.narrow(cells, kb);
+                layout.show(Pane::Matrix);
+            }
+            Command::Compare(comparison) => session.comparison = comparison,
+            Command::Read(reading) => {
+                if reading.is_some() {
+                    layout.show(Pane::Search);
+                }
+                session.reading = reading;
+            }
+            Command::Search(query) => {
+                panes.search.set_query(query);
+                session.reading = None;
+                layout.bring_forward(Pane::Search);
+            }
+            Command::Ask(question) => {
+                panes.ask.set_question(question);
+                layout.bring_forward(Pane::Ask);
+            }
+            Command::Query(pipeline) => {
+                panes.graph.set_pipeline(pipeline);
+                layout.bring_forward(Pane::Query);
+            }
+            Command::Reveal(item) => {
+                let cx = session.inspector("", shell.presenting, commands);
+                panes.ask.log_reveal(&cx, item);
+                panes.why.reveal(&cx, item);
+            }
+            Command::Pin(user, item) => {
+                panes.lab.pin(&mut session.inspector("", shell.presenting, commands), user, item)
+            }
+            Command::Edit(edit) => session.set_edits(ctx, [session.edits(), &[edit]].concat()),
+            Command::SetEdits(edits) => session.set_edits(ctx, edits),
+            Command::EditsSaved => session.mark_saved(),
+            Command::Do(Action::Reload) => session.reload(ctx),
+            Command::Do(Action::Undo) => session.undo(ctx),
+            Command::Do(Action::Redo) => session.redo(ctx),
+            Command::Do(step @ (Action::NextViewer | Action::PreviousViewer)) => {
+                let order = panes
+                    .matrix
+                    .user_order()
+                    .map_or_else(|| kb.user_ixs().collect(), <[UserIx]>::to_vec);
+                let at = order.iter().position(|&user| Some(user) == session.viewer());
+                let distance =
+                    if step == Action::NextViewer { 1 } else { order.len().saturating_sub(1) };
+                if let Some(&next) = order.get(at.map_or(0, |at| (at + distance) % order.len())) {
+                    session.eyes = Some(Eyes::User(kb.user(next).id.clone()));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn act(&mut self, ctx: &Context, action: Action) {
+        let layout = &mut self.shell.layout;
+        match action {
+            Action::Open => self.shell.dialog = Some(Dialog::Open),
+            Action::Palette => self.shell.dialog = Some(Dialog::Palette(Default::default())),
+            Action::Help => self.shell.dialog = Some(Dialog::Help),
+            Action::ChooseViewer => self.shell.top_bar.choose_viewer(),
+            Action::Quit => self.ask_to_leave(ctx, Leaving::Quit),
+            Action::Show(pane) => layout.show(pane),
+            Action::Enlarge => layout.toggle_enlarged(),
+            Action::FocusMatrix => {
+                layout.show(Pane::Matrix);
+                self.panes.matrix.focus();
+            }
+            Action::FocusSearch => {
+                layout.show(Pane::Search);
+                self.panes.search.focus();
+                self.commands.push(Command::Read(None));
+            }
+            Action::ResetLayout => {
+                *layout = Default::default();
+                self.settings.splits = Splits::default();
+            }
+            Action::ToggleTheme => {
+                let dark = ctx.theme() == Theme::Light;
+                self.settings.dark = Some(dark);
+                ctx.set_theme(Theme::from_dark_mode(dark));
+            }
+            Action::Present => {
+                self.shell.presenting ^= true;
+                layout.enlarge(self.shell.presenting.then(|| layout.last_used()));
+                ctx.set_zoom_factor(if self.shell.presenting { PRESENTER_ZOOM } else { 1.0 });
+            }
+            Action::Reload
+            | Action::Undo
+            | Action::Redo
+            | Action::NextViewer
+            | Action::PreviousViewer => {
+                self.apply_to_session(ctx, Command::Do(action));
+            }
+        }
+    }
+
+    fn has_unsaved_edits(&self) -> bool {
+        self.session.as_ref().is_some_and(Session::has_unsaved_edits)
+    }
+
+    fn ask_to_leave(&mut self, ctx: &Context, leaving: Leaving) {
+        if self.has_unsaved_edits() {
+            self.shell.dialog = Some(Dialog::Unsaved(leaving));
+        } else {
+            self.leave(ctx, leaving);
+        }
+    }
+
+    fn store_settings(&mut self, ctx: &Context) {
+        let Some((path, stored)) = &mut self.stored else { return };
+        if *stored != self.settings && ctx.dragged_id().is_none() {
+            stored.clone_from(&self.settings);
+            if let Err(error) = stored.save(path) {
+                self.shell.notify(ctx, format!("Settings are not being saved: {error}"));
+                self.stored = None;
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What a pane can ask the app to do.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::action::Action;
+use super::context::{Comparison, Eyes};
+use super::panes::Pane;
+use crate::model::{Edit, ItemIx, Name, UserIx};
+use crate::view::Snapshot;
+use crate::workspace::Location;
+
+pub enum Command {
+    /// Anything that the menus and keys can do.
+    Do(Action),
+    Open(Location),
+    /// Shows a snapshot that a pane made, such as an import. It is not reloaded.
+    Adopt(Snapshot),
+    /// Hands exports to the Import pane.
+    Import(Vec<PathBuf>),
+    ViewAs(Eyes),
+    /// `None` is the knowledge base's own today.
+    AsOf(Option<Timestamp>),
+    /// Views as the user, and opens Why for the cell.
+    SelectCell(UserIx, ItemIx),
+    /// Lists the item's readers.
+    SelectItem(ItemIx),
+    /// Narrows the matrix to these cells.
+    ShowCells(Cells),
+    /// Marks the cells that differ from another state.
+    Compare(Option<Comparison>),
+    /// Opens an item in the viewer's reader; `None` closes it.
+    Read(Option<Reading>),
+    Search(String),
+    Ask(String),
+    Query(String),
+    /// Shows the selected item's text on the inspector's side, and logs that.
+    Reveal(ItemIx),
+    /// Makes a probe that asserts this cell as it is now.
+    Pin(UserIx, ItemIx),
+    Edit(Edit),
+    /// Replaces the whole list of what-if edits.
+    SetEdits(Vec<Edit>),
+    /// The edits were exported, so closing need not ask.
+    EditsSaved,
+    Show(Pane),
+    /// Gives one pane the whole window; `None` restores the rest.
+    Enlarge(Option<Pane>),
+    /// A short message that goes away by itself.
+    Notify(String),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Reading {
+    pub id: Name,
+    /// Bytes of its text to mark and scroll to.
+    pub passage: Option<Range<usize>>,
+}
+
+#[derive(Clone)]
+pub struct Cells {
+    /// Says what they are, beside a button that clears the choice.
+    pub label: String,
+    /// `None` is all of them.
+    pub users: Option<Vec<UserIx>>,
+    pub items: Option<Vec<ItemIx>>,
+}
+
+impl Command {
+    pub fn read(id: &Name) -> Self {
+        Self::Read(Some(Reading { id: id.clone(), passage: None }))
+    }
+}

@@ -1,0 +1,90 @@
+//! What a pane is given. The viewer's side gets a `View` and never the snapshot.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+
+use super::command::{Command, Reading};
+use crate::model::{Edit, ItemIx, Name, User, UserIx};
+use crate::support::text::plain_line;
+use crate::view::{Snapshot, View};
+use crate::workspace::Location;
+
+/// Whose eyes the viewer's side shows. Kept by id, so that it survives a reload.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Eyes {
+    User(Name),
+    Unmasked,
+}
+
+/// Everything that a view depends on. Key jobs and widget ids of the viewer's side by it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct ViewKey {
+    pub generation: u64,
+    pub eyes: Eyes,
+    pub now: Timestamp,
+}
+
+/// An earlier or other state, against which the matrix marks gains and losses.
+#[derive(Clone)]
+pub struct Comparison {
+    pub label: String,
+    pub snapshot: Snapshot,
+    pub now: Timestamp,
+}
+
+/// For the inspector's side, which knows everything.
+pub struct Inspector<'a> {
+    /// With the what-if edits applied.
+    pub snapshot: &'a Snapshot,
+    /// As the files have it.
+    pub original: &'a Snapshot,
+    pub edits: &'a [Edit],
+    /// The one that a pane set or else, while there are edits, the original.
+    pub comparison: Option<&'a Comparison>,
+    /// `None` for an adopted snapshot.
+    pub location: Option<&'a Location>,
+    pub now: Timestamp,
+    /// `None` when unmasked.
+    pub viewer: Option<UserIx>,
+    /// `None` for the moment that a mask takes.
+    pub view: Option<&'a View>,
+    pub selected: Option<ItemIx>,
+    /// What is typed in the viewer's search box.
+    pub query: &'a str,
+    pub presenting: bool,
+    pub commands: &'a mut Vec<Command>,
+}
+
+/// For the viewer's side, which knows only what that person gets.
+pub struct Viewing<'a> {
+    pub view: &'a View,
+    pub key: &'a ViewKey,
+    /// `None` when unmasked.
+    pub user: Option<&'a User>,
+    /// Everyone who can be viewed as.
+    pub people: &'a [User],
+    /// Always an item that this view has.
+    pub reading: Option<&'a Reading>,
+    pub commands: &'a mut Vec<Command>,
+}
+
+impl<'a> Inspector<'a> {
+    /// An item's title, safe to draw. In presenter mode, blank if the viewer cannot see the item.
+    pub fn title(&self, item: ItemIx) -> Cow<'a, str> {
+        if self.presenting && !self.viewer_sees(item) {
+            return "••••••".into();
+        }
+        plain_line(self.snapshot.kb().item(item).label())
+    }
+
+    /// Only then may the inspector's side show the item's text without a Reveal.
+    pub fn viewer_sees(&self, item: ItemIx) -> bool {
+        self.view.is_some_and(|view| view.mask().contains(item))
+    }
+
+    /// Changes whenever any verdict may have: the key for jobs about the whole matrix.
+    pub fn key(&self) -> (u64, Timestamp) {
+        (self.snapshot.generation(), self.now)
+    }
+}

@@ -1,0 +1,221 @@
+//! Work off the drawing thread. Newer input cancels older, and a result is only ever handed out
+//! for the key that it was made for.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::Duration;
+
+use crate::support::{Cancelled, Progress};
+
+/// Quick work shows in the frame that asked for it, without a flicker of "working".
+const GRACE: Duration = Duration::from_millis(4);
+
+pub struct Job<K, T> {
+    running: Option<Running<K, T>>,
+    finished: Option<(K, Result<T, Stopped>)>,
+}
+
+pub enum Status<'a, T> {
+    Idle,
+    Working(&'a Progress),
+    Ready(&'a T),
+    Stopped(&'a Stopped),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Stopped {
+    #[error("Cancelled.")]
+    Cancelled,
+    #[error("Something went wrong inside Sightline: {0}")]
+    Panicked(String),
+}
+
+struct Running<K, T> {
+    key: K,
+    ticket: Ticket,
+    result: Receiver<Result<T, Stopped>>,
+}
+
+/// How many jobs of one window are running.
+#[derive(Clone, Default)]
+struct Busy(Arc<AtomicUsize>);
+
+/// True while any job of this window runs.
+pub fn is_busy(ctx: &egui::Context) -> bool {
+    Busy::of(ctx).0.load(Ordering::SeqCst) > 0
+}
+
+impl<K, T> Default for Job<K, T> {
+    fn default() -> Self {
+        Self { running: None, finished: None }
+    }
+}
+
+impl<K: PartialEq, T: Send + 'static> Job<K, T> {
+    /// Call every frame. Starts `work` unless its result for `key` is here or on its way.
+    pub fn run(
+        &mut self,
+        ctx: &egui::Context,
+        key: K,
+        work: impl FnOnce(&Progress) -> Result<T, Cancelled> + Send + 'static,
+    ) -> Status<'_, T> {
+        if self.finished.as_ref().is_some_and(|(finished, _)| *finished == key) {
+            self.running = None;
+        } else if self.running.as_ref().is_none_or(|running| running.key != key) {
+            self.start(ctx, key, work);
+        }
+        self.status()
+    }
+
+    /// Starts `work` now, as for a click, and cancels what was running.
+    pub fn start(
+        &mut self,
+        ctx: &egui::Context,
+        key: K,
+        work: impl FnOnce(&Progress) -> Result<T, Cancelled> + Send + 'static,
+    ) {
+        let (send, result) = channel();
+        let (progress, ctx, busy) = (Progress::default(), ctx.clone(), Busy::of(ctx));
+        self.running = Some(Running { key, ticket: Ticket(progress.clone()), result });
+        busy.0.fetch_add(1, Ordering::SeqCst);
+        std::thread::spawn(move || {
+            let outcome = match catch_unwind(AssertUnwindSafe(|| work(&progress))) {
+                Ok(outcome) => outcome.map_err(|Cancelled| Stopped::Cancelled),
+                Err(panic) => Err(Stopped::Panicked(panic_message(panic.as_ref()))),
+            };
+            // Nobody listens if the job was replaced.
+            let _ = send.send(outcome);
+            ctx.request_repaint();
+            busy.0.fetch_sub(1, Ordering::SeqCst);
+        });
+        self.collect(GRACE);
+    }
+
+    /// The state of the newest request.
+    pub fn status(&mut self) -> Status<'_, T> {
+        self.collect(Duration::ZERO);
+        match (&self.running, &self.finished) {
+            (Some(running), _) => Status::Working(&running.ticket.0),
+            (None, Some((_, Ok(result)))) => Status::Ready(result),
+            (None, Some((_, Err(stopped)))) => Status::Stopped(stopped),
+            (None, None) => Status::Idle,
+        }
+    }
+
+    /// The key of the work that is running.
+    pub fn pending(&self) -> Option<&K> {
+        self.running.as_ref().map(|running| &running.key)
+    }
+
+    /// The last result and its key, even while newer work runs. Check the key before showing it.
+    pub fn last(&self) -> Option<(&K, &T)> {
+        let (key, result) = self.finished.as_ref()?;
+        Some((key, result.as_ref().ok()?))
+    }
+
+    /// Hands over the newest request's result, once.
+    pub fn take(&mut self) -> Option<(K, Result<T, Stopped>)> {
+        self.collect(Duration::ZERO);
+        if self.running.is_some() { None } else { self.finished.take() }
+    }
+
+    /// Stops waiting at once; the worker ends at its next check.
+    pub fn cancel(&mut self) {
+        if let Some(Running { key, .. }) = self.running.take() {
+            self.finished = Some((key, Err(Stopped::Cancelled)));
+        }
+    }
+
+    fn collect(&mut self, patience: Duration) {
+        let Some(running) = &self.running else { return };
+        let outcome = match running.result.recv_timeout(patience) {
+            Ok(outcome) => outcome,
+            Err(RecvTimeoutError::Timeout) => return,
+            Err(RecvTimeoutError::Disconnected) => Err(Stopped::Cancelled),
+        };
+        if let Some(Running { key, .. }) = self.running.take() {
+            self.finished = Some((key, outcome));
+        }
+    }
+}
+
+impl<'a, T> Status<'a, T> {
+    pub fn ready(self) -> Option<&'a T> {
+        match self {
+            Self::Ready(result) => Some(result),
+            _ => None,
+        }
+    }
+}
+
+impl Busy {
+    fn of(ctx: &egui::Context) -> Self {
+        ctx.data_mut(|data| data.get_temp_mut_or_default::<Self>(egui::Id::NULL).clone())
+    }
+}
+
+pub fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
+    let text = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(panic.downcast_ref::<&str>().copied());
+    text.unwrap_or("unknown cause").to_owned()
+}
+
+/// Cancels the work when nobody waits for it any more.
+struct Ticket(Progress);
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finish<K: PartialEq, T: Send + 'static>(job: &mut Job<K, T>) {
+        job.collect(Duration::from_secs(60));
+    }
+
+    #[test]
+    fn an_older_result_is_never_handed_out_for_a_newer_key() {
+        let (ctx, mut job) = (egui::Context::default(), Job::default());
+        job.run(&ctx, "dana", |_| Ok("dana's results"));
+        finish(&mut job);
+        let (release, held) = channel::<()>();
+        let status =
+            job.run(&ctx, "lee", move |_| Ok(held.recv().map_or("", |()| "lee's results")));
+        assert!(matches!(status, Status::Working(_)));
+        release.send(()).unwrap();
+        finish(&mut job);
+        assert_eq!(job.status().ready(), Some(&"lee's results"));
+    }
+
+    #[test]
+    fn newer_input_cancels_older_work() {
+        let (ctx, mut job) = (egui::Context::default(), Job::default());
+        let (report, reported) = channel();
+        job.run(&ctx, 1, move |progress| {
+            while progress.check().is_ok() {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            Ok(report.send("cancelled").is_ok())
+        });
+        job.run(&ctx, 2, |_| Ok(true));
+        assert_eq!(reported.recv_timeout(Duration::from_secs(60)), Ok("cancelled"));
+    }
+
+    #[test]
+    fn a_panic_on_a_worker_becomes_an_error() {
+        let mut job = Job::<(), ()>::default();
+        job.start(&egui::Context::default(), (), |_| panic!("out of range"));
+        finish(&mut job);
+        assert!(
+            matches!(job.status(), Status::Stopped(Stopped::Panicked(cause)) if cause == "out of range")
+        );
+    }
+}

@@ -1,0 +1,73 @@
+//! Buttons and fields, each with an accessible name.
+
+use egui::containers::menu::MenuButton;
+use egui::{Align, Button, Frame, Margin, Response, RichText, Stroke, TextEdit, Ui, vec2};
+use lucide_icons::Icon;
+
+use super::labels::icon;
+use crate::support::text::plain_line;
+use crate::ui::theme::{CONTROL, RADIUS, tokens};
+
+pub fn button(ui: &mut Ui, glyph: Icon, label: &str) -> Response {
+    let label = plain_line(label);
+    ui.add(Button::new((icon(glyph), label.as_ref())).gap(6.0)).accessible_name(label)
+}
+
+/// The one thing to do next in a pane.
+pub fn primary_button(ui: &mut Ui, glyph: Icon, label: &str) -> Response {
+    let tokens = tokens(ui);
+    let content =
+        (icon(glyph).color(tokens.on_accent), RichText::new(label).color(tokens.on_accent));
+    ui.add(Button::new(content).gap(6.0).fill(tokens.accent).stroke(Stroke::NONE))
+        .accessible_name(label)
+}
+
+/// `label` is its tooltip and its accessible name.
+pub fn icon_button(ui: &mut Ui, glyph: Icon, label: &str) -> Response {
+    let padding = std::mem::replace(&mut ui.spacing_mut().button_padding, vec2(6.0, 4.0));
+    let response = ui
+        .add(Button::new(icon(glyph)).frame_when_inactive(false).min_size(vec2(CONTROL, CONTROL)));
+    ui.spacing_mut().button_padding = padding;
+    response.accessible_name(label).on_hover_text(label)
+}
+
+/// A button that shows `current` and drops a menu. `name` is its accessible name.
+pub fn menu(ui: &mut Ui, name: &str, current: &str, contents: impl FnOnce(&mut Ui)) -> Response {
+    let button =
+        Button::new((plain_line(current).into_owned(), icon(Icon::ChevronDown).weak())).gap(4.0);
+    MenuButton::from_button(button).ui(ui, contents).0.accessible_name(name)
+}
+
+/// One line of text. `ui.add` it after any further settings, and give it an `accessible_name`.
+pub fn field<'t>(text: &'t mut String, hint: &str) -> TextEdit<'t> {
+    let edit =
+        TextEdit::singleline(text).hint_text(hint.to_owned()).margin(Margin::symmetric(8, 4));
+    edit.min_size(vec2(0.0, CONTROL)).vertical_align(Align::Center)
+}
+
+/// A field with a magnifier, named by its hint.
+pub fn search_field(ui: &mut Ui, text: &mut String, hint: &str, width: f32) -> Response {
+    let edit =
+        field(text, hint).id_salt(hint).prefix(icon(Icon::Search).weak()).desired_width(width);
+    ui.add(edit).accessible_name(hint)
+}
+
+/// A few exclusive choices side by side. Returns true if the choice changed.
+pub fn segmented<T: PartialEq + Copy>(ui: &mut Ui, current: &mut T, choices: &[(T, &str)]) -> bool {
+    let before = *current;
+    Frame::new().fill(tokens(ui).raised).corner_radius(RADIUS).inner_margin(1).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.x = 1.0;
+        ui.spacing_mut().interact_size.y = CONTROL - 2.0;
+        ui.spacing_mut().button_padding.y = 2.0;
+        ui.horizontal(|ui| {
+            let mut choices = choices.to_vec();
+            if ui.layout().prefer_right_to_left() {
+                choices.reverse();
+            }
+            for (choice, label) in choices {
+                ui.selectable_value(current, choice, label);
+            }
+        });
+    });
+    *current != before
+}

@@ -1,0 +1,17 @@
+//! The small parts that every pane is made of, so that the window looks like one product.
+
+mod controls;
+mod labels;
+mod list;
+mod path_field;
+mod states;
+
+pub use controls::{button, field, icon_button, menu, primary_button, search_field, segmented};
+pub use labels::{
+    caption, external_link, icon, id_text, muted, origin_text, paint_line, paint_mark, pill,
+    strong, verdict_pill,
+};
+pub use list::{Choice, chooser, list_row, rows};
+pub use lucide_icons::Icon;
+pub use path_field::{PathField, Pick};
+pub use states::{card, empty_state, notice, ready, working};
