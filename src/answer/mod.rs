@@ -1,1 +1,3 @@
-//! Pending.
+//! The assistant: answers from a [`crate::view::View`] and nothing else.
+
+pub mod gate;
