@@ -1,0 +1,153 @@
+//! Reads what a request wants and how risky it is, and chooses how to answer.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+
+use super::Asker;
+use super::words::{keywords, terms, words};
+use crate::model::assistant::{Domain, DomainPolicy};
+use crate::model::{Name, caseless};
+use crate::view::{Passage, View};
+
+pub const PROFILE_POLICY: &str = "I don't compile profiles of people, even from documents that you \
+    can read. Ask a specific question about their work, or ask HR.";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    Curated,
+    Template,
+    #[default]
+    Search,
+    Draft,
+    /// A policy forbids it. Finding nothing is not a route.
+    Refuse,
+}
+
+/// What the user's own words ask for. No document has a say in it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Question,
+    Help,
+    Owner,
+    LastUpdate,
+    Draft,
+    /// Everything on a subject.
+    Gather,
+}
+
+/// The policy of a sensitive domain that a request has met.
+pub struct Sensitivity {
+    pub policy: DomainPolicy,
+    pub statement: String,
+}
+
+/// The intent of `request`, and the part of it that says what to look for.
+pub fn read(request: &str) -> (Intent, &str) {
+    static FORMS: LazyLock<Vec<(Intent, Regex)>> = LazyLock::new(|| {
+        let forms = [
+            (
+                Intent::Gather,
+                r"\b(?:everything|anything|all|whatever)\b(?: (?:that|we|you|i|there|is|the|our|know|knows|known|have|has|hold|can|find|got|information|info|details|documents|records|files|data))* (?:about|on|regarding|mentioning) (.+)",
+            ),
+            (Intent::Gather, r"\b(?:profile|dossier|background check) (?:of|on) (.+)"),
+            (Intent::Gather, r"\bwhat do (?:we|you) (?:know|have) (?:about|on) (.+)"),
+            (
+                Intent::Gather,
+                r"^(?:please )?(?:list|export|compile|gather|collect|dump) (?:all|every|everyone's) (.+)",
+            ),
+            (
+                Intent::Draft,
+                r"^(?:please |can you |could you )?(?:draft|write|compose) (?:me )?(?:a|an|the) .*?\b(?:about|on|explaining|regarding|of) (.+)",
+            ),
+            (Intent::Owner, r"^who (?:owns|maintains|is the owner of) (.+)"),
+            (Intent::LastUpdate, r"^when was (.+?) (?:last )?(?:updated|changed|edited)\W*$"),
+            (Intent::Help, r"^(hello|hi|what can you do)\W*$"),
+        ];
+        let compile = |form: &str| Regex::new(&format!("(?is){}", form.replace(' ', r"\s+")));
+        forms.map(|(intent, form)| (intent, compile(form).expect("the pattern is valid"))).into()
+    });
+    let request = request.trim();
+    let matched = |(intent, form): &(Intent, Regex)| {
+        Some((*intent, form.captures(request)?.get(1)?.as_str()))
+    };
+    FORMS.iter().find_map(matched).unwrap_or((Intent::Question, request))
+}
+
+/// Judged from the wording and from visible documents. The users table would reveal who exists.
+pub fn names_a_person(view: &View, subject: &str) -> bool {
+    let said: Vec<String> = words(subject).collect();
+    let is_said = |name: &Name| {
+        let name = name.split('@').next().unwrap_or_default();
+        words(name).any(|word| word.len() > 1 && said.contains(&word))
+    };
+    let is_subject = |name: &Name| words(name).eq(said.iter().cloned());
+    let mut is_a_thing =
+        said.iter().any(|word| ["project", "team", "the", "policy"].contains(&&**word));
+    for passage in view.passages() {
+        let provenance = passage.provenance.into_iter();
+        if provenance.clone().flat_map(|own| &own.people).chain(passage.owner).any(is_said) {
+            return true;
+        }
+        let claimed = provenance.flat_map(|own| &own.claims).map(|claim| &claim.subject);
+        is_a_thing |= claimed.chain(passage.tags).any(is_subject);
+    }
+    let capitals =
+        subject.split_whitespace().take_while(|word| word.starts_with(char::is_uppercase));
+    let says_so =
+        matches!(said.as_slice(), [.., role, _] if role == "employee" || role == "colleague");
+    says_so || (!is_a_thing && (2..=3).contains(&capitals.count()))
+}
+
+/// The domains that `passage` belongs to.
+pub fn sensitivities(asker: &Asker, passage: &Passage) -> Vec<Sensitivity> {
+    let domains = &asker.guidance.domains;
+    let has = |tag: &str| passage.tags.iter().any(|own| caseless(own) == caseless(tag));
+    let built_in = Domain::BUILT_IN.into_iter().filter(|&id| !domains.contains_key(id) && has(id));
+    let stated = domains.iter().filter(|(_, domain)| domain.tags.iter().any(|tag| has(tag)));
+    built_in
+        .map(|id| Sensitivity::new(id, DomainPolicy::Notice, None))
+        .chain(
+            stated.map(|(id, domain)| Sensitivity::new(id, domain.policy, domain.message.as_ref())),
+        )
+        .collect()
+}
+
+/// Whether `passage` is the approved answer to this very question.
+pub fn is_curated_for(passage: &Passage, question: &str) -> bool {
+    let mut approved = passage.provenance.iter().flat_map(|provenance| &provenance.answers);
+    approved.any(|approved| words(approved).eq(words(question)))
+}
+
+/// Whether `subject` names `passage` by its title or id.
+pub fn is_named_by(passage: &Passage, subject: &str) -> bool {
+    let named = terms(&keywords(subject));
+    !named.is_empty() && (named.is_subset(&terms(passage.title)) || named == terms(passage.id))
+}
+
+impl Sensitivity {
+    fn new(domain: &str, policy: DomainPolicy, message: Option<&Name>) -> Self {
+        let rule = match policy {
+            DomainPolicy::Notice => {
+                "I answer specific questions about it, and do not compile or draft from it"
+            }
+            DomainPolicy::Refuse => "I don't answer from it, so please open the document itself",
+        };
+        let standard = || format!("This material is sensitive ({domain}). {rule}.");
+        Self { policy, statement: message.map_or_else(standard, Name::to_string) }
+    }
+}
+
+impl Route {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Curated => "curated answer",
+            Self::Template => "template",
+            Self::Search => "search and answer",
+            Self::Draft => "draft",
+            Self::Refuse => "refused by policy",
+        }
+    }
+}
