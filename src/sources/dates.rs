@@ -1,15 +1,155 @@
 //! Dates and times as people write them.
 
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
+use regex::Regex;
 
 /// A date alone is 00:00 UTC, and a time without an offset is UTC.
 pub fn parse_time(text: &str) -> Result<Timestamp, String> {
-    let text = text.trim();
-    let civil = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
-    text.parse()
-        .ok()
-        .or_else(civil)
-        .ok_or_else(|| format!("{text:?} is not a date; write it as 2026-03-02"))
+    Ok(match Moment::parse(text.trim())? {
+        Moment::Day(date) => in_utc(date.into()),
+        Moment::Instant(instant) => instant,
+    })
+}
+
+/// The first instant out of force. A date alone is the last day in force.
+pub fn parse_expiry(text: &str) -> Result<Timestamp, String> {
+    Ok(match Moment::parse(text.trim())? {
+        Moment::Day(date) => date.tomorrow().map_or(Timestamp::MAX, |next| in_utc(next.into())),
+        Moment::Instant(instant) => instant,
+    })
+}
+
+enum Moment {
+    Day(Date),
+    Instant(Timestamp),
+}
+
+static TIME_OF_DAY: LazyLock<Regex> = LazyLock::new(|| {
+    let clock = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(\.[0-9]+)?)?";
+    let zone = r"(?:z|utc|gmt)?\s*([+-][0-9]{2}(?::?[0-9]{2})?)?";
+    Regex::new(&format!(r"(?i)^(.+?)(?:t|,?\s+(?:at\s+)?){clock}\s*([ap]m)?\s*{zone}$"))
+        .expect("the pattern is valid")
+});
+
+const MONTHS: &str =
+    "january february march april may june july august september october november december";
+const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
+
+impl Moment {
+    fn parse(text: &str) -> Result<Self, String> {
+        if let Some(moment) = Self::iso(text) {
+            return Ok(moment);
+        }
+        let Some(parts) = TIME_OF_DAY.captures(text) else {
+            return spelt_date(text).map(Self::Day);
+        };
+        let part = |at, absent| parts.get(at).map_or(absent, |part| part.as_str());
+        let date = spelt_date(&parts[1])?;
+        let hour = match (parts[2].parse().unwrap_or(u8::MAX), &*part(6, "").to_lowercase()) {
+            (12, "am") => 0,
+            (hour @ 1..12, "pm") => hour + 12,
+            (hour, _) => hour,
+        };
+        let (minute, second, fraction, zone) = (&parts[3], part(4, "00"), part(5, ""), part(7, ""));
+        Self::iso(&format!("{date}T{hour:02}:{minute}:{second}{fraction}{zone}"))
+            .ok_or_else(|| not_a_date(text))
+    }
+
+    fn iso(text: &str) -> Option<Self> {
+        if text.len() <= "2026-03-02".len() {
+            return text.parse().ok().map(Self::Day);
+        }
+        if let Ok(instant) = text.parse() {
+            return Some(Self::Instant(instant));
+        }
+        // A zone name without an offset would be dropped without a word.
+        let civil: DateTime = text.trim_end_matches('Z').parse().ok()?;
+        let is_plain = !text.contains('[') && (text.contains(':') || civil.time() != Time::MIN);
+        is_plain.then(|| Self::Instant(in_utc(civil)))
+    }
+}
+
+/// `9999-12-31`, which many systems write for "never", lies just past the last instant.
+fn in_utc(civil: DateTime) -> Timestamp {
+    let nearest = if civil.year() > 0 { Timestamp::MAX } else { Timestamp::MIN };
+    Offset::UTC.to_timestamp(civil).unwrap_or(nearest)
+}
+
+fn spelt_date(text: &str) -> Result<Date, String> {
+    let lowercase = text.to_lowercase();
+    let words = lowercase.split(['-', '/', '.', ',', ' ']);
+    let words: Vec<_> =
+        words.filter(|word| !word.is_empty() && position(WEEKDAYS, word).is_none()).collect();
+    let [first, second, third] = words[..] else { return Err(not_a_date(text)) };
+    let is_year = |word: &str| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
+    let date = |year: &str, month: &str, day: &str| {
+        let month = position(MONTHS, month).or_else(|| month.parse().ok())?;
+        let day = day.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse().ok()?;
+        Date::new(is_year(year).then(|| year.parse().ok())??, month, day).ok()
+    };
+    if is_year(first) {
+        return date(first, second, third).ok_or_else(|| not_a_date(text));
+    }
+    match (date(third, second, first), date(third, first, second)) {
+        (Some(one), Some(other)) if one != other => {
+            Err(format!("{text:?} is ambiguous; write {one} or {other}"))
+        }
+        (one, other) => one.or(other).ok_or_else(|| not_a_date(text)),
+    }
+}
+
+/// Which of `names`, counted from 1, starts with `word`.
+fn position(names: &str, word: &str) -> Option<i8> {
+    let mut numbered = (1..).zip(names.split(' '));
+    numbered.find(|(_, name)| word.len() >= 3 && name.starts_with(word)).map(|(at, _)| at)
+}
+
+fn not_a_date(text: &str) -> String {
+    format!("{text:?} is not a date; write it as 2026-03-02 or 2026-03-02T09:30:00Z")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_usual_spellings() {
+        for text in [
+            "2026-03-25",
+            "2026/3/25",
+            "25/03/2026",
+            "3/25/2026",
+            "25.03.2026",
+            "25-Mar-2026",
+            "Wednesday, March 25th, 2026",
+            "2026-03-25 00:00",
+            "2026-03-25T02:00:00+02:00",
+            "3/25/2026 12:00 AM",
+            "Tue, 24 Mar 2026 19:00:00 -0500",
+            "2026-03-25 00:00:00 UTC",
+        ] {
+            assert_eq!(parse_time(text).unwrap().to_string(), "2026-03-25T00:00:00Z", "{text}");
+        }
+    }
+
+    #[test]
+    fn never_guesses() {
+        assert!(parse_time("03/04/2026").unwrap_err().contains("ambiguous"));
+        assert!(parse_time("03/04/2026 10:00").unwrap_err().contains("ambiguous"));
+        for text in ["25/03/26", "46106", "2026-02-30", "2026-03-25 10:00 EST", "soon", ""] {
+            assert!(parse_time(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_expiry_date_is_the_last_day_in_force() {
+        let expiry = |text| parse_expiry(text).unwrap();
+        assert_eq!(expiry("2026-03-25").to_string(), "2026-03-26T00:00:00Z");
+        assert_eq!(expiry("2026-03-25T00:00").to_string(), "2026-03-25T00:00:00Z");
+        assert_eq!(expiry("9999-12-31"), Timestamp::MAX);
+    }
 }

@@ -1,9 +1,11 @@
 //! The files of whatever was opened, by relative name, wherever their bytes are.
 
 use std::borrow::Cow;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::{decode, limits};
 use crate::model::{Origin, Problem};
 
 pub struct Files {
@@ -89,16 +91,53 @@ impl File {
         Origin::whole(self.name.clone())
     }
 
-    pub fn bytes(&self) -> Result<Cow<'_, [u8]>, Problem> {
+    /// In lowercase, and empty if there is none.
+    pub fn extension(&self) -> String {
+        Path::new(&*self.name).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    pub fn size(&self) -> u64 {
         match &self.bytes {
-            Bytes::InMemory(bytes) => Ok(Cow::Borrowed(bytes)),
-            Bytes::OnDisk(path) => std::fs::read(path)
-                .map(Cow::Owned)
-                .map_err(|error| self.origin().error(format!("cannot be read: {error}"))),
+            Bytes::InMemory(bytes) => bytes.len() as u64,
+            Bytes::OnDisk(path) => path.metadata().map_or(0, |metadata| metadata.len()),
         }
     }
 
+    /// A stream of the bytes, not buffered.
+    pub fn reader(&self) -> Result<Box<dyn Read + '_>, Problem> {
+        Ok(match &self.bytes {
+            Bytes::InMemory(bytes) => Box::new(&**bytes),
+            Bytes::OnDisk(path) => {
+                Box::new(std::fs::File::open(path).map_err(|error| self.unreadable(&error))?)
+            }
+        })
+    }
+
+    /// The first bytes, up to `most`: enough to tell what a file is.
+    pub fn head(&self, most: u64) -> Result<Vec<u8>, Problem> {
+        let mut head = Vec::with_capacity(self.size().min(most) as usize);
+        self.reader()?
+            .take(most)
+            .read_to_end(&mut head)
+            .map_err(|error| self.unreadable(&error))?;
+        Ok(head)
+    }
+
+    pub fn bytes(&self) -> Result<Cow<'_, [u8]>, Problem> {
+        if let Bytes::InMemory(bytes) = &self.bytes {
+            return Ok(Cow::Borrowed(bytes));
+        }
+        limits::WHOLE_FILE.check(self.size(), &self.origin())?;
+        self.head(limits::WHOLE_FILE.bytes).map(Cow::Owned)
+    }
+
     pub fn text(&self) -> Result<String, Problem> {
-        Ok(encoding_rs::UTF_8.decode(&self.bytes()?).0.into_owned())
+        let bytes = self.bytes()?;
+        let text = decode::text(&bytes).map_err(|why| self.origin().error(why.to_string()))?;
+        Ok(text.into_owned())
+    }
+
+    pub fn unreadable(&self, error: &io::Error) -> Problem {
+        self.origin().error(format!("cannot be read: {error}"))
     }
 }

@@ -1,13 +1,17 @@
 //! From files to records. Nothing after this module knows a format or a vendor.
 
 mod dates;
+mod decode;
 mod files;
+mod limits;
 pub mod native;
+mod pairs;
+mod table;
 pub mod vendors;
 pub mod vyasa;
 
-pub use dates::parse_time;
-pub use files::Files;
+pub use dates::{parse_expiry, parse_time};
+pub use files::{File, Files};
 
 use crate::model::{Problem, Records};
 use crate::support::{Cancelled, Progress};
@@ -26,6 +30,11 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     if vyasa::recognises(files) {
         vyasa::read(files, progress)
     } else if native::recognises(files) {
+        native::read(files, progress)
+    } else if pairs::recognises(files) {
+        pairs::read(files, progress)
+    } else if native::has_a_table(files) && !vendors::recognises(files) {
+        // It says which table is missing.
         native::read(files, progress)
     } else {
         vendors::read(files, progress)

@@ -1,13 +1,57 @@
-//! Pending.
+//! The native format: a folder of tables. `docs/format.md` is its reference.
+
+mod assistant;
+mod checks;
+mod folder;
+mod items;
+mod people;
+mod rules;
+mod settings;
+mod write;
+
+pub use write::{IfExists, write};
 
 use super::{Files, ReadError};
 use crate::model::{Origin, Records};
 use crate::support::Progress;
+use folder::{Folder, files_of};
 
-pub fn recognises(_files: &Files) -> bool {
-    false
+/// The version of the format that is written, and the newest that is read.
+const FORMAT: u32 = 1;
+
+pub fn recognises(files: &Files) -> bool {
+    let has = |table| files_of(files, table).next().is_some();
+    has("users") && (has("docs") || has("chunks") || has("kb"))
 }
 
-pub fn read(files: &Files, _progress: &Progress) -> Result<Records, ReadError> {
-    Err(Origin::whole(files.name()).error("no reader recognises this").into())
+/// True of a native folder that is not complete, too.
+pub fn has_a_table(files: &Files) -> bool {
+    ["users", "docs", "chunks", "kb"].iter().any(|table| files_of(files, table).next().is_some())
+}
+
+pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
+    let mut folder = Folder::new(files, progress);
+    let mut records = Records { no_docs_table: !folder.has("docs"), ..Records::default() };
+    let doubts = settings::read(&mut folder, &mut records)?;
+    let missing = |table: &str| {
+        Origin::whole(files.name()).error(format!(
+            "has no {table} table; add {table}.csv, {table}.json or {table}.jsonl, or see `sightline init` for a starter"
+        ))
+    };
+    if !folder.has("users") {
+        return Err(missing("users").into());
+    }
+    if !folder.has("docs") && !folder.has("chunks") {
+        return Err(missing("docs").into());
+    }
+    folder.learn_whole_names()?;
+    people::read(&mut folder, &mut records)?;
+    records.rules = folder.table("rules", rules::named_rule)?;
+    records.docs = folder.table("docs", items::doc)?;
+    records.chunks = folder.table("chunks", items::chunk)?;
+    doubts.spoil(&mut records);
+    checks::read(&mut folder, &mut records)?;
+    assistant::read(&mut folder, &mut records)?;
+    records.problems.extend(folder.into_problems());
+    Ok(records)
 }

@@ -1,0 +1,90 @@
+//! Finds the file of each table.
+
+use crate::model::{Name, Problem};
+use crate::sources::table::{Field, Form, Record, Tables};
+use crate::sources::{File, Files, ReadError};
+use crate::support::{Progress, near_miss};
+
+pub struct Folder<'a> {
+    files: &'a Files,
+    progress: &'a Progress,
+    tables: Tables<'a>,
+}
+
+/// The files at the top of the folder that are named for `table`, in any case.
+pub fn files_of<'a>(files: &'a Files, table: &'a str) -> impl Iterator<Item = &'a File> {
+    files.all().iter().filter(move |file| stem(file).is_some_and(|s| s.eq_ignore_ascii_case(table)))
+}
+
+impl<'a> Folder<'a> {
+    pub fn new(files: &'a Files, progress: &'a Progress) -> Self {
+        Self { files, progress, tables: Tables::new(progress) }
+    }
+
+    pub fn has(&self, table: &str) -> bool {
+        files_of(self.files, table).next().is_some()
+    }
+
+    /// What `read` makes of each record, in the file's order. A table without a file is empty.
+    pub fn table<T: Send>(
+        &mut self,
+        table: &'static str,
+        read: impl Fn(&Record) -> Option<T> + Sync,
+    ) -> Result<Vec<T>, ReadError> {
+        self.file(table)?.map_or(Ok(Vec::new()), |file| self.tables.read(file, table, read))
+    }
+
+    /// What `read` makes of `kb.json`, if there is one.
+    pub fn settings<T>(&mut self, read: impl FnOnce(&Record) -> T) -> Result<Option<T>, Problem> {
+        self.file("kb")?.map(|file| self.tables.read_object(file, read)).transpose()
+    }
+
+    /// A list cell is not split if it is a known name, so the names are gathered beforehand.
+    pub fn learn_whole_names(&mut self) -> Result<(), ReadError> {
+        let is_sheet = |file| stem(file).is_some() && Form::of(file) == Some(Form::Sheet);
+        if !self.files.all().iter().any(is_sheet) {
+            return Ok(());
+        }
+        for table in ["groups", "chunks", "users", "docs"] {
+            let Some(file) = self.file(table)? else { continue };
+            let mut first_pass = Tables::new(self.progress);
+            first_pass.whole_names = self.tables.whole_names.clone();
+            let names = first_pass.read(file, table, whole_names)?;
+            self.tables.whole_names.extend(names.into_iter().flatten());
+        }
+        Ok(())
+    }
+
+    pub fn into_problems(self) -> Vec<Problem> {
+        let absent = ["groups", "rules", "docs", "chunks"].into_iter().filter(|t| !self.has(t));
+        let absent: Vec<_> = absent.collect();
+        let misnamed = self.files.all().iter().filter_map(|file| {
+            let meant = near_miss::closest(stem(file).filter(|&s| s != "roles")?, absent.clone())?;
+            let message = format!("is not read; if it is the {meant} table, rename it");
+            Some(file.origin().warning(message))
+        });
+        misnamed.chain(self.tables.into_problems()).collect()
+    }
+
+    fn file(&self, table: &'static str) -> Result<Option<&'a File>, Problem> {
+        let mut files = files_of(self.files, table);
+        match (files.next(), files.next()) {
+            (Some(first), Some(second)) => Err(second
+                .origin()
+                .error(format!("{} is the {table} table too; keep one of the two", first.name))),
+            (file, _) => Ok(file),
+        }
+    }
+}
+
+fn stem(file: &File) -> Option<&str> {
+    let (stem, _) = file.name.rsplit_once('.').filter(|_| !file.name.contains('/'))?;
+    Form::of(file).map(|_| stem)
+}
+
+fn whole_names(record: &Record) -> Option<Vec<Name>> {
+    let single = ["id", "department"].into_iter().filter_map(|key| record.name(key));
+    let listed = ["aliases", "groups"].into_iter().flat_map(|key| record.names(key));
+    let names: Vec<_> = single.chain(listed).filter(|name| Field::would_split(name)).collect();
+    (!names.is_empty()).then_some(names)
+}

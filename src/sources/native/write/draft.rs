@@ -1,0 +1,100 @@
+//! A folder that is written out of sight and then renamed into place.
+
+use std::fs;
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::Path;
+
+use super::Object;
+use crate::support::Progress;
+use crate::support::atomic::folder_of;
+
+/// What to do when the destination holds something already.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IfExists {
+    /// Fails with [`ErrorKind::AlreadyExists`].
+    Refuse,
+    /// Replaces the whole folder, but only if it is a native knowledge base.
+    Replace,
+}
+
+pub struct Draft<'a> {
+    folder: &'a Path,
+    progress: &'a Progress,
+}
+
+impl Draft<'_> {
+    pub fn write(
+        path: &Path,
+        if_exists: IfExists,
+        progress: &Progress,
+        fill: impl FnOnce(&Draft) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let is_vacant = match fs::read_dir(path) {
+            Ok(mut entries) => entries.next().is_none(),
+            Err(_) => !path.exists(),
+        };
+        let refusal = match if_exists {
+            _ if is_vacant => None,
+            IfExists::Refuse => Some("exists already"),
+            IfExists::Replace if holds_users(path) => None,
+            IfExists::Replace => Some("is not a knowledge base, so it is not replaced"),
+        };
+        if let Some(why) = refusal {
+            let message = format!("{} {why}; choose another folder", path.display());
+            return Err(io::Error::new(ErrorKind::AlreadyExists, message));
+        }
+        let write = || {
+            let path = &path.canonicalize().unwrap_or_else(|_| path.into());
+            fs::create_dir_all(folder_of(path))?;
+            let mut scratch = tempfile::Builder::new();
+            #[cfg(unix)]
+            scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+            let new = scratch.prefix(".sightline-new-").tempdir_in(folder_of(path))?;
+            fill(&Draft { folder: new.path(), progress })?;
+            if is_vacant {
+                // Only an empty folder gives way, so nothing that appeared meanwhile is lost.
+                let _ = fs::remove_dir(path);
+                return fs::rename(new.path(), path);
+            }
+            replace(path, new.path())
+        };
+        write().map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+        })
+    }
+
+    /// Writes `NAME.jsonl`, unless there are no rows.
+    pub fn table(&self, name: &str, rows: impl IntoIterator<Item = Object>) -> io::Result<()> {
+        let mut rows = rows.into_iter().peekable();
+        if rows.peek().is_none() { Ok(()) } else { self.file(&format!("{name}.jsonl"), rows) }
+    }
+
+    pub fn file(&self, name: &str, rows: impl IntoIterator<Item = Object>) -> io::Result<()> {
+        let rows = rows.into_iter();
+        let stage = format!("Writing {name}");
+        self.progress.begin(stage, rows.size_hint().0).map_err(io::Error::other)?;
+        let mut out = BufWriter::new(fs::File::create(self.folder.join(name))?);
+        for row in rows {
+            writeln!(out, "{}", row.to_json())?;
+            self.progress.advance(1).map_err(io::Error::other)?;
+        }
+        out.into_inner()?.sync_all()
+    }
+}
+
+fn holds_users(path: &Path) -> bool {
+    let has = |table: &str| {
+        let forms = ["jsonl", "json", "csv", "tsv", "xlsx"];
+        forms.iter().any(|form| path.join(format!("{table}.{form}")).is_file())
+    };
+    has("users") && (has("docs") || has("chunks"))
+}
+
+/// Between the two renames the old folder is whole, under a hidden name beside `path`.
+fn replace(path: &Path, new: &Path) -> io::Result<()> {
+    let mut aside =
+        tempfile::Builder::new().prefix(".sightline-old-").tempdir_in(folder_of(path))?;
+    let old = aside.path().join("kb");
+    fs::rename(path, &old)?;
+    fs::rename(new, path).inspect_err(|_| aside.disable_cleanup(fs::rename(&old, path).is_err()))
+}

@@ -1,0 +1,264 @@
+//! One record of a table, whatever its form.
+//!
+//! A getter gives `None` or an empty list for a field that is absent, null or an empty cell. It
+//! does the same for a mistake, which it also reports: [`Record::finish`] then returns the flaw.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::field::{Field, Value};
+use super::sheet::Row;
+use super::{Context, json};
+use crate::model::{Flaw, Name, Origin, Severity};
+use crate::support::near_miss;
+
+pub struct Record<'a> {
+    context: &'a Context<'a>,
+    line: u32,
+    entries: Vec<Entry<'a>>,
+    /// Problems from this position on are this record's.
+    first_problem: usize,
+}
+
+struct Entry<'a> {
+    key: Cow<'a, str>,
+    value: Value<'a>,
+    was_read: Cell<bool>,
+}
+
+/// Other words for a field, too far from it to count as slips.
+const OTHER_WORDS: [(&str, &str); 7] = [
+    ("deny", "denied denies deny_list denylist deny_users deny_groups blocked exclude except"),
+    ("expires", "expiration expires_at expires_on expiry_date expiration_date until valid_until"),
+    ("effective", "effective_date effective_from valid_from"),
+    ("active", "inactive disabled enabled suspended deactivated is_active"),
+    ("confidential", "is_confidential confidentiality"),
+    ("deleted", "is_deleted"),
+    ("tenant", "tenant_id"),
+];
+
+/// Ordinary column names that happen to be one or two letters from an access field.
+const INNOCENT_WORDS: [&str; 6] = ["role", "reason", "religion", "action", "archive", "stage"];
+
+/// The form in which field and column names are compared: `Link only` is `link_only`.
+pub fn field_name(written: &str) -> Cow<'_, str> {
+    if written.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+        return written.into();
+    }
+    let key = written.trim().to_lowercase().replace([' ', '\u{a0}', '-'], "_");
+    match key.strip_prefix("meta.").unwrap_or(&key) {
+        "e_mail" => "email".into(),
+        key => key.to_owned().into(),
+    }
+}
+
+impl<'a> Record<'a> {
+    /// Reports an error if the record has none.
+    pub fn id(&self) -> Option<Name> {
+        let id = self.name("id");
+        if id.is_none() && self.flaw().is_none() {
+            self.error("this record has no id; give it one");
+        }
+        self.context.subject.replace(id.clone());
+        id
+    }
+
+    /// `key` is in the form of [`field_name`]. A field given twice must have one value.
+    pub fn get(&self, key: &'a str) -> Option<Field<'a>> {
+        let mut given = self.entries.iter().filter(|entry| entry.key == key);
+        let first = given.next()?;
+        first.was_read.set(true);
+        let field = Field::new(self.context, key, first.value, self.line);
+        let mut agree = true;
+        for other in given {
+            other.was_read.set(true);
+            agree = agree && other.value.same_as(first.value);
+        }
+        if !agree {
+            field.error("is given twice with different values; keep one");
+        }
+        (first.value != Value::Json("null")).then_some(field)
+    }
+
+    /// Free text, as written.
+    pub fn text(&self, key: &'a str) -> Option<Cow<'a, str>> {
+        self.get(key)?.text()
+    }
+
+    /// A short free text such as a title: trimmed, and absent if blank.
+    pub fn label(&self, key: &'a str) -> Option<Name> {
+        Some(crate::model::name(&self.text(key)?)).filter(|label| !label.is_empty())
+    }
+
+    /// An id or the like: trimmed, in NFC, and `3.0` is `3`.
+    pub fn name(&self, key: &'a str) -> Option<Name> {
+        self.get(key)?.name()
+    }
+
+    pub fn bool(&self, key: &'a str) -> Option<bool> {
+        self.get(key)?.bool()
+    }
+
+    pub fn number<N: std::str::FromStr>(&self, key: &'a str) -> Option<N> {
+        self.get(key)?.number()
+    }
+
+    pub fn time(&self, key: &'a str) -> Option<Timestamp> {
+        self.get(key)?.time()
+    }
+
+    /// The first instant out of force.
+    pub fn expiry(&self, key: &'a str) -> Option<Timestamp> {
+        self.get(key)?.expiry()
+    }
+
+    /// The entries of a list. A cell is split at its separator.
+    pub fn list(&self, key: &'a str) -> Vec<Field<'a>> {
+        self.get(key).map_or_else(Vec::new, |field| field.list())
+    }
+
+    pub fn names(&self, key: &'a str) -> Vec<Name> {
+        self.list(key).iter().filter_map(Field::name).collect()
+    }
+
+    /// A list of free texts. A cell is one text unless it is a JSON array.
+    pub fn texts(&self, key: &'a str) -> Vec<String> {
+        self.get(key).map_or_else(Vec::new, |field| field.texts())
+    }
+
+    pub fn origin(&self) -> Origin {
+        Origin::new(&self.context.file, self.line)
+    }
+
+    /// Puts the record in error.
+    pub fn error(&self, message: impl Into<String>) {
+        self.context.report(self.origin().error(message));
+    }
+
+    /// The first error reported since this record was opened.
+    pub fn flaw(&self) -> Flaw {
+        self.flaw_since(self.first_problem)
+    }
+
+    /// What `read` gives, and the first error that it alone reports.
+    pub fn attempt<T>(&self, read: impl FnOnce() -> T) -> (T, Flaw) {
+        let first_problem = self.context.findings.borrow().problems.len();
+        (read(), self.flaw_since(first_problem))
+    }
+
+    /// Call this after the last getter. A field that nothing read is an error if it looks like a
+    /// slip for one of `guarded`, and otherwise is ignored with one warning for its name.
+    pub fn finish(&self, guarded: &'static [&'static str]) -> Flaw {
+        if let Some(why) = self.text("unresolved") {
+            self.error(why);
+        }
+        for entry in self.entries.iter().filter(|entry| !entry.was_read.replace(true)) {
+            let is_nested = entry.value.written().starts_with('{');
+            let judged = (Name::new(&entry.key), guarded);
+            if !is_nested && self.context.harmless.borrow().contains(&judged) {
+                continue;
+            }
+            let field = Field::new(self.context, &entry.key, entry.value, self.line);
+            if let Some(meant) = entry.meant(guarded) {
+                field.error(format!("is not a field; did you mean {meant:?}?"));
+            } else {
+                let ignored = &mut self.context.findings.borrow_mut().ignored;
+                ignored.entry(judged.0.clone()).or_insert_with(|| field.origin());
+                self.context.harmless.borrow_mut().insert(judged);
+            }
+        }
+        self.flaw()
+    }
+
+    /// A record of a table. What stands under `meta` counts as its own.
+    pub(super) fn of_entries(
+        context: &'a Context<'a>,
+        line: u32,
+        entries: json::Entries<'a>,
+    ) -> Self {
+        context.subject.take();
+        Self::nested(context, line, entries).with_meta_lifted()
+    }
+
+    pub(super) fn nested(context: &'a Context<'a>, line: u32, entries: json::Entries<'a>) -> Self {
+        let entries = entries.into_iter().map(Entry::of_json).collect();
+        Self { context, line, entries, first_problem: context.findings.borrow().problems.len() }
+    }
+
+    pub(super) fn of_row(context: &'a Context<'a>, keys: &'a [Cow<str>], row: &'a Row) -> Self {
+        let mut record = Self::of_entries(context, row.line, Vec::new());
+        if let Some(why) = &row.mistake {
+            record.error(why);
+        }
+        let cells = keys.iter().zip(&row.cells).filter(|(_, cell)| !cell.trim().is_empty());
+        let entry = |(key, cell): (&'a Cow<str>, _)| Entry::new((&**key).into(), Value::Cell(cell));
+        record.entries.extend(cells.map(entry));
+        record.with_meta_lifted()
+    }
+
+    pub(super) fn unreadable(context: &'a Context<'a>, line: u32, why: &str) -> Self {
+        let record = Self::of_entries(context, line, Vec::new());
+        record.error(why);
+        record
+    }
+
+    pub(super) fn keyed(mut self, id: Option<&'a str>) -> Self {
+        if let Some(id) = id {
+            self.entries.insert(0, Entry::new("id".into(), Value::Text(id)));
+        }
+        self
+    }
+
+    fn flaw_since(&self, first_problem: usize) -> Flaw {
+        let problems = &self.context.findings.borrow().problems[first_problem..];
+        problems.iter().find(|problem| problem.severity == Severity::Error).cloned().map(Arc::new)
+    }
+
+    fn with_meta_lifted(mut self) -> Self {
+        let metas: Vec<_> = self.entries.extract_if(.., |entry| entry.key == "meta").collect();
+        for meta in metas.iter().filter(|meta| meta.value != Value::Json("null")) {
+            let entries = Field::new(self.context, "meta", meta.value, self.line).object();
+            self.entries.extend(entries.into_iter().flatten().map(Entry::of_json));
+        }
+        self
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn new(key: Cow<'a, str>, value: Value<'a>) -> Self {
+        Self { key, value, was_read: Cell::new(false) }
+    }
+
+    fn of_json((key, json): (Cow<'a, str>, &'a str)) -> Self {
+        let key = match key {
+            Cow::Borrowed(key) => field_name(key),
+            Cow::Owned(key) => field_name(&key).into_owned().into(),
+        };
+        Self::new(key, Value::Json(json))
+    }
+
+    /// The guarded field that this one is a slip for, another word for, or a wrong home for.
+    fn meant<'g>(&self, guarded: &[&'g str]) -> Option<&'g str> {
+        let among = |key: &str| guarded.iter().copied().find(|&field| field == key);
+        let (home, key) = self.key.split_once('.').unwrap_or((&self.key, ""));
+        let homes = ["meta", "metadata", "access", "acl", "permissions"];
+        if near_miss::closest(home, homes).is_some() {
+            let inner = json::entries(self.value.written()).unwrap_or_default();
+            let found = inner.iter().find_map(|(key, _)| among(&field_name(key)));
+            if let Some(field) = found.or_else(|| among(key)) {
+                return Some(field);
+            }
+        }
+        if INNOCENT_WORDS.contains(&&*self.key) {
+            return None;
+        }
+        let is_word_for = |words: &str| words.split(' ').any(|word| word == self.key);
+        let synonym = OTHER_WORDS.iter().find(|(_, words)| is_word_for(words));
+        synonym
+            .and_then(|(field, _)| among(field))
+            .or_else(|| near_miss::closest(&self.key, guarded.iter().copied()))
+    }
+}
