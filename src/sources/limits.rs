@@ -3,6 +3,7 @@
 use indicatif::HumanBytes;
 
 use crate::model::{Origin, Problem};
+use crate::support::text::thousands;
 
 /// A size in bytes, and what to do about input that is larger.
 pub struct Limit {
@@ -18,6 +19,8 @@ pub const WHOLE_FILE: Limit =
 pub const RECORD: Limit =
     Limit { bytes: 64 << 20, subject: "one record", remedy: "write one record on each line" };
 
+pub const WORKSHEET_BYTES: u64 = 1 << 30;
+
 /// How deep rules may be written inside one another. Chains of references are not limited.
 pub const RULE_DEPTH: usize = 64;
 
@@ -30,4 +33,29 @@ impl Limit {
         let most = HumanBytes(self.bytes);
         Err(origin.error(format!("too large: the limit for {subject} is {most}; {remedy}")))
     }
+}
+
+/// In one folder or archive.
+pub fn check_file_count(count: usize) -> Result<(), String> {
+    const MOST: usize = 2_000_000;
+    if count <= MOST {
+        return Ok(());
+    }
+    Err(format!("holds more than {} files; open a part of it", thousands(MOST)))
+}
+
+pub fn check_expansion(packed: u64, unpacked: u64) -> Result<(), String> {
+    const MOST: u64 = 64 << 30;
+    const MOST_TIMES: u64 = 200;
+    /// Small and repetitive files pack very well, and harm nobody.
+    const ALWAYS_FINE: u64 = 64 << 20;
+    let most = packed.saturating_mul(MOST_TIMES).clamp(ALWAYS_FINE, MOST);
+    if unpacked <= most {
+        return Ok(());
+    }
+    Err(format!(
+        "unpacks to {}, and the limit for an archive of its size is {}; if you trust it, unpack it first",
+        HumanBytes(unpacked),
+        HumanBytes(most)
+    ))
 }

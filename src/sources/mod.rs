@@ -6,7 +6,7 @@ mod files;
 mod limits;
 pub mod native;
 mod pairs;
-mod table;
+pub mod table;
 pub mod vendors;
 pub mod vyasa;
 

@@ -56,6 +56,11 @@ impl<'a> Folder<'a> {
     }
 
     pub fn into_problems(self) -> Vec<Problem> {
+        self.tables.into_problems()
+    }
+
+    /// Files that are a slip away from the name of a table that is absent.
+    pub fn misnamed_files(&self) -> Vec<Problem> {
         let absent = ["groups", "rules", "docs", "chunks"].into_iter().filter(|t| !self.has(t));
         let absent: Vec<_> = absent.collect();
         let misnamed = self.files.all().iter().filter_map(|file| {
@@ -63,7 +68,7 @@ impl<'a> Folder<'a> {
             let message = format!("is not read; if it is the {meant} table, rename it");
             Some(file.origin().warning(message))
         });
-        misnamed.chain(self.tables.into_problems()).collect()
+        misnamed.collect()
     }
 
     fn file(&self, table: &'static str) -> Result<Option<&'a File>, Problem> {

@@ -7,6 +7,8 @@ mod items;
 mod people;
 mod rules;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use write::{IfExists, write};
@@ -50,8 +52,22 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     records.docs = folder.table("docs", items::doc)?;
     records.chunks = folder.table("chunks", items::chunk)?;
     doubts.spoil(&mut records);
+    records.problems.extend(folder.misnamed_files());
     checks::read(&mut folder, &mut records)?;
     assistant::read(&mut folder, &mut records)?;
     records.problems.extend(folder.into_problems());
     Ok(records)
+}
+
+/// Adds the probes, scenarios and the like that lie beside the files of another format.
+pub fn read_checks(
+    files: &Files,
+    records: &mut Records,
+    progress: &Progress,
+) -> Result<(), ReadError> {
+    let mut folder = Folder::new(files, progress);
+    checks::read(&mut folder, records)?;
+    assistant::read(&mut folder, records)?;
+    records.problems.extend(folder.into_problems());
+    Ok(())
 }

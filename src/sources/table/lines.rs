@@ -1,6 +1,6 @@
 //! A table in JSON Lines, streamed in blocks so that the file is never in memory whole.
 
-use std::io::{Cursor, Read};
+use std::io::{BufRead, Read};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -29,12 +29,16 @@ pub fn read<T: Send>(
     let mut blocks = Tables { whole_names, ..Tables::new(&unwatched) };
     let any_readable = AtomicBool::new(false);
     let mut values = Vec::new();
-    let outcome = each_block(file, |lines, bytes| {
+    let visit = |lines: &[(u32, &[u8])], bytes| {
         values.extend(blocks.in_batches(&file.name, None, lines, |context, &(line, bytes)| {
             read_line(context, line, bytes, &any_readable, read)
         })?);
         Ok(progress.advance(bytes)?)
-    });
+    };
+    let outcome = match file.head(2)?[..] {
+        [0xff, 0xfe] | [0xfe, 0xff] => each_block(file, &mut file.text()?.as_bytes(), visit),
+        _ => file.stream(|source| each_block(file, source, visit))?,
+    };
     tables.whole_names = blocks.whole_names;
     outcome?;
     if let (false, Some(first)) = (any_readable.into_inner(), blocks.findings.problems.first()) {
@@ -82,15 +86,12 @@ fn read_line<T>(
 /// Passes the numbered lines of each block, without the blank ones, and the block's size.
 fn each_block(
     file: &File,
+    source: &mut dyn Read,
     mut visit: impl FnMut(&[(u32, &[u8])], usize) -> Result<(), ReadError>,
 ) -> Result<(), ReadError> {
-    let mut source: Box<dyn Read> = match file.head(2)?[..] {
-        [0xff, 0xfe] | [0xfe, 0xff] => Box::new(Cursor::new(file.text()?)),
-        _ => file.reader()?,
-    };
     let (mut block, mut line) = (Vec::new(), 0);
     loop {
-        let fresh = source.by_ref().take(BLOCK).read_to_end(&mut block);
+        let fresh = source.take(BLOCK).read_to_end(&mut block);
         let at_end = fresh.map_err(|error| file.unreadable(&error))? == 0;
         let last_break = block.iter().rposition(|&byte| byte == b'\n');
         let Some(end) = (if at_end { Some(block.len()) } else { last_break }) else {
@@ -100,7 +101,7 @@ fn each_block(
         let mut lines = Vec::new();
         let mut rest = &block[..end];
         loop {
-            let (start, length) = (rest, std::io::BufRead::skip_until(&mut rest, b'\n'));
+            let (start, length) = (rest, rest.skip_until(b'\n'));
             let bytes = &start[..length.unwrap_or_default()];
             line += 1;
             if !bytes.strip_prefix(decode::UTF8_MARK).unwrap_or(bytes).trim_ascii().is_empty() {

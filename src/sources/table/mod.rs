@@ -6,6 +6,7 @@ pub mod json;
 mod lines;
 mod record;
 mod sheet;
+mod workbook;
 
 use std::cell::RefCell;
 use std::sync::Arc;

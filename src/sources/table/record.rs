@@ -162,7 +162,11 @@ impl<'a> Record<'a> {
                 continue;
             }
             let field = Field::new(self.context, &entry.key, entry.value, self.line);
-            if let Some(meant) = entry.meant(guarded) {
+            if let Some(misplaced) = entry.misplaced(guarded) {
+                field.error(format!("holds {misplaced:?}, which belongs at the top level"));
+            } else if guarded.contains(&&*entry.key) {
+                field.error("has no effect here; move or remove it");
+            } else if let Some(meant) = entry.meant(guarded) {
                 field.error(format!("is not a field; did you mean {meant:?}?"));
             } else {
                 let ignored = &mut self.context.findings.borrow_mut().ignored;
@@ -240,25 +244,25 @@ impl<'a> Entry<'a> {
         Self::new(key, Value::Json(json))
     }
 
-    /// The guarded field that this one is a slip for, another word for, or a wrong home for.
-    fn meant<'g>(&self, guarded: &[&'g str]) -> Option<&'g str> {
+    /// A guarded field kept under something like `meta`, where it would have no effect.
+    fn misplaced<'g>(&self, guarded: &[&'g str]) -> Option<&'g str> {
         let among = |key: &str| guarded.iter().copied().find(|&field| field == key);
         let (home, key) = self.key.split_once('.').unwrap_or((&self.key, ""));
-        let homes = ["meta", "metadata", "access", "acl", "permissions"];
-        if near_miss::closest(home, homes).is_some() {
-            let inner = json::entries(self.value.written()).unwrap_or_default();
-            let found = inner.iter().find_map(|(key, _)| among(&field_name(key)));
-            if let Some(field) = found.or_else(|| among(key)) {
-                return Some(field);
-            }
-        }
+        near_miss::closest(home, ["meta", "metadata", "access", "acl", "permissions"])?;
+        let inner = json::entries(self.value.written()).unwrap_or_default();
+        among(key).or_else(|| inner.iter().find_map(|(key, _)| among(&field_name(key))))
+    }
+
+    /// The guarded field that this one is a slip or another word for.
+    fn meant<'g>(&self, guarded: &[&'g str]) -> Option<&'g str> {
         if INNOCENT_WORDS.contains(&&*self.key) {
             return None;
         }
-        let is_word_for = |words: &str| words.split(' ').any(|word| word == self.key);
-        let synonym = OTHER_WORDS.iter().find(|(_, words)| is_word_for(words));
-        synonym
-            .and_then(|(field, _)| among(field))
-            .or_else(|| near_miss::closest(&self.key, guarded.iter().copied()))
+        let is_word_for = |field: &&str| {
+            let mut words = OTHER_WORDS.iter().filter(|(meant, _)| meant == field);
+            words.any(|(_, words)| words.split(' ').any(|word| word == self.key))
+        };
+        let guarded = guarded.iter().copied();
+        guarded.clone().find(is_word_for).or_else(|| near_miss::closest(&self.key, guarded))
     }
 }

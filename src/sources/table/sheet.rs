@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use csv::StringRecord;
 
-use super::field_name;
+use super::{field_name, workbook};
 use crate::model::{Origin, Problem};
 use crate::sources::File;
 
@@ -48,11 +48,15 @@ impl Sheet {
         file: &File,
         find_header: &dyn Fn(&[Row]) -> Option<usize>,
     ) -> Result<Option<Self>, Problem> {
-        let mut rows = delimited(file, find_header)?;
+        let find_header = |rows: &[Row]| find_header(&rows[..rows.len().min(HEADER_ROWS)]);
+        let mut rows = match &*file.extension() {
+            "xlsx" => workbook::rows(file, |rows| find_header(rows).is_some())?,
+            _ => delimited(file, &find_header)?,
+        };
         if rows.is_empty() {
             return Ok(Some(Self { file: file.name.clone(), header: Vec::new(), rows }));
         }
-        let Some(at) = find_header(&rows[..rows.len().min(HEADER_ROWS)]) else { return Ok(None) };
+        let Some(at) = find_header(&rows) else { return Ok(None) };
         let header = rows.drain(..=at).next_back().map(|row| row.cells).unwrap_or_default();
         // Files that were joined end to end repeat their header.
         rows.retain(|row| row.cells != header);
@@ -73,6 +77,10 @@ impl Sheet {
 }
 
 impl Row {
+    pub(super) fn empty(line: u32) -> Self {
+        Self { line, cells: StringRecord::new(), mistake: None }
+    }
+
     fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
     }

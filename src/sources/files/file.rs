@@ -1,0 +1,102 @@
+//! One file, on disk, in an archive or built in.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::archive;
+use crate::model::{Origin, Problem};
+use crate::sources::{decode, limits};
+
+#[derive(Clone)]
+pub struct File {
+    /// Relative to what was opened, in NFC, with `/` between folders.
+    pub name: Arc<str>,
+    bytes: Bytes,
+}
+
+#[derive(Clone)]
+pub(super) enum Bytes {
+    OnDisk(PathBuf),
+    Archived(archive::Entry),
+    Embedded(&'static [u8]),
+    /// For this reason.
+    Unreadable(Arc<str>),
+}
+
+impl File {
+    pub fn origin(&self) -> Origin {
+        Origin::whole(self.name.clone())
+    }
+
+    /// In lowercase, and empty if there is none.
+    pub fn extension(&self) -> String {
+        Path::new(&*self.name).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    /// Where it is, unless it is in an archive or built in.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.bytes {
+            Bytes::OnDisk(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        match &self.bytes {
+            Bytes::OnDisk(path) => path.metadata().map_or(0, |metadata| metadata.len()),
+            Bytes::Archived(entry) => entry.size,
+            Bytes::Embedded(bytes) => bytes.len() as u64,
+            Bytes::Unreadable(_) => 0,
+        }
+    }
+
+    /// Lends `read` a stream of the bytes, not buffered.
+    pub fn stream<T>(&self, read: impl FnOnce(&mut dyn Read) -> T) -> Result<T, Problem> {
+        let outcome = match &self.bytes {
+            Bytes::OnDisk(path) => std::fs::File::open(path).map(|mut file| read(&mut file)),
+            Bytes::Archived(entry) => entry.stream(read),
+            Bytes::Embedded(bytes) => Ok(read(&mut &**bytes)),
+            Bytes::Unreadable(why) => Err(io::Error::other(&**why)),
+        };
+        outcome.map_err(|error| self.unreadable(&error))
+    }
+
+    /// The first bytes, up to `most`: enough to tell what a file is.
+    pub fn head(&self, most: u64) -> Result<Vec<u8>, Problem> {
+        let mut head = Vec::with_capacity(self.size().min(most) as usize);
+        let read = self.stream(|bytes| bytes.take(most).read_to_end(&mut head))?;
+        read.map(|_| head).map_err(|error| self.unreadable(&error))
+    }
+
+    pub fn bytes(&self) -> Result<Cow<'_, [u8]>, Problem> {
+        if let Bytes::Embedded(bytes) = &self.bytes {
+            return Ok(Cow::Borrowed(bytes));
+        }
+        limits::WHOLE_FILE.check(self.size(), &self.origin())?;
+        self.head(limits::WHOLE_FILE.bytes + 1).map(Cow::Owned)
+    }
+
+    pub fn text(&self) -> Result<String, Problem> {
+        let bytes = self.bytes()?;
+        let text = decode::text(&bytes).map_err(|why| self.origin().error(why.to_string()))?;
+        Ok(text.into_owned())
+    }
+
+    pub fn unreadable(&self, error: &io::Error) -> Problem {
+        self.origin().error(format!("cannot be read: {error}"))
+    }
+
+    pub(super) fn new(name: &str, bytes: Bytes) -> Self {
+        let name =
+            if name.is_ascii() { name.into() } else { name.nfc().collect::<String>().into() };
+        Self { name, bytes }
+    }
+
+    pub(super) fn under(self, prefix: &str) -> Self {
+        Self::new(&format!("{prefix}{}", self.name), self.bytes)
+    }
+}

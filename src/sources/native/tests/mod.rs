@@ -1,0 +1,24 @@
+mod forms;
+mod mistakes;
+mod writing;
+
+use crate::model::{KnowledgeBase, Severity};
+use crate::sources::{self, Files};
+use crate::support::Progress;
+
+const USERS: (&str, &str) = ("users.jsonl", r#"{"id": "ana"}"#);
+const DOCS: (&str, &str) = ("docs.jsonl", "");
+
+fn try_read(files: &[(&str, impl AsRef<[u8]>)]) -> Result<KnowledgeBase, String> {
+    let records = sources::read(&Files::in_memory(files), &Progress::default());
+    records.map(KnowledgeBase::new).map_err(|error| error.to_string())
+}
+
+fn read(files: &[(&str, &str)]) -> KnowledgeBase {
+    try_read(files).unwrap()
+}
+
+fn problems(kb: &KnowledgeBase, severity: Severity) -> Vec<String> {
+    let wanted = kb.problems.iter().filter(|problem| problem.severity == severity);
+    wanted.map(ToString::to_string).collect()
+}

@@ -1,0 +1,97 @@
+//! The rows of an XLSX workbook, with every cell as the text that a CSV file would hold.
+
+use std::io::Cursor;
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+
+use super::sheet::Row;
+use crate::model::Problem;
+use crate::sources::files::archive;
+use crate::sources::{File, limits};
+
+type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+/// The first visible worksheet that `is_wanted`, or else the first that holds anything.
+pub fn rows(file: &File, is_wanted: impl Fn(&[Row]) -> bool) -> Result<Vec<Row>, Problem> {
+    let bytes = file.bytes()?;
+    archive::checked(&bytes).map_err(|why| file.origin().error(why))?;
+    let read = || {
+        let mut workbook = Xlsx::new(Cursor::new(&*bytes))?;
+        let mut first = Vec::new();
+        for sheet in workbook.sheets_metadata().to_vec() {
+            if sheet.visible != SheetVisible::Visible || sheet.typ != SheetType::WorkSheet {
+                continue;
+            }
+            let rows = worksheet(&mut workbook, &sheet.name)?;
+            if is_wanted(&rows) {
+                return Ok(rows);
+            } else if first.is_empty() {
+                first = rows;
+            }
+        }
+        Ok(first)
+    };
+    read().map_err(|error: XlsxError| {
+        file.origin().error(format!("cannot be read as a workbook: {error}; save it as CSV"))
+    })
+}
+
+fn worksheet(workbook: &mut Workbook, name: &str) -> Result<Vec<Row>, XlsxError> {
+    let mut rows: Vec<Row> = Vec::new();
+    let mut filled = 0;
+    let mut cells = workbook.worksheet_cells_reader(name)?;
+    while let Some(cell) = cells.next_cell()? {
+        let text = text_of(cell.get_value());
+        if text.trim().is_empty() {
+            continue;
+        }
+        let (row, column) = cell.get_position();
+        let (line, column) = (row.saturating_add(1), column as usize);
+        let mut row = rows.pop_if(|row| row.line == line).unwrap_or_else(|| Row::empty(line));
+        let gap = column.checked_sub(row.cells.len());
+        let gap = gap.ok_or(XlsxError::Unexpected("cells are out of order"))?;
+        // A shared text is stored once and may fill any number of cells.
+        filled += (gap + 1) * size_of::<usize>() + text.len();
+        if filled as u64 > limits::WORKSHEET_BYTES {
+            return Err(XlsxError::Unexpected("a worksheet holds more than 1 GiB"));
+        }
+        row.cells.extend(std::iter::repeat_n("", gap).chain([&*text]));
+        if matches!(cell.get_value(), DataRef::Error(_)) {
+            row.mistake = Some(format!("a cell holds the error {text}; mend its formula"));
+        }
+        rows.push(row);
+    }
+    drop(cells);
+    mark_merged(&mut rows, &workbook.merge_cells_by_sheet_name(name)?);
+    Ok(rows)
+}
+
+/// A cell merged down over several rows looks filled in each, yet only the first holds its value.
+fn mark_merged(rows: &mut [Row], merged: &[calamine::Dimensions]) {
+    let mut spans: Vec<_> = merged.iter().map(|area| (area.start.0, area.end.0)).collect();
+    spans.sort_unstable();
+    let mut spans = spans.into_iter().peekable();
+    let mut covered_to = None;
+    for row in rows {
+        while let Some((_, last)) = spans.next_if(|&(first, _)| first < row.line - 1) {
+            covered_to = covered_to.max(Some(last));
+        }
+        if covered_to >= Some(row.line - 1) {
+            row.mistake = Some("a cell is merged with the row above; unmerge and fill it".into());
+        }
+    }
+}
+
+fn text_of(value: &DataRef) -> String {
+    match value {
+        DataRef::DateTime(time) if time.is_datetime() => {
+            let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
+            let date = format!("{year:04}-{month:02}-{day:02}");
+            match (hour, minute, second) {
+                (0, 0, 0) => date,
+                _ => format!("{date}T{hour:02}:{minute:02}:{second:02}"),
+            }
+        }
+        value => calamine::Data::from(value.clone()).to_string(),
+    }
+}
