@@ -1,3 +1,151 @@
-//! Pending.
+//! A generated company, up to 50,000 people and a million documents.
+//!
+//! `-- scale` runs every shape, and `-- scale tenth chain` only those. With the `cedar` feature,
+//! `-- scale cedar` is the differential test alone.
 
-pub fn run() {}
+#[cfg(feature = "cedar")]
+mod cedar;
+mod opening;
+mod plain;
+mod searching;
+
+use std::time::Duration;
+
+use super::{best_of, report, timed};
+use crate::model::{Edit, Principal, UserIx};
+use crate::review::company::Company;
+use crate::sources::native::{self, IfExists};
+use crate::support::Progress;
+use crate::support::text::thousands;
+use crate::view::Snapshot;
+
+const VIEWERS: usize = 8;
+
+/// What should grow no faster than the input.
+type Costs = Vec<(&'static str, f64)>;
+
+pub fn run() {
+    if opening::serve_as_memory_probe() {
+        return;
+    }
+    let full = Company::new(50_000, 1_000_000, 1);
+    let shapes = [
+        ("tenth", Company::new(5_000, 100_000, 1)),
+        ("full", full),
+        ("own-lists", Company { own_lists: true, ..full }),
+        ("huge-group", Company { huge_group: 100_000, ..full }),
+        ("chain", Company { chain: 10_000, ..full }),
+    ];
+    let named = |name: &str| std::env::args().any(|arg| arg == name);
+    let all = !named("cedar") && !shapes.iter().any(|(name, _)| named(name));
+    #[cfg(feature = "cedar")]
+    if all || named("cedar") {
+        cedar::differential_test();
+    }
+    let mut tenth = Costs::new();
+    for (name, company) in shapes.into_iter().filter(|(name, _)| all || named(name)) {
+        // The hard shapes differ in their rules, not in their text.
+        let costs = measure(name, company, matches!(name, "tenth" | "full"));
+        match name {
+            "tenth" => tenth = costs,
+            "full" => {
+                for ((what, small), (_, large)) in tenth.iter().zip(costs) {
+                    println!(
+                        "  growth for ten times the input: {what:26} {:.1} times",
+                        large / small
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn measure(name: &str, company: Company, with_text: bool) -> Costs {
+    let progress = &Progress::default();
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path().join("kb");
+    native::write(&company.records(progress).unwrap(), &folder, IfExists::Refuse, progress)
+        .unwrap();
+    let input = plain::size_of_files(&folder);
+    let users = company.users.max(company.huge_group);
+    println!(
+        " {name}: {} people, {} documents, {} MB",
+        thousands(users),
+        thousands(company.docs),
+        input / 1_000_000
+    );
+
+    let memory = opening::peak_memory(&folder, input);
+    let (opened, snapshot) = opening::to_matrix(&folder);
+    let viewers = viewers(&snapshot);
+    let now = snapshot.now(None);
+    let masks =
+        || viewers.iter().map(|&user| snapshot.policy().mask(user, now).len()).sum::<usize>();
+    let mask = best_of(5, masks) / VIEWERS as u32;
+    let (count, pairs) = timed(|| snapshot.policy().visible_pairs(now, progress).unwrap());
+    println!(
+        "  one mask {mask:.2?} ({} items on average); {} visible pairs counted in {count:.2?}",
+        thousands(masks() / VIEWERS),
+        thousands(pairs)
+    );
+    #[cfg(feature = "cedar")]
+    cedar::compare(&snapshot, &viewers, mask, count);
+    edits(&snapshot, viewers[0], opened);
+
+    let mut costs = vec![("opening", opened.as_secs_f64()), ("one mask", mask.as_secs_f64())];
+    costs.extend(memory.map(|bytes| ("peak memory", bytes as f64)));
+    if with_text {
+        let (indexed, plain) = opening::to_searchable(&snapshot, opened);
+        let search = searching::top_ten(&snapshot, &viewers, &plain);
+        drop(plain);
+        searching::view_as(&snapshot, &viewers, mask + search);
+        drop(snapshot);
+        opening::from_stored_index(&folder, &scratch.path().join("index"), opened, indexed);
+        costs.extend([("indexing", indexed.as_secs_f64()), ("one search", search.as_secs_f64())]);
+    }
+    costs
+}
+
+/// Active employees, spread evenly over the company.
+fn viewers(snapshot: &Snapshot) -> Vec<UserIx> {
+    let kb = snapshot.kb();
+    let employed = |&user: &UserIx| kb.user(user).active && !kb.user(user).departments.is_empty();
+    let employees: Vec<_> = kb.user_ixs().filter(employed).collect();
+    (0..VIEWERS).map(|at| employees[at * employees.len() / VIEWERS]).collect()
+}
+
+/// Each to the viewer's new mask.
+fn edits(snapshot: &Snapshot, viewer: UserIx, opened: Duration) {
+    let (kb, now) = (snapshot.kb(), snapshot.now(None));
+    let who = Principal::User(kb.user(viewer).id.clone());
+    let folder = kb.docs.iter().find(|doc| doc.container && doc.access.allow.is_some()).unwrap();
+    let edits = [
+        (
+            "a deny on the handbook folder / opening",
+            Edit::Deny { doc: folder.id.clone(), who: who.clone() },
+        ),
+        (
+            "a new group member / opening",
+            Edit::AddMember { group: "contractors".into(), member: who },
+        ),
+    ];
+    for (what, edit) in edits {
+        let edited = || {
+            let (took, _kept) = timed(|| {
+                let edited =
+                    snapshot.edited(std::slice::from_ref(&edit), &Progress::default()).unwrap();
+                (edited.view_as(viewer, now), edited)
+            });
+            took
+        };
+        report(what, edited().min(edited()).min(edited()), opened, 0.02);
+    }
+    let later = now + jiff::SignedDuration::from_hours(24 * 90);
+    report(
+        "a new As-of date / opening",
+        best_of(3, || snapshot.view_as(viewer, later)),
+        opened,
+        0.02,
+    );
+}

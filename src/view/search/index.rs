@@ -1,13 +1,14 @@
 //! The index of a corpus, built when it is first needed.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, TryLockError};
 use std::time::Duration;
 
-use super::SearchError;
 use super::segment::Segment;
 use super::vocabulary::Vocabulary;
+use super::{SearchError, stored};
 use crate::support::Progress;
 use crate::view::corpus::Corpus;
 
@@ -19,6 +20,7 @@ pub struct Index {
     building: Mutex<()>,
     /// Items done by whoever is building, for those who wait.
     indexed: AtomicUsize,
+    folder: OnceLock<PathBuf>,
 }
 
 pub struct Built {
@@ -34,6 +36,10 @@ pub struct Layout {
 }
 
 impl Index {
+    pub(super) fn keep_in(&self, folder: &Path) {
+        self.folder.get_or_init(|| folder.into());
+    }
+
     pub(super) fn get_or_build(
         &self,
         corpus: &Corpus,
@@ -67,6 +73,11 @@ impl Index {
         if let Some(built) = self.built.get() {
             return Ok(built);
         }
+        if let Some(folder) = self.folder.get()
+            && let Some(segments) = stored::load(folder, corpus, layout.threads, progress)?
+        {
+            return self.publish(segments);
+        }
         progress.begin(STAGE, item_count)?;
         self.indexed.store(0, Relaxed);
         let segments = layout.each_run(item_count, |items| {
@@ -75,6 +86,15 @@ impl Index {
                 progress.advance(1)
             })
         })?;
+        let built = self.publish(segments)?;
+        if let Some(folder) = self.folder.get() {
+            progress.begin("Saving the index", 0)?;
+            stored::save(folder, corpus, layout, &built.segments)?;
+        }
+        Ok(built)
+    }
+
+    fn publish(&self, segments: Vec<Segment>) -> Result<&Built, SearchError> {
         let vocabulary = Vocabulary::of(&segments)?;
         Ok(self.built.get_or_init(|| Built { segments, vocabulary }))
     }
@@ -91,11 +111,11 @@ impl Layout {
     }
 
     /// Uses threads of its own: Rayon's may all be callers that are waiting for this index.
-    fn each_run(
+    pub fn each_run<E: Send>(
         self,
         item_count: usize,
-        make: impl Fn(Range<u32>) -> Result<Segment, SearchError> + Sync,
-    ) -> Result<Vec<Segment>, SearchError> {
+        make: impl Fn(Range<u32>) -> Result<Segment, E> + Sync,
+    ) -> Result<Vec<Segment>, E> {
         let next = AtomicUsize::new(0);
         let take_run = || {
             let start = next.fetch_add(self.segment_items, Relaxed);

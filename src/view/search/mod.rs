@@ -11,6 +11,7 @@ mod query;
 mod ranking;
 mod segment;
 mod snippet;
+mod stored;
 mod vocabulary;
 
 #[cfg(test)]
@@ -26,7 +27,7 @@ pub use snippet::Snippet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::View;
+use super::{Snapshot, View};
 use crate::model::{ItemIx, Name};
 use crate::support::{Cancelled, Progress};
 use index::Built;
@@ -74,6 +75,8 @@ pub enum SearchError {
     TooLong(#[from] QueryTooLong),
     #[error("the search index failed: {0}")]
     Index(#[from] tantivy::TantivyError),
+    #[error("{0}")]
+    Stored(String),
 }
 
 impl Options {
@@ -85,6 +88,13 @@ impl Options {
     /// The best `limit` hits, with snippets and facets.
     pub fn full(limit: usize) -> Self {
         Self { snippets: true, facets: true, ..Self::top(limit) }
+    }
+}
+
+impl Snapshot {
+    /// When the index is first needed, reads it from `folder`, or builds it and saves it there.
+    pub fn keep_index_in(&self, folder: &std::path::Path) {
+        self.corpus.index.keep_in(folder);
     }
 }
 

@@ -2,6 +2,7 @@
 //! their order is id order.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -32,6 +33,8 @@ pub struct Segment {
     /// The same on the one-byte scale that BM25 reads.
     pub norms: Vec<u8>,
     pub labels: Labels,
+    pub directory: RamDirectory,
+    pub files: Vec<PathBuf>,
     postings: Arc<InvertedIndexReader>,
 }
 
@@ -60,6 +63,7 @@ impl Segment {
         tokenizers.register(TOKENIZER, spellings);
         // The budget only sizes the first hash table, which grows as needed.
         let budget = (1 << 20) + 100 * items.len();
+        let directory = RamDirectory::create();
         let mut writer = tantivy::Index::builder()
             .schema(schema.build())
             .tokenizers(tokenizers)
@@ -67,7 +71,7 @@ impl Segment {
                 docstore_compress_dedicated_thread: false,
                 ..IndexSettings::default()
             })
-            .single_segment_index_writer(RamDirectory::create(), budget)?;
+            .single_segment_index_writer(directory.clone(), budget)?;
         let mut lengths = Vec::with_capacity(items.len());
         for item in items.clone() {
             let passage = corpus.passage(ItemIx(item));
@@ -78,15 +82,18 @@ impl Segment {
             lengths.push(length.swap(0, Relaxed));
             indexed()?;
         }
-        Ok(Self::open(&writer.finalize()?, corpus, items, lengths)?)
+        let files = writer.finalize()?.directory().list_managed_files().into_iter().collect();
+        Ok(Self::open(directory, files, corpus, items, lengths)?)
     }
 
-    fn open(
-        index: &tantivy::Index,
+    pub fn open(
+        directory: RamDirectory,
+        files: Vec<PathBuf>,
         corpus: &Corpus,
         items: Range<u32>,
         lengths: Vec<u32>,
     ) -> tantivy::Result<Self> {
+        let index = tantivy::Index::open(directory.clone())?;
         let [segment] = &index.searchable_segments()?[..] else {
             return Err(TantivyError::InternalError("expected one segment".into()));
         };
@@ -96,6 +103,8 @@ impl Segment {
             labels: Labels::of(corpus, items.clone()),
             lengths,
             items,
+            directory,
+            files,
         })
     }
 
