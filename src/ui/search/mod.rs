@@ -1,21 +1,215 @@
-//! Pending.
+//! The viewer's search: a box, suggestions, facets, results, and the reader that they open.
 
-use egui::Ui;
+mod marked;
+mod reader;
+mod results;
+mod toolbar;
 
-use super::context::{Inspector, Viewing};
-use crate::model::{ItemIx, UserIx};
+#[cfg(test)]
+mod tests;
+
+use egui::text::{CCursor, CCursorRange};
+use egui::{Key, Modifiers, TextEdit, Ui};
+
+use super::command::Command;
+use super::context::{Eyes, ViewKey, Viewing};
+use super::job::{Job, Status};
+use super::theme::tokens;
+use super::widgets::{self, Icon};
+use crate::model::Name;
+use crate::support::Progress;
+use crate::view::View;
+use crate::view::search::{Filter, Options, Query, Results, SearchError};
+use reader::Reader;
+
+const HINT: &str = "Search words or \"a phrase\"";
+/// How many hits are fetched at first; asking for more doubles it.
+const PAGE: usize = 50;
+const SUGGESTIONS: usize = 5;
 
 #[derive(Default)]
-pub struct Panes {}
+pub struct Panes {
+    typed: String,
+    wants_focus: bool,
+    choices: Choices,
+    /// Apart from `search`, so that typing does not cancel the indexing.
+    index: Job<u64, Result<(), SearchError>>,
+    search: Job<Request, Result<Found, SearchError>>,
+    reader: Reader,
+}
+
+/// What one viewer picked. A filter names one of their tags, so the next viewer starts afresh.
+#[derive(Default)]
+struct Choices {
+    eyes: Option<Eyes>,
+    filters: Vec<Filter>,
+    list: results::List,
+}
+
+#[derive(Clone, PartialEq)]
+struct Request {
+    view: ViewKey,
+    typed: String,
+    options: Options,
+}
+
+struct Found {
+    results: Results,
+    suggestions: Vec<Name>,
+}
 
 impl Panes {
-    /// The search box and results or, while cx.reading is set, the reader.
-    pub fn show(&mut self, _ui: &mut Ui, _cx: &mut Viewing) {}
-    pub fn set_query(&mut self, _query: String) {}
+    /// The search box and results or, while `cx.reading` is set, the reader.
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Viewing) {
+        if self.choices.eyes.as_ref() != Some(&cx.key.eyes) {
+            self.choices = Choices { eyes: Some(cx.key.eyes.clone()), ..Choices::default() };
+        }
+        // The id holds the viewer, or undo would bring back what the last one typed.
+        ui.push_id(cx.key.eyes.clone(), |ui| match cx.reading {
+            Some(reading) => self.reader.show(ui, cx, reading, &self.typed),
+            None => {
+                self.reader.close();
+                self.search_box(ui);
+                if self.index_is_ready(ui, cx) {
+                    self.found(ui, cx);
+                }
+            }
+        });
+    }
+
+    pub fn set_query(&mut self, query: String) {
+        self.typed = query;
+        self.choices = Choices::default();
+    }
+
     /// What is typed in the box.
     pub fn query(&self) -> &str {
-        ""
+        &self.typed
     }
+
     /// Puts the cursor in the box on the next frame.
-    pub fn focus(&mut self) {}
+    pub fn focus(&mut self) {
+        self.wants_focus = true;
+    }
+
+    fn search_box(&mut self, ui: &mut Ui) {
+        let field = widgets::search_field(ui, &mut self.typed, HINT, f32::INFINITY);
+        if field.changed() {
+            self.choices.list = results::List::default();
+        }
+        if std::mem::take(&mut self.wants_focus) {
+            field.request_focus();
+            let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+            let end = CCursor::new(self.typed.chars().count());
+            state.cursor.set_char_range(Some(CCursorRange::one(end)));
+            state.store(ui.ctx(), field.id);
+        }
+        let pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+        if field.has_focus() {
+            self.choices
+                .list
+                .step(isize::from(pressed(Key::ArrowDown)) - isize::from(pressed(Key::ArrowUp)));
+        }
+        self.choices.list.wants_open |= field.lost_focus() && pressed(Key::Enter);
+    }
+
+    fn index_is_ready(&mut self, ui: &mut Ui, cx: &Viewing) -> bool {
+        let view = cx.view.clone();
+        match self
+            .index
+            .run(ui.ctx(), cx.key.generation, move |progress| Ok(view.prepare_search(progress)))
+        {
+            Status::Ready(Ok(())) => return true,
+            Status::Working(progress) => {
+                let stop = ui.horizontal(|ui| {
+                    widgets::working(ui, progress);
+                    widgets::icon_button(ui, Icon::X, "Stop indexing").clicked()
+                });
+                if stop.inner {
+                    self.index.cancel();
+                }
+                return false;
+            }
+            Status::Ready(Err(error)) => show_error(ui, error),
+            status => {
+                widgets::ready(ui, status);
+            }
+        }
+        if widgets::button(ui, Icon::RefreshCw, "Index the text").clicked() {
+            self.index = Job::default();
+        }
+        false
+    }
+
+    fn found(&mut self, ui: &mut Ui, cx: &mut Viewing) {
+        let Choices { filters, list, .. } = &mut self.choices;
+        let options = Options { filters: filters.clone(), ..Options::full(PAGE << list.doublings) };
+        let request = Request { view: cx.key.clone(), typed: self.typed.clone(), options };
+        let (view, work) = (cx.view.clone(), request.clone());
+        let status = self
+            .search
+            .run(ui.ctx(), request.clone(), move |progress| Ok(work.run(&view, progress)));
+        if matches!(status, Status::Stopped(_)) {
+            widgets::ready(ui, status);
+            return;
+        }
+        // While typing, the last results stay, but only if they are this view's.
+        let (answered, found) =
+            match self.search.last().filter(|(last, _)| last.view == request.view) {
+                Some((answered, Ok(found))) => (answered, found),
+                Some((_, Err(error))) => return show_error(ui, error),
+                None => {
+                    widgets::ready(ui, self.search.status());
+                    return;
+                }
+            };
+        let is_current = *answered == request;
+        match toolbar::show(ui, found, filters, answered.typed.trim().is_empty()) {
+            Some(toolbar::Pick::Suggestion(word)) => {
+                let start =
+                    Query::unfinished_word(&self.typed).map_or(self.typed.len(), |last| last.start);
+                self.typed.replace_range(start.., &format!("{word} "));
+                self.wants_focus = true;
+                *list = results::List::default();
+            }
+            Some(toolbar::Pick::Filters(chosen)) => {
+                (*filters, *list) = (chosen, results::List::default())
+            }
+            None => {}
+        }
+        if found.results.hits.is_empty() {
+            list.wants_open &= !is_current;
+            return nothing_found(ui, answered);
+        }
+        if let Some(id) = list.show(ui, &found.results, is_current) {
+            cx.commands.push(Command::read(id));
+        }
+    }
+}
+
+impl Request {
+    fn run(&self, view: &View, progress: &Progress) -> Result<Found, SearchError> {
+        let results = view.search(&Query::as_you_type(&self.typed)?, &self.options, progress)?;
+        let mut suggestions = Vec::new();
+        if let Some(word) = Query::unfinished_word(&self.typed).map(|word| &self.typed[word]) {
+            suggestions = view.suggest(word, SUGGESTIONS, progress)?.suggestions;
+            suggestions.retain(|suggestion| *suggestion != word.to_lowercase());
+        }
+        Ok(Found { results, suggestions })
+    }
+}
+
+fn nothing_found(ui: &mut Ui, request: &Request) {
+    let (title, hint) = if !request.options.filters.is_empty() {
+        ("No results", "Try other words, or clear the filters.")
+    } else if request.typed.trim().is_empty() {
+        ("Nothing to search", "There are no items here. Try another viewer or another date.")
+    } else {
+        ("No results", "Try other words. A phrase in quotes must appear exactly.")
+    };
+    widgets::empty_state(ui, Icon::SearchX, title, hint);
+}
+
+fn show_error(ui: &mut Ui, error: &SearchError) {
+    widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, &format!("Cannot search: {error}."));
 }

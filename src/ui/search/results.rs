@@ -1,0 +1,117 @@
+//! The list of hits, for mouse and keys.
+
+use egui::{Align2, FontId, Rect, Role, ScrollArea, Ui, WidgetInfo, pos2};
+
+use super::marked;
+use crate::model::Name;
+use crate::support::text::plain_line;
+use crate::ui::theme::{self, BODY, SMALL, tokens};
+use crate::ui::widgets::{self, Icon};
+use crate::view::search::{Hit, Results};
+
+const ROW: f32 = 62.0;
+/// Of a list in which no hit has text.
+const TITLE_ROW: f32 = 26.0;
+
+pub struct List {
+    /// How often more hits were asked for.
+    pub doublings: u32,
+    /// Enter was pressed; it waits for the results of what was typed.
+    pub wants_open: bool,
+    cursor: Option<usize>,
+    wants_scroll: bool,
+}
+
+impl Default for List {
+    fn default() -> Self {
+        Self { doublings: 0, wants_open: false, cursor: None, wants_scroll: true }
+    }
+}
+
+impl List {
+    pub fn step(&mut self, rows: isize) {
+        if rows != 0 {
+            self.cursor = Some(self.cursor.map_or(0, |at| at.saturating_add_signed(rows)));
+            self.wants_scroll = true;
+        }
+    }
+
+    /// `results` has a hit. Returns the id of the one to open.
+    pub fn show<'a>(
+        &mut self,
+        ui: &mut Ui,
+        results: &'a Results,
+        is_current: bool,
+    ) -> Option<&'a Name> {
+        let hits = &results.hits;
+        self.cursor = self.cursor.map(|at| at.min(hits.len() - 1));
+        let height =
+            if hits.iter().all(|hit| hit.snippet.text.is_empty()) { TITLE_ROW } else { ROW };
+        let at_cursor = self.cursor.unwrap_or(0);
+        let mut opened = (is_current && std::mem::take(&mut self.wants_open)).then_some(at_cursor);
+        let mut area = ScrollArea::vertical().id_salt("hits").auto_shrink(false);
+        if std::mem::take(&mut self.wants_scroll) {
+            let centred = (at_cursor as f32 + 0.5) * height - ui.available_height() / 2.0;
+            area = area.vertical_scroll_offset(centred.max(0.0));
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let has_more = results.total > hits.len();
+        area.show_rows(ui, height, hits.len() + usize::from(has_more), |ui, rows| {
+            for at in rows {
+                let Some(hit) = hits.get(at) else {
+                    let more = ui.vertical_centered(|ui| {
+                        widgets::button(ui, Icon::ChevronDown, "Show more")
+                    });
+                    self.doublings += u32::from(more.inner.clicked() && is_current);
+                    continue;
+                };
+                let name = format!("Read {}", hit.title);
+                let (row, rect) = widgets::list_row(ui, height, self.cursor == Some(at), &name);
+                // The snippet is painted, so a screen reader gets it as the row's value.
+                row.widget_info(|| WidgetInfo {
+                    current_text_value: Some(plain_line(&hit.snippet.text).into()),
+                    ..WidgetInfo::selected(
+                        Role::Button,
+                        true,
+                        self.cursor == Some(at),
+                        plain_line(&name),
+                    )
+                });
+                paint_hit(ui, rect, hit);
+                if row.clicked() {
+                    opened = Some(at);
+                }
+            }
+        });
+        self.cursor = opened.or(self.cursor);
+        opened.map(|at| &hits[at].id)
+    }
+}
+
+fn paint_hit(ui: &Ui, rect: Rect, hit: &Hit) {
+    let (painter, tokens) = (ui.painter(), tokens(ui));
+    let (mut heading, body) = rect.split_top_bottom_at_y(rect.top() + TITLE_ROW);
+    let figures = FontId::monospace(11.0);
+    // A listing has no scores.
+    if hit.score > 0.0 {
+        let score = format!("{:.2}", hit.score);
+        let drawn = painter.text(
+            heading.right_center(),
+            Align2::RIGHT_CENTER,
+            score,
+            figures.clone(),
+            tokens.muted,
+        );
+        heading.max.x = drawn.left() - 10.0;
+    }
+    heading.min.x +=
+        8.0 + widgets::paint_line(painter, heading, &hit.title, theme::semibold(BODY), tokens.text);
+    if hit.title != hit.id {
+        widgets::paint_line(painter, heading, &hit.id, figures, tokens.muted);
+    }
+    let (text, marks) = (&hit.snippet.text, &hit.snippet.highlights);
+    let mut snippet =
+        marked::layout(ui, text, 0..text.len(), marks, theme::regular(SMALL + 0.5), tokens.muted);
+    (snippet.wrap.max_width, snippet.wrap.max_rows) = (body.width(), 2);
+    painter.galley(pos2(body.left(), body.top() - 2.0), painter.layout_job(snippet), tokens.muted);
+}
