@@ -1,0 +1,139 @@
+//! Gives each file to a reader, by its content.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::outline::Outline;
+use super::paging::{folder_name, subject_of};
+use super::{Reader, mapping, reply};
+use crate::model::Problem;
+use crate::sources::Files;
+use crate::sources::files::File;
+use crate::support::{Cancelled, Progress};
+
+/// What a file is, in the report's words: "permission list".
+pub type Kind = &'static str;
+
+/// A document's text, saved as `text/<id>.txt` beside a source's replies.
+pub const BODY: Kind = "document text";
+
+const SAMPLED_BYTES: u64 = 1 << 18;
+
+/// The start of a file.
+pub struct Sample<'a> {
+    pub file: &'a File,
+    /// Everything that was opened.
+    pub files: &'a Files,
+    pub bytes: &'a [u8],
+    pub text: &'a str,
+    /// Empty unless the text starts as JSON.
+    pub json: Outline,
+}
+
+#[derive(Clone, Copy)]
+pub struct Claim<'a> {
+    pub file: &'a File,
+    pub kind: Kind,
+}
+
+pub struct Sorted<'a> {
+    /// By reader.
+    pub claims: Vec<Vec<Claim<'a>>>,
+    pub mappings: Vec<&'a File>,
+    /// Each with what is wrong with it, if it is more than foreign.
+    pub unclaimed: Vec<(&'a File, Option<Problem>)>,
+}
+
+enum Seen {
+    Claimed {
+        reader: usize,
+        kind: Kind,
+    },
+    Mapping,
+    /// JSON that lists nothing or does not parse, so that only its place can tell whose it is.
+    Mute(Option<Problem>),
+    Foreign,
+}
+
+pub fn sort<'a>(
+    files: &'a Files,
+    readers: &[Reader],
+    progress: &Progress,
+) -> Result<Sorted<'a>, Cancelled> {
+    progress.begin("Recognising files", files.all().len())?;
+    let look = |file| progress.advance(1).map(|()| look_at(file, files, readers));
+    let seen: Vec<_> = files.all().par_iter().map(look).collect::<Result<_, _>>()?;
+
+    // For each folder, the one reader of replies that has files below it; `None` if several have.
+    let mut owners = FxHashMap::default();
+    for (file, seen) in files.all().iter().zip(&seen) {
+        if let &Seen::Claimed { reader, .. } = seen
+            && !readers[reader].by_name.is_empty()
+        {
+            for folder in folders_above(&file.name) {
+                let owner = owners.entry(folder).or_insert(Some(reader));
+                *owner = owner.filter(|&owner| owner == reader);
+            }
+        }
+    }
+    let by_place = |file: &File| {
+        let reader = folders_above(&file.name).find_map(|folder| owners.get(folder).copied())??;
+        let named = |name: &str| {
+            readers[reader].by_name.iter().find(|(known, _)| name.eq_ignore_ascii_case(known))
+        };
+        let (_, kind) =
+            named(folder_name(&file.name)).or_else(|| named(&subject_of(&file.name).series()))?;
+        Some((reader, *kind))
+    };
+
+    let mut sorted = Sorted {
+        claims: vec![Vec::new(); readers.len()],
+        mappings: Vec::new(),
+        unclaimed: Vec::new(),
+    };
+    for (file, seen) in files.all().iter().zip(seen) {
+        let is_text = file.name.ends_with(".txt");
+        let placed = (is_text || matches!(seen, Seen::Mute(_))).then(|| by_place(file)).flatten();
+        match (placed.filter(|&(_, kind)| is_text == (kind == BODY)), seen) {
+            (Some((reader, kind)), _) | (None, Seen::Claimed { reader, kind }) => {
+                sorted.claims[reader].push(Claim { file, kind });
+            }
+            (None, Seen::Mapping) => sorted.mappings.push(file),
+            (None, Seen::Mute(problem)) => sorted.unclaimed.push((file, problem)),
+            (None, Seen::Foreign) => sorted.unclaimed.push((file, None)),
+        }
+    }
+    Ok(sorted)
+}
+
+fn look_at(file: &File, files: &Files, readers: &[Reader]) -> Seen {
+    let bytes = match file.head(SAMPLED_BYTES) {
+        Ok(bytes) => bytes,
+        Err(problem) => return Seen::Mute(Some(problem)),
+    };
+    let bytes = &bytes[..];
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let is_json = text.trim_start().starts_with(['{', '[']);
+    let json = if is_json { Outline::of(&text) } else { Outline::default() };
+    let sample = Sample { file, files, bytes, text: &text, json };
+    if mapping::recognises(&sample) {
+        return Seen::Mapping;
+    }
+    let claim = |(at, reader): (usize, &Reader)| {
+        Some(Seen::Claimed { reader: at, kind: (reader.recognises)(&sample)? })
+    };
+    readers.iter().enumerate().find_map(claim).unwrap_or_else(|| {
+        if !file.name.to_lowercase().ends_with(".json") {
+            return Seen::Foreign;
+        }
+        match reply::check(file) {
+            Ok(()) if sample.json.has_entries() => Seen::Foreign,
+            checked => Seen::Mute(checked.err()),
+        }
+    })
+}
+
+/// Nearest first, ending with the top, which is `""`.
+fn folders_above(name: &str) -> impl Iterator<Item = &str> {
+    name.rmatch_indices('/').map(|(at, _)| &name[..at]).chain([""])
+}

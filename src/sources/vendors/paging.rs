@@ -1,0 +1,218 @@
+//! Merges the pages of a list, and tells whether any is missing.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::batch::Table;
+use super::detect::BODY;
+use super::reply::{self, Entry, Head, Page};
+use super::{Batch, Kind, Reading};
+use crate::model::{Flaw, Name, Origin, Problem, name};
+use crate::support::Cancelled;
+
+/// Every page of one list.
+pub struct List<T> {
+    pub entries: Vec<(T, Origin)>,
+    /// Records in error whose id could still be read.
+    pub spoilt: Vec<(Name, Arc<Problem>)>,
+    /// Why there may be more entries than these.
+    pub cut: Flaw,
+    /// Of the first page.
+    pub head: Head,
+    pub origin: Origin,
+}
+
+/// What a file's name says: `hr@acme.test.2.json` is page 2 about `hr@acme.test`.
+pub struct Subject<'a> {
+    pub id: &'a str,
+    page: u64,
+}
+
+/// The evidence on whether a list is whole.
+#[derive(Default)]
+struct Tally {
+    numbers: BTreeSet<u64>,
+    has_last: bool,
+    has_first: bool,
+    total: u64,
+}
+
+impl Reading<'_> {
+    /// The lists of one kind, each about the thing that its reply or its file name names.
+    pub(super) fn lists<T: Entry>(&mut self, kind: Kind) -> Result<Table<List<T>>, Cancelled> {
+        self.gather(kind, |subject| name(subject.id))
+    }
+
+    /// All files of one kind as one list; `None` if there is no such file.
+    pub(super) fn list<T: Entry>(&mut self, kind: Kind) -> Result<Option<List<T>>, Cancelled> {
+        Ok(self.gather(kind, |subject| subject.series())?.into_values().reduce(|mut all, list| {
+            all.entries.extend(list.entries);
+            all.spoilt.extend(list.spoilt);
+            all.cut = all.cut.or(list.cut);
+            all
+        }))
+    }
+
+    /// Fills in the text of the docs that have a `text/<id>.txt`.
+    pub(super) fn add_bodies(&mut self, batch: &mut Batch) {
+        let files = self.files_of(BODY);
+        if files.is_empty() {
+            return;
+        }
+        let mut docs: FxHashMap<_, _> =
+            batch.docs.iter_mut().map(|doc| (doc.id.clone(), doc)).collect();
+        for file in files {
+            match (docs.get_mut(stem(&file.name)), file.text()) {
+                (Some(doc), Ok(text)) => doc.content.text = text.into(),
+                (None, _) => self.skip(file, "no exported item has this id"),
+                (_, Err(problem)) => self.fail(problem),
+            }
+        }
+    }
+
+    fn gather<T: Entry>(
+        &mut self,
+        kind: Kind,
+        key: impl Fn(&Subject) -> Name,
+    ) -> Result<Table<List<T>>, Cancelled> {
+        let (mut files, progress) = (self.files_of(kind), self.progress);
+        files.sort_by_cached_key(|file| page_order(&file.name));
+        progress.begin(format!("Reading each {kind}"), files.len())?;
+        let read =
+            files.par_iter().map(|file| progress.advance(1).map(|()| reply::pages::<T>(file)));
+        let mut lists = Table::<(List<T>, Tally)>::default();
+        for (file, pages) in files.iter().zip(read.collect::<Result<Vec<_>, _>>()?) {
+            let subject = subject_of(&file.name);
+            let new = || (List::new(file.origin()), Tally::default());
+            match pages {
+                Ok(pages) => {
+                    for page in pages {
+                        let about = T::subject(&page.head).unwrap_or_else(|| key(&subject));
+                        let (list, tally) = lists.entry(about).or_insert_with(new);
+                        tally.count(&page.head, subject.page);
+                        list.add(page, &mut self.problems);
+                    }
+                }
+                Err(problem) => {
+                    lists.entry(key(&subject)).or_insert_with(new).0.cut =
+                        Some(Arc::new(problem.clone()));
+                    self.fail(problem);
+                }
+            }
+        }
+        let judge = |(about, (mut list, tally)): (Name, (List<T>, Tally))| {
+            if let (None, Some(lack)) =
+                (&list.cut, tally.lack(list.entries.len() + list.spoilt.len()))
+            {
+                let problem = list.origin.warning(format!(
+                    "this {kind} is cut short: {lack}; save every page, as NAME.json, NAME.2.json and so on"
+                ));
+                self.problems.push(problem.clone());
+                list.cut = Some(Arc::new(problem));
+            }
+            (about, list)
+        };
+        Ok(lists.into_iter().map(judge).collect())
+    }
+}
+
+impl<T> List<T> {
+    /// Whether these are surely all the entries.
+    pub fn is_whole(&self) -> bool {
+        self.cut.is_none() && self.spoilt.is_empty()
+    }
+
+    /// Notes in the report that a list of items goes on beyond what was saved.
+    pub fn report_if_cut(&self, batch: &mut Batch, request: &str) {
+        if self.cut.is_some() {
+            batch.missing("a list is cut short, so some items are not here at all", request);
+        }
+    }
+
+    fn new(origin: Origin) -> Self {
+        Self { entries: Vec::new(), spoilt: Vec::new(), cut: None, head: Head::Null, origin }
+    }
+
+    fn add(&mut self, page: Page<T>, problems: &mut Vec<Problem>) {
+        if self.head.is_null() {
+            self.head = page.head;
+        }
+        self.entries.extend(page.entries);
+        for (id, problem) in page.rejected {
+            problems.push(Problem::clone(&problem));
+            match id {
+                Some(id) => self.spoilt.push((id, problem)),
+                None => self.cut = Some(problem),
+            }
+        }
+    }
+}
+
+impl Tally {
+    /// Every vendor has its own way to say that more follows, and none uses another's to say less.
+    fn count(&mut self, head: &Head, number: u64) {
+        const NEXT: [&str; 5] =
+            ["/nextPageToken", "/@odata.nextLink", "/odata.nextLink", "/_links/next", "/nextPage"];
+        let links_on = NEXT.iter().any(|path| {
+            head.pointer(path).and_then(Head::as_str).is_some_and(|next| !next.is_empty())
+        });
+        let is_full = head["size"]
+            .as_u64()
+            .is_some_and(|size| size > 0 && Some(size) == head["limit"].as_u64());
+        let total = head["total"].as_u64().or(head["totalSize"].as_u64());
+        let says_more = head["isLast"] == false || head["incompleteSearch"] == true;
+        self.has_last |= !(links_on || says_more || (is_full && total.is_none()));
+        self.has_first |= head["start"].as_u64().or(head["startAt"].as_u64()).unwrap_or(0) == 0;
+        self.total = self.total.max(total.unwrap_or(0));
+        self.numbers.insert(number);
+    }
+
+    fn lack(&self, entries: usize) -> Option<String> {
+        let highest = self.numbers.last().copied().unwrap_or(0);
+        if let Some(number) = (1..highest).find(|number| !self.numbers.contains(number)) {
+            Some(format!("page {number} is missing"))
+        } else if !self.has_first {
+            Some("its first page is missing".into())
+        } else if (entries as u64) < self.total {
+            Some(format!("it has {entries} of {} entries", self.total))
+        } else {
+            (!self.has_last).then(|| "it says that more follows".into())
+        }
+    }
+}
+
+impl Subject<'_> {
+    /// The name without a trailing number, so that `users1` and `users-2` are one list.
+    pub fn series(&self) -> Name {
+        self.id.trim_end_matches(|c: char| c.is_ascii_digit() || "-_ ()".contains(c)).into()
+    }
+}
+
+pub fn subject_of(file: &str) -> Subject<'_> {
+    let stem = stem(file);
+    let numbered = [".", ".page", "-page", "_page"].iter().find_map(|mark| {
+        let (id, page) = stem.rsplit_once(mark)?;
+        Some(Subject { id, page: page.trim_start_matches(['-', '_']).parse().ok()? })
+    });
+    numbered.unwrap_or(Subject { id: stem, page: 1 })
+}
+
+/// The file's own name, without its extension.
+pub fn stem(file: &str) -> &str {
+    let base = file.rsplit('/').next().unwrap_or(file);
+    base.rsplit_once('.').map_or(base, |(stem, _)| stem)
+}
+
+/// The name of the folder that holds the file.
+pub fn folder_name(file: &str) -> &str {
+    file.rsplit('/').nth(1).unwrap_or("")
+}
+
+/// Page 10 comes after page 9, whichever way the pages are numbered.
+fn page_order(file: &str) -> (Name, usize, &str, u64) {
+    let subject = subject_of(file);
+    (subject.series(), subject.id.len(), subject.id, subject.page)
+}

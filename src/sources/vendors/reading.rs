@@ -1,0 +1,123 @@
+//! What a reader works with: its files, the user's choices, and somewhere to report.
+
+use rustc_hash::FxHashSet;
+
+use super::{Batch, Claim, Kind, Reader};
+use crate::model::import::{Form, ImportReport, Question, Skipped};
+use crate::model::{Origin, Problem};
+use crate::sources::files::File;
+use crate::sources::{Files, ReadError};
+use crate::support::text::some_of;
+use crate::support::{Progress, near_miss};
+
+pub struct Reading<'a> {
+    /// Everything that was opened, whoever reads it.
+    pub files: &'a Files,
+    /// The files that this reader recognised, by name.
+    pub claims: Vec<Claim<'a>>,
+    /// `None` unless the user named a server to import from.
+    pub server: Option<&'a str>,
+    pub progress: &'a Progress,
+    pub problems: Vec<Problem>,
+    report: ImportReport,
+}
+
+impl<'a> Reading<'a> {
+    /// The claimed files of one kind.
+    pub fn files_of(&self, kind: Kind) -> Vec<&'a File> {
+        self.claims.iter().filter(|claim| claim.kind == kind).map(|claim| claim.file).collect()
+    }
+
+    /// The user's answer, else the question's default. On `None` the reader carries on, with
+    /// whatever rests on the answer unknown, and asks the rest of its questions if it can.
+    pub fn ask(&mut self, mut question: Question) -> Option<String> {
+        if let Some(asked) = self.report.questions.iter().find(|asked| asked.key == question.key) {
+            return asked.in_effect().map(Into::into);
+        }
+        question.answer = self.report.mapping.choices.get(&question.key).cloned();
+        let offered: Vec<_> =
+            question.suggestions.iter().map(|offer| offer.value.as_str()).collect();
+        let key = &question.key;
+        match &question.answer {
+            Some(answer) if question.form == Form::OneOf && !offered.contains(&answer.as_str()) => {
+                let message =
+                    format!("{key} cannot be {answer:?}; choose from {}", some_of(&offered, 12));
+                self.problems.push(Origin::default().error(message));
+                (question.answer, question.default) = (None, None);
+            }
+            None if question.default.is_none() => {
+                self.problems.push(Origin::default().warning(format!(
+                    "a choice is open: {} Answer it under Import, or with `sightline import --set {key}=...`",
+                    question.prompt
+                )));
+            }
+            _ => {}
+        }
+        let answer = question.in_effect().map(Into::into);
+        self.report.questions.push(question);
+        answer
+    }
+
+    /// Leaves out a file that is of no use. `why` reads after its name: "it holds no messages".
+    pub fn skip(&mut self, file: &File, why: impl Into<String>) {
+        self.report.skipped.push(Skipped {
+            file: (*file.name).into(),
+            why: why.into(),
+            failed: false,
+        });
+    }
+
+    /// Reports a file that cannot be read. The rest still load.
+    pub fn fail(&mut self, problem: Problem) {
+        let line = problem.origin.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        self.report.skipped.push(Skipped {
+            file: problem.origin.file.as_deref().unwrap_or_default().into(),
+            why: format!("{line}{}", problem.message),
+            failed: true,
+        });
+        self.problems.push(problem);
+    }
+
+    pub fn new(
+        files: &'a Files,
+        server: Option<&'a str>,
+        report: ImportReport,
+        progress: &'a Progress,
+    ) -> Self {
+        Self { files, claims: Vec::new(), server, progress, problems: Vec::new(), report }
+    }
+
+    /// Runs one reader, and credits the files that it read to its first batch.
+    pub(super) fn run(
+        &mut self,
+        reader: &Reader,
+        claims: Vec<Claim<'a>>,
+    ) -> Result<Vec<Batch>, ReadError> {
+        self.claims = claims;
+        let mut batches = (reader.read)(self)?;
+        let skipped: FxHashSet<_> =
+            self.report.skipped.iter().map(|skipped| &*skipped.file).collect();
+        if let Some(batch) = batches.first_mut() {
+            for claim in self.claims.iter().filter(|claim| !skipped.contains(&*claim.file.name)) {
+                *batch.recognised.entry(claim.kind).or_default() += 1;
+            }
+        }
+        Ok(batches)
+    }
+
+    pub fn finish(mut self) -> (ImportReport, Vec<Problem>) {
+        let asked = || self.report.questions.iter().map(|question| question.key.as_str());
+        for key in
+            self.report.mapping.choices.keys().filter(|&key| asked().all(|asked| asked != key))
+        {
+            // A mapping may serve other exports too, so only a likely slip is worth a warning.
+            if let Some(meant) = near_miss::closest(key, asked()) {
+                let message =
+                    format!("nothing asks for the choice {key:?}; did you mean {meant:?}?");
+                self.problems.push(Origin::default().warning(message));
+            }
+        }
+        self.report.skipped.sort_by(|a, b| (!a.failed, &a.file).cmp(&(!b.failed, &b.file)));
+        (self.report, self.problems)
+    }
+}

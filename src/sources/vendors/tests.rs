@@ -1,0 +1,1 @@
+//! Expected readers, worked out from each vendor's rule.
