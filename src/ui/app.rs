@@ -223,7 +223,7 @@ impl App {
                 layout.bring_forward(Pane::Readers);
             }
             Command::ShowCells(cells) => {
-                panes.matrix.narrow(cells, kb);
+                panes.matrix.narrow(cells, &snapshot);
                 layout.show(Pane::Matrix);
             }
             Command::Compare(comparison) => session.comparison = comparison,
@@ -263,7 +263,7 @@ impl App {
             Command::Do(step @ (Action::NextViewer | Action::PreviousViewer)) => {
                 let order = panes
                     .matrix
-                    .user_order()
+                    .user_order(&snapshot)
                     .map_or_else(|| kb.user_ixs().collect(), <[UserIx]>::to_vec);
                 let at = order.iter().position(|&user| Some(user) == session.viewer());
                 let distance =

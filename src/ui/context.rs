@@ -1,11 +1,13 @@
 //! What a pane is given. The viewer's side gets a `View` and never the snapshot.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::command::{Command, Reading};
 use crate::model::{Edit, ItemIx, Name, User, UserIx};
+use crate::review::diff::Diff;
 use crate::support::text::plain_line;
 use crate::view::{Snapshot, View};
 use crate::workspace::Location;
@@ -42,6 +44,8 @@ pub struct Inspector<'a> {
     pub edits: &'a [Edit],
     /// The one that a pane set or else, while there are edits, the original.
     pub comparison: Option<&'a Comparison>,
+    /// What differs from `comparison`, once that has been worked out.
+    pub diff: Option<&'a Arc<Diff>>,
     /// `None` for an adopted snapshot.
     pub location: Option<&'a Location>,
     pub now: Timestamp,

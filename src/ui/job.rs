@@ -32,6 +32,9 @@ pub enum Stopped {
     Panicked(String),
 }
 
+/// A key that is equal only to the very same shared value.
+pub struct Same<T>(pub Arc<T>);
+
 struct Running<K, T> {
     key: K,
     ticket: Ticket,
@@ -147,6 +150,18 @@ impl<'a, T> Status<'a, T> {
             Self::Ready(result) => Some(result),
             _ => None,
         }
+    }
+}
+
+impl<T> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 

@@ -1,5 +1,7 @@
 //! One opened knowledge base, and the inspector's place in it: viewer, date, selection and edits.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use super::command::{Command, Reading};
@@ -7,6 +9,7 @@ use super::context::{Comparison, Eyes, Inspector, ViewKey, Viewing};
 use super::job::Job;
 use super::watch::Watch;
 use crate::model::{Edit, Name, UserIx};
+use crate::review::diff::{Diff, Moment};
 use crate::view::{EditFailure, Snapshot, View};
 use crate::workspace::Location;
 
@@ -33,6 +36,7 @@ pub struct Session {
     opened_at: Timestamp,
     view: Job<ViewKey, View>,
     before_edits: Option<Comparison>,
+    diff: Job<[(u64, Timestamp); 2], Arc<Diff>>,
 }
 
 struct State {
@@ -68,6 +72,7 @@ impl Session {
             opened_at: Timestamp::now(),
             view: Job::default(),
             before_edits: None,
+            diff: Job::default(),
         }
     }
 
@@ -155,6 +160,12 @@ impl Session {
             snapshot: original.clone(),
             now: self.now(),
         });
+        if let Some(sides) = self.compared() {
+            self.diff.run(ctx, sides.each_ref().map(moment_key), move |progress| {
+                let [old, new] = sides;
+                Diff::new(old, new, progress).map(Arc::new)
+            });
+        }
         notice
     }
 
@@ -168,7 +179,8 @@ impl Session {
             snapshot: self.snapshot(),
             original: &self.state.original,
             edits: &self.state.edits,
-            comparison: self.comparison.as_ref().or(self.before_edits.as_ref()),
+            comparison: self.baseline(),
+            diff: self.current_diff(),
             location: self.location.as_ref(),
             now: self.now(),
             viewer: self.viewer(),
@@ -199,6 +211,20 @@ impl Session {
         let eyes =
             self.eyes.clone().filter(|eyes| *eyes == Eyes::Unmasked || self.viewer().is_some())?;
         Some(ViewKey { generation: self.snapshot().generation(), eyes, now: self.now() })
+    }
+
+    fn baseline(&self) -> Option<&Comparison> {
+        self.comparison.as_ref().or(self.before_edits.as_ref())
+    }
+
+    fn compared(&self) -> Option<[Moment; 2]> {
+        let old = self.baseline().map(|old| Moment { snapshot: old.snapshot.clone(), now: old.now })?;
+        Some([old, Moment { snapshot: self.snapshot().clone(), now: self.now() }])
+    }
+
+    fn current_diff(&self) -> Option<&Arc<Diff>> {
+        let (key, diff) = self.diff.last()?;
+        (*key == self.compared()?.each_ref().map(moment_key)).then_some(diff)
     }
 
     fn current_view(&self) -> Option<(&ViewKey, &View)> {
@@ -262,4 +288,8 @@ impl Session {
             }
         }
     }
+}
+
+fn moment_key(moment: &Moment) -> (u64, Timestamp) {
+    (moment.snapshot.generation(), moment.now)
 }

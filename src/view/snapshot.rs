@@ -52,6 +52,11 @@ impl Snapshot {
         self.generation
     }
 
+    /// Whether a user's or an item's number means the same in both, as after a permission edit.
+    pub fn is_numbered_like(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.corpus, &other.corpus)
+    }
+
     pub fn kb(&self) -> &KnowledgeBase {
         self.policy.kb()
     }

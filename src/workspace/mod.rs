@@ -2,5 +2,6 @@
 
 pub mod access;
 mod location;
+pub mod matrix;
 
 pub use location::{DEMOS, Demo, Location};

@@ -1,19 +1,163 @@
-//! Pending.
+//! The Matrix pane: users by items, painted directly and virtualised both ways.
 
-use egui::Ui;
+mod cells;
+mod grid;
+mod headers;
+mod legend;
+mod navigator;
+mod picture;
+mod sheet;
+#[cfg(test)]
+mod tests;
+mod toolbar;
+mod viewport;
+
+use std::sync::Arc;
+
+use egui::{Align, Layout, Ui, UiBuilder};
+use jiff::Timestamp;
 
 use super::command::Cells;
 use super::context::Inspector;
-use crate::model::{KnowledgeBase, UserIx};
+use super::job::{Job, Status};
+use super::widgets::{self, Icon, UserPicker};
+use crate::model::UserIx;
+use crate::review::arrangement::{ColumnGrouping, RowGrouping};
+use crate::view::Snapshot;
+use crate::workspace::matrix::{Census, Scope, Shape};
+use grid::Grid;
+use sheet::Sheet;
+
+type Moment = (u64, Timestamp);
 
 #[derive(Default)]
-pub struct MatrixPane {}
+pub struct MatrixPane {
+    /// `None` until the size of the knowledge base has suggested one.
+    shape: Option<Shape>,
+    text: String,
+    /// Each drill-down or filter, with the shape to go back to.
+    trail: Vec<Narrowing>,
+    census: Job<(Moment, Scope), Arc<Census>>,
+    sheet: Job<(Moment, Scope, Shape), Arc<Sheet>>,
+    grid: Grid,
+    other_user: UserPicker,
+}
+
+struct Narrowing {
+    label: String,
+    scope: Scope,
+    /// The numbers in `scope` hold only while the same users and items do.
+    numbered_as: Snapshot,
+    outer_shape: Option<Shape>,
+}
 
 impl MatrixPane {
-    pub fn show(&mut self, _ui: &mut Ui, _cx: &mut Inspector) {}
-    pub fn narrow(&mut self, _cells: Cells, _kb: &KnowledgeBase) {}
-    pub fn focus(&mut self) {}
-    pub fn user_order(&self) -> Option<&[UserIx]> {
-        None
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        let kb = cx.snapshot.kb();
+        if kb.users.is_empty() || kb.item_count() == 0 {
+            let hint = "A matrix needs at least one user and one item. Problems says if something could not be read.";
+            return widgets::empty_state(ui, Icon::Grid3x3, "Nothing to show", hint);
+        }
+        self.trail.retain_mut(|narrowing| narrowing.renumber(cx.snapshot));
+        let mut shape = *self.shape.get_or_insert_with(|| Shape::suited_to(cx.snapshot));
+        self.toolbar(ui, cx);
+        shape = self.shape.unwrap_or(shape);
+        let scope = Scope { text: self.text.clone(), ..self.trail.last().map(|last| last.scope.clone()).unwrap_or_default() };
+
+        let (snapshot, now, counted) = (cx.snapshot.clone(), cx.now, scope.clone());
+        let census = self.census.run(ui.ctx(), (cx.key(), scope.clone()), move |progress| Census::of(&snapshot, now, &counted, progress).map(Arc::new));
+        let ready_census = if let Status::Ready(census) = &census { Some(Arc::clone(census)) } else { None };
+        let mut rest = ui.available_rect_before_wrap();
+        let foot = UiBuilder::new().id_salt("legend").max_rect(rest).layout(Layout::bottom_up(Align::Min));
+        let mut verdicts = shape.verdicts;
+        rest.max.y -= legend::show(&mut ui.new_child(foot), census, cx.diff.map(|diff| diff.total), &mut verdicts) + 6.0;
+        self.shape = Some(Shape { verdicts, ..shape });
+
+        let (ui, key) = (&mut ui.new_child(UiBuilder::new().id_salt("grid").max_rect(rest)), (cx.key(), scope.clone(), shape));
+        if ready_census.is_some() || !shape.needs_census() {
+            let snapshot = cx.snapshot.clone();
+            self.sheet.run(ui.ctx(), key.clone(), move |progress| {
+                let arrangement = shape.arrange(&snapshot, now, &scope, ready_census.as_deref(), progress)?;
+                Ok(Arc::new(Sheet::new(snapshot, now, scope, shape, arrangement)))
+            });
+        }
+        // The last sheet stands in while a newer one is made, so that typing does not flicker.
+        let sheet = self.sheet.last().map(|(made_for, sheet)| (sheet.clone(), *made_for == key));
+        match sheet.filter(|(sheet, _)| sheet.snapshot.is_numbered_like(cx.snapshot)) {
+            Some((sheet, _)) if sheet.is_empty() => {
+                widgets::empty_state(ui, Icon::SearchX, "No cell matches", "Clear the search, the legend's filter or the chip beside it.");
+            }
+            Some((sheet, is_current)) => {
+                ui.multiply_opacity(if is_current { 1.0 } else { 0.55 });
+                if let Some(cells) = self.grid.show(ui, cx, &sheet) {
+                    self.drill(cells, cx.snapshot, shape);
+                }
+            }
+            None => drop(widgets::ready(ui, self.sheet.status())),
+        }
+    }
+
+    pub fn narrow(&mut self, cells: Cells, snapshot: &Snapshot) {
+        let outer_shape = self.trail.first().map_or(self.shape, |first| first.outer_shape);
+        let scope = Scope { users: cells.users.map(Into::into), items: cells.items.map(Into::into), ..Scope::default() };
+        self.shape = Some(shape_for(&scope, snapshot));
+        self.trail = vec![Narrowing { label: cells.label, scope, numbered_as: snapshot.clone(), outer_shape }];
+        self.text.clear();
+    }
+
+    pub fn focus(&mut self) {
+        self.grid.focus();
+    }
+
+    /// The users from top to bottom, for the keys that step through them.
+    pub fn user_order(&self, snapshot: &Snapshot) -> Option<&[UserIx]> {
+        let (_, sheet) = self.sheet.last()?;
+        let rows = &sheet.arrangement.rows;
+        let is_usable = sheet.snapshot.is_numbered_like(snapshot) && sheet.shape.rows == RowGrouping::Each && rows.len() > 1;
+        is_usable.then(|| rows.members_of(0..rows.len()))
+    }
+
+    /// Opens up a band, or the crossing of two.
+    fn drill(&mut self, cells: Cells, snapshot: &Snapshot, outer: Shape) {
+        let mut scope = self.trail.last().map(|last| last.scope.clone()).unwrap_or_default();
+        let mut shape = outer;
+        if let Some(users) = cells.users {
+            (scope.users, scope.only_differences, shape.rows) = (Some(users.into()), false, RowGrouping::Each);
+        }
+        if let Some(items) = cells.items {
+            let has_more_levels = outer.columns == ColumnGrouping::Folder && items.len() > FEW && scope.items.as_deref() != Some(&items);
+            shape.columns = if has_more_levels { ColumnGrouping::Folder } else { ColumnGrouping::Each };
+            scope.items = Some(items.into());
+        }
+        self.shape = Some(shape);
+        self.trail.push(Narrowing { label: cells.label, scope, numbered_as: snapshot.clone(), outer_shape: Some(outer) });
+    }
+}
+
+/// Up to this many rows or columns read well one by one.
+const FEW: usize = 120;
+
+fn shape_for(scope: &Scope, snapshot: &Snapshot) -> Shape {
+    let (kb, mut shape) = (snapshot.kb(), Shape::suited_to(snapshot));
+    if scope.users.as_ref().map_or(kb.users.len(), |users| users.len()) <= FEW {
+        shape.rows = RowGrouping::Each;
+    }
+    if scope.items.as_ref().map_or(kb.item_count(), |items| items.len()) <= FEW {
+        shape.columns = ColumnGrouping::Each;
+    }
+    shape
+}
+
+impl Narrowing {
+    /// Follows the users and items by id across a reload. Returns false if none is left.
+    fn renumber(&mut self, snapshot: &Snapshot) -> bool {
+        if !self.numbered_as.is_numbered_like(snapshot) {
+            let (old, new) = (self.numbered_as.kb(), snapshot.kb());
+            let Scope { users, items, .. } = &mut self.scope;
+            *users = users.as_ref().map(|users| users.iter().filter_map(|&user| new.user_by_id(&old.user(user).id)).collect());
+            *items = items.as_ref().map(|items| items.iter().filter_map(|&item| new.item_by_id(old.item(item).id())).collect());
+            self.numbered_as = snapshot.clone();
+        }
+        self.scope.users.as_ref().is_none_or(|users| !users.is_empty()) && self.scope.items.as_ref().is_none_or(|items| !items.is_empty())
     }
 }

@@ -15,7 +15,6 @@ use egui::{
 pub use dialogs::{Dialog, Leaving};
 #[cfg(test)]
 pub use sides::VIEWERS_SIDE;
-pub use top_bar::describe_user;
 
 use super::action::Action;
 use super::app::App;

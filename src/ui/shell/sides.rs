@@ -6,7 +6,6 @@ use egui::{
 };
 
 use super::layout::{Cut, TAB_HEIGHT, split, tab};
-use super::top_bar::describe_user;
 use crate::model::{Severity, time};
 use crate::support::text::{count, plain_line, thousands};
 use crate::ui::app::App;
@@ -15,7 +14,7 @@ use crate::ui::context::Eyes;
 use crate::ui::panes::{Pane, Slot};
 use crate::ui::session::Session;
 use crate::ui::theme::{self, BODY, PADDING, SMALL, tokens};
-use crate::ui::widgets::{self, Icon, paint_line};
+use crate::ui::widgets::{self, Icon, describe_user, paint_line};
 
 const BAND_HEIGHT: f32 = 34.0;
 const CORNER: u8 = 8;

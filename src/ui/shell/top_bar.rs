@@ -1,42 +1,26 @@
 //! The bar that always says what is open, whose eyes these are, and as of when.
 
-use egui::{Align, Button, Key, Layout, Popup, PopupCloseBehavior, RichText, Ui, vec2};
+use egui::{Align, Button, Key, Layout, RichText, Ui, vec2};
 use jiff::{SignedDuration, Timestamp};
 
 use super::logo;
-use crate::model::{User, UserKind, time};
+use crate::model::time;
 use crate::sources::parse_time;
 use crate::support::text::{count, plain_line};
 use crate::ui::action::Action;
 use crate::ui::app::App;
 use crate::ui::command::Command;
-use crate::ui::context::Eyes;
 use crate::ui::panes::Pane;
 use crate::ui::session::Session;
 use crate::ui::theme::{self, CONTROL, tokens};
-use crate::ui::widgets::{self, Choice, Icon, muted};
+use crate::ui::widgets::{self, Icon, UserPicker, muted};
 
 #[derive(Default)]
 pub struct TopBar {
-    /// Set while the list of viewers is open.
-    choice: Option<Choice>,
-    matches: Option<((u64, String), Vec<Eyes>)>,
+    viewers: UserPicker,
     wants_choice: bool,
     /// What is being typed as the date.
     date: Option<String>,
-}
-
-/// What tells one user from another at a glance.
-pub fn describe_user(user: &User) -> String {
-    let id = user.name.is_some().then_some(user.id.as_str());
-    let standing = [
-        (!user.active, "inactive"),
-        (user.kind != UserKind::Staff, user.kind.name()),
-        (user.clearance, "cleared"),
-    ];
-    let standing = standing.into_iter().filter_map(|(applies, word)| applies.then_some(word));
-    let groups = user.groups.iter().take(3).chain(&user.region).map(|name| name.as_str());
-    id.into_iter().chain(standing).chain(groups).collect::<Vec<_>>().join(" · ")
 }
 
 impl App {
@@ -122,18 +106,8 @@ impl TopBar {
 
     fn viewer(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let kb = session.snapshot().kb();
-        let describe = |eyes: &Eyes| match eyes {
-            Eyes::User(id) => {
-                let user = kb.user_by_id(id).map(|user| kb.user(user));
-                (
-                    user.map_or(id.as_str(), User::label).to_owned(),
-                    user.map(describe_user).unwrap_or_default(),
-                )
-            }
-            Eyes::Unmasked => ("Unmasked".into(), "every item, whatever its rules".into()),
-        };
         ui.label(muted("View as"));
-        let name = session.eyes.as_ref().map_or_else(|| "Nobody".into(), |eyes| describe(eyes).0);
+        let name = session.eyes.as_ref().map_or_else(|| "Nobody".into(), |eyes| widgets::describe_eyes(&kb.users, eyes).0);
         let button = Button::new(widgets::strong(name))
             .right_text(widgets::icon(Icon::ChevronDown))
             .min_size(vec2(170.0, CONTROL))
@@ -142,28 +116,9 @@ impl TopBar {
         let response =
             response.accessible_name("View as").on_hover_text(hint(ui, Action::ChooseViewer));
         if response.clicked() || std::mem::take(&mut self.wants_choice) {
-            let cursor = session.viewer().map_or(0, |user| user.index());
-            self.choice = self.choice.is_none().then(|| Choice { filter: String::new(), cursor });
+            self.viewers.toggle(session.viewer());
         }
-        if let Some(choice) = &mut self.choice {
-            let key = (session.snapshot().generation(), choice.filter.trim().to_lowercase());
-            self.matches.take_if(|(known, _)| *known != key);
-            let (_, matches) =
-                self.matches.get_or_insert_with(|| (key.clone(), matching(&kb.users, &key.1)));
-            let mut is_open = true;
-            let popup = Popup::from_response(&response)
-                .open_bool(&mut is_open)
-                .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-            let chosen = popup.gap(4.0).show(|ui| {
-                ui.set_width(380.0);
-                widgets::chooser(ui, "Find a user", choice, matches, describe).cloned()
-            });
-            let chosen = chosen.and_then(|chosen| chosen.inner);
-            if !is_open || chosen.is_some() {
-                self.choice = None;
-            }
-            commands.extend(chosen.map(Command::ViewAs));
-        }
+        commands.extend(self.viewers.any_eyes(&response, &kb.users).map(Command::ViewAs));
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
             action_button(ui, Icon::ArrowUp, Action::PreviousViewer, true, commands);
@@ -209,26 +164,6 @@ impl TopBar {
 
 fn step(now: Timestamp, days: i64) -> Option<Timestamp> {
     now.checked_add(SignedDuration::from_hours(24 * days)).ok()
-}
-
-/// Users whose names, address or groups hold `filter`; an exact id first, and the unmasked view last.
-fn matching(users: &[User], filter: &str) -> Vec<Eyes> {
-    let fits = |user: &&User| {
-        let mut names =
-            std::iter::once(&user.id).chain(&user.name).chain(&user.email).chain(&user.groups);
-        filter.is_empty() || names.any(|name| name.to_lowercase().contains(filter))
-    };
-    let mut found: Vec<_> = users.iter().filter(fits).collect();
-    if !filter.is_empty() {
-        found.sort_by_cached_key(|user| {
-            (
-                !user.id.eq_ignore_ascii_case(filter),
-                !user.label().to_lowercase().starts_with(filter),
-            )
-        });
-    }
-    let unmasked = "unmasked".contains(filter).then_some(Eyes::Unmasked);
-    found.into_iter().map(|user| Eyes::User(user.id.clone())).chain(unmasked).collect()
 }
 
 fn action_button(

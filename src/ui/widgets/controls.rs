@@ -1,7 +1,7 @@
 //! Buttons and fields, each with an accessible name.
 
 use egui::containers::menu::MenuButton;
-use egui::{Align, Button, Frame, Margin, Response, RichText, Stroke, TextEdit, Ui, vec2};
+use egui::{Align2, Button, Frame, Margin, Response, RichText, Stroke, TextEdit, Ui, vec2};
 use lucide_icons::Icon;
 
 use super::labels::icon;
@@ -42,7 +42,7 @@ pub fn menu(ui: &mut Ui, name: &str, current: &str, contents: impl FnOnce(&mut U
 pub fn field<'t>(text: &'t mut String, hint: &str) -> TextEdit<'t> {
     let edit =
         TextEdit::singleline(text).hint_text(hint.to_owned()).margin(Margin::symmetric(8, 4));
-    edit.min_size(vec2(0.0, CONTROL)).vertical_align(Align::Center)
+    edit.min_size(vec2(0.0, CONTROL)).align(Align2::LEFT_CENTER)
 }
 
 /// A field with a magnifier, named by its hint.

@@ -5,6 +5,7 @@ mod labels;
 mod list;
 mod path_field;
 mod states;
+mod user_picker;
 
 pub use controls::{button, field, icon_button, menu, primary_button, search_field, segmented};
 pub use labels::{
@@ -15,3 +16,4 @@ pub use list::{Choice, chooser, list_row, rows};
 pub use lucide_icons::Icon;
 pub use path_field::{PathField, Pick};
 pub use states::{card, empty_state, notice, ready, working};
+pub use user_picker::{UserPicker, describe_eyes, describe_user};

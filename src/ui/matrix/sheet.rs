@@ -1,0 +1,116 @@
+//! An arrangement ready to draw, with the snapshot that its numbers belong to.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+
+use crate::model::{ItemIx, UserIx};
+use crate::review::arrangement::{Arrangement, Bands, ColumnGrouping, RowGrouping};
+use crate::support::text::{count, thousands};
+use crate::ui::context::Inspector;
+use crate::view::Snapshot;
+use crate::workspace::matrix::{Scope, Shape};
+
+pub struct Sheet {
+    pub snapshot: Snapshot,
+    pub now: Timestamp,
+    pub scope: Scope,
+    pub shape: Shape,
+    pub arrangement: Arrangement,
+    /// How many items and users the bands hold, each counted once.
+    pub members: [usize; 2],
+    /// The first band that holds each user, and each item.
+    row_of: Vec<Option<u32>>,
+    column_of: Vec<Option<u32>>,
+}
+
+/// What a row or a column is called.
+pub struct Heading {
+    pub name: String,
+    /// An id, or how many it stands for.
+    pub detail: String,
+}
+
+impl Sheet {
+    pub fn new(snapshot: Snapshot, now: Timestamp, scope: Scope, shape: Shape, arrangement: Arrangement) -> Self {
+        let row_of = first_bands(&arrangement.rows, snapshot.kb().users.len(), UserIx::index);
+        let column_of = first_bands(&arrangement.columns, snapshot.kb().item_count(), ItemIx::index);
+        let members = [&column_of, &row_of].map(|bands| bands.iter().flatten().count());
+        Self { snapshot, now, scope, shape, arrangement, members, row_of, column_of }
+    }
+
+    /// Columns, then rows: the order of x and y.
+    pub fn size(&self) -> [usize; 2] {
+        [self.arrangement.columns.len(), self.arrangement.rows.len()]
+    }
+
+    pub fn whole(&self) -> [Range<usize>; 2] {
+        self.size().map(|bands| 0..bands)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.size().contains(&0)
+    }
+
+    pub fn row_of(&self, user: UserIx) -> Option<usize> {
+        self.row_of[user.index()].map(|row| row as usize)
+    }
+
+    pub fn column_of(&self, item: ItemIx) -> Option<usize> {
+        self.column_of[item.index()].map(|column| column as usize)
+    }
+
+    /// A user who can stand for the whole row, if all in it have the same verdicts.
+    pub fn user_for(&self, row: usize, preferred: Option<UserIx>) -> Option<UserIx> {
+        stand_in(self.arrangement.rows.members(row), self.shape.rows == RowGrouping::Similar, preferred)
+    }
+
+    pub fn item_for(&self, column: usize, preferred: Option<ItemIx>) -> Option<ItemIx> {
+        stand_in(self.arrangement.columns.members(column), self.shape.columns == ColumnGrouping::Similar, preferred)
+    }
+
+    pub fn row_heading(&self, row: usize) -> Heading {
+        let (rows, kb) = (&self.arrangement.rows, self.snapshot.kb());
+        let (user, members) = (kb.user(rows.members(row)[0]), rows.members(row).len());
+        match self.shape.rows {
+            RowGrouping::Each | RowGrouping::Similar if members > 1 => Heading::of(user.label(), format!("+{}", thousands(members - 1))),
+            RowGrouping::Each | RowGrouping::Similar => Heading::of(user.label(), user.name.as_ref().map_or("", |_| &user.id)),
+            _ => Heading::of(rows.label(row), count(members, "user")),
+        }
+    }
+
+    pub fn column_heading(&self, column: usize, cx: &Inspector) -> Heading {
+        let columns = &self.arrangement.columns;
+        let (first, members) = (columns.members(column)[0], columns.members(column).len());
+        let (id, title) = (self.snapshot.kb().item(first).id().as_str(), cx.title(first));
+        match self.shape.columns {
+            ColumnGrouping::Each | ColumnGrouping::Similar if members > 1 => Heading::of(&title, format!("+{}", thousands(members - 1))),
+            ColumnGrouping::Each | ColumnGrouping::Similar => Heading::of(&title, if title == id { "" } else { id }),
+            // A folder's name is a title too.
+            ColumnGrouping::Folder if cx.presenting => Heading::of("Folder", thousands(members)),
+            _ => Heading::of(columns.label(column), thousands(members)),
+        }
+    }
+}
+
+impl Heading {
+    fn of(name: &str, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), detail: detail.into() }
+    }
+
+    pub fn in_full(&self) -> String {
+        if self.detail.is_empty() { self.name.clone() } else { format!("{} ({})", self.name, self.detail) }
+    }
+}
+
+fn first_bands<T: Copy>(bands: &Bands<T>, members: usize, index: fn(T) -> usize) -> Vec<Option<u32>> {
+    let mut first = vec![None; members];
+    for band in (0..bands.len()).rev() {
+        bands.members(band).iter().for_each(|&member| first[index(member)] = Some(band as u32));
+    }
+    first
+}
+
+fn stand_in<T: Copy + PartialEq>(members: &[T], are_alike: bool, preferred: Option<T>) -> Option<T> {
+    (are_alike || members.len() == 1).then(|| preferred.filter(|preferred| members.contains(preferred)).unwrap_or(members[0]))
+}
