@@ -18,6 +18,15 @@ pub struct Source {
     pub kb: PathBuf,
     #[command(flatten)]
     pub clock: Clock,
+    #[command(flatten)]
+    index: IndexFolder,
+}
+
+#[derive(clap::Args)]
+pub struct IndexFolder {
+    /// Keep the search index in this folder, to reopen faster. It holds the words of every item
+    #[arg(long, value_name = "DIR", hide_short_help = true)]
+    pub index_dir: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -74,6 +83,9 @@ impl Source {
 
     pub fn open_quietly(&self) -> anyhow::Result<Opened> {
         let snapshot = with_progress(|progress| self.location().open(progress))?;
+        if let Some(folder) = &self.index.index_dir {
+            snapshot.keep_index_in(folder);
+        }
         Ok(Opened { now: snapshot.now(self.clock.at), snapshot })
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::input::Clock;
+use super::input::{Clock, IndexFolder};
 use super::output::Format;
 
 #[derive(clap::Args)]
@@ -16,6 +16,8 @@ pub struct Args {
     user: Option<String>,
     #[command(flatten)]
     clock: Clock,
+    #[command(flatten)]
+    index: IndexFolder,
     /// Start with this item selected
     #[arg(long, value_name = "ID")]
     item: Option<String>,
@@ -65,6 +67,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         pane: args.pane,
         dark: args.theme.map(|theme| theme == Theme::Dark),
         size: args.size,
+        index_dir: args.index.index_dir,
         screenshot: args.screenshot,
         ..Launch::of(location)
     })?;

@@ -148,6 +148,7 @@ impl App {
                         ),
                     }
                 }
+                session.index_dir = launch.as_ref().and_then(|launch| launch.index_dir.clone());
                 let requested = launch.map(|launch| launch.commands(session.snapshot()));
                 self.begin(session);
                 match requested.transpose() {
@@ -218,6 +219,10 @@ impl App {
                 session.selected = Some(kb.item(item).id().clone());
                 layout.bring_forward(Pane::Why);
             }
+            Command::Why(item) => {
+                session.selected = Some(kb.item(item).id().clone());
+                layout.show(Pane::Why);
+            }
             Command::SelectItem(item) => {
                 session.selected = Some(kb.item(item).id().clone());
                 layout.bring_forward(Pane::Readers);
@@ -229,7 +234,9 @@ impl App {
             Command::Compare(comparison) => session.comparison = comparison,
             Command::Read(reading) => {
                 if reading.is_some() {
-                    layout.show(Pane::Search);
+                    layout.visit(Pane::Search)
+                } else {
+                    layout.go_back()
                 }
                 session.reading = reading;
             }
@@ -291,9 +298,8 @@ impl App {
                 self.panes.matrix.focus();
             }
             Action::FocusSearch => {
-                layout.show(Pane::Search);
                 self.panes.search.focus();
-                self.commands.push(Command::Read(None));
+                self.commands.extend([Command::Read(None), Command::Show(Pane::Search)]);
             }
             Action::ResetLayout => {
                 *layout = Default::default();

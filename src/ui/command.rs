@@ -25,6 +25,8 @@ pub enum Command {
     AsOf(Option<Timestamp>),
     /// Views as the user, and opens Why for the cell.
     SelectCell(UserIx, ItemIx),
+    /// Opens Why for the current viewer.
+    Why(ItemIx),
     /// Lists the item's readers.
     SelectItem(ItemIx),
     /// Narrows the matrix to these cells.

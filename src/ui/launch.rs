@@ -36,6 +36,7 @@ pub struct Launch {
     pub pane: Option<Pane>,
     pub dark: Option<bool>,
     pub size: Option<[f32; 2]>,
+    pub index_dir: Option<PathBuf>,
     pub screenshot: Option<PathBuf>,
 }
 
@@ -121,6 +122,7 @@ impl Launch {
             pane: None,
             dark: None,
             size: None,
+            index_dir: None,
             screenshot: None,
         }
     }

@@ -1,5 +1,6 @@
 //! One opened knowledge base, and the inspector's place in it: viewer, date, selection and edits.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -16,6 +17,8 @@ use crate::workspace::Location;
 pub struct Session {
     pub location: Option<Location>,
     pub watch: Option<Watch>,
+    /// Where the search index is kept, if the user asked for that.
+    pub index_dir: Option<PathBuf>,
     /// Why the files on disk are not the ones shown.
     pub reload_failure: Option<String>,
     /// `None` only while the knowledge base has no such user.
@@ -57,6 +60,7 @@ impl Session {
         Self {
             location,
             watch: None,
+            index_dir: None,
             reload_failure: None,
             eyes: snapshot.kb().users.first().map(|user| Eyes::User(user.id.clone())),
             as_of: None,
@@ -143,6 +147,9 @@ impl Session {
         let notice = self.next.take().and_then(|(change, outcome)| {
             self.finish(ctx, change, outcome.unwrap_or_else(|stopped| Err(stopped.to_string())))
         });
+        if let Some(folder) = &self.index_dir {
+            self.state.original.keep_index_in(folder);
+        }
         if let Some(key) = self.view_key() {
             let (snapshot, viewer, now) = (self.snapshot().clone(), self.viewer(), key.now);
             self.view.run(ctx, key, move |_| {
@@ -218,7 +225,8 @@ impl Session {
     }
 
     fn compared(&self) -> Option<[Moment; 2]> {
-        let old = self.baseline().map(|old| Moment { snapshot: old.snapshot.clone(), now: old.now })?;
+        let old =
+            self.baseline().map(|old| Moment { snapshot: old.snapshot.clone(), now: old.now })?;
         Some([old, Moment { snapshot: self.snapshot().clone(), now: self.now() }])
     }
 

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use crate::access::Mask;
 use crate::model::ItemIx;
+use crate::model::assistant::Guidance;
 use corpus::Corpus;
 
 /// Everything that exists for one viewer. It offers no way back to rules or to hidden items, and
@@ -30,6 +31,17 @@ impl View {
 
     pub fn mask(&self) -> &Mask {
         &self.mask
+    }
+
+    /// The part of this view that `keep` accepts. A view can only ever get narrower.
+    pub fn narrowed(&self, mut keep: impl FnMut(Passage) -> bool) -> Self {
+        let kept = |item| self.passage_at(item).is_some_and(&mut keep);
+        Self::new(self.corpus.clone(), Mask::from_fn(self.corpus.kb.item_count(), kept))
+    }
+
+    /// How the assistant should behave. It may name hidden items, so it is never shown as it is.
+    pub fn guidance(&self) -> &Arc<Guidance> {
+        &self.corpus.kb.guidance
     }
 
     /// The visible items, in id order.

@@ -68,11 +68,15 @@ struct Part {
 impl Scope {
     fn members(&self, snapshot: &Snapshot, now: Timestamp) -> (Vec<UserIx>, Vec<ItemIx>) {
         let (kb, policy) = (snapshot.kb(), snapshot.policy());
-        let users: Vec<_> = self.users.as_deref().map_or_else(|| kb.user_ixs().collect(), <[_]>::to_vec);
-        let mut items: Vec<_> = self.items.as_deref().map_or_else(|| kb.item_ixs().collect(), <[_]>::to_vec);
+        let users: Vec<_> =
+            self.users.as_deref().map_or_else(|| kb.user_ixs().collect(), <[_]>::to_vec);
+        let mut items: Vec<_> =
+            self.items.as_deref().map_or_else(|| kb.item_ixs().collect(), <[_]>::to_vec);
         if self.only_differences {
             let masks: Vec<_> = users.iter().map(|&user| policy.mask(user, now)).collect();
-            items.retain(|&item| masks.windows(2).any(|pair| pair[0].contains(item) != pair[1].contains(item)));
+            items.retain(|&item| {
+                masks.windows(2).any(|pair| pair[0].contains(item) != pair[1].contains(item))
+            });
         }
         let wanted = self.text.trim().to_lowercase();
         if wanted.is_empty() {
@@ -81,11 +85,19 @@ impl Scope {
         let holds = |name: &str| name.to_lowercase().contains(&wanted);
         let fits_user = |&at: &UserIx| {
             let user = kb.user(at);
-            let mut names = [&user.id].into_iter().chain(&user.name).chain(&user.email).chain(policy.direct_groups_of(at));
+            let mut names = [&user.id]
+                .into_iter()
+                .chain(&user.name)
+                .chain(&user.email)
+                .chain(policy.direct_groups_of(at));
             names.any(|name| holds(name))
         };
         let fits_item = |&at: &ItemIx| match kb.item(at) {
-            Item::Doc(doc) => holds(&doc.id) || holds(doc.label()) || doc.content.tags.iter().any(|tag| holds(tag)),
+            Item::Doc(doc) => {
+                holds(&doc.id)
+                    || holds(doc.label())
+                    || doc.content.tags.iter().any(|tag| holds(tag))
+            }
             Item::Chunk(chunk) => holds(&chunk.id) || chunk.document.as_deref().is_some_and(holds),
         };
         let found_users: Vec<_> = users.par_iter().copied().filter(fits_user).collect();
@@ -107,7 +119,9 @@ impl Shape {
     /// Whether [`Self::arrange`] needs the counts, which take a pass over the whole scope.
     pub fn needs_census(&self) -> bool {
         let by_count = |order| matches!(order, Order::MostVisible | Order::LeastVisible);
-        self.verdicts != Verdicts::default() || by_count(self.row_order) || by_count(self.column_order)
+        self.verdicts != Verdicts::default()
+            || by_count(self.row_order)
+            || by_count(self.column_order)
     }
 
     pub fn arrange(
@@ -128,13 +142,25 @@ impl Shape {
         let kb = snapshot.kb();
         let users = self.select(users, self.row_order, |user| kb.user(user).label());
         let items = self.select(items, self.column_order, |item| kb.item(item).label());
-        let layout = Layout { rows: self.rows, columns: self.columns, users: Some(users), items: Some(items) };
+        let layout = Layout {
+            rows: self.rows,
+            columns: self.columns,
+            users: Some(users),
+            items: Some(items),
+        };
         Arrangement::new(snapshot, now, &layout, progress)
     }
 
-    fn select<'a, T: Copy>(&self, mut lines: Vec<(T, Line)>, order: Order, name: impl Fn(T) -> &'a str) -> Vec<T> {
+    fn select<'a, T: Copy>(
+        &self,
+        mut lines: Vec<(T, Line)>,
+        order: Order,
+        name: impl Fn(T) -> &'a str,
+    ) -> Vec<T> {
         if self.verdicts != Verdicts::default() {
-            lines.retain(|(_, line)| self.verdicts.iter().any(|verdict| line.verdicts.contains(verdict)));
+            lines.retain(|(_, line)| {
+                self.verdicts.iter().any(|verdict| line.verdicts.contains(verdict))
+            });
         }
         match order {
             Order::Id => {}
@@ -147,17 +173,30 @@ impl Shape {
 }
 
 impl Census {
-    pub fn of(snapshot: &Snapshot, now: Timestamp, scope: &Scope, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn of(
+        snapshot: &Snapshot,
+        now: Timestamp,
+        scope: &Scope,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         let (policy, (users, items)) = (snapshot.policy(), scope.members(snapshot, now));
         let mut sizes = vec![0; policy.gate_ixs().len()];
         items.iter().for_each(|&item| sizes[policy.gate(item).index()] += 1);
-        let gates: Vec<_> = policy.gate_ixs().zip(sizes.iter().copied()).filter(|&(_, size)| size > 0).collect();
-        let start = || Part { tally: Tally::default(), users: Vec::new(), gates: vec![Line::default(); sizes.len()] };
+        let gates: Vec<_> =
+            policy.gate_ixs().zip(sizes.iter().copied()).filter(|&(_, size)| size > 0).collect();
+        let start = || Part {
+            tally: Tally::default(),
+            users: Vec::new(),
+            gates: vec![Line::default(); sizes.len()],
+        };
         let sweep = policy.sweep(gates.iter().map(|&(gate, _)| gate), now);
-        let parts = sweep.fold_users(&users, progress, start, |part, sweep| part.gather(sweep, &gates))?;
+        let parts =
+            sweep.fold_users(&users, progress, start, |part, sweep| part.gather(sweep, &gates))?;
 
         let mut tally = Tally::default();
-        for (part, verdict) in parts.iter().flat_map(|part| Verdict::ALL.map(|verdict| (part, verdict))) {
+        for (part, verdict) in
+            parts.iter().flat_map(|part| Verdict::ALL.map(|verdict| (part, verdict)))
+        {
             tally.add(verdict, part.tally.of(verdict));
         }
         let column = |item: ItemIx| {
@@ -169,7 +208,11 @@ impl Census {
             (item, whole)
         };
         let rows = parts.iter().flat_map(|part| part.users.iter().copied());
-        Ok(Self { tally, users: users.into_iter().zip(rows).collect(), items: items.into_iter().map(column).collect() })
+        Ok(Self {
+            tally,
+            users: users.into_iter().zip(rows).collect(),
+            items: items.into_iter().map(column).collect(),
+        })
     }
 }
 
@@ -178,7 +221,9 @@ impl Part {
         let (mut present, mut visible) = ([0; Verdict::COUNT], LaneSums::new());
         for &(gate, size) in gates {
             let (verdicts, column) = (sweep.verdicts(gate), &mut self.gates[gate.index()]);
-            for (verdict, lanes) in Verdict::ALL.into_iter().zip(verdicts).filter(|&(_, lanes)| lanes != 0) {
+            for (verdict, lanes) in
+                Verdict::ALL.into_iter().zip(verdicts).filter(|&(_, lanes)| lanes != 0)
+            {
                 present[verdict as usize] |= lanes;
                 column.verdicts.insert(verdict);
                 self.tally.add(verdict, u64::from(lanes.count_ones()) * size);
@@ -187,7 +232,10 @@ impl Part {
             visible.add(verdicts[Verdict::Visible as usize], size);
         }
         let first = self.users.len();
-        self.users.extend((0..sweep.users().len()).map(|lane| Line { visible: visible.of(lane), ..Line::default() }));
+        self.users.extend(
+            (0..sweep.users().len())
+                .map(|lane| Line { visible: visible.of(lane), ..Line::default() }),
+        );
         for (verdict, lanes) in Verdict::ALL.into_iter().zip(present) {
             each_lane(lanes).for_each(|lane| self.users[first + lane].verdicts.insert(verdict));
         }
@@ -219,8 +267,10 @@ mod tests {
     fn shown(scope: &Scope, shape: Shape) -> String {
         let (snapshot, progress) = (office(), Progress::default());
         let now = testing::now(&snapshot);
-        let census = shape.needs_census().then(|| Census::of(&snapshot, now, scope, &progress).unwrap());
-        let Arrangement { rows, columns } = shape.arrange(&snapshot, now, scope, census.as_ref(), &progress).unwrap();
+        let census =
+            shape.needs_census().then(|| Census::of(&snapshot, now, scope, &progress).unwrap());
+        let Arrangement { rows, columns } =
+            shape.arrange(&snapshot, now, scope, census.as_ref(), &progress).unwrap();
         let rows = (0..rows.len()).map(|row| rows.label(row).as_str());
         let columns = (0..columns.len()).map(|column| columns.label(column).as_str());
         rows.chain(["x"]).chain(columns).collect::<Vec<_>>().join(" ")
@@ -229,8 +279,11 @@ mod tests {
     #[test]
     fn the_legend_counts_every_cell_once() {
         let snapshot = office();
-        let census = Census::of(&snapshot, testing::now(&snapshot), &Scope::default(), &Progress::default()).unwrap();
-        let counts = [Verdict::Visible, Verdict::Confidential, Verdict::Deny, Verdict::NotGranted].map(|verdict| census.tally.of(verdict));
+        let census =
+            Census::of(&snapshot, testing::now(&snapshot), &Scope::default(), &Progress::default())
+                .unwrap();
+        let counts = [Verdict::Visible, Verdict::Confidential, Verdict::Deny, Verdict::NotGranted]
+            .map(|verdict| census.tally.of(verdict));
         assert_eq!(counts, [6, 2, 1, 0]);
     }
 
@@ -242,9 +295,13 @@ mod tests {
         assert_eq!(shown(&all, Shape { verdicts: denies, ..plain }), "ben x Leave");
         let ordered = Shape { row_order: Order::MostVisible, column_order: Order::Name, ..plain };
         assert_eq!(shown(&all, ordered), "cy ana ben x Leave Pay Welcome");
-        assert_eq!(shown(&Scope { text: "HR".into(), ..all.clone() }, plain), "ana cy x Welcome Pay Leave");
+        assert_eq!(
+            shown(&Scope { text: "HR".into(), ..all.clone() }, plain),
+            "ana cy x Welcome Pay Leave"
+        );
         assert_eq!(shown(&Scope { text: "pay".into(), ..all.clone() }, plain), "ana ben cy x Pay");
-        let pair = Scope { users: Some([UserIx(0), UserIx(1)].into()), only_differences: true, ..all };
+        let pair =
+            Scope { users: Some([UserIx(0), UserIx(1)].into()), only_differences: true, ..all };
         assert_eq!(shown(&pair, plain), "ana ben x Leave");
     }
 }

@@ -4,4 +4,4 @@ pub mod access;
 mod location;
 pub mod matrix;
 
-pub use location::{DEMOS, Demo, Location};
+pub use location::{DEMOS, Location};

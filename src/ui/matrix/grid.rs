@@ -3,7 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use egui::{EventFilter, Key, Modifiers, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, UiBuilder, WidgetInfo, vec2};
+use egui::{
+    EventFilter, Key, Modifiers, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui, UiBuilder,
+    WidgetInfo, vec2,
+};
 
 use super::cells::{self, LEGIBLE, SMALLEST_MARK};
 use super::headers::{self, Marked};
@@ -45,17 +48,26 @@ impl Grid {
     }
 
     pub fn zoom(&mut self, steps: i32) {
-        let chosen = self.cursor[0].zip(self.cursor[1]).map(|cell| self.viewport.cell_rect(cell.into()).center());
-        let anchor = chosen.filter(|&chosen| self.viewport.area.contains(chosen)).unwrap_or(self.viewport.area.min);
+        let chosen = self.cursor[0]
+            .zip(self.cursor[1])
+            .map(|cell| self.viewport.cell_rect(cell.into()).center());
+        let anchor = chosen
+            .filter(|&chosen| self.viewport.area.contains(chosen))
+            .unwrap_or(self.viewport.area.min);
         self.viewport.zoom_by(ZOOM_STEP.powi(steps), anchor);
     }
 
     /// Returns the cells to open up, if the user asked for that.
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, sheet: &Arc<Sheet>) -> Option<Cells> {
         let rect = ui.max_rect();
-        let header = (rect.height() - BAR - sheet.size()[1] as f32 * 20.0).clamp(0.0, 150.0).max((rect.height() * 0.22).clamp(44.0, 110.0));
+        let header = (rect.height() - BAR - sheet.size()[1] as f32 * 20.0)
+            .clamp(0.0, 150.0)
+            .max((rect.height() * 0.22).clamp(44.0, 110.0));
         let corner = Rect::from_min_size(rect.min, vec2(ROW_NAMES, header));
-        let area = Rect::from_min_max(corner.max, rect.max - vec2(BAR.max(headers::overhang(header) * 0.6), BAR));
+        let area = Rect::from_min_max(
+            corner.max,
+            rect.max - vec2(BAR.max(headers::overhang(header) * 0.6), BAR),
+        );
         if !area.is_positive() {
             return None;
         }
@@ -64,8 +76,14 @@ impl Grid {
 
         let response = ui.interact(rect, ui.make_persistent_id("cells"), Sense::click_and_drag());
         self.move_by_pointer(ui, &response);
-        let hovered = response.hover_pos().filter(|_| !response.dragged()).map_or([None; 2], |pointer| self.bands_at(pointer));
-        let clicked = response.interact_pointer_pos().filter(|_| response.clicked_by(egui::PointerButton::Primary)).map(|pointer| self.bands_at(pointer));
+        let hovered = response
+            .hover_pos()
+            .filter(|_| !response.dragged())
+            .map_or([None; 2], |pointer| self.bands_at(pointer));
+        let clicked = response
+            .interact_pointer_pos()
+            .filter(|_| response.clicked_by(egui::PointerButton::Primary))
+            .map(|pointer| self.bands_at(pointer));
         let drill = match clicked {
             Some(bands) => self.click(&response, bands, cx, sheet),
             None => self.move_by_keys(ui, &response, cx, sheet),
@@ -73,19 +91,36 @@ impl Grid {
 
         let (whole, part) = self.pictures(ui, cx, sheet);
         let is_enough = part.as_ref().is_some_and(|part| part.covers(&self.viewport.in_sight()));
-        let pictures: Vec<_> = whole.clone().filter(|_| !is_enough).into_iter().chain(part).collect();
+        let pictures: Vec<_> =
+            whole.clone().filter(|_| !is_enough).into_iter().chain(part).collect();
         pictures.iter().for_each(|picture| cells::paint(ui, &self.viewport, picture));
         let marked = Marked { chosen: self.cursor, hovered };
         headers::paint_corner(ui, corner, sheet);
-        headers::paint_rows(ui, Rect::from_x_y_ranges(corner.x_range(), area.y_range()), &self.viewport, sheet, marked);
-        headers::paint_columns(ui, Rect::from_x_y_ranges(area.left()..=rect.right(), corner.y_range()), &self.viewport, sheet, cx, marked);
+        headers::paint_rows(
+            ui,
+            Rect::from_x_y_ranges(corner.x_range(), area.y_range()),
+            &self.viewport,
+            sheet,
+            marked,
+        );
+        headers::paint_columns(
+            ui,
+            Rect::from_x_y_ranges(area.left()..=rect.right(), corner.y_range()),
+            &self.viewport,
+            sheet,
+            cx,
+            marked,
+        );
         self.paint_cursor(ui, response.has_focus());
         self.name_cells(ui, response, hovered, |bands| describe(bands, cx, sheet, &pictures));
         navigator::scroll_bars(ui, &mut self.viewport);
         if let Some(whole) = whole {
             navigator::minimap(ui, &mut self.viewport, &whole);
         } else if pictures.is_empty() {
-            widgets::ready(&mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0))), self.whole.status());
+            widgets::ready(
+                &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0))),
+                self.whole.status(),
+            );
         }
         drill
     }
@@ -99,18 +134,25 @@ impl Grid {
             self.start_over(sheet);
         }
         let is_new = before.as_ref().is_none_or(|(before, ..)| *before != current.0);
-        let (viewer, selected) = before.map_or((None, None), |(_, viewer, selected)| (viewer, selected));
+        let (viewer, selected) =
+            before.map_or((None, None), |(_, viewer, selected)| (viewer, selected));
         let (rows, columns) = (&sheet.arrangement.rows, &sheet.arrangement.columns);
         // Bands may overlap, so the cursor stays if it is already on one that fits.
         if is_new || selected != cx.selected {
-            let kept = self.cursor[0].filter(|&at| !is_new && cx.selected.is_some_and(|item| columns.members(at).contains(&item)));
+            let kept = self.cursor[0].filter(|&at| {
+                !is_new && cx.selected.is_some_and(|item| columns.members(at).contains(&item))
+            });
             self.cursor[0] = kept.or_else(|| sheet.column_of(cx.selected?));
         }
         if is_new || viewer != cx.viewer {
-            let kept = self.cursor[1].filter(|&at| !is_new && cx.viewer.is_some_and(|user| rows.members(at).contains(&user)));
+            let kept = self.cursor[1].filter(|&at| {
+                !is_new && cx.viewer.is_some_and(|user| rows.members(at).contains(&user))
+            });
             self.cursor[1] = kept.or_else(|| sheet.row_of(cx.viewer?));
         }
-        for (axis, has_moved) in [selected != cx.selected, viewer != cx.viewer].into_iter().enumerate() {
+        for (axis, has_moved) in
+            [selected != cx.selected, viewer != cx.viewer].into_iter().enumerate()
+        {
             if let Some(band) = self.cursor[axis].filter(|_| has_moved) {
                 self.viewport.reveal(axis, band);
             }
@@ -120,28 +162,44 @@ impl Grid {
     /// Folded bands are for seeing the whole; anything else is for reading cells.
     fn start_over(&mut self, sheet: &Sheet) {
         self.viewport.reset(0.0);
-        let is_folded = sheet.shape.rows == RowGrouping::Similar || sheet.shape.columns == ColumnGrouping::Similar;
+        let is_folded = sheet.shape.rows == RowGrouping::Similar
+            || sheet.shape.columns == ColumnGrouping::Similar;
         if !is_folded && self.viewport.cell().min_elem() < LEGIBLE {
             self.viewport.reset(COMFORTABLE);
         }
     }
 
     /// The pictures of the whole and of the part in sight, as far as they are needed and ready.
-    fn pictures(&mut self, ui: &Ui, cx: &Inspector, sheet: &Arc<Sheet>) -> (Option<Arc<Picture>>, Option<Arc<Picture>>) {
+    fn pictures(
+        &mut self,
+        ui: &Ui,
+        cx: &Inspector,
+        sheet: &Arc<Sheet>,
+    ) -> (Option<Arc<Picture>>, Option<Arc<Picture>>) {
         let diff = cx.diff.filter(|_| (sheet.snapshot.generation(), sheet.now) == cx.key());
         let request = |job: &mut Job<PictureKey, Arc<Picture>>, bands: [Range<usize>; 2]| {
             let key = (Same(sheet.clone()), diff.cloned().map(Same), bands.clone());
             let (for_sheet, diff) = (sheet.clone(), diff.cloned());
-            job.run(ui.ctx(), key, move |progress| Picture::of(&for_sheet, bands, diff.as_deref(), progress).map(Arc::new));
-            job.last().filter(|(key, _)| Arc::ptr_eq(&key.0.0, sheet)).map(|(_, picture)| picture.clone())
+            job.run(ui.ctx(), key, move |progress| {
+                Picture::of(&for_sheet, bands, diff.as_deref(), progress).map(Arc::new)
+            });
+            job.last()
+                .filter(|(key, _)| Arc::ptr_eq(&key.0.0, sheet))
+                .map(|(_, picture)| picture.clone())
         };
         let (whole, cell) = (request(&mut self.whole, sheet.whole()), self.viewport.cell());
-        let is_fine = |picture: &Arc<Picture>| (0..2).all(|axis| picture.grain()[axis] == 1 || picture.grain()[axis] as f32 * cell[axis] < SMALLEST_MARK * 2.0);
+        let is_fine = |picture: &Arc<Picture>| {
+            (0..2).all(|axis| {
+                picture.grain()[axis] == 1
+                    || picture.grain()[axis] as f32 * cell[axis] < SMALLEST_MARK * 2.0
+            })
+        };
         // Snapped outwards, so that scrolling a little asks for nothing new.
         let around = [0, 1].map(|axis| {
             let in_sight = self.viewport.in_sight()[axis].clone();
             let step = in_sight.len().next_power_of_two().div_ceil(2);
-            (in_sight.start / step).saturating_sub(1) * step..sheet.size()[axis].min((in_sight.end.div_ceil(step) + 1) * step)
+            (in_sight.start / step).saturating_sub(1) * step
+                ..sheet.size()[axis].min((in_sight.end.div_ceil(step) + 1) * step)
         });
         let needs_part = !whole.as_ref().is_some_and(is_fine) && around != sheet.whole();
         let part = needs_part.then(|| request(&mut self.part, around)).flatten();
@@ -155,14 +213,18 @@ impl Grid {
         } else if pointer.x < area.left() {
             [None, self.viewport.band_at(1, pointer.y)]
         } else {
-            self.viewport.cell_at(pointer).filter(|_| area.contains(pointer)).map_or([None; 2], |cell| cell.map(Some))
+            self.viewport
+                .cell_at(pointer)
+                .filter(|_| area.contains(pointer))
+                .map_or([None; 2], |cell| cell.map(Some))
         }
     }
 
     fn move_by_pointer(&mut self, ui: &Ui, response: &Response) {
         self.viewport.pan(response.drag_delta());
         let Some(pointer) = response.hover_pos() else { return };
-        let (mut scroll, zoom) = ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
+        let (mut scroll, zoom) =
+            ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
         if self.viewport.share().height() >= 1.0 {
             scroll = vec2(scroll.x + scroll.y, 0.0);
         }
@@ -172,12 +234,19 @@ impl Grid {
         }
     }
 
-    fn click(&mut self, response: &Response, bands: [Option<usize>; 2], cx: &mut Inspector, sheet: &Sheet) -> Option<Cells> {
+    fn click(
+        &mut self,
+        response: &Response,
+        bands: [Option<usize>; 2],
+        cx: &mut Inspector,
+        sheet: &Sheet,
+    ) -> Option<Cells> {
         response.request_focus();
         if response.double_clicked() {
             let side = self.viewport.cell().min_elem();
             if let ([Some(column), Some(row)], true) = (bands, side < LEGIBLE) {
-                self.viewport.zoom_by(COMFORTABLE / side, self.viewport.cell_rect([column, row]).center());
+                self.viewport
+                    .zoom_by(COMFORTABLE / side, self.viewport.cell_rect([column, row]).center());
                 return None;
             }
             return members_of(bands, cx, sheet);
@@ -186,29 +255,47 @@ impl Grid {
     }
 
     /// Moves the cursor there. Returns false for a rolled-up band, for which nobody can stand.
-    fn choose(&mut self, [column, row]: [Option<usize>; 2], cx: &mut Inspector, sheet: &Sheet) -> bool {
+    fn choose(
+        &mut self,
+        [column, row]: [Option<usize>; 2],
+        cx: &mut Inspector,
+        sheet: &Sheet,
+    ) -> bool {
         self.cursor = [column.or(self.cursor[0]), row.or(self.cursor[1])];
         let user = row.map(|row| sheet.user_for(row, cx.viewer));
         let item = column.map(|column| sheet.item_for(column, cx.selected));
         cx.commands.push(match (user, item) {
             (Some(Some(user)), Some(Some(item))) => Command::SelectCell(user, item),
-            (Some(Some(user)), None) => Command::ViewAs(Eyes::User(cx.snapshot.kb().user(user).id.clone())),
+            (Some(Some(user)), None) => {
+                Command::ViewAs(Eyes::User(cx.snapshot.kb().user(user).id.clone()))
+            }
             (None, Some(Some(item))) => Command::SelectItem(item),
             _ => return false,
         });
         true
     }
 
-    fn move_by_keys(&mut self, ui: &Ui, response: &Response, cx: &mut Inspector, sheet: &Sheet) -> Option<Cells> {
+    fn move_by_keys(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        cx: &mut Inspector,
+        sheet: &Sheet,
+    ) -> Option<Cells> {
         if std::mem::take(&mut self.wants_focus) {
             response.request_focus();
         }
         if !response.has_focus() {
             return None;
         }
-        let arrows = EventFilter { horizontal_arrows: true, vertical_arrows: true, ..EventFilter::default() };
+        let arrows = EventFilter {
+            horizontal_arrows: true,
+            vertical_arrows: true,
+            ..EventFilter::default()
+        };
         ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
-        let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
+        let presses =
+            |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
         match presses(Key::Plus) + presses(Key::Equals) - presses(Key::Minus) {
             0 if presses(Key::Num0) > 0 => self.viewport.reset(0.0),
             0 => {}
@@ -216,13 +303,19 @@ impl Grid {
         }
         let (width, page) = (sheet.size()[0] as isize, self.viewport.room(1) as isize);
         let steps = [
-            presses(Key::ArrowRight) - presses(Key::ArrowLeft) + (presses(Key::End) - presses(Key::Home)) * width,
-            presses(Key::ArrowDown) - presses(Key::ArrowUp) + (presses(Key::PageDown) - presses(Key::PageUp)) * page,
+            presses(Key::ArrowRight) - presses(Key::ArrowLeft)
+                + (presses(Key::End) - presses(Key::Home)) * width,
+            presses(Key::ArrowDown) - presses(Key::ArrowUp)
+                + (presses(Key::PageDown) - presses(Key::PageUp)) * page,
         ];
         if steps != [0, 0] {
             // An arrow pressed just after the grid took the focus must not hand it on.
             ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
-            let cell = [0, 1].map(|axis| self.cursor[axis].map_or(0, |band| band.saturating_add_signed(steps[axis]).min(sheet.size()[axis] - 1)));
+            let cell = [0, 1].map(|axis| {
+                self.cursor[axis].map_or(0, |band| {
+                    band.saturating_add_signed(steps[axis]).min(sheet.size()[axis] - 1)
+                })
+            });
             (0..2).for_each(|axis| self.viewport.reveal(axis, cell[axis]));
             self.choose(cell.map(Some), cx, sheet);
         } else if presses(Key::Enter) > 0 && !self.choose([self.cursor[0], None], cx, sheet) {
@@ -232,21 +325,44 @@ impl Grid {
     }
 
     fn paint_cursor(&self, ui: &Ui, has_focus: bool) {
-        let (painter, tokens, covered) = (ui.painter_at(self.viewport.area.expand(2.0)), tokens(ui), self.viewport.covered());
+        let (painter, tokens, covered) =
+            (ui.painter_at(self.viewport.area.expand(2.0)), tokens(ui), self.viewport.covered());
         if let Some(row) = self.cursor[1] {
             let line = Rect::from_x_y_ranges(covered.x_range(), self.viewport.band_span(1, row));
-            painter.rect_stroke(line.translate(vec2(0.5, 0.5)), 2, Stroke::new(1.5, tokens.good), StrokeKind::Middle);
+            painter.rect_stroke(
+                line.translate(vec2(0.5, 0.5)),
+                2,
+                Stroke::new(1.5, tokens.good),
+                StrokeKind::Middle,
+            );
         }
         if let [Some(column), Some(row)] = self.cursor {
             let cell = self.viewport.cell_rect([column, row]).translate(vec2(0.5, 0.5));
             let cell = Rect::from_center_size(cell.center(), cell.size().max(vec2(7.0, 7.0)));
             painter.rect_stroke(cell, 3, Stroke::new(4.5, tokens.surface), StrokeKind::Middle);
-            painter.rect_stroke(cell, 3, Stroke::new(if has_focus { 2.5 } else { 1.8 }, tokens.text), StrokeKind::Middle);
+            painter.rect_stroke(
+                cell,
+                3,
+                Stroke::new(if has_focus { 2.5 } else { 1.8 }, tokens.text),
+                StrokeKind::Middle,
+            );
         }
     }
 
-    fn name_cells(&self, ui: &Ui, response: Response, hovered: [Option<usize>; 2], describe: impl Fn([Option<usize>; 2]) -> String) {
-        response.widget_info(|| WidgetInfo::labeled(Role::Grid, true, format!("Access matrix. {}", describe(self.cursor))));
+    fn name_cells(
+        &self,
+        ui: &Ui,
+        response: Response,
+        hovered: [Option<usize>; 2],
+        describe: impl Fn([Option<usize>; 2]) -> String,
+    ) {
+        response.widget_info(|| {
+            WidgetInfo::labeled(
+                Role::Grid,
+                true,
+                format!("Access matrix. {}", describe(self.cursor)),
+            )
+        });
         if self.viewport.cell().min_elem() >= LEGIBLE && headers::is_announcing(ui) {
             for cell in cells::each_cell(self.viewport.in_sight()) {
                 let rect = self.viewport.cell_rect(cell).intersect(self.viewport.area);
@@ -260,16 +376,30 @@ impl Grid {
 }
 
 fn name(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet) -> String {
-    let names = bands[1].map(|row| sheet.row_heading(row)).into_iter().chain(bands[0].map(|column| sheet.column_heading(column, cx)));
+    let names = bands[1]
+        .map(|row| sheet.row_heading(row))
+        .into_iter()
+        .chain(bands[0].map(|column| sheet.column_heading(column, cx)));
     plain_line(&names.map(|heading| heading.in_full()).collect::<Vec<_>>().join(", ")).into_owned()
 }
 
-fn describe(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet, pictures: &[Arc<Picture>]) -> String {
+fn describe(
+    bands: [Option<usize>; 2],
+    cx: &Inspector,
+    sheet: &Sheet,
+    pictures: &[Arc<Picture>],
+) -> String {
     let [Some(column), Some(row)] = bands else { return name(bands, cx, sheet) };
-    let exact = pictures.iter().find(|picture| picture.grain() == [1, 1] && picture.covers(&[column..column + 1, row..row + 1]));
+    let exact = pictures.iter().find(|picture| {
+        picture.grain() == [1, 1] && picture.covers(&[column..column + 1, row..row + 1])
+    });
     match exact.map(|picture| picture.at([column, row])) {
-        Some((tile, change)) => format!("{}: {}", name(bands, cx, sheet), cells::describe(tile, change)),
-        None => format!("{}: click for the verdict, or double-click to zoom in", name(bands, cx, sheet)),
+        Some((tile, change)) => {
+            format!("{}: {}", name(bands, cx, sheet), cells::describe(tile, change))
+        }
+        None => {
+            format!("{}: click for the verdict, or double-click to zoom in", name(bands, cx, sheet))
+        }
     }
 }
 
@@ -277,6 +407,7 @@ fn describe(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet, pictures: 
 fn members_of(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet) -> Option<Cells> {
     let items = bands[0].map(|column| sheet.arrangement.columns.members(column).to_vec());
     let users = bands[1].map(|row| sheet.arrangement.rows.members(row).to_vec());
-    let has_several = items.as_ref().is_some_and(|items| items.len() > 1) || users.as_ref().is_some_and(|users| users.len() > 1);
+    let has_several = items.as_ref().is_some_and(|items| items.len() > 1)
+        || users.as_ref().is_some_and(|users| users.len() > 1);
     has_several.then(|| Cells { label: name(bands, cx, sheet), users, items })
 }

@@ -62,22 +62,38 @@ impl MatrixPane {
         let mut shape = *self.shape.get_or_insert_with(|| Shape::suited_to(cx.snapshot));
         self.toolbar(ui, cx);
         shape = self.shape.unwrap_or(shape);
-        let scope = Scope { text: self.text.clone(), ..self.trail.last().map(|last| last.scope.clone()).unwrap_or_default() };
+        let scope = Scope {
+            text: self.text.clone(),
+            ..self.trail.last().map(|last| last.scope.clone()).unwrap_or_default()
+        };
 
         let (snapshot, now, counted) = (cx.snapshot.clone(), cx.now, scope.clone());
-        let census = self.census.run(ui.ctx(), (cx.key(), scope.clone()), move |progress| Census::of(&snapshot, now, &counted, progress).map(Arc::new));
-        let ready_census = if let Status::Ready(census) = &census { Some(Arc::clone(census)) } else { None };
+        let census = self.census.run(ui.ctx(), (cx.key(), scope.clone()), move |progress| {
+            Census::of(&snapshot, now, &counted, progress).map(Arc::new)
+        });
+        let ready_census =
+            if let Status::Ready(census) = &census { Some(Arc::clone(census)) } else { None };
         let mut rest = ui.available_rect_before_wrap();
-        let foot = UiBuilder::new().id_salt("legend").max_rect(rest).layout(Layout::bottom_up(Align::Min));
+        let foot =
+            UiBuilder::new().id_salt("legend").max_rect(rest).layout(Layout::bottom_up(Align::Min));
         let mut verdicts = shape.verdicts;
-        rest.max.y -= legend::show(&mut ui.new_child(foot), census, cx.diff.map(|diff| diff.total), &mut verdicts) + 6.0;
+        rest.max.y -= legend::show(
+            &mut ui.new_child(foot),
+            census,
+            cx.diff.map(|diff| diff.total),
+            &mut verdicts,
+        ) + 6.0;
         self.shape = Some(Shape { verdicts, ..shape });
 
-        let (ui, key) = (&mut ui.new_child(UiBuilder::new().id_salt("grid").max_rect(rest)), (cx.key(), scope.clone(), shape));
+        let (ui, key) = (
+            &mut ui.new_child(UiBuilder::new().id_salt("grid").max_rect(rest)),
+            (cx.key(), scope.clone(), shape),
+        );
         if ready_census.is_some() || !shape.needs_census() {
             let snapshot = cx.snapshot.clone();
             self.sheet.run(ui.ctx(), key.clone(), move |progress| {
-                let arrangement = shape.arrange(&snapshot, now, &scope, ready_census.as_deref(), progress)?;
+                let arrangement =
+                    shape.arrange(&snapshot, now, &scope, ready_census.as_deref(), progress)?;
                 Ok(Arc::new(Sheet::new(snapshot, now, scope, shape, arrangement)))
             });
         }
@@ -85,7 +101,12 @@ impl MatrixPane {
         let sheet = self.sheet.last().map(|(made_for, sheet)| (sheet.clone(), *made_for == key));
         match sheet.filter(|(sheet, _)| sheet.snapshot.is_numbered_like(cx.snapshot)) {
             Some((sheet, _)) if sheet.is_empty() => {
-                widgets::empty_state(ui, Icon::SearchX, "No cell matches", "Clear the search, the legend's filter or the chip beside it.");
+                widgets::empty_state(
+                    ui,
+                    Icon::SearchX,
+                    "No cell matches",
+                    "Clear the search, the legend's filter or the chip beside it.",
+                );
             }
             Some((sheet, is_current)) => {
                 ui.multiply_opacity(if is_current { 1.0 } else { 0.55 });
@@ -99,9 +120,18 @@ impl MatrixPane {
 
     pub fn narrow(&mut self, cells: Cells, snapshot: &Snapshot) {
         let outer_shape = self.trail.first().map_or(self.shape, |first| first.outer_shape);
-        let scope = Scope { users: cells.users.map(Into::into), items: cells.items.map(Into::into), ..Scope::default() };
+        let scope = Scope {
+            users: cells.users.map(Into::into),
+            items: cells.items.map(Into::into),
+            ..Scope::default()
+        };
         self.shape = Some(shape_for(&scope, snapshot));
-        self.trail = vec![Narrowing { label: cells.label, scope, numbered_as: snapshot.clone(), outer_shape }];
+        self.trail = vec![Narrowing {
+            label: cells.label,
+            scope,
+            numbered_as: snapshot.clone(),
+            outer_shape,
+        }];
         self.text.clear();
     }
 
@@ -113,7 +143,9 @@ impl MatrixPane {
     pub fn user_order(&self, snapshot: &Snapshot) -> Option<&[UserIx]> {
         let (_, sheet) = self.sheet.last()?;
         let rows = &sheet.arrangement.rows;
-        let is_usable = sheet.snapshot.is_numbered_like(snapshot) && sheet.shape.rows == RowGrouping::Each && rows.len() > 1;
+        let is_usable = sheet.snapshot.is_numbered_like(snapshot)
+            && sheet.shape.rows == RowGrouping::Each
+            && rows.len() > 1;
         is_usable.then(|| rows.members_of(0..rows.len()))
     }
 
@@ -122,15 +154,24 @@ impl MatrixPane {
         let mut scope = self.trail.last().map(|last| last.scope.clone()).unwrap_or_default();
         let mut shape = outer;
         if let Some(users) = cells.users {
-            (scope.users, scope.only_differences, shape.rows) = (Some(users.into()), false, RowGrouping::Each);
+            (scope.users, scope.only_differences, shape.rows) =
+                (Some(users.into()), false, RowGrouping::Each);
         }
         if let Some(items) = cells.items {
-            let has_more_levels = outer.columns == ColumnGrouping::Folder && items.len() > FEW && scope.items.as_deref() != Some(&items);
-            shape.columns = if has_more_levels { ColumnGrouping::Folder } else { ColumnGrouping::Each };
+            let has_more_levels = outer.columns == ColumnGrouping::Folder
+                && items.len() > FEW
+                && scope.items.as_deref() != Some(&items);
+            shape.columns =
+                if has_more_levels { ColumnGrouping::Folder } else { ColumnGrouping::Each };
             scope.items = Some(items.into());
         }
         self.shape = Some(shape);
-        self.trail.push(Narrowing { label: cells.label, scope, numbered_as: snapshot.clone(), outer_shape: Some(outer) });
+        self.trail.push(Narrowing {
+            label: cells.label,
+            scope,
+            numbered_as: snapshot.clone(),
+            outer_shape: Some(outer),
+        });
     }
 }
 
@@ -154,10 +195,15 @@ impl Narrowing {
         if !self.numbered_as.is_numbered_like(snapshot) {
             let (old, new) = (self.numbered_as.kb(), snapshot.kb());
             let Scope { users, items, .. } = &mut self.scope;
-            *users = users.as_ref().map(|users| users.iter().filter_map(|&user| new.user_by_id(&old.user(user).id)).collect());
-            *items = items.as_ref().map(|items| items.iter().filter_map(|&item| new.item_by_id(old.item(item).id())).collect());
+            *users = users.as_ref().map(|users| {
+                users.iter().filter_map(|&user| new.user_by_id(&old.user(user).id)).collect()
+            });
+            *items = items.as_ref().map(|items| {
+                items.iter().filter_map(|&item| new.item_by_id(old.item(item).id())).collect()
+            });
             self.numbered_as = snapshot.clone();
         }
-        self.scope.users.as_ref().is_none_or(|users| !users.is_empty()) && self.scope.items.as_ref().is_none_or(|items| !items.is_empty())
+        self.scope.users.as_ref().is_none_or(|users| !users.is_empty())
+            && self.scope.items.as_ref().is_none_or(|items| !items.is_empty())
     }
 }

@@ -24,7 +24,10 @@ pub fn scroll_bars(ui: &Ui, viewport: &mut Viewport) {
         response.widget_info(|| WidgetInfo::labeled(Role::ScrollBar, true, name));
         let length = track.size()[axis];
         let mut thumb = track.shrink(2.0);
-        let (middle, half) = (track.min[axis] + share.center()[axis] * length, (share.size()[axis] * length / 2.0).max(10.0).min(length / 2.0));
+        let (middle, half) = (
+            track.min[axis] + share.center()[axis] * length,
+            (share.size()[axis] * length / 2.0).max(10.0).min(length / 2.0),
+        );
         let middle = middle.max(track.min[axis] + half).min(track.max[axis] - half);
         (thumb.min[axis], thumb.max[axis]) = (middle - half, middle + half);
         let strength = if response.hovered() || response.dragged() { 0.9 } else { 0.45 };
@@ -46,15 +49,29 @@ pub fn minimap(ui: &Ui, viewport: &mut Viewport, whole: &Picture) {
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Minimap"));
     let bands = vec2(viewport.bands[0] as f32, viewport.bands[1] as f32);
     let (texture, across) = texture_for(ui, whole, MINIMAP / bands);
-    let used = Rect::from_min_max(pos2(0.0, 0.0), pos2(bands.x / across[0] as f32, bands.y / across[1] as f32));
+    let used = Rect::from_min_max(
+        pos2(0.0, 0.0),
+        pos2(bands.x / across[0] as f32, bands.y / across[1] as f32),
+    );
     let painter = ui.painter();
     painter.add(ui.visuals().popup_shadow.as_shape(rect, 4));
-    painter.rect(rect.expand(3.0), 4, tokens.surface, Stroke::new(1.0, tokens.border), StrokeKind::Outside);
+    painter.rect(
+        rect.expand(3.0),
+        4,
+        tokens.surface,
+        Stroke::new(1.0, tokens.border),
+        StrokeKind::Outside,
+    );
     painter.image(texture.id(), rect, used, Color32::WHITE);
-    let frame = Rect::from_center_size(rect.lerp_inside(share.center().to_vec2()), (share.size() * MINIMAP).max(vec2(4.0, 4.0)));
+    let frame = Rect::from_center_size(
+        rect.lerp_inside(share.center().to_vec2()),
+        (share.size() * MINIMAP).max(vec2(4.0, 4.0)),
+    );
     painter.rect_stroke(frame, 1, Stroke::new(1.5, tokens.text), StrokeKind::Outside);
     if let Some(pointer) = response.interact_pointer_pos() {
-        (0..2).for_each(|axis| viewport.centre_on(axis, (pointer[axis] - rect.min[axis]) / MINIMAP[axis]));
+        (0..2).for_each(|axis| {
+            viewport.centre_on(axis, (pointer[axis] - rect.min[axis]) / MINIMAP[axis])
+        });
         ui.ctx().request_repaint();
     }
 }

@@ -30,15 +30,42 @@ pub struct Picture {
 type TextureKey = ([usize; 2], Color32);
 
 impl Picture {
-    pub fn of(sheet: &Sheet, bands: [Range<usize>; 2], diff: Option<&Diff>, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn of(
+        sheet: &Sheet,
+        bands: [Range<usize>; 2],
+        diff: Option<&Diff>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         let [columns, rows] = bands.clone();
-        let raster = sheet.arrangement.raster_of(&sheet.snapshot, sheet.now, [rows, columns], Raster::SIDE, progress)?;
-        let changes = diff.map(|diff| diff.tiles(&sheet.arrangement, &raster, progress)).transpose()?.unwrap_or_default();
+        let raster = sheet.arrangement.raster_of(
+            &sheet.snapshot,
+            sheet.now,
+            [rows, columns],
+            Raster::SIDE,
+            progress,
+        )?;
+        let changes = diff
+            .map(|diff| diff.tiles(&sheet.arrangement, &raster, progress))
+            .transpose()?
+            .unwrap_or_default();
         let mut spread = [0; Verdict::COUNT];
-        for (row, column) in (0..raster.rows.len()).flat_map(|row| (0..raster.columns.len()).map(move |column| (row, column))) {
-            raster.tile(row, column).verdicts.iter().for_each(|verdict| spread[verdict as usize] += 1);
+        for (row, column) in (0..raster.rows.len())
+            .flat_map(|row| (0..raster.columns.len()).map(move |column| (row, column)))
+        {
+            raster
+                .tile(row, column)
+                .verdicts
+                .iter()
+                .for_each(|verdict| spread[verdict as usize] += 1);
         }
-        Ok(Self { bands, raster, changes, spread, filter: sheet.shape.verdicts, texture: Default::default() })
+        Ok(Self {
+            bands,
+            raster,
+            changes,
+            spread,
+            filter: sheet.shape.verdicts,
+            texture: Default::default(),
+        })
     }
 
     /// How many bands a tile covers, each way.
@@ -47,18 +74,23 @@ impl Picture {
     }
 
     pub fn covers(&self, bands: &[Range<usize>; 2]) -> bool {
-        self.bands.iter().zip(bands).all(|(own, wanted)| own.start <= wanted.start && wanted.end <= own.end)
+        self.bands
+            .iter()
+            .zip(bands)
+            .all(|(own, wanted)| own.start <= wanted.start && wanted.end <= own.end)
     }
 
     /// The tile that holds a cell that this picture covers.
     pub fn at(&self, cell: [usize; 2]) -> (Tile, Option<Counts>) {
-        let [column, row] = [0, 1].map(|axis| (cell[axis] - self.bands[axis].start) / self.grain()[axis]);
+        let [column, row] =
+            [0, 1].map(|axis| (cell[axis] - self.bands[axis].start) / self.grain()[axis]);
         (self.raster.tile(row, column), self.changes.get(&(row, column)).copied())
     }
 
     /// Whether the legend's filter, if there is one, asks for something in this tile.
     pub fn is_wanted(&self, tile: Tile) -> bool {
-        self.filter == Verdicts::default() || self.filter.iter().any(|verdict| tile.verdicts.contains(verdict))
+        self.filter == Verdicts::default()
+            || self.filter.iter().any(|verdict| tile.verdicts.contains(verdict))
     }
 
     pub fn colour(&self, tile: Tile, tokens: &Tokens) -> Color32 {
@@ -66,16 +98,25 @@ impl Picture {
         if let Some(wanted) = self.filter.iter().find(|&verdict| tile.verdicts.contains(verdict)) {
             return tokens.fill(wanted);
         }
-        let notable = tile.verdicts.iter().filter(|verdict| !matches!(verdict, Verdict::NotGranted | Verdict::Visible));
+        let notable = tile
+            .verdicts
+            .iter()
+            .filter(|verdict| !matches!(verdict, Verdict::NotGranted | Verdict::Visible));
         let rarest = notable.min_by_key(|&verdict| self.spread[verdict as usize]);
         let tiles = self.raster.rows.len() * self.raster.columns.len();
         let colour = match rarest {
-            Some(verdict) if tile.verdicts.iter().count() == 1 || self.spread[verdict as usize] * EXCEPTIONAL < tiles => tokens.fill(verdict),
+            Some(verdict)
+                if tile.verdicts.iter().count() == 1
+                    || self.spread[verdict as usize] * EXCEPTIONAL < tiles =>
+            {
+                tokens.fill(verdict)
+            }
             _ if tile.visible == tile.cells => tokens.fill(Verdict::Visible),
             // One visible cell among thousands shows, and so does one hole.
-            _ if tile.visible > 0 => {
-                blank.lerp_to_gamma(tokens.fill(Verdict::Visible), 0.3 + 0.5 * (tile.visible as f32 / tile.cells as f32).sqrt())
-            }
+            _ if tile.visible > 0 => blank.lerp_to_gamma(
+                tokens.fill(Verdict::Visible),
+                0.3 + 0.5 * (tile.visible as f32 / tile.cells as f32).sqrt(),
+            ),
             Some(verdict) => blank.lerp_to_gamma(tokens.fill(verdict), 0.3),
             None => blank,
         };
@@ -84,7 +125,12 @@ impl Picture {
 
     /// The picture with `merge` tiles to a texel each way. Tiles are merged and never sampled, so
     /// no cell is dropped. The last texel may cover less than the others.
-    pub fn texture(&self, ctx: &egui::Context, merge: [usize; 2], tokens: &Tokens) -> TextureHandle {
+    pub fn texture(
+        &self,
+        ctx: &egui::Context,
+        merge: [usize; 2],
+        tokens: &Tokens,
+    ) -> TextureHandle {
         const KEPT: usize = 8;
         let mut textures = self.texture.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         let key = (merge, tokens.text);
@@ -103,10 +149,13 @@ impl Picture {
         let texel = |row: usize, column: usize| row / merge[1] * size[0] + column / merge[0];
         let mut merged = vec![Tile::default(); size[0] * size[1]];
         for row in 0..rows {
-            (0..columns).for_each(|column| merged[texel(row, column)].add(self.raster.tile(row, column)));
+            (0..columns)
+                .for_each(|column| merged[texel(row, column)].add(self.raster.tile(row, column)));
         }
         let strength = if self.changes.is_empty() { 1.0 } else { 0.35 };
-        let colour = |tile| tokens.fill(Verdict::NotGranted).lerp_to_gamma(self.colour(tile, tokens), strength);
+        let colour = |tile| {
+            tokens.fill(Verdict::NotGranted).lerp_to_gamma(self.colour(tile, tokens), strength)
+        };
         let mut pixels: Vec<_> = merged.into_iter().map(colour).collect();
         for (&(row, column), &counts) in &self.changes {
             let pixel = &mut pixels[texel(row, column)];

@@ -32,9 +32,16 @@ pub struct Heading {
 }
 
 impl Sheet {
-    pub fn new(snapshot: Snapshot, now: Timestamp, scope: Scope, shape: Shape, arrangement: Arrangement) -> Self {
+    pub fn new(
+        snapshot: Snapshot,
+        now: Timestamp,
+        scope: Scope,
+        shape: Shape,
+        arrangement: Arrangement,
+    ) -> Self {
         let row_of = first_bands(&arrangement.rows, snapshot.kb().users.len(), UserIx::index);
-        let column_of = first_bands(&arrangement.columns, snapshot.kb().item_count(), ItemIx::index);
+        let column_of =
+            first_bands(&arrangement.columns, snapshot.kb().item_count(), ItemIx::index);
         let members = [&column_of, &row_of].map(|bands| bands.iter().flatten().count());
         Self { snapshot, now, scope, shape, arrangement, members, row_of, column_of }
     }
@@ -62,19 +69,31 @@ impl Sheet {
 
     /// A user who can stand for the whole row, if all in it have the same verdicts.
     pub fn user_for(&self, row: usize, preferred: Option<UserIx>) -> Option<UserIx> {
-        stand_in(self.arrangement.rows.members(row), self.shape.rows == RowGrouping::Similar, preferred)
+        stand_in(
+            self.arrangement.rows.members(row),
+            self.shape.rows == RowGrouping::Similar,
+            preferred,
+        )
     }
 
     pub fn item_for(&self, column: usize, preferred: Option<ItemIx>) -> Option<ItemIx> {
-        stand_in(self.arrangement.columns.members(column), self.shape.columns == ColumnGrouping::Similar, preferred)
+        stand_in(
+            self.arrangement.columns.members(column),
+            self.shape.columns == ColumnGrouping::Similar,
+            preferred,
+        )
     }
 
     pub fn row_heading(&self, row: usize) -> Heading {
         let (rows, kb) = (&self.arrangement.rows, self.snapshot.kb());
         let (user, members) = (kb.user(rows.members(row)[0]), rows.members(row).len());
         match self.shape.rows {
-            RowGrouping::Each | RowGrouping::Similar if members > 1 => Heading::of(user.label(), format!("+{}", thousands(members - 1))),
-            RowGrouping::Each | RowGrouping::Similar => Heading::of(user.label(), user.name.as_ref().map_or("", |_| &user.id)),
+            RowGrouping::Each | RowGrouping::Similar if members > 1 => {
+                Heading::of(user.label(), format!("+{}", thousands(members - 1)))
+            }
+            RowGrouping::Each | RowGrouping::Similar => {
+                Heading::of(user.label(), user.name.as_ref().map_or("", |_| &user.id))
+            }
             _ => Heading::of(rows.label(row), count(members, "user")),
         }
     }
@@ -84,8 +103,12 @@ impl Sheet {
         let (first, members) = (columns.members(column)[0], columns.members(column).len());
         let (id, title) = (self.snapshot.kb().item(first).id().as_str(), cx.title(first));
         match self.shape.columns {
-            ColumnGrouping::Each | ColumnGrouping::Similar if members > 1 => Heading::of(&title, format!("+{}", thousands(members - 1))),
-            ColumnGrouping::Each | ColumnGrouping::Similar => Heading::of(&title, if title == id { "" } else { id }),
+            ColumnGrouping::Each | ColumnGrouping::Similar if members > 1 => {
+                Heading::of(&title, format!("+{}", thousands(members - 1)))
+            }
+            ColumnGrouping::Each | ColumnGrouping::Similar => {
+                Heading::of(&title, if title == id { "" } else { id })
+            }
             // A folder's name is a title too.
             ColumnGrouping::Folder if cx.presenting => Heading::of("Folder", thousands(members)),
             _ => Heading::of(columns.label(column), thousands(members)),
@@ -99,11 +122,19 @@ impl Heading {
     }
 
     pub fn in_full(&self) -> String {
-        if self.detail.is_empty() { self.name.clone() } else { format!("{} ({})", self.name, self.detail) }
+        if self.detail.is_empty() {
+            self.name.clone()
+        } else {
+            format!("{} ({})", self.name, self.detail)
+        }
     }
 }
 
-fn first_bands<T: Copy>(bands: &Bands<T>, members: usize, index: fn(T) -> usize) -> Vec<Option<u32>> {
+fn first_bands<T: Copy>(
+    bands: &Bands<T>,
+    members: usize,
+    index: fn(T) -> usize,
+) -> Vec<Option<u32>> {
     let mut first = vec![None; members];
     for band in (0..bands.len()).rev() {
         bands.members(band).iter().for_each(|&member| first[index(member)] = Some(band as u32));
@@ -111,6 +142,11 @@ fn first_bands<T: Copy>(bands: &Bands<T>, members: usize, index: fn(T) -> usize)
     first
 }
 
-fn stand_in<T: Copy + PartialEq>(members: &[T], are_alike: bool, preferred: Option<T>) -> Option<T> {
-    (are_alike || members.len() == 1).then(|| preferred.filter(|preferred| members.contains(preferred)).unwrap_or(members[0]))
+fn stand_in<T: Copy + PartialEq>(
+    members: &[T],
+    are_alike: bool,
+    preferred: Option<T>,
+) -> Option<T> {
+    (are_alike || members.len() == 1)
+        .then(|| preferred.filter(|preferred| members.contains(preferred)).unwrap_or(members[0]))
 }

@@ -10,20 +10,46 @@ use crate::ui::context::Inspector;
 use crate::ui::widgets::{self, Icon, caption};
 use crate::workspace::matrix::{Order, Scope, Shape};
 
-const ROW_ORDERS: [(Order, &str); 4] =
-    [(Order::Id, "Id"), (Order::Name, "Name"), (Order::MostVisible, "Sees most"), (Order::LeastVisible, "Sees least")];
-const COLUMN_ORDERS: [(Order, &str); 4] =
-    [(Order::Id, "Id"), (Order::Name, "Title"), (Order::MostVisible, "Most readers"), (Order::LeastVisible, "Fewest readers")];
+const ROW_ORDERS: [(Order, &str); 4] = [
+    (Order::Id, "Id"),
+    (Order::Name, "Name"),
+    (Order::MostVisible, "Sees most"),
+    (Order::LeastVisible, "Sees least"),
+];
+const COLUMN_ORDERS: [(Order, &str); 4] = [
+    (Order::Id, "Id"),
+    (Order::Name, "Title"),
+    (Order::MostVisible, "Most readers"),
+    (Order::LeastVisible, "Fewest readers"),
+];
 
 impl MatrixPane {
     pub(super) fn toolbar(&mut self, ui: &mut Ui, cx: &Inspector) {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 6.0;
-            widgets::search_field(ui, &mut self.text, "Find users or items", (ui.available_width() * 0.24).clamp(130.0, 240.0));
+            widgets::search_field(
+                ui,
+                &mut self.text,
+                "Find users or items",
+                (ui.available_width() * 0.24).clamp(130.0, 240.0),
+            );
             if let Some(shape) = &mut self.shape {
-                let (rows, columns) = (RowGrouping::ALL.map(|rows| (rows, rows.label())), ColumnGrouping::ALL.map(|columns| (columns, columns.label())));
-                axis_menu(ui, "Rows", (&mut shape.rows, &rows), (&mut shape.row_order, &ROW_ORDERS));
-                axis_menu(ui, "Columns", (&mut shape.columns, &columns), (&mut shape.column_order, &COLUMN_ORDERS));
+                let (rows, columns) = (
+                    RowGrouping::ALL.map(|rows| (rows, rows.label())),
+                    ColumnGrouping::ALL.map(|columns| (columns, columns.label())),
+                );
+                axis_menu(
+                    ui,
+                    "Rows",
+                    (&mut shape.rows, &rows),
+                    (&mut shape.row_order, &ROW_ORDERS),
+                );
+                axis_menu(
+                    ui,
+                    "Columns",
+                    (&mut shape.columns, &columns),
+                    (&mut shape.column_order, &COLUMN_ORDERS),
+                );
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.spacing_mut().item_spacing.x = 0.0;
@@ -36,10 +62,18 @@ impl MatrixPane {
 
     fn zoom_buttons(&mut self, ui: &mut Ui) {
         let is_fitted = self.grid.viewport.shows_everything();
-        if ui.add_enabled_ui(!is_fitted, |ui| widgets::icon_button(ui, Icon::Scan, "Fit the whole matrix")).inner.clicked() {
+        if ui
+            .add_enabled_ui(!is_fitted, |ui| {
+                widgets::icon_button(ui, Icon::Scan, "Fit the whole matrix")
+            })
+            .inner
+            .clicked()
+        {
             self.grid.viewport.reset(0.0);
         }
-        for (icon, label, steps) in [(Icon::ZoomIn, "Zoom the matrix in", 1), (Icon::ZoomOut, "Zoom the matrix out", -1)] {
+        for (icon, label, steps) in
+            [(Icon::ZoomIn, "Zoom the matrix in", 1), (Icon::ZoomOut, "Zoom the matrix out", -1)]
+        {
             if widgets::icon_button(ui, icon, label).clicked() {
                 self.grid.zoom(steps);
             }
@@ -48,7 +82,8 @@ impl MatrixPane {
 
     fn compare_button(&mut self, ui: &mut Ui, cx: &Inspector) {
         let Some(viewer) = cx.viewer else { return };
-        let button = widgets::icon_button(ui, Icon::ArrowLeftRight, "Compare the viewer with another user");
+        let button =
+            widgets::icon_button(ui, Icon::ArrowLeftRight, "Compare the viewer with another user");
         if button.clicked() {
             self.other_user.toggle(None);
         }
@@ -60,8 +95,16 @@ impl MatrixPane {
     fn compare(&mut self, viewer: UserIx, other: UserIx, cx: &Inspector) {
         let kb = cx.snapshot.kb();
         self.trail.push(Narrowing {
-            label: format!("Only one of {} and {}", kb.user(viewer).label(), kb.user(other).label()),
-            scope: Scope { users: Some([viewer, other].into()), only_differences: true, ..Scope::default() },
+            label: format!(
+                "Only one of {} and {}",
+                kb.user(viewer).label(),
+                kb.user(other).label()
+            ),
+            scope: Scope {
+                users: Some([viewer, other].into()),
+                only_differences: true,
+                ..Scope::default()
+            },
             numbered_as: cx.snapshot.clone(),
             outer_shape: self.shape.replace(Shape::default()),
         });
@@ -69,8 +112,16 @@ impl MatrixPane {
 
     fn way_back(&mut self, ui: &mut Ui) {
         let Some(last) = self.trail.last() else { return };
-        let chip = Button::new((widgets::icon(Icon::X), plain_line(&last.label).into_owned())).gap(4.0).selected(true).truncate();
-        if ui.add(chip).accessible_name(format!("Leave {}", last.label)).on_hover_text("Go back to the wider matrix").clicked() {
+        let chip = Button::new((widgets::icon(Icon::X), plain_line(&last.label).into_owned()))
+            .gap(4.0)
+            .selected(true)
+            .truncate();
+        if ui
+            .add(chip)
+            .accessible_name(format!("Leave {}", last.label))
+            .on_hover_text("Go back to the wider matrix")
+            .clicked()
+        {
             self.shape = self.trail.pop().and_then(|left| left.outer_shape);
         }
     }
@@ -83,7 +134,8 @@ fn axis_menu<G: Copy + PartialEq + Default>(
     (grouping, groupings): (&mut G, &[(G, &str)]),
     (order, orders): (&mut Order, &[(Order, &str)]),
 ) {
-    let current = groupings.iter().find(|(each, _)| each == grouping).map_or("", |(_, label)| label);
+    let current =
+        groupings.iter().find(|(each, _)| each == grouping).map_or("", |(_, label)| label);
     widgets::menu(ui, name, current, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.label(caption(format!("{name} show")));

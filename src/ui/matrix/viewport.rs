@@ -47,7 +47,10 @@ impl Viewport {
     }
 
     pub fn in_sight(&self) -> [Range<usize>; 2] {
-        [0, 1].map(|axis| self.offset[axis] as usize..self.bands[axis].min((self.offset[axis] + self.room(axis)).ceil() as usize))
+        [0, 1].map(|axis| {
+            self.offset[axis] as usize
+                ..self.bands[axis].min((self.offset[axis] + self.room(axis)).ceil() as usize)
+        })
     }
 
     /// The share of the whole that is in sight, in coordinates from 0 to 1.
@@ -60,7 +63,10 @@ impl Viewport {
     }
 
     pub fn span(&self, axis: usize, bands: &Range<usize>) -> Rangef {
-        let at = |band: usize| self.area.min[axis] + ((band as f64 - self.offset[axis]) * f64::from(self.cell()[axis])) as f32;
+        let at = |band: usize| {
+            self.area.min[axis]
+                + ((band as f64 - self.offset[axis]) * f64::from(self.cell()[axis])) as f32
+        };
         Rangef::new(at(bands.start), at(bands.end))
     }
 
@@ -99,7 +105,11 @@ impl Viewport {
         let zoom = (self.zoom.max(smallest) * factor).min(LARGEST);
         self.zoom = if zoom > smallest { zoom } else { 0.0 };
         for axis in 0..2 {
-            self.scroll_to(axis, anchored[axis] - f64::from((anchor[axis] - self.area.min[axis]) / self.cell()[axis]));
+            self.scroll_to(
+                axis,
+                anchored[axis]
+                    - f64::from((anchor[axis] - self.area.min[axis]) / self.cell()[axis]),
+            );
         }
     }
 
@@ -115,7 +125,10 @@ impl Viewport {
 
     /// Scrolls as little as brings `band` into sight.
     pub fn reveal(&mut self, axis: usize, band: usize) {
-        self.scroll_to(axis, self.offset[axis].max(band as f64 + 1.0 - self.room(axis)).min(band as f64));
+        self.scroll_to(
+            axis,
+            self.offset[axis].max(band as f64 + 1.0 - self.room(axis)).min(band as f64),
+        );
     }
 
     /// How many bands fit.
@@ -145,7 +158,10 @@ mod tests {
 
     fn company() -> Viewport {
         let mut viewport = Viewport::default();
-        viewport.place(Rect::from_min_size(pos2(100.0, 50.0), vec2(800.0, 400.0)), [20_000_000, 50_000]);
+        viewport.place(
+            Rect::from_min_size(pos2(100.0, 50.0), vec2(800.0, 400.0)),
+            [20_000_000, 50_000],
+        );
         viewport
     }
 
@@ -157,7 +173,10 @@ mod tests {
         (0..40).for_each(|_| viewport.zoom_by(2.0, anchor));
         assert_eq!(viewport.cell(), Vec2::splat(LARGEST));
         let after = viewport.cell_at(anchor).unwrap();
-        assert!(before[0].abs_diff(after[0]) <= 2 && before[1].abs_diff(after[1]) <= 1, "{before:?} {after:?}");
+        assert!(
+            before[0].abs_diff(after[0]) <= 2 && before[1].abs_diff(after[1]) <= 1,
+            "{before:?} {after:?}"
+        );
     }
 
     #[test]

@@ -16,6 +16,8 @@ pub struct Arrangement {
     front: [Pane; Slot::ALL.len()],
     last_used: Pane,
     is_enlarged: bool,
+    /// The pane that a visit to the reader covered.
+    covered: Option<Pane>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +32,7 @@ impl Default for Arrangement {
             front: [Pane::Matrix, Pane::Why, Pane::Replay, Pane::Search, Pane::Graph],
             last_used: Pane::Matrix,
             is_enlarged: false,
+            covered: None,
         }
     }
 }
@@ -56,6 +59,21 @@ impl Arrangement {
     /// Puts `pane` at the front of its slot, and leaves an enlarged pane where it is.
     pub fn bring_forward(&mut self, pane: Pane) {
         self.front[pane.slot() as usize] = pane;
+    }
+
+    /// Shows `pane` until [`Self::go_back`].
+    pub fn visit(&mut self, pane: Pane) {
+        let covered = self.enlarged().unwrap_or(self.front(pane.slot()));
+        if covered != pane {
+            self.covered = Some(covered);
+        }
+        self.show(pane);
+    }
+
+    pub fn go_back(&mut self) {
+        if let Some(pane) = self.covered.take() {
+            self.show(pane);
+        }
     }
 
     pub fn enlarge(&mut self, pane: Option<Pane>) {

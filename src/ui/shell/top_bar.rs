@@ -107,7 +107,10 @@ impl TopBar {
     fn viewer(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let kb = session.snapshot().kb();
         ui.label(muted("View as"));
-        let name = session.eyes.as_ref().map_or_else(|| "Nobody".into(), |eyes| widgets::describe_eyes(&kb.users, eyes).0);
+        let name = session
+            .eyes
+            .as_ref()
+            .map_or_else(|| "Nobody".into(), |eyes| widgets::describe_eyes(&kb.users, eyes).0);
         let button = Button::new(widgets::strong(name))
             .right_text(widgets::icon(Icon::ChevronDown))
             .min_size(vec2(170.0, CONTROL))

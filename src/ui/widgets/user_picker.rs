@@ -59,13 +59,22 @@ impl UserPicker {
         self.show(button, users, |filter| "unmasked".contains(filter).then_some(Eyes::Unmasked))
     }
 
-    fn show(&mut self, button: &Response, users: &[User], extra: impl Fn(&str) -> Option<Eyes>) -> Option<Eyes> {
+    fn show(
+        &mut self,
+        button: &Response,
+        users: &[User],
+        extra: impl Fn(&str) -> Option<Eyes>,
+    ) -> Option<Eyes> {
         let Open { choice, found } = self.open.as_mut()?;
         let filter = choice.filter.trim().to_lowercase();
         found.take_if(|(known, _)| *known != filter);
-        let (_, matches) = found.get_or_insert_with(|| (filter.clone(), matching(users, &filter).chain(extra(&filter)).collect()));
+        let (_, matches) = found.get_or_insert_with(|| {
+            (filter.clone(), matching(users, &filter).chain(extra(&filter)).collect())
+        });
         let mut is_open = true;
-        let popup = Popup::from_response(button).open_bool(&mut is_open).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+        let popup = Popup::from_response(button)
+            .open_bool(&mut is_open)
+            .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
         let shown = popup.gap(4.0).show(|ui| {
             ui.set_width(380.0);
             chooser(ui, "Find a user", choice, matches, |eyes| describe_eyes(users, eyes)).cloned()
@@ -81,12 +90,18 @@ impl UserPicker {
 /// Users whose names, address or groups hold `filter`; an exact id comes first.
 fn matching<'a>(users: &'a [User], filter: &str) -> impl Iterator<Item = Eyes> + use<'a> {
     let fits = |user: &&User| {
-        let mut names = std::iter::once(&user.id).chain(&user.name).chain(&user.email).chain(&user.groups);
+        let mut names =
+            std::iter::once(&user.id).chain(&user.name).chain(&user.email).chain(&user.groups);
         filter.is_empty() || names.any(|name| name.to_lowercase().contains(filter))
     };
     let mut found: Vec<_> = users.iter().filter(fits).collect();
     if !filter.is_empty() {
-        found.sort_by_cached_key(|user| (!user.id.eq_ignore_ascii_case(filter), !user.label().to_lowercase().starts_with(filter)));
+        found.sort_by_cached_key(|user| {
+            (
+                !user.id.eq_ignore_ascii_case(filter),
+                !user.label().to_lowercase().starts_with(filter),
+            )
+        });
     }
     found.into_iter().map(|user| Eyes::User(user.id.clone()))
 }
