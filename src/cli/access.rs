@@ -2,8 +2,6 @@
 
 use std::io;
 
-use anyhow::anyhow;
-
 use super::input::{Limit, Person, Source};
 use super::output::{Lines, Output};
 use super::{Exit, matrix};
@@ -51,7 +49,7 @@ pub enum Command {
         source: Source,
         #[command(flatten)]
         person: Person,
-        /// The item's id
+        /// The item's id, or a policy reference from an answer's evidence
         item: String,
         #[command(flatten)]
         output: Output,
@@ -75,7 +73,7 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
         }
         Command::Readers { source, item, limit, output } => {
             let opened = source.open()?;
-            let item = opened.snapshot.kb().find_item(&item).map_err(|message| anyhow!(message))?;
+            let item = opened.item(&item)?;
             output.show(
                 &Readers::of(&opened.snapshot, item, opened.now, limit.most()),
                 readers_text,
@@ -83,7 +81,7 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
         }
         Command::Explain { source, person, item, output } => {
             let opened = source.open()?;
-            let item = opened.snapshot.kb().find_item(&item).map_err(|message| anyhow!(message))?;
+            let item = opened.item(&item)?;
             output.show(
                 &Why::of(&opened.snapshot, opened.user(&person.user)?, item, opened.now),
                 why_text,

@@ -6,7 +6,8 @@ use anyhow::anyhow;
 use jiff::Timestamp;
 
 use super::output::{note, with_progress};
-use crate::model::UserIx;
+use crate::answer::resolve_policy_ref;
+use crate::model::{ItemIx, UserIx};
 use crate::sources::parse_time;
 use crate::view::{Snapshot, View};
 use crate::workspace::Location;
@@ -93,6 +94,12 @@ impl Source {
 impl Opened {
     pub fn user(&self, typed: &str) -> anyhow::Result<UserIx> {
         self.snapshot.kb().find_user(typed).map_err(|message| anyhow!(message))
+    }
+
+    /// By id, or by the policy reference that an answer's evidence gave for it.
+    pub fn item(&self, typed: &str) -> anyhow::Result<ItemIx> {
+        let kb = self.snapshot.kb();
+        kb.find_item(typed).or_else(|message| resolve_policy_ref(kb, typed).ok_or(anyhow!(message)))
     }
 
     pub fn view(&self, viewer: &Viewer) -> anyhow::Result<View> {

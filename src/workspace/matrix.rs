@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use crate::access::{GateIx, Sweep, Tally, Verdict, each_lane};
 use crate::model::{Item, ItemIx, UserIx};
 use crate::review::arrangement::{Arrangement, ColumnGrouping, Layout, RowGrouping, Verdicts};
-use crate::review::lane_sums::LaneSums;
 use crate::support::{Cancelled, Progress};
 use crate::view::Snapshot;
 
@@ -218,7 +217,7 @@ impl Census {
 
 impl Part {
     fn gather(&mut self, sweep: &Sweep, gates: &[(GateIx, u64)]) {
-        let (mut present, mut visible) = ([0; Verdict::COUNT], LaneSums::new());
+        let (mut present, mut visible) = ([0; Verdict::COUNT], [0; crate::access::LANES]);
         for &(gate, size) in gates {
             let (verdicts, column) = (sweep.verdicts(gate), &mut self.gates[gate.index()]);
             for (verdict, lanes) in
@@ -229,12 +228,11 @@ impl Part {
                 self.tally.add(verdict, u64::from(lanes.count_ones()) * size);
             }
             column.visible += u64::from(verdicts[Verdict::Visible as usize].count_ones());
-            visible.add(verdicts[Verdict::Visible as usize], size);
+            each_lane(verdicts[Verdict::Visible as usize]).for_each(|lane| visible[lane] += size);
         }
         let first = self.users.len();
         self.users.extend(
-            (0..sweep.users().len())
-                .map(|lane| Line { visible: visible.of(lane), ..Line::default() }),
+            (0..sweep.users().len()).map(|lane| Line { visible: visible[lane], ..Line::default() }),
         );
         for (verdict, lanes) in Verdict::ALL.into_iter().zip(present) {
             each_lane(lanes).for_each(|lane| self.users[first + lane].verdicts.insert(verdict));

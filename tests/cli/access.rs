@@ -92,7 +92,7 @@ fn the_chunk_checks_apply_in_order() {
         ("C6", Some("deleted")),
     ] {
         assert_eq!(
-            json(&["explain", "fixtures/chunks", "--as", "support", chunk])["reason"],
+            json(&["explain", "fixtures/chunks", "--as", "sam", chunk])["reason"],
             json!(reason),
             "{chunk}"
         );
