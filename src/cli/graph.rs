@@ -1,12 +1,17 @@
 //! `graph`, `query` and `compile`.
 
-use std::io;
+use std::io::{self, IsTerminal};
+
+use anyhow::{Context, anyhow, ensure};
 
 use super::Exit;
 use super::input::{Limit, Source, Viewer};
-use super::output::{Lines, Output};
-use crate::support::text::count;
-use crate::view::facts::Graph;
+use super::output::{Format, Lines, Output, note, to_stdout};
+use crate::model::Severity;
+use crate::sources::vyasa::write_index;
+use crate::support::text::{count, plain_line, plain_text};
+use crate::view::Snapshot;
+use crate::view::facts::{Graph, Table};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,7 +26,40 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
     },
+    /// Run a pipeline over the facts that a viewer sees
+    #[command(after_help = QUERY_HELP)]
+    Query {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        viewer: Viewer,
+        /// A source, then stages, joined by |
+        pipeline: String,
+        #[command(flatten)]
+        limit: Limit,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Print a Vyasa pack as its kg.index, unmasked
+    Compile {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        output: Output,
+    },
 }
+
+const QUERY_HELP: &str = "\
+Sources:  nodes [asof C | at C], facts [at C], contexts, diff C C
+Filter:   where F=V F!=V F~TEXT F<N F<=N F>N F>=N, with R, without R
+Walk:     follow R, incoming R, follow* R, incoming* R, impact R,R, paths
+Shape:    select F..., join F..., sort F [desc], limit N
+Add up:   group F, count, countd F, sum F, avg F, rate F F [SCALE]
+
+Examples:
+  sightline query demo:project --as role_ext 'nodes | where status=open | select id label owner'
+  sightline query demo:project --as role_biz 'nodes | where id=d_brd | follow* derives_from'
+  sightline query demo:kestrel --as dev 'nodes | group tags | count | sort count desc'";
 
 pub fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
@@ -29,8 +67,46 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
             let graph = source.open()?.view(&viewer)?.facts().graph(limit.most());
             output.show(&graph, graph_text)?;
         }
+        Command::Query { source, viewer, pipeline, limit, output } => {
+            let facts = source.open()?.view(&viewer)?.facts();
+            let table = facts.query_first(&pipeline, limit.most()).map_err(|error| {
+                anyhow!("{error}\n  {}\n  {}", plain_line(&pipeline), error.pointer())
+            })?;
+            output.show(&table, table_text)?;
+        }
+        Command::Compile { source, output } => compile(&source.open_quietly()?.snapshot, &output)?,
     }
     Ok(Exit::Clean)
+}
+
+fn compile(snapshot: &Snapshot, output: &Output) -> anyhow::Result<()> {
+    let pack = snapshot.kb().pack.as_ref();
+    let pack =
+        pack.context("this is not a Vyasa pack; give a folder that holds kg.schema or kg.nodes")?;
+    for problem in snapshot.problems() {
+        note(format_args!("{}: {problem}", problem.severity.name()));
+    }
+    // An index would drop the line in error, and with it the reason to keep things closed.
+    let is_sound = snapshot.problems().iter().all(|problem| problem.severity != Severity::Error);
+    ensure!(is_sound, "the pack has errors, so no index is written");
+    match output.format {
+        Format::Json => output.show(&snapshot.unmasked().facts().query("facts")?, table_text),
+        Format::Text if io::stdout().is_terminal() => to_stdout(|out| {
+            let mut index = Vec::new();
+            write_index(pack, &mut index)?;
+            out.write_all(plain_text(&String::from_utf8_lossy(&index)).as_bytes())
+        }),
+        Format::Text => to_stdout(|out| write_index(pack, out)),
+    }
+}
+
+fn table_text(table: &Table, out: &mut Lines) -> io::Result<()> {
+    table.lines().try_for_each(|line| out.line(line))?;
+    match (table.total, table.truncated) {
+        (0, _) => out.line("No rows."),
+        (total, true) => out.line(format_args!("{} in all", count(total, "row"))),
+        _ => Ok(()),
+    }
 }
 
 fn graph_text(graph: &Graph, out: &mut Lines) -> io::Result<()> {

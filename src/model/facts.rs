@@ -243,8 +243,11 @@ impl FactsBy {
         key: Sym,
         facts: &'a [Fact],
     ) -> impl Iterator<Item = &'a Fact> + Clone {
-        let range = self.starts[key.index()] as usize..self.starts[key.index() + 1] as usize;
-        self.positions[range].iter().map(|&at| &facts[at as usize])
+        self.positions(key).iter().map(|&at| &facts[at as usize])
+    }
+
+    pub fn positions(&self, key: Sym) -> &[u32] {
+        &self.positions[self.starts[key.index()] as usize..self.starts[key.index() + 1] as usize]
     }
 }
 

@@ -1,6 +1,7 @@
 //! The facts that exist for one viewer.
 
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashSet;
 
 use super::fold::{Fold, When};
 use super::sieve::Sieve;
@@ -52,6 +53,27 @@ impl Facts {
 
     pub(super) fn fold(&self, when: When) -> Fold<'_> {
         Fold { facts: self, when }
+    }
+
+    pub(super) fn as_of(&self, context: Sym) -> When {
+        When::AsOf(self.schema().contexts.get(&context).copied().unwrap_or(0))
+    }
+
+    /// A declared context, or one that stamps a visible fact.
+    pub(super) fn context(&self, id: &str) -> Option<Sym> {
+        self.symbol(id).filter(|&context| {
+            self.schema().contexts.contains_key(&context)
+                || self.all().any(|fact| fact.context == Some(context))
+        })
+    }
+
+    /// The attributes of the `wanted` facts, sorted.
+    pub(super) fn attributes_of(&self, wanted: impl Fn(&Fact) -> bool) -> Vec<Name> {
+        let attrs: FxHashSet<Sym> =
+            self.all().filter(|fact| wanted(fact)).map(|fact| fact.attr).collect();
+        let mut names: Vec<Name> = attrs.into_iter().map(|attr| self.name(attr).clone()).collect();
+        names.sort();
+        names
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Fact> + Clone {

@@ -7,6 +7,7 @@ mod fold;
 mod graph;
 mod layout;
 mod masked;
+mod query;
 mod sieve;
 mod store;
 
@@ -15,6 +16,7 @@ mod tests;
 
 pub use graph::Graph;
 pub use masked::Facts;
+pub use query::{Completions, QueryError, Table, Value};
 pub use store::Store;
 
 use serde::Serialize;

@@ -1,1 +1,3 @@
 mod documents;
+mod queries;
+mod twins;

@@ -1,0 +1,42 @@
+//! The query language: `source | stage | stage`, run over one viewer's facts.
+
+mod complete;
+mod condition;
+mod parse;
+mod row;
+mod run;
+mod scan;
+mod table;
+mod walk;
+
+pub use complete::Completions;
+pub use table::{Table, Value};
+
+use super::Facts;
+
+/// A pipeline that does not parse. The message never depends on a fact that is hidden.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("column {column}: {message}")]
+pub struct QueryError {
+    /// In characters, counted from 1.
+    pub column: usize,
+    pub message: String,
+}
+
+impl Facts {
+    pub fn query(&self, pipeline: &str) -> Result<Table, QueryError> {
+        self.query_first(pipeline, usize::MAX)
+    }
+
+    /// Keeps the first `most` rows. The total stays exact.
+    pub fn query_first(&self, pipeline: &str, most: usize) -> Result<Table, QueryError> {
+        Ok(run::run(self, &parse::pipeline(self, pipeline)?, most))
+    }
+}
+
+impl QueryError {
+    /// A line to set under the pipeline.
+    pub fn pointer(&self) -> String {
+        format!("{}^", " ".repeat(self.column - 1))
+    }
+}
