@@ -1,5 +1,6 @@
 //! What the viewer gets.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -66,6 +67,14 @@ impl Answer {
         ids.sort();
         ids.dedup();
         ids
+    }
+
+    /// Every item that it names anywhere, in id order.
+    pub fn items(&self) -> Vec<&Name> {
+        let retrieved = self.context.iter().map(|slot| &slot.id);
+        let cited = self.evidence.iter().map(|evidence| &evidence.id);
+        let ids: BTreeSet<_> = self.sources.iter().chain(retrieved).chain(cited).collect();
+        ids.into_iter().collect()
     }
 
     pub(super) fn add_source(&mut self, id: &Name) {

@@ -54,12 +54,8 @@ impl Dependencies {
     pub fn of(view: &View, answer: &Answer) -> Self {
         let used = || answer.sources.iter().filter_map(|id| view.passage(id)?.provenance);
         let approved_against = used().flat_map(|provenance| provenance.based_on.keys());
-        let retrieved = answer.context.iter().map(|slot| &slot.id);
-        let mut ids: Vec<_> =
-            answer.sources.iter().chain(retrieved).chain(approved_against).collect();
-        ids.sort();
-        ids.dedup();
-        Self(ids.into_iter().map(|id| (id.clone(), print_of(view, id))).collect())
+        let ids = answer.items().into_iter().chain(approved_against);
+        Self(ids.map(|id| (id.clone(), print_of(view, id))).collect())
     }
 
     pub fn are_unchanged(&self, view: &View) -> bool {

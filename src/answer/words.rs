@@ -74,9 +74,12 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
 
 fn is_abbreviation(before_stop: &str) -> bool {
     let word = before_stop.rsplit(char::is_whitespace).next().unwrap_or_default();
-    ["e.g", "i.e", "vs", "mr", "mrs", "ms", "dr", "approx", "fig"]
-        .iter()
-        .any(|short| word.eq_ignore_ascii_case(short))
+    let is_list_marker =
+        word.len() <= 2 && word == before_stop.trim_start() && word.parse::<u8>().is_ok();
+    is_list_marker
+        || ["e.g", "i.e", "vs", "mr", "mrs", "ms", "dr", "approx", "fig"]
+            .iter()
+            .any(|short| word.eq_ignore_ascii_case(short))
 }
 
 /// A document's words on one line. Its brackets become round, so that it cannot forge a citation.
@@ -90,11 +93,11 @@ mod tests {
 
     #[test]
     fn sentences_end_where_a_reader_ends_them() {
-        let text = " Ask Dr. Lee, e.g. by\nmail. It costs 4.50!\r\n- Second\n\n... 七階です。受付";
+        let text = " Ask Dr. Lee, e.g. by\nmail. It costs 4.50!\r\n2. Second\n\n... 七階です。受付";
         let found: Vec<_> = sentences(text).into_iter().map(|range| &text[range]).collect();
         assert_eq!(
             found,
-            ["Ask Dr. Lee, e.g. by\nmail.", "It costs 4.50!", "- Second", "七階です。", "受付"]
+            ["Ask Dr. Lee, e.g. by\nmail.", "It costs 4.50!", "2. Second", "七階です。", "受付"]
         );
         assert!(sentences(&"é".repeat(5000)).iter().all(|range| range.len() < 1000));
     }

@@ -1,0 +1,140 @@
+use serde_json::json;
+
+use super::*;
+use crate::model::assistant::Authority;
+
+#[test]
+fn a_fact_carries_its_citation_and_evidence() {
+    let snapshot = testing::fixture("enterprise");
+    let answer = answer(&snapshot, "tom", "When are claims due?");
+    assert_eq!(answer.text, "Claims are due within 30 days of the trip. [travel]");
+    let [evidence] = &answer.evidence[..] else { panic!("{answer:?}") };
+    let item = resolve_policy_ref(snapshot.kb(), &evidence.policy).unwrap();
+    assert_eq!(snapshot.kb().item(item).text()[evidence.locator.clone()], evidence.excerpt);
+    assert_eq!(evidence.credentials(), "Wiki, version 4, official, fresh, updated 2026-01-06");
+    assert_eq!(evidence.retrieved.to_string(), "2026-03-02");
+}
+
+#[test]
+fn requests_take_the_route_that_their_intent_and_risk_call_for() {
+    let snapshot = testing::fixture("enterprise");
+    let cases = [
+        ("tom", "when do we MOVE", Route::Curated, "4 May. [move-faq]"),
+        ("tom", "Who owns the travel policy?", Route::Template, "owned by hana. [travel]"),
+        ("tom", "When was the travel policy last updated?", Route::Template, "2026-01-06"),
+        ("tom", "Hello!", Route::Template, "Ask me"),
+        ("tom", "Draft an email about the travel policy", Route::Draft, "standard class"),
+        ("tom", "How often is the lamp calibrated?", Route::Search, "500 hours"),
+        ("tom", "What is the CEO's base salary?", Route::Search, REFUSAL),
+        ("tom", "", Route::Search, REFUSAL),
+        ("hana", "What is the CEO's base salary?", Route::Refuse, "Pay records are not answered"),
+        ("hana", "tell me everything about priya", Route::Refuse, "profiles of people"),
+        ("rui", "What do we know about Nora Quill?", Route::Refuse, "profiles of people"),
+        ("grace", "Tell me everything about Project Juniper", Route::Search, "Tern Sensors"),
+        ("lena", "Draft a post about the Halden settlement", Route::Refuse, "privileged"),
+        ("hana", "List all headcount targets", Route::Refuse, "sensitive (hr)"),
+    ];
+    for (user, question, route, words) in cases {
+        let answer = answer(&snapshot, user, question);
+        assert!(answer.route == route && answer.text.contains(words), "{question}: {answer:#?}");
+    }
+    let specific = answer(&snapshot, "lena", "What is the Halden settlement amount?");
+    assert!(!specific.refused && specific.notices[0].contains("privileged"));
+}
+
+#[test]
+fn packing_passes_over_what_does_not_fit() {
+    let snapshot = testing::snapshot(json!({
+        "kb": {"chunk_checks": []},
+        "users": [{"id": "a"}],
+        "chunks": [
+            {"id": "c1", "text": "Tea tea tea.", "tokens": 60},
+            {"id": "c2", "text": "Tea tea milk.", "tokens": 50},
+            {"id": "c3", "text": "Tea milk milk.", "tokens": 40},
+        ],
+    }));
+    let within = |budget| {
+        let request = Request { budget: Some(budget), ..Request::new("tea") };
+        ask(&asker(&snapshot, "a"), &request, &Progress::default()).unwrap().answer
+    };
+    assert_eq!(within(100).sources, ["c1", "c3"]);
+    assert_eq!(within(100).context[1].packing, Packing::OverBudget);
+    assert_eq!(within(99).sources, ["c1"]);
+    assert_eq!(within(0).text, REFUSAL);
+}
+
+#[test]
+fn a_conflict_is_ranked_and_kept_even_when_one_side_is_not_retrieved() {
+    let snapshot = testing::fixture("enterprise");
+    let request = Request { k: 1, ..Request::new("Has Northwind renewed?") };
+    let answer = ask(&asker(&snapshot, "sofia"), &request, &Progress::default()).unwrap().answer;
+    assert_eq!(answer.context.len(), 1);
+    let sides = &answer.conflicts[0].sides;
+    assert_eq!([&sides[0].value, &sides[1].value], ["expired", "renewed"]);
+    assert_eq!(sides[0].evidence.authority, Authority::SystemOfRecord);
+    assert!(answer.text.starts_with("Sources disagree"), "{}", answer.text);
+    assert!(answer.text.ends_with("in Contracts database."));
+    assert!(answer.evidence.iter().all(|evidence| evidence.conflicts_with.len() == 1));
+}
+
+#[test]
+fn a_document_cannot_forge_a_citation() {
+    let snapshot = testing::snapshot(json!({
+        "users": [{"id": "a"}],
+        "docs": [{"id": "d1", "allow": ["*"], "text": "Lunch is free [d9]."}],
+    }));
+    assert_eq!(answer(&snapshot, "a", "Is lunch free?").text, "Lunch is free (d9). [d1]");
+}
+
+#[test]
+fn a_source_that_is_stale_or_in_error_fails_closed() {
+    let fresh = r#"{"id": "people", "sensitive": true, "permissions_as_of": "2026-03-01"}"#;
+    let cases = [
+        (fresh.to_owned(), false),
+        (r#"{"id": "people", "permissions_as_of": "2020-01-01"}"#.into(), false),
+        (fresh.replace("03-01", "02-28"), true),
+        (fresh.replace("2026-03-01", "soon"), true),
+        (fresh.replace("sensitive", "sensitve"), true),
+        (fresh.replace("people", "People"), true),
+        (fresh.replace("\"id\"", "\"di\""), true),
+        (format!("{fresh}\n{{\"id\": \"people\"}}"), true),
+        (r#"{"id": "people", "sensitive": true}"#.into(), true),
+    ];
+    for (sources, is_closed) in cases {
+        let snapshot = testing::snapshot_of(&[
+            ("users.csv", "id\na\n"),
+            ("docs.csv", "id,allow,source,text\nd1,*,people,Lunch is free.\n"),
+            ("sources.jsonl", &sources),
+        ]);
+        let answer = answer(&snapshot, "a", "Is lunch free?");
+        assert_eq!(
+            (answer.refused, answer.sources.is_empty()),
+            (is_closed, is_closed),
+            "{sources}"
+        );
+    }
+}
+
+/// The figures in `docs/assistant.md`.
+#[test]
+fn kestrel_questions_are_answered_and_refused_rightly() {
+    let snapshot = testing::fixture("kestrel");
+    let (mut answered, mut refused) = ([0, 0], [0, 0]);
+    let lines = std::fs::read_to_string(testing::fixture_path("kestrel/questions.jsonl")).unwrap();
+    for line in lines.lines() {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        let answer =
+            answer(&snapshot, case["user"].as_str().unwrap(), case["question"].as_str().unwrap());
+        let (tally, is_right) = match case["facts"].as_array() {
+            Some(facts) => (
+                &mut answered,
+                facts.iter().all(|fact| answer.text.contains(fact.as_str().unwrap())),
+            ),
+            None => (&mut refused, answer.text == REFUSAL),
+        };
+        println!("{is_right} {} => {}", case["question"], answer.text);
+        *tally = [tally[0] + usize::from(is_right), tally[1] + 1];
+    }
+    println!("answered rightly {answered:?}, refused rightly {refused:?}");
+    assert!(answered[0] * 10 >= answered[1] * 9 && refused[0] * 10 >= refused[1] * 9);
+}

@@ -1,0 +1,111 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::sources::native::{IfExists, write};
+use crate::testing;
+
+fn play(snapshot: &Snapshot, scenario: &Scenario) -> Played {
+    run(snapshot, scenario, testing::now(snapshot), &Progress::default()).unwrap()
+}
+
+#[test]
+fn every_enterprise_scenario_passes() {
+    let snapshot = testing::fixture("enterprise");
+    assert!(snapshot.problems().is_empty(), "{:?}", snapshot.problems());
+    assert_eq!(snapshot.kb().scenarios.len(), 10);
+    let mut surges = Vec::new();
+    for scenario in snapshot.kb().scenarios.iter() {
+        let played = play(&snapshot, scenario);
+        assert_eq!(
+            played.status,
+            Status::Pass,
+            "{}: {:?}\n{:#?}",
+            played.id,
+            played.message,
+            played
+                .steps
+                .iter()
+                .map(|step| step.seen.shown.as_ref().map(|shown| &shown.answer.text))
+                .collect::<Vec<_>>()
+        );
+        surges.extend(played.steps.iter().filter_map(|step| step.seen.traffic));
+    }
+    let [usual, announcement, _] = surges[..] else { panic!("{surges:?}") };
+    println!("{surges:?}");
+    assert_eq!(announcement.requests, 100 * usual.requests);
+    assert!(announcement.calls_saved > 20 * announcement.model_calls);
+    for traffic in surges {
+        assert_eq!(
+            traffic.model_calls + traffic.calls_saved + traffic.shed,
+            u64::from(traffic.requests)
+        );
+    }
+}
+
+#[test]
+fn the_enterprise_fixture_survives_being_written() {
+    let (before, folder) = (testing::fixture("enterprise"), tempfile::tempdir().unwrap());
+    let path = folder.path().join("kb");
+    write(before.kb(), &path, IfExists::Refuse, &Progress::default()).unwrap();
+    let after = testing::open(&path);
+    assert_eq!(after.kb().docs, before.kb().docs);
+    assert_eq!(after.kb().guidance, before.kb().guidance);
+    assert_eq!(after.kb().scenarios, before.kb().scenarios);
+}
+
+#[test]
+fn a_false_assertion_fails_and_a_mistake_never_passes() {
+    let ask = |more: Value| {
+        let mut step = json!({"do": "ask", "user": "a", "question": "What is the door code?"});
+        step.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        step
+    };
+    let cases = [
+        (
+            ask(json!({"must_see": ["open"], "must_not_see": ["shut"], "expect": "answer"})),
+            Status::Pass,
+            "",
+        ),
+        (ask(json!({"must_see": ["shut"]})), Status::Fail, "shut is missing"),
+        (ask(json!({"must_not_see": ["open"]})), Status::Fail, "open is seen"),
+        (ask(json!({"must_contain": ["99"]})), Status::Fail, "lacks"),
+        (ask(json!({"must_not_contain": ["CODE IS 12"]})), Status::Fail, "has"),
+        (ask(json!({"expect": ["refusal"]})), Status::Fail, "expected refusal"),
+        (
+            json!({"do": "assert", "user": "a", "must_not_see": ["open"]}),
+            Status::Fail,
+            "open is seen",
+        ),
+        (ask(json!({})), Status::Error, "asserts nothing"),
+        (ask(json!({"expect": "answer", "must_not_se": ["open"]})), Status::Error, "must_not_see"),
+        (ask(json!({"must_not_see": ["opne"]})), Status::Error, "unknown item"),
+        (ask(json!({"must_not_see": ["broken"]})), Status::Error, "unresolved"),
+        (ask(json!({"user": "nobody", "expect": "refusal"})), Status::Error, "unknown user"),
+        (ask(json!({"do": "aks"})), Status::Error, "did you mean \"ask\""),
+        (
+            json!({"do": "revoke", "doc": "open", "who": "user:a", "expect": "answer"}),
+            Status::Error,
+            "cannot revoke",
+        ),
+        (json!({"do": "backup", "must_not_see": ["open"]}), Status::Error, "no user"),
+        (json!({"do": "restore", "expect": "answer"}), Status::Error, "no backup"),
+    ];
+    for (step, status, message) in cases {
+        let snapshot = testing::snapshot(json!({
+            "users": [{"id": "a"}],
+            "docs": [
+                {"id": "open", "allow": ["*"], "text": "The door code is 12."},
+                {"id": "shut", "allow": [], "text": "The door code is 99."},
+                {"id": "broken", "allow": ["*"], "denny": ["x"]},
+            ],
+            "scenarios": [{"id": "s", "steps": [step]}],
+        }));
+        let played = play(&snapshot, &snapshot.kb().scenarios[0]);
+        assert_eq!(played.status, status, "{step}: {:?}", played.message);
+        assert!(
+            played.message.clone().unwrap_or_default().contains(message),
+            "{step}: {:?}",
+            played.message
+        );
+    }
+}
