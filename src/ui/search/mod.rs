@@ -8,6 +8,8 @@ mod toolbar;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use egui::text::{CCursor, CCursorRange};
 use egui::{Key, Modifiers, TextEdit, Ui};
 
@@ -55,6 +57,8 @@ struct Request {
 
 struct Found {
     results: Results,
+    /// By hit: where the query occurs in its title.
+    title_marks: Vec<Vec<Range<usize>>>,
     suggestions: Vec<Name>,
 }
 
@@ -181,7 +185,7 @@ impl Panes {
             list.wants_open &= !is_current;
             return nothing_found(ui, answered);
         }
-        if let Some(id) = list.show(ui, &found.results, is_current) {
+        if let Some(id) = list.show(ui, found, is_current) {
             cx.commands.push(Command::read(id));
         }
     }
@@ -189,13 +193,15 @@ impl Panes {
 
 impl Request {
     fn run(&self, view: &View, progress: &Progress) -> Result<Found, SearchError> {
-        let results = view.search(&Query::as_you_type(&self.typed)?, &self.options, progress)?;
+        let query = Query::as_you_type(&self.typed)?;
+        let results = view.search(&query, &self.options, progress)?;
+        let title_marks = results.hits.iter().map(|hit| query.highlights(&hit.title)).collect();
         let mut suggestions = Vec::new();
         if let Some(word) = Query::unfinished_word(&self.typed).map(|word| &self.typed[word]) {
             suggestions = view.suggest(word, SUGGESTIONS, progress)?.suggestions;
             suggestions.retain(|suggestion| *suggestion != word.to_lowercase());
         }
-        Ok(Found { results, suggestions })
+        Ok(Found { results, title_marks, suggestions })
     }
 }
 

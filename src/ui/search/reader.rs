@@ -197,7 +197,10 @@ fn link_list<'a>(ui: &mut Ui, links: &'a [Link]) -> Option<&'a Name> {
                     theme::regular(BODY),
                     tokens.accent,
                 );
-            let detail = format!("{} · {}", link.id, link.relation);
+            let detail = match link.relation.as_str() {
+                "links" => link.id.to_string(),
+                relation => format!("{} · {relation}", link.id),
+            };
             widgets::paint_line(painter, rect, &detail, FontId::monospace(11.0), tokens.muted);
             if row.clicked() {
                 clicked = Some(&link.id);

@@ -1,17 +1,23 @@
 //! The list of hits, for mouse and keys.
 
+use std::ops::Range;
+
+use egui::text::TextWrapping;
 use egui::{Align2, FontId, Rect, Role, ScrollArea, Ui, WidgetInfo, pos2};
 
-use super::marked;
+use super::{Found, marked};
 use crate::model::Name;
 use crate::support::text::plain_line;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon};
-use crate::view::search::{Hit, Results};
+use crate::view::search::Hit;
 
 const ROW: f32 = 62.0;
 /// Of a list in which no hit has text.
 const TITLE_ROW: f32 = 26.0;
+const ROOM_FOR_ID: f32 = 64.0;
+/// In bytes: more than fits on any screen.
+const LONGEST_TITLE: usize = 600;
 
 pub struct List {
     /// How often more hits were asked for.
@@ -36,14 +42,14 @@ impl List {
         }
     }
 
-    /// `results` has a hit. Returns the id of the one to open.
+    /// `found` has a hit. Returns the id of the one to open.
     pub fn show<'a>(
         &mut self,
         ui: &mut Ui,
-        results: &'a Results,
+        found: &'a Found,
         is_current: bool,
     ) -> Option<&'a Name> {
-        let hits = &results.hits;
+        let hits = &found.results.hits;
         self.cursor = self.cursor.map(|at| at.min(hits.len() - 1));
         let height =
             if hits.iter().all(|hit| hit.snippet.text.is_empty()) { TITLE_ROW } else { ROW };
@@ -55,7 +61,7 @@ impl List {
             area = area.vertical_scroll_offset(centred.max(0.0));
         }
         ui.spacing_mut().item_spacing.y = 0.0;
-        let has_more = results.total > hits.len();
+        let has_more = found.results.total > hits.len();
         area.show_rows(ui, height, hits.len() + usize::from(has_more), |ui, rows| {
             for at in rows {
                 let Some(hit) = hits.get(at) else {
@@ -77,7 +83,7 @@ impl List {
                         plain_line(&name),
                     )
                 });
-                paint_hit(ui, rect, hit);
+                paint_hit(ui, rect, hit, &found.title_marks[at]);
                 if row.clicked() {
                     opened = Some(at);
                 }
@@ -88,7 +94,7 @@ impl List {
     }
 }
 
-fn paint_hit(ui: &Ui, rect: Rect, hit: &Hit) {
+fn paint_hit(ui: &Ui, rect: Rect, hit: &Hit, title_marks: &[Range<usize>]) {
     let (painter, tokens) = (ui.painter(), tokens(ui));
     let (mut heading, body) = rect.split_top_bottom_at_y(rect.top() + TITLE_ROW);
     let figures = FontId::monospace(11.0);
@@ -104,8 +110,14 @@ fn paint_hit(ui: &Ui, rect: Rect, hit: &Hit) {
         );
         heading.max.x = drawn.left() - 10.0;
     }
-    heading.min.x +=
-        8.0 + widgets::paint_line(painter, heading, &hit.title, theme::semibold(BODY), tokens.text);
+    let shown = 0..hit.title.floor_char_boundary(LONGEST_TITLE);
+    let mut title =
+        marked::layout(ui, &hit.title, shown, title_marks, theme::semibold(BODY), tokens.text);
+    title.wrap = TextWrapping::truncate_at_width(heading.width() - ROOM_FOR_ID);
+    let title = painter.layout_job(title);
+    let size = title.size();
+    painter.galley(pos2(heading.left(), heading.center().y - size.y / 2.0), title, tokens.text);
+    heading.min.x += size.x + 8.0;
     if hit.title != hit.id {
         widgets::paint_line(painter, heading, &hit.id, figures, tokens.muted);
     }
