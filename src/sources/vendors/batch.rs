@@ -124,6 +124,14 @@ impl Batch {
         Principal::Group(id.into())
     }
 
+    /// A group that the source implies and that no export lists.
+    pub fn unlistable_group(&mut self, name: &str, origin: &Origin) -> Principal {
+        let id = Name::from(format!("({name})"));
+        self.group(&id, origin).name = Some(name.into());
+        self.missing("no export lists the members of these", name);
+        Principal::Group(id)
+    }
+
     /// Stores a rule that many items share, and gives the reference to it.
     pub fn share(&mut self, id: impl Into<Name>, rule: Rule, origin: &Origin) -> Rule {
         let id = id.into();
@@ -155,6 +163,11 @@ impl Batch {
     /// An item whose record is in error: it stays in the matrix, unresolved.
     pub fn spoilt_doc(&mut self, id: Name, problem: Arc<Problem>) {
         self.docs.push(Doc { origin: problem.origin.clone(), flaw: Some(problem), ..Doc::new(id) });
+    }
+
+    /// An account whose record is in error may be deactivated, so its owner is unresolved.
+    pub fn spoilt_account(&mut self, id: &Name, problem: &Arc<Problem>) {
+        self.account(id, &problem.origin).flaw = Some(problem.clone());
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -198,6 +211,11 @@ pub fn grant(who: Principal, note: impl Into<Name>, origin: &Origin) -> Grant {
 /// [`grant`] as a rule.
 pub fn allow(who: Principal, note: impl Into<Name>, origin: &Origin) -> Rule {
     Rule::Grant(grant(who, note, origin))
+}
+
+/// Unknown for those whom `rule` admits, and no for everybody else.
+pub fn perhaps(rule: Rule, why: &str) -> Rule {
+    Rule::All(vec![rule, Rule::Unknown(why.into())])
 }
 
 /// Gives `doc` exactly these ways in: as a plain list if they are all grants, which is the form

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::outline::Outline;
-use super::paging::{folder_name, subject_of};
+use super::paging::{folder_name, folder_of, folders_above, subject_of};
 use super::{Reader, mapping, reply};
 use crate::model::Problem;
 use crate::sources::Files;
@@ -81,8 +81,12 @@ pub fn sort<'a>(
         let named = |name: &str| {
             readers[reader].by_name.iter().find(|(known, _)| name.eq_ignore_ascii_case(known))
         };
-        let (_, kind) =
-            named(folder_name(&file.name)).or_else(|| named(&subject_of(&file.name).series()))?;
+        let names = [
+            folder_name(&file.name),
+            &subject_of(&file.name).series(),
+            folder_name(folder_of(&file.name)),
+        ];
+        let (_, kind) = names.into_iter().find_map(named)?;
         Some((reader, *kind))
     };
 
@@ -131,9 +135,4 @@ fn look_at(file: &File, files: &Files, readers: &[Reader]) -> Seen {
             checked => Seen::Mute(checked.err()),
         }
     })
-}
-
-/// Nearest first, ending with the top, which is `""`.
-fn folders_above(name: &str) -> impl Iterator<Item = &str> {
-    name.rmatch_indices('/').map(|(at, _)| &name[..at]).chain([""])
 }

@@ -40,8 +40,12 @@ pub fn load(path: &Path) -> Result<Mapping, Problem> {
     }
 }
 
+/// Adds to the choices that the file holds already. It never replaces a file that is no mapping.
 pub fn save(mapping: &Mapping, path: &Path) -> io::Result<()> {
-    let Mapping { accounts, choices } = mapping.clone();
+    let mut all =
+        if path.exists() { load(path).map_err(io::Error::other)? } else { Mapping::default() };
+    all.overlay(mapping.clone());
+    let Mapping { accounts, choices } = all;
     atomic::write_file(path, |out| {
         serde_json::to_writer_pretty(
             &mut *out,

@@ -5,16 +5,24 @@
 //! renames everything so that sources stay apart.
 
 mod batch;
+mod confluence;
+pub mod convert;
 mod coverage;
+mod cycles;
 mod detect;
 mod drive;
+mod html;
+mod jira;
 mod join;
 pub mod mapping;
 mod merge;
+mod microsoft;
 mod outline;
 mod paging;
 mod reading;
 mod reply;
+mod salesforce;
+mod slack;
 mod suggest;
 #[cfg(test)]
 mod tests;
@@ -32,7 +40,14 @@ use crate::support::Progress;
 use crate::support::text::some_of;
 
 /// Earlier readers get the first look at a file, and their names for a person win.
-const READERS: &[Reader] = &[drive::READER];
+const READERS: &[Reader] = &[
+    drive::READER,
+    microsoft::READER,
+    slack::READER,
+    confluence::READER,
+    jira::READER,
+    salesforce::READER,
+];
 
 pub struct Reader {
     /// What a file is, judged by its content, if it is this reader's.

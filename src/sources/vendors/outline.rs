@@ -39,9 +39,19 @@ impl Outline {
         self.paths.contains_key(path)
     }
 
+    /// Whether the object at `path` has any of `keys`. `path` is empty or ends with a dot.
+    pub fn has_any(&self, path: &str, keys: &[&str]) -> bool {
+        keys.iter().any(|key| self.has(&format!("{path}{key}")))
+    }
+
     /// The start of the first text at `path`; empty if there is none.
     pub fn text(&self, path: &str) -> &str {
         self.paths.get(path).map_or("", Name::as_str)
+    }
+
+    /// The paths below `path`, without it.
+    pub fn keys<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a str> {
+        self.paths.keys().filter_map(move |known| known.strip_prefix(path))
     }
 
     pub(super) fn has_entries(&self) -> bool {

@@ -43,17 +43,19 @@ struct Tally {
 impl Reading<'_> {
     /// The lists of one kind, each about the thing that its reply or its file name names.
     pub(super) fn lists<T: Entry>(&mut self, kind: Kind) -> Result<Table<List<T>>, Cancelled> {
-        self.gather(kind, |subject| name(subject.id))
+        self.gather(kind, |file| name(subject_of(file).id))
     }
 
     /// All files of one kind as one list; `None` if there is no such file.
     pub(super) fn list<T: Entry>(&mut self, kind: Kind) -> Result<Option<List<T>>, Cancelled> {
-        Ok(self.gather(kind, |subject| subject.series())?.into_values().reduce(|mut all, list| {
-            all.entries.extend(list.entries);
-            all.spoilt.extend(list.spoilt);
-            all.cut = all.cut.or(list.cut);
-            all
-        }))
+        Ok(self.gather(kind, |file| subject_of(file).series())?.into_values().reduce(
+            |mut all, list| {
+                all.entries.extend(list.entries);
+                all.spoilt.extend(list.spoilt);
+                all.cut = all.cut.or(list.cut);
+                all
+            },
+        ))
     }
 
     /// Fills in the text of the docs that have a `text/<id>.txt`.
@@ -73,10 +75,11 @@ impl Reading<'_> {
         }
     }
 
-    fn gather<T: Entry>(
+    /// The lists of one kind. Files whose names have the same `key` are pages of one list.
+    pub(super) fn gather<T: Entry>(
         &mut self,
         kind: Kind,
-        key: impl Fn(&Subject) -> Name,
+        key: impl Fn(&str) -> Name,
     ) -> Result<Table<List<T>>, Cancelled> {
         let (mut files, progress) = (self.files_of(kind), self.progress);
         files.sort_by_cached_key(|file| page_order(&file.name));
@@ -90,14 +93,14 @@ impl Reading<'_> {
             match pages {
                 Ok(pages) => {
                     for page in pages {
-                        let about = T::subject(&page.head).unwrap_or_else(|| key(&subject));
+                        let about = T::subject(&page.head).unwrap_or_else(|| key(&file.name));
                         let (list, tally) = lists.entry(about).or_insert_with(new);
                         tally.count(&page.head, subject.page);
                         list.add(page, &mut self.problems);
                     }
                 }
                 Err(problem) => {
-                    lists.entry(key(&subject)).or_insert_with(new).0.cut =
+                    lists.entry(key(&file.name)).or_insert_with(new).0.cut =
                         Some(Arc::new(problem.clone()));
                     self.fail(problem);
                 }
@@ -123,6 +126,11 @@ impl<T> List<T> {
     /// Whether these are surely all the entries.
     pub fn is_whole(&self) -> bool {
         self.cut.is_none() && self.spoilt.is_empty()
+    }
+
+    /// Whether these are surely all the entries, of a list that is empty only when it is withheld.
+    pub fn is_trusted(&self) -> bool {
+        self.is_whole() && !self.entries.is_empty()
     }
 
     /// Notes in the report that a list of items goes on beyond what was saved.
@@ -204,6 +212,16 @@ pub fn subject_of(file: &str) -> Subject<'_> {
 pub fn stem(file: &str) -> &str {
     let base = file.rsplit('/').next().unwrap_or(file);
     base.rsplit_once('.').map_or(base, |(stem, _)| stem)
+}
+
+/// The folder that holds the file; `""` at the top.
+pub fn folder_of(file: &str) -> &str {
+    file.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Nearest first, ending with the top, which is `""`.
+pub fn folders_above(file: &str) -> impl Iterator<Item = &str> {
+    file.rmatch_indices('/').map(|(at, _)| &file[..at]).chain([""])
 }
 
 /// The name of the folder that holds the file.

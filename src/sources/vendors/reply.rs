@@ -61,7 +61,9 @@ pub fn pages<T: Entry>(file: &File) -> Result<Vec<Page<T>>, Problem> {
             None => {
                 refusal(file, &head)?;
                 match head.get("kind") {
-                    _ if T::ALONE && head.get(T::ID).is_some() => vec![whole],
+                    kind if T::ALONE && (kind.is_none() || head.get(T::ID).is_some()) => {
+                        vec![whole]
+                    }
                     // Google leaves an empty list out.
                     Some(_) => Vec::new(),
                     None => {
@@ -101,6 +103,13 @@ pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     input: D,
 ) -> Result<T, D::Error> {
     Ok(Option::deserialize(input)?.unwrap_or_default())
+}
+
+/// For `deserialize_with`, with `default`: an absent field is `None`, and `null` is `Some(None)`.
+pub fn stated<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    input: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(input).map(Some)
 }
 
 fn empty(file: &File) -> Problem {

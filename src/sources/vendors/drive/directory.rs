@@ -190,7 +190,7 @@ impl Directory {
             addresses.extend(user.id.map(|id| (caseless(&id.0), address)));
         }
         for (address, problem) in list.spoilt {
-            batch.account(&caseless(&address), &problem.origin).flaw = Some(problem.clone());
+            batch.spoilt_account(&caseless(&address), &problem);
         }
         Ok(addresses)
     }

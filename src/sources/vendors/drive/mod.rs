@@ -40,9 +40,7 @@ fn recognises(Sample { json, .. }: &Sample) -> Option<Kind> {
         "admin#directory#members" => MEMBERS,
         // A request that names its fields gets no `kind`.
         _ if json.has("files[].id")
-            && ["mimeType", "parents", "permissions"]
-                .iter()
-                .any(|key| json.has(&format!("files[].{key}"))) =>
+            && json.has_any("files[].", &["mimeType", "parents", "permissions"]) =>
         {
             FILES
         }

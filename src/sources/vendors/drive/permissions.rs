@@ -6,6 +6,7 @@ use smol_str::format_smolstr;
 use super::directory::{Directory, is_own};
 use crate::model::{Grant, Name, Origin, Principal, Rule, UserKind, caseless};
 use crate::sources::vendors::Batch;
+use crate::sources::vendors::batch::perhaps;
 use crate::sources::vendors::reply::{Entry, Time};
 
 #[derive(Clone, Deserialize)]
@@ -110,14 +111,8 @@ impl Permission {
 
 fn domain_rule(domain: &Name, grant: Grant, directory: &Directory, batch: &mut Batch) -> Rule {
     if domain.ends_with(".audience.googledomains.com") {
-        let id = format_smolstr!("(audience {domain})");
-        batch.group(&id, &grant.origin).name =
-            Some(format_smolstr!("the target audience {domain}"));
-        batch.missing(
-            "the export cannot list a target audience",
-            format!("the members of {domain}, from the Admin console"),
-        );
-        return Rule::Grant(Grant { who: Principal::Group(id), ..grant });
+        let who = batch.unlistable_group(&format!("the target audience {domain}"), &grant.origin);
+        return Rule::Grant(Grant { who, ..grant });
     }
     if !directory.domains.contains(domain) {
         // The domain's people are not listed, so one row stands for them.
@@ -137,8 +132,6 @@ fn domain_rule(domain: &Name, grant: Grant, directory: &Directory, batch: &mut B
         return at_domain;
     }
     let colleagues = Rule::Grant(Grant { who: directory.organisation(batch), ..grant });
-    let unknown = Rule::Unknown(
-        "sharing with one domain may or may not reach the organisation's other domains".into(),
-    );
-    Rule::Any(vec![at_domain, Rule::All(vec![colleagues, unknown])])
+    let why = "sharing with one domain may or may not reach the organisation's other domains";
+    Rule::Any(vec![at_domain, perhaps(colleagues, why)])
 }

@@ -307,7 +307,7 @@ impl Tree<'_> {
             let mut ways_in: Vec<_> = organizers
                 .filter_map(|(permission, origin)| permission.rule(origin, self.directory, batch))
                 .collect();
-            if !list.is_some_and(|list| list.is_whole() && !list.entries.is_empty()) {
+            if !list.is_some_and(List::is_trusted) {
                 ways_in.push(missing_permissions(drive, batch));
             }
             let origin = list.map(|list| list.origin.clone()).unwrap_or_default();

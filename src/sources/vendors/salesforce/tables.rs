@@ -1,0 +1,299 @@
+//! One table for each object, from CSV or from the REST API's JSON.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::model::{Flaw, Name, Origin, caseless};
+use crate::sources::table::Sheet;
+use crate::sources::vendors::paging::subject_of;
+use crate::sources::vendors::reply::Entry;
+use crate::sources::vendors::{Claim, Kind, Reading, Sample};
+use crate::support::Cancelled;
+
+pub const USERS: Kind = "User table";
+pub const ROLES: Kind = "UserRole table";
+pub const GROUPS: Kind = "Group table";
+pub const MEMBERS: Kind = "GroupMember table";
+pub const ENTITIES: Kind = "EntityDefinition table";
+pub const ORGANIZATION: Kind = "Organization table";
+pub const SETS: Kind = "PermissionSet table";
+pub const ASSIGNMENTS: Kind = "PermissionSetAssignment table";
+pub const OBJECT_PERMISSIONS: Kind = "ObjectPermissions table";
+pub const SHARES: Kind = "share table";
+pub const RECORDS: Kind = "record table";
+
+/// A table is the first kind of which it has every column.
+const COLUMNS: [(Kind, &[&str]); 18] = [
+    (MEMBERS, &["groupid", "userorgroupid"]),
+    (SHARES, &["userorgroupid"]),
+    (ROLES, &["id", "parentroleid"]),
+    (USERS, &["id", "isactive", "username"]),
+    (USERS, &["id", "isactive", "usertype"]),
+    (USERS, &["id", "userroleid"]),
+    (GROUPS, &["id", "type", "relatedid"]),
+    (GROUPS, &["id", "type", "doesincludebosses"]),
+    (ENTITIES, &["qualifiedapiname", "internalsharingmodel"]),
+    (ORGANIZATION, &["defaultaccountaccess"]),
+    (ORGANIZATION, &["defaultcaseaccess"]),
+    (ORGANIZATION, &["defaultleadaccess"]),
+    (ASSIGNMENTS, &["assigneeid", "permissionsetid"]),
+    (OBJECT_PERMISSIONS, &["sobjecttype", "permissionsread"]),
+    (SETS, &["id", "isownedbyprofile"]),
+    (SETS, &["id", "permissionsviewalldata"]),
+    (RECORDS, &["id", "ownerid"]),
+    (RECORDS, &["id", "accountid"]),
+];
+
+const FLAGS: [&str; 7] = [
+    "isactive",
+    "isdeleted",
+    "doesincludebosses",
+    "permissionsread",
+    "permissionsviewallrecords",
+    "permissionsviewalldata",
+    "permissionsmodifyalldata",
+];
+
+const IDS: [&str; 11] = [
+    "id",
+    "ownerid",
+    "userorgroupid",
+    "groupid",
+    "userroleid",
+    "parentroleid",
+    "managerid",
+    "relatedid",
+    "accountid",
+    "assigneeid",
+    "permissionsetid",
+];
+
+pub struct Export {
+    tables: BTreeMap<Kind, Vec<Table>>,
+}
+
+pub struct Table {
+    /// As its rows or its file name give it: `AccountShare`, `Invoice__c`.
+    pub object: Name,
+    /// Those in error are here too, with their flaw.
+    pub rows: Vec<Row>,
+    /// Why it may lack rows.
+    pub cut: Flaw,
+}
+
+pub struct Row {
+    /// In lowercase.
+    columns: Arc<[Name]>,
+    cells: csv::StringRecord,
+    pub origin: Origin,
+    pub flaw: Flaw,
+}
+
+#[derive(Deserialize)]
+struct Record(Map<String, Value>);
+
+impl Entry for Record {
+    const LIST: &'static str = "records";
+    const ID: &'static str = "Id";
+}
+
+pub fn recognises(Sample { file, files, text, json, .. }: &Sample) -> Option<Kind> {
+    let header = text.lines().next().unwrap_or_default().split([',', ';', '\t']);
+    let columns: Vec<_> = match file.extension().as_str() {
+        "json" if json.has("records[].attributes.type") => {
+            json.keys("records[].").map(caseless).collect()
+        }
+        "csv" | "tsv" => header.map(|title| caseless(title.trim().trim_matches('"'))).collect(),
+        _ => return None,
+    };
+    // Without these two tables more people read, so a damaged one must not pass for an absent one.
+    let has_roles = || files.get(&file.name.replace("User.", "UserRole.")).is_some();
+    kind_of(&columns).or_else(|| match subject_of(&file.name).series().as_str() {
+        "ObjectPermissions" => Some(OBJECT_PERMISSIONS),
+        "User" if has_roles() => Some(USERS),
+        name => name.ends_with("__c").then_some(RECORDS),
+    })
+}
+
+fn kind_of(columns: &[Name]) -> Option<Kind> {
+    let has = |wanted: &&str| columns.iter().any(|column| column == wanted);
+    COLUMNS.iter().find(|(_, needed)| needed.iter().all(has)).map(|(kind, _)| *kind)
+}
+
+/// The first 15 characters of an id, in which case matters; the other three are a checksum.
+pub fn key(id: &str) -> Option<&str> {
+    let is_id = matches!(id.len(), 15 | 18) && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    id.get(..15).filter(|_| is_id)
+}
+
+impl Export {
+    pub fn read(reading: &mut Reading) -> Result<Self, Cancelled> {
+        let mut tables = BTreeMap::<_, Vec<_>>::new();
+        let (replies, sheets): (Vec<_>, Vec<_>) = std::mem::take(&mut reading.claims)
+            .into_iter()
+            .partition(|claim| claim.file.extension() == "json");
+        reading.claims = replies;
+        for kind in reading.claims.iter().map(|claim| claim.kind).collect::<BTreeSet<_>>() {
+            for (name, list) in reading.gather::<Record>(kind, |file| subject_of(file).series())? {
+                let object = list
+                    .entries
+                    .first()
+                    .and_then(|(record, _)| record.0.get("attributes")?["type"].as_str())
+                    .map_or(name, Name::from);
+                let cut = list.cut.or(list.spoilt.into_iter().next().map(|(_, problem)| problem));
+                let rows = list
+                    .entries
+                    .into_iter()
+                    .map(|(record, origin)| Row::of_record(&record, origin))
+                    .collect();
+                tables.entry(kind).or_default().push(Table { object, rows, cut });
+            }
+        }
+        reading.progress.begin("Reading Salesforce tables", sheets.len())?;
+        for claim in &sheets {
+            tables.entry(claim.kind).or_default().push(Table::of_sheet(claim, reading));
+            reading.progress.advance(1)?;
+        }
+        reading.claims.extend(sheets);
+        for table in tables.values_mut().flatten() {
+            table.rows.retain(|row| row.flaw.is_some() || row.flag("isdeleted") != Some(true));
+            reading
+                .problems
+                .extend(table.rows.iter().filter_map(|row| row.flaw.as_deref().cloned()));
+        }
+        Ok(Self { tables })
+    }
+
+    pub fn tables(&self, kind: Kind) -> &[Table] {
+        self.tables.get(kind).map_or(&[], Vec::as_slice)
+    }
+
+    /// The sound rows of a kind.
+    pub fn rows(&self, kind: Kind) -> impl Iterator<Item = &Row> {
+        self.tables(kind).iter().flat_map(Table::sound_rows)
+    }
+
+    /// Whether the table was exported, and every row of it could be read.
+    pub fn is_whole(&self, kind: Kind) -> bool {
+        !self.tables(kind).is_empty() && self.tables(kind).iter().all(Table::is_whole)
+    }
+}
+
+impl Table {
+    pub fn sound_rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.flaw.is_none())
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.cut.is_none() && self.rows.iter().all(|row| row.flaw.is_none())
+    }
+
+    fn of_sheet(&Claim { file, kind }: &Claim, reading: &mut Reading) -> Self {
+        let mut table =
+            Self { object: subject_of(&file.name).series(), rows: Vec::new(), cut: None };
+        let first_columns: Vec<_> =
+            COLUMNS.iter().filter(|(of, _)| *of == kind).map(|(_, needed)| needed[0]).collect();
+        let rows = Sheet::with_column(file, &first_columns).and_then(|sheet| {
+            let columns: Arc<[_]> = sheet.header.iter().map(|title| caseless(title)).collect();
+            if kind != RECORDS && kind_of(&columns) != Some(kind) {
+                return Err(file
+                    .origin()
+                    .error(format!("this lacks the columns of a {kind}; export it again")));
+            }
+            let rows = sheet.rows.into_iter();
+            Ok(rows
+                .map(|row| {
+                    Row::new(
+                        columns.clone(),
+                        row.cells,
+                        Origin::new(&file.name, row.line),
+                        row.mistake,
+                    )
+                })
+                .collect())
+        });
+        match rows {
+            Ok(rows) => table.rows = rows,
+            Err(problem) => {
+                table.cut = Some(Arc::new(problem.clone()));
+                reading.fail(problem);
+            }
+        }
+        table
+    }
+}
+
+impl Row {
+    /// `None` if the table has no such column.
+    pub fn get(&self, column: &str) -> Option<&str> {
+        Some(self.cells.get(self.columns.iter().position(|name| name == column)?)?.trim())
+    }
+
+    /// `None` if the cell is empty, too.
+    pub fn text(&self, column: &str) -> Option<&str> {
+        self.get(column).filter(|text| !text.is_empty())
+    }
+
+    /// The [`key`] of the id in a cell. An id of zeros is Salesforce's way to write none.
+    pub fn key(&self, column: &str) -> Option<&str> {
+        key(self.text(column)?).filter(|key| key.bytes().any(|byte| byte != b'0'))
+    }
+
+    pub fn flag(&self, column: &str) -> Option<bool> {
+        match caseless(self.get(column)?).as_str() {
+            "true" | "1" => Some(true),
+            "false" | "0" => Some(false),
+            _ => None,
+        }
+    }
+
+    pub fn columns(&self) -> &[Name] {
+        &self.columns
+    }
+
+    fn of_record(record: &Record, origin: Origin) -> Self {
+        let cell = |value: &Value| match value {
+            Value::String(text) => text.clone(),
+            Value::Null => String::new(),
+            other => other.to_string(),
+        };
+        Self::new(
+            record.0.keys().map(|key| caseless(key)).collect(),
+            record.0.values().map(cell).collect(),
+            origin,
+            None,
+        )
+    }
+
+    fn new(
+        columns: Arc<[Name]>,
+        cells: csv::StringRecord,
+        origin: Origin,
+        mistake: Option<String>,
+    ) -> Self {
+        let mut row = Self { columns, cells, origin, flaw: None };
+        row.flaw =
+            mistake.or_else(|| row.mistake()).map(|mistake| Arc::new(row.origin.error(mistake)));
+        row
+    }
+
+    fn mistake(&self) -> Option<String> {
+        if self.cells.len() < self.columns.len() {
+            return Some("this row is cut short; export the table again".into());
+        }
+        let bad_flag =
+            FLAGS.iter().find(|&column| self.get(column).is_some() && self.flag(column).is_none());
+        let bad_id =
+            IDS.iter().find(|&column| self.text(column).is_some_and(|id| key(id).is_none()));
+        let (column, wanted) = bad_flag
+            .zip(Some("true or false"))
+            .or(bad_id.zip(Some("an id of 15 or 18 characters")))?;
+        Some(format!(
+            "{column} is {:?}, and should be {wanted}; export the table again",
+            self.get(column)?
+        ))
+    }
+}

@@ -1,1 +1,0 @@
-//! Expected readers, worked out from each vendor's rule.
