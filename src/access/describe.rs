@@ -151,6 +151,11 @@ impl<'a> Describer<'a> {
         {
             findings.causes.push(self.ungranted(doc, &findings.wanted));
         }
+        if findings.causes.is_empty() {
+            let text =
+                format!("{} has a rule that decides this without naming anyone.", self.holder(doc));
+            findings.causes.push(Cause::new(row, text, &doc.origin));
+        }
         findings.causes.into_iter().map(|cause| cause.on(doc)).collect()
     }
 

@@ -23,7 +23,7 @@ mod tests;
 pub mod worlds;
 
 pub use audience::Audience;
-pub use explain::{Cause, Effect, Explainer, Explanation, Step};
+pub use explain::{Cause, Effect, Explanation};
 pub use mask::Mask;
 pub use policy::Policy;
 pub use sweep::{GateIx, LANES, Lanes, Sweep, Tally, each_lane};

@@ -155,6 +155,13 @@ impl eframe::App for Window {
         }
     }
 
+    /// Wherever the mouse happens to rest, a screenshot shows no hover.
+    fn raw_input_hook(&mut self, _: &egui::Context, input: &mut egui::RawInput) {
+        if self.camera.is_some() {
+            input.events.retain(|event| !matches!(event, egui::Event::PointerMoved(_)));
+        }
+    }
+
     /// egui's memory holds what was typed.
     fn persist_egui_memory(&self) -> bool {
         false

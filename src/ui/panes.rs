@@ -56,12 +56,12 @@ impl Pane {
     pub const ALL: [Self; 17] = [
         Self::Matrix,
         Self::Review,
-        Self::Changes,
         Self::Compare,
         Self::Import,
         Self::Problems,
         Self::Why,
         Self::Readers,
+        Self::Changes,
         Self::Replay,
         Self::Scenarios,
         Self::Lab,

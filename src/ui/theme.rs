@@ -97,7 +97,7 @@ pub static LIGHT: Tokens = Tokens {
         0x0072b2, 0xd98c00, 0x009e73, 0xc2619a, 0x3fa7dc, 0xd55e00, 0x6a58c2, 0x74808f,
     ]),
     cells: palette([
-        0xc3c9d3, 0xf7e34a, 0x3b4252, 0x8a7568, 0xcdbfb2, 0xa8a075, 0x7f8aa0, 0xc4420f, 0xe0a3c8,
+        0xd3d7de, 0xf7e34a, 0xaab3c5, 0x8a7568, 0xcdbfb2, 0xa8a075, 0x66728b, 0xc4420f, 0xe0a3c8,
         0xdadee6, 0xf1f3f7, 0xa5d8f3, 0xf0b350, 0xf8d9a4, 0xcf9a5c, 0x1c6dbd,
     ]),
 };
@@ -124,7 +124,7 @@ pub static DARK: Tokens = Tokens {
         0x56a4e8, 0xe9a934, 0x36bf96, 0xdb8fbb, 0x8fd3f5, 0xf07f3c, 0xa294ee, 0x97a2b2,
     ]),
     cells: palette([
-        0x454c5a, 0xf2e15a, 0xb9c1d0, 0x7d695c, 0xb3a394, 0x8c855c, 0x626d84, 0xd9531c, 0xd9a3c6,
+        0x3c424f, 0xf2e15a, 0x535d73, 0x7d695c, 0xb3a394, 0x8c855c, 0x8593b0, 0xd9531c, 0xd9a3c6,
         0x333a48, 0x1e232d, 0xa9dcf5, 0xe0a23e, 0xe6cb9c, 0xa8783f, 0x2f7fd6,
     ]),
 };
@@ -271,5 +271,93 @@ fn apply(tokens: &Tokens, style: &mut egui::Style) {
         state.fg_stroke = Stroke::new(1.3, tokens.text);
         state.corner_radius = CornerRadius::same(RADIUS);
         state.expansion = 0.0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+    const VISIONS: [(&str, [[f32; 3]; 3]); 4] = [
+        ("typical", [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]),
+        ("protanopia", [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]]),
+        ("deuteranopia", [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]]),
+        ("tritanopia", [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]]),
+    ];
+
+    fn seen_with(vision: [[f32; 3]; 3], colour: Color32) -> [f32; 3] {
+        let linear = egui::Rgba::from(colour);
+        vision.map(|[r, g, b]| {
+            f32::from(egui::ecolor::gamma_u8_from_linear_f32(
+                r * linear.r() + g * linear.g() + b * linear.b(),
+            ))
+        })
+    }
+
+    #[test]
+    fn text_and_glyphs_have_enough_contrast_in_both_themes() {
+        for tokens in [&LIGHT, &DARK] {
+            let inks = [
+                tokens.text,
+                tokens.muted,
+                tokens.accent,
+                tokens.good,
+                tokens.warning,
+                tokens.danger,
+            ];
+            let papers = [
+                tokens.backdrop,
+                tokens.surface,
+                tokens.viewer_surface,
+                tokens.raised,
+                tokens.field,
+                tokens.selected,
+            ];
+            let pairs = inks.into_iter().flat_map(|ink| papers.map(|paper| (ink, paper)));
+            let reversed = [
+                (tokens.on_viewer, tokens.viewer),
+                (tokens.on_accent, tokens.accent),
+                (tokens.text, tokens.highlight),
+            ];
+            for (ink, paper) in pairs.chain(reversed) {
+                assert!(
+                    contrast(ink, paper) >= 4.5,
+                    "{ink:?} on {paper:?}: {}",
+                    contrast(ink, paper)
+                );
+            }
+            for mark in Verdict::ALL.map(|verdict| tokens.mark(verdict)) {
+                assert!(contrast(mark.ink, mark.fill) >= 3.0, "{:?}", mark.glyph);
+            }
+        }
+    }
+
+    #[test]
+    fn the_main_verdicts_stay_apart_for_colour_blind_eyes() {
+        use Verdict::{Confidential, Deny, NotGranted, Region, Unresolved, Visible};
+        let main = [Visible, NotGranted, Deny, Confidential, Region, Unresolved];
+        for (tokens, (name, vision)) in
+            [&LIGHT, &DARK].into_iter().flat_map(|tokens| VISIONS.map(|vision| (tokens, vision)))
+        {
+            for (at, &a) in main.iter().enumerate() {
+                for &b in &main[..at] {
+                    let (one, other) =
+                        (seen_with(vision, tokens.fill(a)), seen_with(vision, tokens.fill(b)));
+                    let distance = (0..3)
+                        .map(|channel| (one[channel] - other[channel]).powi(2))
+                        .sum::<f32>()
+                        .sqrt();
+                    assert!(distance >= 35.0, "{a:?} and {b:?} are {distance} apart with {name}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn every_verdict_has_its_own_glyph() {
+        let glyphs: std::collections::HashSet<_> =
+            Verdict::ALL.map(|verdict| LIGHT.mark(verdict).glyph.unicode()).into();
+        assert_eq!(glyphs.len(), Verdict::COUNT);
     }
 }

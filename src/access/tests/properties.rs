@@ -35,7 +35,7 @@ proptest! {
         let snapshot = compile(world(seed));
         let (kb, policy) = (snapshot.kb(), snapshot.policy());
         let expected = reference::matrix(kb, NOW);
-        prop_assert_eq!(cells(&snapshot), expected.concat(), "{:#?}", kb);
+        prop_assert_eq!(cells(&snapshot), expected.concat(), "{:?}", kb);
         for (user, row) in kb.user_ixs().zip(&expected) {
             let visible: Vec<_> = kb.item_ixs().filter(|item| row[item.index()] == Verdict::Visible).collect();
             prop_assert_eq!(policy.mask(user, NOW).iter().collect::<Vec<_>>(), visible);
@@ -58,7 +58,7 @@ proptest! {
                 let why = explainer.explain(user);
                 prop_assert_eq!(why.verdict, reference::verdict(kb, user, item, NOW));
                 let first = why.because.first().map(|cause| cause.row);
-                prop_assert_eq!(first, Some(why.verdict), "{:?} on {:?}: {:#?} in {:#?}", user, item, why, kb);
+                prop_assert_eq!(first, Some(why.verdict), "{:?} on {:?}: {:?} in {:?}", user, item, why, kb);
                 let is_blocked = why.because.iter().any(|cause| cause.effect != Effect::Allows);
                 prop_assert_eq!(is_blocked, why.verdict != Verdict::Visible);
             }

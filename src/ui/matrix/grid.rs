@@ -66,7 +66,7 @@ impl Grid {
         let corner = Rect::from_min_size(rect.min, vec2(ROW_NAMES, header));
         let area = Rect::from_min_max(
             corner.max,
-            rect.max - vec2(BAR.max(headers::overhang(header) * 0.6), BAR),
+            rect.max - vec2(BAR.max(headers::overhang(header) * 0.8), BAR),
         );
         if !area.is_positive() {
             return None;

@@ -48,8 +48,18 @@ pub fn show(
             );
         }
         let mut verdicts = Verdict::ALL;
-        verdicts
-            .sort_by_key(|&verdict| (verdict != Verdict::Visible, verdict != Verdict::NotGranted));
+        verdicts.sort_by_key(|&verdict| {
+            [
+                Verdict::Visible,
+                Verdict::NotGranted,
+                Verdict::Unresolved,
+                Verdict::Deny,
+                Verdict::Confidential,
+            ]
+            .iter()
+            .position(|&leading| leading == verdict)
+            .unwrap_or(usize::MAX)
+        });
         for verdict in verdicts {
             let (cells, is_on) = (census.tally.of(verdict), filter.contains(verdict));
             if (cells > 0 || is_on) && entry(ui, verdict, cells, is_on) {

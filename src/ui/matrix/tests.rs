@@ -1,1 +1,102 @@
-//! Pending.
+use egui::Key;
+use egui_kittest::kittest::Queryable;
+use serde_json::json;
+
+use super::picture::Picture;
+use super::sheet::Sheet;
+use crate::support::Progress;
+use crate::testing;
+use crate::ui::harness::{Drive, open};
+use crate::ui::theme::LIGHT;
+use crate::workspace::matrix::{Scope, Shape};
+
+const GUIDE: &str = "On-call guide (d04)";
+
+#[test]
+fn a_row_views_as_a_column_lists_readers_and_a_cell_says_why() {
+    let mut window = open("demo:kestrel");
+    window.click("Row Zoe Whitaker (zoe)");
+    assert!(window.viewers_text().contains("As Zoe Whitaker sees it"));
+    window.click(&format!("Column {GUIDE}"));
+    assert!(
+        window.pane_text("Readers").contains("Dev Malhotra: Engineering"),
+        "{}",
+        window.pane_text("Readers")
+    );
+    window.click(&format!("Ana Ribeiro (ana), {GUIDE}: Not granted"));
+    let why = window.pane_text("Why");
+    assert!(why.contains("does not include Ana Ribeiro") && why.contains("docs.jsonl:"), "{why}");
+}
+
+#[test]
+fn the_keys_move_between_cells() {
+    let mut window = open("demo:kestrel");
+    window.click(&format!("Ana Ribeiro (ana), {GUIDE}: Not granted"));
+    for key in [Key::ArrowDown, Key::ArrowRight, Key::ArrowLeft] {
+        window.key_press(key);
+        window.settle();
+    }
+    window.get_by_label(&format!("Access matrix. Ben Okafor (ben), {GUIDE}: Visible"));
+    assert!(window.viewers_text().contains("As Ben Okafor sees it"));
+}
+
+#[test]
+fn the_legend_and_the_search_narrow_the_matrix() {
+    let mut window = open("demo:kestrel");
+    let cells = |window: &crate::ui::harness::Window| {
+        window.query_all_by_role(egui::Role::GridCell).count()
+    };
+    window.click("Denied: 1 cell");
+    assert_eq!(cells(&window), 1);
+    window.click("Denied: 1 cell");
+    window.fill("Find users or items", "on-call guide");
+    assert_eq!(cells(&window), 9);
+}
+
+#[test]
+fn a_rolled_up_band_opens_to_its_members_and_two_users_compare() {
+    let mut window = open("demo:kestrel");
+    window.click("Rows");
+    window.click("Kind of user");
+    window.get_by_label_contains("Row Staff").click();
+    window.settle();
+    assert!(
+        window.query_by_label("Row Ben Okafor (ben)").is_some()
+            && window.query_by_label("Row Dev Malhotra (dev)").is_none()
+    );
+
+    window.click("Compare the viewer with another user");
+    window.click("Ben Okafor");
+    let matrix = window.pane_text("Matrix");
+    assert!(
+        matrix.contains("(d07): Denied")
+            && matrix.contains("(d07): Visible")
+            && !matrix.contains(GUIDE),
+        "{matrix}"
+    );
+}
+
+#[test]
+fn one_exceptional_cell_shows_at_every_zoom() {
+    let users: Vec<_> = (0..300).map(|at| json!({"id": format!("u{at}")})).collect();
+    let odd_ones = [json!({"allow": ["user:u77"]}), json!({"allow": ["*"], "deny": ["user:u77"]})];
+    for (odd, usual) in odd_ones.into_iter().zip([json!([]), json!(["*"])]) {
+        let mut docs: Vec<_> =
+            (0..300).map(|at| json!({"id": format!("d{at}"), "meta": {"allow": usual}})).collect();
+        docs[123]["meta"] = odd;
+        let snapshot = testing::snapshot(json!({"users": users, "docs": docs}));
+        let (now, progress, shape) =
+            (testing::now(&snapshot), Progress::default(), Shape::default());
+        let arrangement =
+            shape.arrange(&snapshot, now, &Scope::default(), None, &progress).unwrap();
+        let sheet = Sheet::new(snapshot, now, Scope::default(), shape, arrangement);
+        let picture = Picture::of(&sheet, sheet.whole(), None, &progress).unwrap();
+        for merge in [1, 8, 128] {
+            let image = picture.image([merge; 2], &LIGHT);
+            let odd = image.pixels().iter().filter(|&&pixel| {
+                crate::ui::theme::contrast(pixel, image.pixels()[image.width() - 1]) > 1.05
+            });
+            assert_eq!(odd.count(), 1, "merging {merge}");
+        }
+    }
+}
