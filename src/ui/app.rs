@@ -15,8 +15,10 @@ use super::settings::{Settings, Splits};
 use super::shell::{Dialog, Leaving, Shell};
 use super::theme;
 use super::watch::Watch;
+use super::widgets::describe_eyes;
 use crate::model::UserIx;
 use crate::sources::ReadError;
+use crate::support::text::plain_line;
 use crate::view::Snapshot;
 use crate::workspace::Location;
 
@@ -37,6 +39,7 @@ pub struct App {
     stored: Option<(PathBuf, Settings)>,
     /// What the command line asked for, applied once the knowledge base is open.
     launch: Option<Launch>,
+    title: String,
 }
 
 impl App {
@@ -66,6 +69,7 @@ impl App {
             commands,
             stored,
             launch: Some(launch),
+            title: String::new(),
         }
     }
 
@@ -87,6 +91,7 @@ impl App {
             ctx.request_repaint();
         }
         self.store_settings(&ctx);
+        self.retitle(&ctx);
     }
 
     /// Opens or quits without asking about unsaved edits.
@@ -334,6 +339,21 @@ impl App {
             self.shell.dialog = Some(Dialog::Unsaved(leaving));
         } else {
             self.leave(ctx, leaving);
+        }
+    }
+
+    /// The desktop's task bar says whose eyes these are too.
+    fn retitle(&mut self, ctx: &Context) {
+        let Some(session) = &self.session else { return };
+        let kb = session.snapshot().kb();
+        let viewer = session
+            .eyes
+            .as_ref()
+            .map_or_else(|| "nobody".into(), |eyes| describe_eyes(&kb.users, eyes).0);
+        let title = format!("{} as {viewer} - Sightline", kb.name.as_deref().unwrap_or("Import"));
+        if self.title != title {
+            ctx.send_viewport_cmd(ViewportCommand::Title(plain_line(&title).into_owned()));
+            self.title = title;
         }
     }
 

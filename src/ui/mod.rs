@@ -27,6 +27,8 @@ mod review;
 mod search;
 mod why;
 
+#[cfg(feature = "bench")]
+pub mod frames;
 #[cfg(test)]
 mod harness;
 #[cfg(test)]

@@ -6,8 +6,11 @@ mod ask;
 mod graph;
 mod import;
 mod lab;
+mod manual;
 mod native;
 mod real_data;
 mod review;
 mod search;
 mod support;
+#[cfg(feature = "gui")]
+mod window;

@@ -58,7 +58,7 @@ fn a_rolled_up_band_opens_to_its_members_and_two_users_compare() {
     let mut window = open("demo:kestrel");
     window.click("Rows");
     window.click("Kind of user");
-    window.get_by_label_contains("Row Staff").click();
+    window.get_by_label_contains("Row staff").click();
     window.settle();
     assert!(
         window.query_by_label("Row Ben Okafor (ben)").is_some()
@@ -93,9 +93,11 @@ fn one_exceptional_cell_shows_at_every_zoom() {
         let picture = Picture::of(&sheet, sheet.whole(), None, &progress).unwrap();
         for merge in [1, 8, 128] {
             let image = picture.image([merge; 2], &LIGHT);
-            let odd = image.pixels().iter().filter(|&&pixel| {
-                crate::ui::theme::contrast(pixel, image.pixels()[image.width() - 1]) > 1.05
-            });
+            let usual = image.pixels()[image.width() - 1];
+            let odd = image
+                .pixels()
+                .iter()
+                .filter(|pixel| (0..3).any(|channel| pixel[channel].abs_diff(usual[channel]) > 30));
             assert_eq!(odd.count(), 1, "merging {merge}");
         }
     }
