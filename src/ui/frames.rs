@@ -51,6 +51,7 @@ fn gesture(frame: usize) -> Event {
             unit: MouseWheelUnit::Point,
             delta: vec2(-6.0, -4.0),
             phase: TouchPhase::Move,
+            source: egui::MouseWheelSource::Trackpad,
             modifiers: Modifiers::NONE,
         },
     }
