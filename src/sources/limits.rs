@@ -1,5 +1,7 @@
 //! How much the readers accept. `docs/limits.md` states the same figures.
 
+use std::time::Duration;
+
 use indicatif::HumanBytes;
 
 use crate::model::{Origin, Problem};
@@ -18,6 +20,12 @@ pub const WHOLE_FILE: Limit =
 
 pub const RECORD: Limit =
     Limit { bytes: 64 << 20, subject: "one record", remedy: "write one record on each line" };
+
+pub const DOCUMENT: Limit =
+    Limit { bytes: 256 << 20, subject: "a document", remedy: "split it, or save it as text" };
+
+/// For one query of a database.
+pub const QUERY_TIME: Duration = Duration::from_secs(600);
 
 pub const WORKSHEET_BYTES: u64 = 1 << 30;
 

@@ -1,12 +1,19 @@
 //! From files to records. Nothing after this module knows a format or a vendor.
 
+mod database;
 mod dates;
 mod decode;
+mod directory;
+pub mod documents;
 mod files;
+pub mod index;
 mod limits;
+mod lists;
 pub mod native;
 mod pairs;
 pub mod table;
+#[cfg(test)]
+mod trial;
 pub mod vendors;
 pub mod vyasa;
 
@@ -33,10 +40,15 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
         native::read(files, progress)
     } else if pairs::recognises(files) {
         pairs::read(files, progress)
-    } else if native::has_a_table(files) && !vendors::recognises(files) {
-        // It says which table is missing.
-        native::read(files, progress)
     } else {
-        vendors::read(files, progress)
+        match vendors::read(files, progress) {
+            // It says which table is missing.
+            Err(ReadError::Unreadable(_))
+                if native::has_a_table(files) && !vendors::recognises(files) =>
+            {
+                native::read(files, progress)
+            }
+            outcome => outcome,
+        }
     }
 }

@@ -5,6 +5,9 @@ use crate::sources::table::{Field, Form, Record, Tables};
 use crate::sources::{File, Files, ReadError};
 use crate::support::{Progress, near_miss};
 
+const TABLES: &str =
+    "groups rules docs chunks probes injections questions sources domains scenarios";
+
 pub struct Folder<'a> {
     files: &'a Files,
     progress: &'a Progress,
@@ -61,7 +64,7 @@ impl<'a> Folder<'a> {
 
     /// Files that are a slip away from the name of a table that is absent.
     pub fn misnamed_files(&self) -> Vec<Problem> {
-        let absent = ["groups", "rules", "docs", "chunks"].into_iter().filter(|t| !self.has(t));
+        let absent = TABLES.split(' ').filter(|t| !self.has(t));
         let absent: Vec<_> = absent.collect();
         let misnamed = self.files.all().iter().filter_map(|file| {
             let meant = near_miss::closest(stem(file).filter(|&s| s != "roles")?, absent.clone())?;

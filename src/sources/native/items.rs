@@ -77,7 +77,7 @@ pub fn chunk(record: &Record) -> Option<Arc<Chunk>> {
     }))
 }
 
-fn access(record: &Record) -> Access {
+pub fn access(record: &Record) -> Access {
     let inherit = record.get("inherit");
     Access {
         allow: record.get("allow").map(|allow| rules::grants(&allow)),

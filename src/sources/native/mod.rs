@@ -7,10 +7,13 @@ mod items;
 mod people;
 mod rules;
 mod settings;
+pub mod starter;
 #[cfg(test)]
 mod tests;
 mod write;
 
+pub(super) use items::access;
+pub(super) use people::{USER_ACCESS, group, user};
 pub use write::{IfExists, write};
 
 use super::{Files, ReadError};

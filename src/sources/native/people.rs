@@ -7,7 +7,7 @@ use crate::sources::ReadError;
 use crate::sources::table::Record;
 
 /// `departments` is last: it decides nothing without chunks, and staff lists have a `department`.
-const USER_ACCESS: &[&str] =
+pub const USER_ACCESS: &[&str] =
     &["email", "aliases", "groups", "clearance", "region", "tenant", "active", "departments"];
 
 pub fn read(folder: &mut Folder, records: &mut Records) -> Result<(), ReadError> {
@@ -22,7 +22,7 @@ pub fn read(folder: &mut Folder, records: &mut Records) -> Result<(), ReadError>
     Ok(())
 }
 
-fn user(record: &Record, guarded: &'static [&'static str]) -> Option<User> {
+pub fn user(record: &Record, guarded: &'static [&'static str]) -> Option<User> {
     Some(User {
         id: record.id()?,
         name: record.label("name"),
@@ -51,7 +51,7 @@ fn kind(record: &Record) -> Option<UserKind> {
     kind
 }
 
-fn group(record: &Record) -> Result<Group, Flaw> {
+pub fn group(record: &Record) -> Result<Group, Flaw> {
     Ok(Group {
         id: record.id().ok_or_else(|| record.flaw())?,
         name: record.label("name"),

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::FORMAT;
 use super::folder::Folder;
-use super::{FORMAT, assistant};
 use crate::model::{ChunkChecks, Doc, Flaw, Name, Problem, Records, Rule};
 use crate::sources::table::{Field, Record};
 
@@ -51,7 +51,6 @@ fn settings(record: &Record, records: &mut Records) -> Result<Doubts, Problem> {
     records.published = Arc::new(revisions);
     let (checks, misnamed) = record.attempt(|| record.get("chunk_checks").map(chunk_checks));
     records.chunk_checks = checks.filter(|_| misnamed.is_none()).unwrap_or_default();
-    assistant::settings(record, records);
     let (_, misspelt) = record.attempt(|| record.finish(&["today", "published", "chunk_checks"]));
     doubts.dates = doubts.dates.or(misspelt.clone());
     doubts.chunks = unreadable.or(misnamed).or(misspelt);

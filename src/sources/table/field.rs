@@ -232,10 +232,7 @@ impl<'a> Value<'a> {
     /// A string, a number or a cell, as text.
     fn scalar(self) -> Option<Cow<'a, str>> {
         match self {
-            Self::Json(json) if json.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => {
-                Some(json.into())
-            }
-            Self::Json(json) => json::string(json),
+            Self::Json(json) => json::scalar(json),
             Self::Cell(text) | Self::Text(text) => Some(text.into()),
         }
     }

@@ -28,6 +28,16 @@ pub fn elements(json: &str) -> serde_json::Result<Vec<&str>> {
     Ok(elements.into_iter().map(RawValue::get).collect())
 }
 
+/// The values of an exported file, one after another or in arrays.
+pub fn sequence<'a>(file: &File, text: &'a str) -> impl Iterator<Item = Result<&'a str, Problem>> {
+    serde_json::Deserializer::from_str(text).into_iter::<&RawValue>().flat_map(|value| match value
+        .map(RawValue::get)
+    {
+        Ok(value) => elements(value).unwrap_or_else(|_| vec![value]).into_iter().map(Ok).collect(),
+        Err(error) => vec![Err(invalid(file, &error, "export it again"))],
+    })
+}
+
 /// The content of `json`, which is valid JSON, if it is a string.
 pub fn string(json: &str) -> Option<Cow<'_, str>> {
     let inner = json.strip_prefix('"')?.strip_suffix('"')?;
@@ -36,6 +46,12 @@ pub fn string(json: &str) -> Option<Cow<'_, str>> {
     } else {
         Some(inner.into())
     }
+}
+
+/// A string's content, or a number as written.
+pub fn scalar(json: &str) -> Option<Cow<'_, str>> {
+    let is_number = json.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+    if is_number { Some(json.into()) } else { string(json) }
 }
 
 pub fn check(json: &str) -> serde_json::Result<()> {
@@ -58,8 +74,12 @@ pub fn checked(file: &File) -> Result<String, Problem> {
         _ if error.is_eof() => "the file seems to be cut short",
         _ => "correct it there",
     };
+    Err(invalid(file, &error, remedy))
+}
+
+fn invalid(file: &File, error: &serde_json::Error, remedy: &str) -> Problem {
     let origin = Origin::new(&file.name, error.line() as u32);
-    Err(origin.error(format!("not valid JSON: {}; {remedy}", cause(&error))))
+    origin.error(format!("not valid JSON: {}; {remedy}", cause(error)))
 }
 
 /// What is wrong and in which column. The caller knows the line.

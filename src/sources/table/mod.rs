@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use field::Field;
 pub use record::{Record, field_name};
-pub use sheet::Sheet;
+pub use sheet::{Row, Sheet};
 
 use super::{File, ReadError};
 use crate::model::{Name, Origin, Problem};
@@ -113,15 +113,31 @@ impl<'a> Tables<'a> {
         file: &File,
         read: impl FnOnce(&Record) -> T,
     ) -> Result<T, Problem> {
-        let text = json::checked(file)?;
+        self.read_text(file, &json::checked(file)?, read)
+    }
+
+    /// One JSON object that stands for the start of `file`.
+    pub fn read_text<T>(
+        &mut self,
+        file: &File,
+        text: &str,
+        read: impl FnOnce(&Record) -> T,
+    ) -> Result<T, Problem> {
+        self.read_part(file, &json::LineIndex::new(text), text, read)
+    }
+
+    /// A file of JSON objects, one after another or in arrays. Those before a break are read.
+    pub fn read_objects(
+        &mut self,
+        file: &File,
+        mut read: impl FnMut(&Record),
+    ) -> Result<(), Problem> {
+        let text = file.text()?;
         let lines = json::LineIndex::new(&text);
-        let entries = json::entries(&text)
-            .map_err(|_| file.origin().error("should hold one JSON object, in { }"))?;
-        let context = Context::new(&file.name, &self.whole_names, Some(&lines));
-        let result = read(&Record::of_entries(&context, 1, entries));
-        let findings = context.findings.into_inner();
-        self.findings.absorb(findings);
-        Ok(result)
+        for object in json::sequence(file, &text) {
+            self.read_part(file, &lines, object?, &mut read)?;
+        }
+        Ok(())
     }
 
     pub fn into_problems(self) -> Vec<Problem> {
@@ -132,6 +148,23 @@ impl<'a> Tables<'a> {
             origin.warning(format!("field {field:?} is not known and is ignored"))
         }));
         problems
+    }
+
+    fn read_part<T>(
+        &mut self,
+        file: &File,
+        lines: &json::LineIndex,
+        part: &str,
+        read: impl FnOnce(&Record) -> T,
+    ) -> Result<T, Problem> {
+        let line = lines.line_of(part).unwrap_or(1);
+        let entries = json::entries(part)
+            .map_err(|_| Origin::new(&file.name, line).error("should hold named fields"))?;
+        let context = Context::new(&file.name, &self.whole_names, Some(lines));
+        let result = read(&Record::of_entries(&context, line, entries));
+        let findings = context.findings.into_inner();
+        self.findings.absorb(findings);
+        Ok(result)
     }
 
     fn in_batches<R: Sync, T: Send>(

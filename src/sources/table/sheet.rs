@@ -44,6 +44,18 @@ impl Sheet {
         })
     }
 
+    /// The header is the first row that is nearly as full as any near the top.
+    pub fn with_any_header(file: &File) -> Result<Self, Problem> {
+        let find_header = |rows: &[Row]| {
+            let fullest = rows.iter().map(Row::filled).max()?;
+            rows.iter().position(|row| row.filled() >= 2 && 2 * row.filled() > fullest)
+        };
+        Self::read(file, &find_header)?.ok_or_else(|| {
+            Origin::new(&file.name, 1)
+                .error("has only one column; a table needs two, under a header")
+        })
+    }
+
     fn read(
         file: &File,
         find_header: &dyn Fn(&[Row]) -> Option<usize>,

@@ -31,6 +31,7 @@ use std::sync::Arc;
 
 pub use batch::{Account, Batch, Role};
 pub use detect::{Claim, Kind, Sample};
+pub use outline::Outline;
 pub use reading::Reading;
 
 use super::{Files, ReadError};
@@ -47,6 +48,13 @@ const READERS: &[Reader] = &[
     confluence::READER,
     jira::READER,
     salesforce::READER,
+    super::directory::scim::READER,
+    super::directory::ldif::READER,
+    super::index::READER,
+    super::database::sqlite::READER,
+    super::database::postgres::READER,
+    super::documents::READER,
+    super::documents::holdings::READER,
 ];
 
 pub struct Reader {

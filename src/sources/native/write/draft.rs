@@ -52,15 +52,19 @@ impl Draft<'_> {
             let new = scratch.prefix(".sightline-new-").tempdir_in(folder_of(path))?;
             fill(&Draft { folder: new.path(), progress })?;
             if is_vacant {
-                // Only an empty folder gives way, so nothing that appeared meanwhile is lost.
-                let _ = fs::remove_dir(path);
-                return fs::rename(new.path(), path);
+                return move_in(path, new.path());
             }
             replace(path, new.path())
         };
         write().map_err(|error| {
             io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
         })
+    }
+
+    pub fn text(&self, name: &str, text: &str) -> io::Result<()> {
+        let mut file = fs::File::create(self.folder.join(name))?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()
     }
 
     /// Writes `NAME.jsonl`, unless there are no rows.
@@ -88,6 +92,21 @@ fn holds_users(path: &Path) -> bool {
         forms.iter().any(|form| path.join(format!("{table}.{form}")).is_file())
     };
     has("users") && (has("docs") || has("chunks"))
+}
+
+fn move_in(path: &Path, new: &Path) -> io::Result<()> {
+    // Replacing the working folder would leave the user's shell in a folder that is gone.
+    if std::env::current_dir().is_ok_and(|working| working == path) {
+        let mut names = fs::read_dir(new)?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect::<io::Result<Vec<_>>>()?;
+        // Without its users table, a folder that is half moved does not open.
+        names.sort_by_key(|name| name.to_string_lossy().starts_with("users."));
+        return names.iter().try_for_each(|name| fs::rename(new.join(name), path.join(name)));
+    }
+    // Only an empty folder gives way, so nothing that appeared meanwhile is lost.
+    let _ = fs::remove_dir(path);
+    fs::rename(new, path)
 }
 
 /// Between the two renames the old folder is whole, under a hidden name beside `path`.

@@ -23,13 +23,12 @@ pub fn settings(records: &Records) -> Object {
     let applies =
         CHUNK_CHECKS.into_iter().zip([tenant, deleted, unpublished, revision, department]);
     let checks: Vec<_> = applies.filter_map(|(check, applies)| applies.then_some(check)).collect();
-    let settings = Object::new()
+    Object::new()
         .field("format", FORMAT)
         .optional("name", records.name.as_ref())
         .optional("today", records.today.map(show))
         .optional("published", (!records.published.is_empty()).then_some(&records.published))
-        .optional("chunk_checks", (checks != CHUNK_CHECKS).then_some(checks));
-    assistant::write_settings(settings, records)
+        .optional("chunk_checks", (checks != CHUNK_CHECKS).then_some(checks))
 }
 
 pub fn user(user: &User) -> Object {

@@ -1,0 +1,85 @@
+//! Connects to PostgreSQL. No message here repeats the address, which may hold a password.
+
+use std::time::Duration;
+
+use postgres::config::{Host, SslMode};
+use postgres::{Client, Config, NoTls};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+/// TLS is used unless the server is on this machine or `sslmode=disable` says otherwise, and the
+/// server's certificate and name are always verified.
+pub fn connect(address: &str) -> Result<Client, String> {
+    const FORM: &str = "write the server as postgresql://user@host:5432/database";
+    let (base, query) = address.split_once('?').unwrap_or((address, ""));
+    let (mut mode, mut root, mut kept) = (None, None, Vec::new());
+    for pair in query.split('&') {
+        match url::form_urlencoded::parse(pair.as_bytes()).next() {
+            Some((key, value)) if key == "sslmode" => mode = Some(value),
+            Some((key, value)) if key == "sslrootcert" => root = Some(value),
+            _ => kept.push(pair),
+        }
+    }
+    let mut config: Config = format!("{base}?{}", kept.join("&")).parse().map_err(|_| FORM)?;
+    if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
+        config.password(password);
+    }
+    if config.get_connect_timeout().is_none() {
+        config.connect_timeout(Duration::from_secs(15));
+    }
+    config.application_name("sightline");
+    let is_local = config.get_hostaddrs().is_empty() && config.get_hosts().iter().all(is_local);
+    let wants_tls = match mode.as_deref() {
+        Some("disable") => false,
+        Some("require" | "verify-ca" | "verify-full") => true,
+        None | Some("prefer" | "allow") => root.is_some() || !is_local,
+        Some(_) => return Err("sslmode should be disable or verify-full".into()),
+    };
+    let client = if wants_tls {
+        config.ssl_mode(SslMode::Require).connect(tls(root.as_deref())?)
+    } else {
+        config.ssl_mode(SslMode::Disable).connect(NoTls)
+    };
+    client.map_err(|error| {
+        let remedy = if wants_tls {
+            "check the address and the password; name a private authority with ?sslrootcert=FILE"
+        } else {
+            "check the address, and give the password in PGPASSWORD"
+        };
+        format!("cannot connect: {}; {remedy}", cause(&error))
+    })
+}
+
+/// The server's own words, or the innermost error.
+pub fn cause(error: &postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(said), _) => said.message().into(),
+        (None, Some(source)) => source.to_string(),
+        (None, None) => error.to_string(),
+    }
+}
+
+fn is_local(host: &Host) -> bool {
+    match host {
+        Host::Tcp(name) => {
+            name == "localhost" || name.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+        }
+        #[cfg(unix)]
+        Host::Unix(_) => true,
+    }
+}
+
+fn tls(root: Option<&str>) -> Result<MakeRustlsConnect, String> {
+    let certificates = match root.filter(|&root| root != "system") {
+        Some(path) => CertificateDer::pem_file_iter(path)
+            .and_then(Iterator::collect)
+            .map_err(|error| format!("sslrootcert {path} cannot be read: {error}"))?,
+        None => rustls_native_certs::load_native_certs().certs,
+    };
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(certificates);
+    Ok(MakeRustlsConnect::new(
+        rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth(),
+    ))
+}

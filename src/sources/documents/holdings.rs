@@ -1,0 +1,233 @@
+//! Any CSV or XLSX of who has what: a row for each grant, or a grid of people and items.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::model::import::{Form, Question};
+use crate::model::{Doc, Mention, Name, Origin, Problem, Rule, caseless, name};
+use crate::sources::ReadError;
+use crate::sources::lists::{self, Spelling, ask_for_field};
+use crate::sources::table::{self, Sheet};
+use crate::sources::vendors::{Batch, Reader, Reading, Role, Sample};
+
+pub const READER: Reader = Reader { recognises, by_name: &[], connects: false, read };
+
+const KIND: &str = "table of who has what";
+const WHO_WORDS: &str = "email useremail emailaddress user userid username principal grantee who \
+    person employee account login sharedwith group groupname role team";
+const WHAT_WORDS: &str = "item itemid document documentid doc docid resource file filename path \
+    object what page folder site url application app entitlement";
+const LEVEL_WORDS: &str =
+    "access accesslevel permission permissions permissionlevel level rights right";
+const READS: &str = "x,✓,✔,y,yes,true,1,allow,allowed,visible,r,rw,read,reader,read only,read-only,\
+    read/write,view,viewer,can view,comment,commenter,edit,editor,can edit,write,writer,contribute,\
+    modify,owner,admin,full,full control";
+const NOTHING: &str = ",-,0,n,no,false,none,no access";
+const DENIES: &str = "deny,denied,blocked";
+
+/// One person or group, one item, and the word that says how.
+struct Holding<'a> {
+    who: &'a str,
+    column: &'a str,
+    what: &'a str,
+    level: Option<Name>,
+    line: u32,
+    mistake: Option<&'a str>,
+}
+
+fn recognises(sample: &Sample) -> Option<&'static str> {
+    let file = sample.file;
+    let stem = file.name.rsplit_once('.')?.0.to_lowercase();
+    let is_native = ["users", "groups", "docs", "chunks"].contains(&&*stem);
+    (table::Form::of(file) == Some(table::Form::Sheet) && !is_native).then_some(KIND)
+}
+
+fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
+    let files = reading.files_of(KIND);
+    let mut batches = Vec::new();
+    for file in &files {
+        reading.progress.begin(format!("Reading {}", file.name), 0)?;
+        let sheet = match Sheet::with_any_header(file) {
+            Ok(sheet) => sheet,
+            Err(problem) => {
+                reading.fail(problem);
+                continue;
+            }
+        };
+        let id = lists::source_id("table", file, files.len());
+        let mut batch = Batch::new(id, &*file.name, Role::Borrower);
+        match holdings(&sheet, &batch.id, reading) {
+            Some(holdings) => {
+                add(&holdings, &sheet, reading, &mut batch);
+                batches.push(batch);
+            }
+            None => reading.skip(file, "its columns for who and what have not been chosen"),
+        }
+    }
+    Ok(batches)
+}
+
+fn holdings<'a>(sheet: &'a Sheet, source: &str, reading: &mut Reading) -> Option<Vec<Holding<'a>>> {
+    let titles: Vec<_> = sheet.header.iter().map(String::as_str).collect();
+    let is_mark =
+        |cell: &str| [READS, NOTHING, DENIES].iter().any(|words| is_among(&caseless(cell), words));
+    let is_grid =
+        titles.len() > 2 && sheet.rows.iter().all(|row| row.cells.iter().skip(1).all(is_mark));
+    let has = |words| !lists::resembling(&titles, words).is_empty();
+    let prompt = format!("How does {} say who has what?", sheet.file);
+    let mut question = Question::new(format!("{source}.layout"), prompt, Form::OneOf)
+        .suggest("rows", "each row names who and what")
+        .suggest("grid", "people down the first column, items across the top")
+        .suggest("turned-grid", "items down the first column, people across the top")
+        .suggest("skip", "it is about something else");
+    let guess = match titles.first().map(|&first| [first]) {
+        Some(first) if is_grid && !lists::resembling(&first, WHO_WORDS).is_empty() => Some("grid"),
+        Some(first) if is_grid && !lists::resembling(&first, WHAT_WORDS).is_empty() => {
+            Some("turned-grid")
+        }
+        _ if has(WHO_WORDS) && has(WHAT_WORDS) => Some("rows"),
+        _ => (reading.files.all().len() > 1).then_some("skip"),
+    };
+    question.default = guess.map(Into::into);
+    match &*reading.ask(question)? {
+        "rows" => in_rows(sheet, &titles, source, reading),
+        "skip" => None,
+        layout => Some(in_grid(sheet, layout == "turned-grid")),
+    }
+}
+
+fn in_rows<'a>(
+    sheet: &'a Sheet,
+    titles: &[&'a str],
+    source: &str,
+    reading: &mut Reading,
+) -> Option<Vec<Holding<'a>>> {
+    let mut ask = |key: &str, holds: &str, words| {
+        let prompt = format!("Which column of {} holds {holds}?", sheet.file);
+        let title = ask_for_field(reading, format!("{source}.{key}"), &prompt, titles, words)?;
+        titles.iter().position(|&it| it == title)
+    };
+    let who = ask("who", "the person or group", WHO_WORDS);
+    let what = ask("what", "the item", WHAT_WORDS);
+    let level = ask("level", "the kind of access", LEVEL_WORDS);
+    let (who, what) = (who?, what?);
+    let holding = |row: &'a table::Row| {
+        let cell = |at| row.cells.get(at).unwrap_or_default();
+        let level = level.map(|at| caseless(cell(at)));
+        Holding {
+            who: cell(who),
+            column: titles[who],
+            what: cell(what),
+            level,
+            line: row.line,
+            mistake: row.mistake.as_deref(),
+        }
+    };
+    Some(sheet.rows.iter().map(holding).collect())
+}
+
+fn in_grid(sheet: &Sheet, is_turned: bool) -> Vec<Holding<'_>> {
+    let mut holdings = Vec::new();
+    for row in &sheet.rows {
+        let side = row.cells.get(0).unwrap_or_default();
+        for (at, top) in sheet.header.iter().enumerate().skip(1) {
+            let (who, what, column) =
+                if is_turned { (&**top, side, "") } else { (side, &**top, &*sheet.header[0]) };
+            let level = Some(caseless(row.cells.get(at).unwrap_or_default()));
+            holdings.push(Holding {
+                who,
+                column,
+                what,
+                level,
+                line: row.line,
+                mistake: row.mistake.as_deref(),
+            });
+        }
+    }
+    holdings
+}
+
+fn add(holdings: &[Holding], sheet: &Sheet, reading: &mut Reading, batch: &mut Batch) {
+    let spelling = Spelling::ask(reading, &batch.id, "*");
+    let levels: IndexSet<_> = holdings.iter().filter_map(|it| it.level.as_deref()).collect();
+    let reads = ask_which_read(&levels, &batch.id, reading);
+    let mut docs = IndexMap::<Name, (Doc, Vec<Rule>)>::new();
+    for holding in holdings {
+        let origin = Origin::new(&sheet.file, holding.line);
+        let id = name(holding.what);
+        if id.is_empty() {
+            reading.problems.push(origin.error("this row names no item; fill the cell in"));
+            continue;
+        }
+        let new = || (Doc { origin: origin.clone(), ..Doc::new(id.clone()) }, Vec::new());
+        let (doc, ways_in) = docs.entry(id.clone()).or_insert_with(new);
+        // "Smith, Ana" is one person, so a comma separates only addresses.
+        let separators: &[char] =
+            if holding.who.contains('@') { &[';', '|', ','] } else { &[';', '|'] };
+        let entries: Vec<_> =
+            holding.who.split(separators).map(name).filter(|it| !it.is_empty()).collect();
+        if let Some(why) = holding
+            .mistake
+            .or(entries.is_empty().then_some("this row names nobody; fill the cell in"))
+        {
+            let problem: Problem = origin.error(why);
+            doc.flaw = Some(Arc::new(problem.clone()));
+            reading.problems.push(problem);
+            continue;
+        }
+        for entry in entries {
+            let rule = spelling.rule(&entry, holding.column, &origin);
+            match (holding.level.as_deref(), &reads, rule) {
+                (Some(level), _, Rule::Grant(grant)) if is_among(level, DENIES) => {
+                    doc.access.deny.push(Mention { who: grant.who, origin: origin.clone() });
+                }
+                (None, _, rule) => ways_in.push(rule),
+                (Some(level), Some(reads), rule) if is_among(level, reads) => ways_in.push(rule),
+                (Some(level), None, rule) if !is_among(level, NOTHING) => {
+                    let unknown = Rule::Unknown(
+                        "whether this kind of access reads has not been chosen".into(),
+                    );
+                    ways_in.push(Rule::All(vec![rule, unknown]));
+                }
+                (
+                    _,
+                    _,
+                    Rule::Grant(crate::model::Grant {
+                        who: crate::model::Principal::User(id), ..
+                    }),
+                ) => {
+                    batch.mention(&crate::model::User::handle(&id), &origin);
+                }
+                _ => {}
+            }
+        }
+    }
+    batch.assume(&format!("{} lists everyone who may read its items.", sheet.file));
+    batch.docs.extend(docs.into_values().map(|(mut doc, ways_in)| {
+        doc.access.rule = Some(Box::new(Rule::Any(ways_in)));
+        doc
+    }));
+}
+
+/// The lowercase words that mean reading, between commas. `None` while the question is open.
+fn ask_which_read(levels: &IndexSet<&str>, source: &str, reading: &mut Reading) -> Option<String> {
+    let is_grant = |level: &&str| !is_among(level, NOTHING) && !is_among(level, DENIES);
+    let grants: Vec<_> = levels.iter().copied().filter(is_grant).collect();
+    if grants.is_empty() {
+        return Some(READS.into());
+    }
+    let prompt = "Which kinds of access let someone read? Put commas between them.";
+    let (known, other): (Vec<&str>, Vec<&str>) =
+        grants.iter().partition(|level| is_among(level, READS));
+    let mut question = Question::new(format!("{source}.reads"), prompt, Form::Line)
+        .suggest(grants[..grants.len().min(40)].join(", "), "every kind in the table");
+    if other.is_empty() {
+        question = question.or_default(known.join(", "));
+    }
+    reading.ask(question).map(|answer| answer.to_lowercase())
+}
+
+fn is_among(word: &str, words: &str) -> bool {
+    words.split(',').any(|it| it.trim() == word)
+}

@@ -1,0 +1,311 @@
+//! A folder of plain documents, with rules in their front matter or in a table beside them.
+
+pub mod holdings;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use text::html_text;
+
+use super::table::{Form, Record, Sheet, Tables};
+use super::vendors::{Batch, Reader, Reading, Role, Sample};
+use super::{File, ReadError, native};
+use crate::model::{Access, Doc, Inherit, Name, Origin, Problem, Rule, name};
+
+pub const READER: Reader = Reader { recognises, by_name: &[], connects: false, read };
+
+const DOCUMENT: &str = "document";
+const PERMISSIONS: &str = "permissions table";
+const PEOPLE: &str = "table of users or groups";
+const PATH_COLUMNS: [&str; 4] = ["path", "file", "id", "document"];
+
+/// Files and folders by path.
+type Tree = IndexMap<Name, Doc>;
+
+fn recognises(sample: &Sample) -> Option<&'static str> {
+    let file = sample.file;
+    if is_document(file) {
+        return Some(DOCUMENT);
+    }
+    let (folder, base) = split(&file.name);
+    let kind = match &*base.rsplit_once('.').filter(|_| Form::of(file).is_some())?.0.to_lowercase()
+    {
+        "permissions" => PERMISSIONS,
+        "users" | "groups" => PEOPLE,
+        _ => return None,
+    };
+    let has_documents =
+        sample.files.all().iter().any(|it| it.name.starts_with(folder) && is_document(it));
+    has_documents.then_some(kind)
+}
+
+fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
+    let (files, progress) = (reading.files_of(DOCUMENT), reading.progress);
+    let mut tables = Tables::new(progress);
+    let mut tree = Tree::new();
+    // Folders in which something says who may read what. Documents elsewhere are strays.
+    let mut ruled = FxHashSet::default();
+    for file in files.iter().filter(|file| is_markdown(file)) {
+        progress.check()?;
+        let doc = with_front_matter(file, &mut tables, &mut reading.problems);
+        if doc.access != Access::default() || doc.flaw.is_some() {
+            ruled.insert(split(&file.name).0);
+        }
+        tree.insert(doc.id.clone(), doc);
+    }
+    let permissions = reading.files_of(PERMISSIONS);
+    ruled.extend(permissions.iter().map(|file| split(&file.name).0));
+    let is_ruled = |file: &&File| folders_of(&file.name).chain([""]).any(|it| ruled.contains(it));
+    let (files, strays): (Vec<_>, Vec<_>) = files.into_iter().partition(is_ruled);
+    let people = reading.files_of(PEOPLE);
+    for file in strays.iter().chain(people.iter().filter(|_| files.is_empty())) {
+        reading.skip(
+            file,
+            "no front matter or permissions table says who may read the documents here",
+        );
+    }
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut tree = with_texts(&files, tree, reading)?;
+    let mut batch = Batch::new("files", "Files", Role::Borrower);
+    for file in people {
+        if let Err(problem) = add_people(file, &mut tables, &mut batch) {
+            batch.accounts_cut = Some(Arc::new(fail(problem, reading)?));
+        }
+    }
+    for file in permissions {
+        match permission_rows(file, &mut tables) {
+            Ok(rows) => rows.into_iter().for_each(|row| apply(row, file, &mut tree, reading)),
+            Err(error) => spoil_folder(split(&file.name).0, &fail(error, reading)?, &mut tree),
+        }
+    }
+    reading.problems.extend(tables.into_problems());
+    mark_unlabelled(&mut tree, &mut batch);
+    batch.docs = tree.into_values().collect();
+    Ok(vec![batch])
+}
+
+fn fail(error: ReadError, reading: &mut Reading) -> Result<Problem, ReadError> {
+    let ReadError::Unreadable(problem) = error else { return Err(error) };
+    reading.fail(problem.clone());
+    Ok(problem)
+}
+
+/// Front matter that cannot be read may hold a deny, so it puts its document in error.
+fn with_front_matter(file: &File, tables: &mut Tables, problems: &mut Vec<Problem>) -> Doc {
+    let mut read = || {
+        let whole = text::of(file)?;
+        let mistake = |why: &str| {
+            Origin::new(&file.name, 1).error(format!("the front matter cannot be read: {why}"))
+        };
+        let (yaml, body) =
+            text::front_matter(&whole).unwrap_or(Ok(("", &whole))).map_err(mistake)?;
+        let fields: serde_norway::Value =
+            serde_norway::from_str(yaml).map_err(|error| mistake(&error.to_string()))?;
+        let mut doc = Doc::default();
+        if !fields.is_null() {
+            let json =
+                serde_json::to_string(&fields).map_err(|error| mistake(&error.to_string()))?;
+            doc = tables.read_text(file, &json, described)?;
+        }
+        doc.content.text = body.trim().into();
+        Ok(doc)
+    };
+    let doc = read().unwrap_or_else(|problem: Problem| {
+        problems.push(problem.clone());
+        Doc { flaw: Some(Arc::new(problem)), ..Doc::default() }
+    });
+    Doc { id: Name::new(&file.name), origin: file.origin(), ..doc }
+}
+
+/// What front matter or a row of the table says, in the fields of the native format.
+fn described(record: &Record) -> Doc {
+    let mut doc = Doc { origin: record.origin(), access: native::access(record), ..Doc::default() };
+    doc.content.title = record.label("title");
+    doc.content.owner = record.name("owner");
+    doc.flaw = record.finish(&[
+        "allow",
+        "deny",
+        "rule",
+        "inherit",
+        "confidential",
+        "effective",
+        "expires",
+    ]);
+    doc
+}
+
+/// The tree of `files` and their folders. `marked` holds those that are read already.
+fn with_texts(files: &[&File], mut marked: Tree, reading: &mut Reading) -> Result<Tree, ReadError> {
+    let progress = reading.progress;
+    progress.begin("Reading each document", files.len())?;
+    let text =
+        |file: &&File| progress.advance(1).map(|()| (!is_markdown(file)).then(|| text::of(file)));
+    let texts: Vec<_> = files.par_iter().map(text).collect::<Result<_, _>>()?;
+    let mut tree = Tree::new();
+    for (file, text) in files.iter().zip(texts) {
+        let mut parent = None;
+        for folder in folders_of(&file.name) {
+            let new = || Doc {
+                container: true,
+                parent,
+                origin: Origin::whole(folder),
+                ..Doc::new(folder)
+            };
+            parent = Some(tree.entry(folder.into()).or_insert_with(new).id.clone());
+        }
+        let new = || Doc { origin: file.origin(), ..Doc::new(&*file.name) };
+        let mut doc = Doc { parent, ..marked.swap_remove(&*file.name).unwrap_or_else(new) };
+        match text {
+            Some(Ok(text)) => doc.content.text = text.trim().into(),
+            Some(Err(problem)) => reading.problems.push(
+                problem.origin.warning(format!("{}; it is listed without text", problem.message)),
+            ),
+            None => {}
+        }
+        let heading = doc.content.text.lines().next().and_then(|line| line.strip_prefix("# "));
+        let title = name(heading.unwrap_or(split(&file.name).1));
+        doc.content.title.get_or_insert(title);
+        tree.insert(doc.id.clone(), doc);
+    }
+    Ok(tree)
+}
+
+/// Each row as a doc whose id is the path that it names.
+fn permission_rows(file: &File, tables: &mut Tables) -> Result<Vec<Doc>, ReadError> {
+    let row = |record: &Record| {
+        let path = PATH_COLUMNS.into_iter().find_map(|column| record.label(column));
+        if path.is_none() && record.flaw().is_none() {
+            record.error("this row has no path; give it one");
+        }
+        Some(Doc { id: path.unwrap_or_default(), ..described(record) })
+    };
+    match Form::of(file) {
+        Some(Form::Sheet) => tables.read_sheet(&Sheet::with_column(file, &PATH_COLUMNS)?, row),
+        _ => tables.read(file, "permissions", row),
+    }
+}
+
+fn apply(row: Doc, table: &File, tree: &mut Tree, reading: &mut Reading) {
+    let home = split(&table.name).0;
+    let written = row.id.replace('\\', "/");
+    let path = format!("{home}{}", written.trim_start_matches("./").trim_matches('/'));
+    let found = tree.get_index_of(&*path).or_else(|| tree.get_index_of(&*format!("{path}/")));
+    let Some(doc) = found.filter(|_| !row.id.is_empty()).map(|at| &mut tree[at]) else {
+        // The row was meant for something, and losing it could leave that with its folder's readers.
+        let meant =
+            crate::support::near_miss::closest(&path, tree.keys().map(Name::as_str)).map(Name::new);
+        let hint = meant.as_ref().map_or("; correct or remove the row".into(), |meant| {
+            format!("; did you mean {meant:?}?")
+        });
+        let message = format!("{:?} is no document or folder here{hint}", row.id);
+        match (meant, &row.flaw) {
+            (_, Some(flaw)) if row.id.is_empty() => spoil_folder(home, flaw, tree),
+            (Some(meant), _) => {
+                tree[&meant].flaw = Some(Arc::new(row.origin.error(&message)));
+                reading.problems.push(row.origin.error(message));
+            }
+            _ => reading.problems.push(row.origin.warning(message)),
+        }
+        return;
+    };
+    doc.flaw = doc.flaw.take().or(row.flaw);
+    if doc.access == Access::default() {
+        (doc.access, doc.origin) = (row.access, row.origin);
+    } else if doc.access != row.access && row.access != Access::default() {
+        let problem = row
+            .origin
+            .error(format!("{path:?} has other rules at {}; keep them in one place", doc.origin));
+        doc.flaw = Some(Arc::new(problem.clone()));
+        reading.problems.push(problem);
+    }
+    doc.content.title = row.content.title.or(doc.content.title.take());
+    doc.content.owner = row.content.owner.or(doc.content.owner.take());
+}
+
+fn spoil_folder(folder: &str, problem: &Problem, tree: &mut Tree) {
+    let flaw = Arc::new(problem.clone());
+    for doc in tree.values_mut().filter(|doc| doc.id.starts_with(folder)) {
+        doc.flaw.get_or_insert_with(|| flaw.clone());
+    }
+}
+
+/// A file always has readers, so one that no rule covers is unknown, not closed.
+fn mark_unlabelled(tree: &mut Tree, batch: &mut Batch) {
+    let mut labelled = FxHashSet::default();
+    // A folder comes before what it holds.
+    for doc in tree.values_mut() {
+        let Access { allow, rule, inherit, .. } = &mut doc.access;
+        let inherits = *inherit != Inherit::Replace
+            && doc.parent.as_ref().is_some_and(|it| labelled.contains(it));
+        if allow.is_some() || rule.is_some() || inherits {
+            labelled.insert(doc.id.clone());
+        } else if !doc.container {
+            let unknown: Rule = batch.missing(
+                "nothing says who may read it",
+                format!("a row for {} in the permissions table", doc.id),
+            );
+            *rule = Some(Box::new(unknown));
+        }
+    }
+}
+
+fn add_people(file: &File, tables: &mut Tables, batch: &mut Batch) -> Result<(), ReadError> {
+    if split(&file.name).1.to_lowercase().starts_with("groups") {
+        for group in tables.read(file, "groups", |record| Some(native::group(record)))? {
+            let group = group.map_err(|flaw| {
+                flaw.map_or_else(|| file.origin().error("a group has no id"), Arc::unwrap_or_clone)
+            })?;
+            let known = batch.group(&group.id, &group.origin);
+            known.members.extend(group.members);
+            (known.name, known.complete) = (group.name, group.complete);
+            known.flaw = known.flaw.take().or(group.flaw);
+        }
+        return Ok(());
+    }
+    for user in tables.read(file, "users", |record| native::user(record, native::USER_ACCESS))? {
+        if user.clearance || user.region.is_some() || user.tenant.is_some() {
+            batch.assume("An import keeps no clearance, region or tenant, so a document that needs one is closed to all.");
+        }
+        let account = batch.account(&user.id, &user.origin);
+        account.add_name(user.name.as_deref());
+        user.email.iter().chain(&user.aliases).for_each(|address| account.add_address(address));
+        account.logins.extend(user.aliases);
+        account.active &= user.active;
+        (account.kind, account.departments) = (user.kind, user.departments);
+        account.flaw = account.flaw.take().or(user.flaw);
+        let member = account.as_member();
+        for id in &user.groups {
+            let is_new = !batch.groups.contains_key(id);
+            let group = batch.group(id, &user.origin);
+            group.complete |= is_new;
+            group.members.push(member.clone());
+        }
+    }
+    Ok(())
+}
+
+fn is_document(file: &File) -> bool {
+    text::EXTENSIONS.contains(&&*file.extension())
+}
+
+fn is_markdown(file: &File) -> bool {
+    matches!(&*file.extension(), "md" | "markdown")
+}
+
+/// The folder, with its closing `/`, and the file's own name.
+fn split(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind('/').map_or(0, |at| at + 1))
+}
+
+/// Outermost first, each with its closing `/`.
+fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..=at])
+}

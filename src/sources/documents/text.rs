@@ -1,0 +1,77 @@
+//! The words in a document. They are for search, and decide nothing about access.
+
+use std::io::BufReader;
+
+use quick_xml::events::Event;
+
+use crate::model::Problem;
+use crate::sources::files::archive;
+use crate::sources::{File, limits};
+
+pub const EXTENSIONS: [&str; 7] = ["md", "markdown", "txt", "html", "htm", "docx", "pdf"];
+
+pub fn of(file: &File) -> Result<String, Problem> {
+    limits::DOCUMENT.check(file.size(), &file.origin())?;
+    let text = match &*file.extension() {
+        "html" | "htm" => html_text(&file.text()?),
+        "docx" => docx_text(&file.bytes()?),
+        "pdf" => pdf_text(&file.bytes()?),
+        _ => Ok(file.text()?),
+    };
+    text.map_err(|why| file.origin().error(format!("its text cannot be read: {why}")))
+}
+
+pub fn html_text(html: &str) -> Result<String, String> {
+    let plain = html2text::config::with_decorator(html2text::render::TrivialDecorator::new());
+    let text =
+        plain.raw_mode(true).allow_width_overflow().string_from_read(html.as_bytes(), 10_000);
+    text.map_err(|error| error.to_string())
+}
+
+/// The YAML between two `---` lines at the top, and what follows. An unclosed block is an error.
+pub fn front_matter(text: &str) -> Option<Result<(&str, &str), &'static str>> {
+    let text = text.trim_start();
+    let mut lines = text.split_inclusive('\n');
+    let start = lines.next().filter(|line| line.trim_end() == "---")?.len();
+    let mut end = start;
+    for line in lines {
+        if matches!(line.trim_end(), "---" | "...") {
+            return Some(Ok((&text[start..end], &text[end + line.len()..])));
+        }
+        end += line.len();
+    }
+    Some(Err("it is never closed; end it with a line of ---"))
+}
+
+fn docx_text(bytes: &[u8]) -> Result<String, String> {
+    let mut archive = archive::checked(bytes)?;
+    let body = archive.by_name("word/document.xml").map_err(|_| "it is no Word document")?;
+    let mut reader = quick_xml::Reader::from_reader(BufReader::new(body));
+    let (mut text, mut buffer, mut in_run) = (String::new(), Vec::new(), false);
+    loop {
+        match reader.read_event_into(&mut buffer).map_err(|error| error.to_string())? {
+            Event::Start(tag) => in_run = tag.name().0 == "w:t",
+            Event::End(tag) => {
+                in_run = false;
+                text.extend((tag.name().0 == "w:p").then_some('\n'));
+            }
+            Event::Empty(tag) if matches!(tag.name().0, "w:tab" | "w:br") => text.push(' '),
+            Event::Text(run) if in_run => text.push_str(&run),
+            Event::GeneralRef(entity) if in_run => {
+                text.push_str(
+                    &quick_xml::escape::unescape(&format!("&{};", &*entity)).unwrap_or_default(),
+                );
+            }
+            Event::Eof => return Ok(text),
+            _ => {}
+        }
+        buffer.clear();
+    }
+}
+
+fn pdf_text(bytes: &[u8]) -> Result<String, String> {
+    // The library panics on fonts and streams that it does not know.
+    let text = std::panic::catch_unwind(|| pdf_extract::extract_text_from_mem(bytes));
+    text.map_err(|_| "it uses a part of PDF that is not supported")?
+        .map_err(|error| error.to_string())
+}
