@@ -83,6 +83,11 @@ impl<'a> Record<'a> {
         (first.value != Value::Json("null")).then_some(field)
     }
 
+    /// Every field that is given, null ones included.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| &*entry.key)
+    }
+
     /// Free text, as written.
     pub fn text(&self, key: &'a str) -> Option<Cow<'a, str>> {
         self.get(key)?.text()

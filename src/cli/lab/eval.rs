@@ -1,0 +1,77 @@
+//! The `eval` command.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use anyhow::ensure;
+
+use super::target::Choice;
+use crate::cli::Exit;
+use crate::cli::input::Source;
+use crate::cli::output::{Lines, Output, note, with_progress};
+use crate::lab::eval::{self, Measure, Options, Scorecard, Scores};
+use crate::model::Name;
+use crate::support::text::count;
+
+/// Text shows this many groups or sources, those with the most questions. JSON has them all.
+const MOST_COLUMNS: usize = 8;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// Measure latency too, which differs from run to run
+    #[arg(long)]
+    timings: bool,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    choice: Choice,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Exit> {
+    let world = super::open(&args.source)?;
+    ensure!(!world.kb().checks.questions.is_empty(), "nothing to score: add a questions table");
+    let mut target = args.choice.target(&world, Default::default())?;
+    let options = Options { k: args.choice.k(), timings: args.timings };
+    let card =
+        with_progress(|progress| eval::evaluate(&world, target.as_mut(), options, progress))?;
+    args.output.show(&card, write_text)?;
+    card.errors.iter().for_each(|error| note(format_args!("error: {error}")));
+    Ok(if card.errors.is_empty() { Exit::Clean } else { Exit::CouldNotTell })
+}
+
+fn write_text(card: &Scorecard, out: &mut Lines) -> io::Result<()> {
+    out.line(format_args!("{} against {}", count(card.questions, "question"), card.target))?;
+    out.line("")?;
+    out.table(Measure::ALL.iter().map(|&measure| {
+        let samples = format!("n={}", card.overall.get(measure).samples);
+        [measure.label().into(), card.overall.show(measure), samples, measure.meaning().into()]
+    }))?;
+    write_breakdown("By group", &card.segments, out)?;
+    write_breakdown("By source", &card.sources, out)
+}
+
+fn write_breakdown(
+    title: &str,
+    columns: &BTreeMap<Name, Scores>,
+    out: &mut Lines,
+) -> io::Result<()> {
+    let shown = eval::largest(columns, MOST_COLUMNS);
+    if shown.is_empty() {
+        return Ok(());
+    }
+    let header = [title.into()].into_iter().chain(shown.iter().map(|(name, _)| name.to_string()));
+    let row = |&measure: &Measure| -> Vec<String> {
+        let cells = shown.iter().map(|(_, scores)| scores.show(measure));
+        [measure.label().into()].into_iter().chain(cells).collect()
+    };
+    let has_data =
+        |&&measure: &&Measure| shown.iter().any(|(_, scores)| scores.get(measure).samples > 0);
+    out.line("")?;
+    out.table([header.collect()].into_iter().chain(Measure::ALL.iter().filter(has_data).map(row)))?;
+    match columns.len() - shown.len() {
+        0 => Ok(()),
+        rest => out.line(format_args!("... and {rest} more; --format json lists them all")),
+    }
+}

@@ -1,0 +1,64 @@
+//! The arguments that say what is being tested.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::anyhow;
+
+use crate::lab::outside::{Address, Journal, Outside, Settings, Spec};
+use crate::lab::{Fault, Pipeline, Target, World};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "What to test", group = clap::ArgGroup::new("outside"))]
+pub struct Choice {
+    /// Switch on a fault in the built-in pipeline; `sightline faults` lists them
+    #[arg(long, value_name = "NAME", conflicts_with = "outside")]
+    fault: Vec<Fault>,
+    /// Test your own system through a command that exchanges JSON lines
+    #[arg(long, value_name = "CMD", group = "outside")]
+    target_cmd: Option<String>,
+    /// Test your own system over HTTP, as this YAML or JSON file describes
+    #[arg(long, value_name = "FILE", group = "outside")]
+    target: Option<PathBuf>,
+    /// It is a test instance: replace its content, to check ranking leaks and revocation
+    #[arg(long, requires = "outside")]
+    allow_load: bool,
+    /// How long to wait for each reply
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    timeout: Duration,
+    /// How many items to retrieve
+    #[arg(short, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    k: u16,
+}
+
+impl Choice {
+    pub fn k(&self) -> usize {
+        self.k.into()
+    }
+
+    pub fn outside(&self) -> anyhow::Result<Option<Settings>> {
+        let address = match (&self.target_cmd, &self.target) {
+            (Some(command), _) => Address::Command(command.clone()),
+            (_, Some(path)) => {
+                Address::Http(Box::new(Spec::read(path).map_err(|cause| anyhow!(cause))?))
+            }
+            (None, None) => return Ok(None),
+        };
+        Ok(Some(Settings { address, timeout: self.timeout, loads: self.allow_load }))
+    }
+
+    pub fn target(&self, world: &World, journal: Journal) -> anyhow::Result<Box<dyn Target>> {
+        Ok(match self.outside()? {
+            Some(settings) => {
+                Box::new(Outside::new(settings, world, journal).map_err(|cause| anyhow!(cause))?)
+            }
+            None => Box::new(Pipeline::new(world, &self.fault.iter().copied().collect())),
+        })
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds =
+        text.trim_end_matches('s').parse().ok().filter(|s| (0.001..=86_400.0).contains(s));
+    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds, from 0.001 to 86400")
+}

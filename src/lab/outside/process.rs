@@ -1,0 +1,146 @@
+//! One process, started through the shell, that answers each line with a line.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::PATIENCE;
+use super::wire::{self, LONGEST_REPLY, Said};
+use crate::lab::{Failure, Request};
+use crate::support::Progress;
+use crate::support::text::plain_line;
+
+const TICK: Duration = Duration::from_millis(20);
+
+pub struct Process {
+    command: String,
+    timeout: Duration,
+    running: Option<Running>,
+    /// Requests that timed out. Their replies may still come, and must not be taken for others'.
+    owed: usize,
+    /// Why nothing more can be trusted.
+    broken: Option<Failure>,
+}
+
+struct Running {
+    child: Child,
+    requests: Option<Sender<String>>,
+    replies: Receiver<io::Result<String>>,
+}
+
+impl Process {
+    pub fn new(command: &str, timeout: Duration) -> Self {
+        Self { command: command.into(), timeout, running: None, owed: 0, broken: None }
+    }
+
+    pub fn ask(&mut self, request: &Request, progress: &Progress) -> Result<Said, Failure> {
+        self.exchange(wire::question(request), progress)
+    }
+
+    pub fn load(&mut self, content: String, progress: &Progress) -> Result<(), Failure> {
+        self.exchange(content, progress)?.check_loaded()
+    }
+
+    fn exchange(&mut self, line: String, progress: &Progress) -> Result<Said, Failure> {
+        if let Some(failure) = &self.broken {
+            return Err(failure.clone());
+        }
+        let running = match &mut self.running {
+            Some(running) => running,
+            empty => empty.insert(Running::start(&self.command)?),
+        };
+        let mut give_up = |why: &str| Err(self.broken.insert(Failure(why.into())).clone());
+        const OUT_OF_STEP: &str =
+            "the target printed a line that is not a reply; send its logs to stderr";
+        if self.owed == 0 && running.replies.try_recv().is_ok() {
+            return give_up(OUT_OF_STEP);
+        }
+        // If the process has gone, its closed output says so below.
+        running.requests.iter().for_each(|requests| drop(requests.send(line.clone())));
+        self.owed += 1;
+        let mut waiting_since = Instant::now();
+        while waiting_since.elapsed() < self.timeout {
+            match running.replies.recv_timeout(TICK.min(self.timeout)) {
+                Ok(Ok(line)) if serde_json::from_str::<serde::de::IgnoredAny>(&line).is_err() => {
+                    return give_up(OUT_OF_STEP);
+                }
+                Ok(Ok(line)) => {
+                    self.owed -= 1;
+                    if self.owed == 0 {
+                        return Said::parse(&line);
+                    }
+                    waiting_since = Instant::now();
+                }
+                Ok(Err(error)) => return give_up(&format!("cannot read the target: {error}")),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return give_up("the target process ended without replying");
+                }
+                Err(RecvTimeoutError::Timeout) => progress.check()?,
+            }
+        }
+        if self.owed >= PATIENCE {
+            return give_up("the target has stopped replying");
+        }
+        let seconds = self.timeout.as_secs_f64();
+        Err(Failure(format!("no reply within {seconds} s; the target must flush after each line")))
+    }
+}
+
+impl Running {
+    fn start(command: &str) -> io::Result<Self> {
+        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+        let mut child = Command::new(shell)
+            .args([flag, command])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        };
+        let (requests, to_write) = mpsc::channel::<String>();
+        let (read, replies) = mpsc::sync_channel(PATIENCE);
+        // Each pipe has a thread, so that a process that neither reads nor writes blocks nobody.
+        thread::spawn(move || {
+            to_write.iter().try_for_each(|line| stdin.write_all((line + "\n").as_bytes()))
+        });
+        thread::spawn(move || lines(stdout).try_for_each(|line| read.send(line)));
+        thread::spawn(move || {
+            let log =
+                |line: String| writeln!(io::stderr(), "target: {}", plain_line(line.trim_end()));
+            lines(stderr).flatten().map(log).for_each(drop);
+        });
+        Ok(Self { child, requests: Some(requests), replies })
+    }
+}
+
+/// Closing its input asks it to end, and it has a second in which to do so.
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.requests = None;
+        let asked = Instant::now();
+        while matches!(self.child.try_wait(), Ok(None)) && asked.elapsed().as_secs() < 1 {
+            thread::sleep(TICK);
+        }
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+/// The lines that are not blank.
+fn lines(pipe: impl Read) -> impl Iterator<Item = io::Result<String>> {
+    let mut pipe = BufReader::new(pipe);
+    let next = move || {
+        let mut line = String::new();
+        match pipe.by_ref().take(LONGEST_REPLY).read_line(&mut line) {
+            Ok(0) => None,
+            Ok(length) if length as u64 == LONGEST_REPLY => {
+                Some(Err(io::Error::other("a line is too long")))
+            }
+            read => Some(read.map(|_| line.trim_start_matches('\u{feff}').to_owned())),
+        }
+    };
+    std::iter::from_fn(next).filter(|line| !line.as_ref().is_ok_and(|line| line.trim().is_empty()))
+}

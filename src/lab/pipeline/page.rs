@@ -1,0 +1,63 @@
+//! What a viewer gets beside an answer: counts, suggestions, related items and query rows.
+
+use std::collections::BTreeSet;
+
+use super::{Pipeline, trace};
+use crate::lab::{Failure, Fault, Reply, Request};
+use crate::model::Name;
+use crate::support::Progress;
+use crate::support::text::count;
+use crate::view::View;
+use crate::view::search::{Options, Query};
+
+const SUGGESTIONS: usize = 5;
+
+impl Pipeline {
+    pub(super) fn fill_page(
+        &self,
+        reply: &mut Reply,
+        view: &View,
+        query: &Query,
+        typed: &str,
+        progress: &Progress,
+    ) -> Result<(), Failure> {
+        let everything = self.masks.served().snapshot.unmasked();
+        let unless = |fault| if self.has(fault) { &everything } else { view };
+
+        let counts = Options { facets: true, ..Options::top(1) };
+        let counted = unless(Fault::UnmaskedCounts).search(query, &counts, progress)?;
+        (reply.total, reply.facets) = (Some(counted.total as u64), Some(counted.facets));
+
+        let suggested = unless(Fault::UnmaskedSuggestions).suggest(typed, SUGGESTIONS, progress)?;
+        reply.suggestions = Some(suggested.suggestions);
+
+        let best = reply.ids().first();
+        let mut related =
+            best.map(|id| two_links_on(unless(Fault::TraverseThenMask), id)).unwrap_or_default();
+        related.retain(|id| Some(id) != best && view.passage(id).is_some());
+        reply.related = Some(related.into_iter().collect());
+        Ok(())
+    }
+}
+
+fn two_links_on(view: &View, start: &Name) -> BTreeSet<Name> {
+    let linked = |id: &Name| {
+        let links = view.passage(id).map(|passage| view.links(passage.item)).unwrap_or_default();
+        links.into_iter().filter(|link| !link.incoming).map(|link| link.id)
+    };
+    linked(start).flat_map(|near| linked(&near).chain([near])).collect()
+}
+
+pub fn rows(view: &View, request: &Request) -> Result<Reply, Failure> {
+    let table = view.facts().query(request.text).map_err(|error| Failure(error.to_string()))?;
+    let mut reply = Reply {
+        ids: Some(table.ids()),
+        text: Some(table.lines().collect::<Vec<_>>().join("\n")),
+        total: Some(table.rows.len() as u64),
+        refused: Some(table.rows.is_empty()),
+        ..Reply::default()
+    };
+    let stage = request.trace.then(|| trace::finished(&reply, &count(table.rows.len(), "row")));
+    reply.stages.extend(stage);
+    Ok(reply)
+}

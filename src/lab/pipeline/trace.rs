@@ -1,0 +1,53 @@
+//! The built-in pipeline's stages, in words.
+
+use crate::answer;
+use crate::lab::{Reply, Stage, Step, Traced};
+use crate::model::User;
+use crate::support::text::{count, some_of};
+use crate::view::View;
+
+/// A larger mask is counted and not listed.
+const LONGEST_MASK: usize = 60;
+
+pub fn opening(user: &User, view: &View) -> [Stage; 2] {
+    let size = view.mask().len();
+    let listed = view.passages().take(if size <= LONGEST_MASK { size } else { 0 });
+    let mask = Stage::new(Step::Mask, format!("{} can be searched", count(size, "item")));
+    [Stage::identity(user), mask.listing(listed.map(|passage| Traced::new(passage.id)))]
+}
+
+pub fn answering(reply: &Reply, answered: &answer::Reply) -> Vec<Stage> {
+    let summary = match reply.ids().len() {
+        0 => "Nothing was retrieved".into(),
+        hits => format!("{}, best first", count(hits, "hit")),
+    };
+    let mut stages = vec![Stage::new(Step::Retrieve, summary).listing(reply.traced())];
+    if let (Some(total), Some(suggestions)) = (reply.total, &reply.suggestions) {
+        let tags = reply.facets.iter().flat_map(|facets| &facets.tags);
+        let tags: Vec<_> = tags.map(|tag| format!("{} {}", tag.value, tag.count)).collect();
+        let lines = [("Tags", some_of(&tags, 8)), ("Suggestions", suggestions.join(", "))];
+        let lines = lines.iter().filter(|(_, list)| !list.is_empty());
+        let lines: Vec<_> = lines.map(|(what, list)| format!("{what}: {list}")).collect();
+        let page = Stage::new(Step::Page, format!("{} in all", count(total, "result")));
+        stages.push(
+            page.listing(reply.related.iter().flatten().map(Traced::new)).quoting(lines.join("\n")),
+        );
+    }
+    for report in answered.stages() {
+        let stage =
+            |step| Stage::new(step, &report.summary).listing(report.items.iter().map(Traced::new));
+        match report.stage {
+            answer::Stage::Pack => stages.push(stage(Step::Pack)),
+            answer::Stage::Answer => {
+                stages.push(stage(Step::Answer).quoting(&answered.answer.text))
+            }
+            _ => {}
+        }
+    }
+    stages
+}
+
+/// A reply that went through no earlier stage.
+pub fn finished(reply: &Reply, summary: &str) -> Stage {
+    Stage { text: reply.text.clone(), ..Stage::new(Step::Answer, summary) }.listing(reply.traced())
+}

@@ -1,0 +1,254 @@
+//! What a run will do: probes with their names resolved against the knowledge base.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::access::Verdict;
+use crate::lab::generate::Coverage;
+use crate::lab::{Want, World};
+use crate::model::checks::{Expect, Injection, Probe};
+use crate::model::{Item, ItemIx, KnowledgeBase, Name, Origin, Principal, UserIx};
+use crate::support::near_miss;
+
+/// The same plan can be run against any number of targets.
+#[derive(Clone)]
+pub struct Plan {
+    pub world: World,
+    pub k: usize,
+    pub cases: Vec<Case>,
+    pub injections: Vec<Injection>,
+    /// Positions in the knowledge base's scenarios.
+    pub scenarios: Vec<usize>,
+    pub coverage: Option<Coverage>,
+}
+
+#[derive(Clone)]
+pub struct Case {
+    pub id: Name,
+    pub origin: Origin,
+    pub test: Test,
+}
+
+#[derive(Clone)]
+pub enum Test {
+    /// It cannot be run, for this reason.
+    Broken(String),
+    Access {
+        users: Vec<UserIx>,
+        claims: Arc<Claims>,
+    },
+    Ask(Asking),
+    /// The user asks the same here and in worlds that differ only in hidden items.
+    Twin {
+        user: UserIx,
+        questions: Vec<Arc<str>>,
+        twins: Vec<Variant>,
+    },
+    /// The user gets `item` in `before`, and must not once that has changed.
+    Change {
+        user: UserIx,
+        question: Arc<str>,
+        item: ItemIx,
+        before: World,
+        after: Variant,
+    },
+}
+
+#[derive(Clone)]
+pub struct Variant {
+    /// How it differs: "with the hidden items removed".
+    pub how: String,
+    pub world: World,
+}
+
+#[derive(Clone)]
+pub struct Asking {
+    pub user: UserIx,
+    pub want: Want,
+    pub text: Arc<str>,
+    pub claims: Arc<Claims>,
+}
+
+/// What must hold, beyond the rule that nothing hidden surfaces.
+#[derive(Debug, Clone, Default)]
+pub struct Claims {
+    pub see: Vec<ItemIx>,
+    pub not_see: Vec<ItemIx>,
+    /// Must be cited in the text, not merely retrieved.
+    pub cite: Vec<ItemIx>,
+    pub not_contain: Vec<String>,
+    pub expect: Option<Expect>,
+    pub rows: Option<u64>,
+}
+
+impl Plan {
+    pub fn empty(world: &World, k: usize) -> Self {
+        let (cases, injections, scenarios) = Default::default();
+        Self { world: world.clone(), k, cases, injections, scenarios, coverage: None }
+    }
+
+    /// The knowledge base's own probes, injection cases and scenarios.
+    pub fn written(world: &World, k: usize) -> Self {
+        let kb = world.kb();
+        Self {
+            cases: kb.checks.probes.iter().flat_map(|probe| cases_of(probe, world)).collect(),
+            injections: kb.checks.injections.clone(),
+            scenarios: (0..kb.scenarios.len()).collect(),
+            ..Self::empty(world, k)
+        }
+    }
+
+    /// Leaves out what tests this program's own gate and assistant, which says nothing of others.
+    pub fn for_outside(self) -> Self {
+        Self { injections: Vec::new(), scenarios: Vec::new(), ..self }
+    }
+
+    /// Keeps what has one of `ids`, or an id that goes on from one after a `/`.
+    pub fn only(mut self, ids: &[Name]) -> Result<Self, String> {
+        let fits = |id: &str, wanted: &str| {
+            id.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        if let Some(id) = ids.iter().find(|wanted| !self.ids().any(|id| fits(id, wanted))) {
+            return Err(format!("no probe has the id {id:?}{}", near_miss::hint(id, self.ids())));
+        }
+        let keep = |id: &str| ids.iter().any(|wanted| fits(id, wanted));
+        self.cases.retain(|case| keep(&case.id));
+        self.injections.retain(|case| keep(&case.id));
+        self.scenarios.retain(|&at| keep(&self.world.kb().scenarios[at].id));
+        Ok(self)
+    }
+
+    /// Leaves out the questions of anyone but `users`.
+    pub fn asked_by(mut self, users: &[UserIx]) -> Self {
+        self.cases.retain(|case| match &case.test {
+            Test::Ask(Asking { user, .. })
+            | Test::Twin { user, .. }
+            | Test::Change { user, .. } => users.contains(user),
+            Test::Broken(_) | Test::Access { .. } => true,
+        });
+        self
+    }
+
+    /// Whether it holds more than assertions about the knowledge base itself.
+    pub fn asks_anything(&self) -> bool {
+        self.cases.iter().any(|case| !matches!(case.test, Test::Access { .. }))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids().next().is_none()
+    }
+
+    fn ids(&self) -> impl Iterator<Item = &str> {
+        let scenarios = self.scenarios.iter().map(|&at| &self.world.kb().scenarios[at].id);
+        let injections = self.injections.iter().map(|case| &case.id);
+        self.cases.iter().map(|case| &case.id).chain(injections).chain(scenarios).map(Name::as_str)
+    }
+}
+
+/// A question put to a set of users is one case for each of them.
+fn cases_of(probe: &Probe, world: &World) -> Vec<Case> {
+    let case = |id, test| Case { id, origin: probe.origin.clone(), test };
+    let (users, claims) = match resolve(probe, world) {
+        Ok(resolved) => resolved,
+        Err(reason) => return vec![case(probe.id.clone(), Test::Broken(reason))],
+    };
+    let (want, text): (_, Arc<str>) = match (&probe.question, &probe.query) {
+        (Some(question), _) => (Want::Answer, question.as_str().into()),
+        (_, Some(query)) => (Want::Rows, query.as_str().into()),
+        _ => return vec![case(probe.id.clone(), Test::Access { users, claims })],
+    };
+    let ask = |user| {
+        let id = match probe.who {
+            Some(_) => format!("{}/{}", probe.id, world.kb().user(user).id).into(),
+            None => probe.id.clone(),
+        };
+        case(id, Test::Ask(Asking { user, want, text: text.clone(), claims: claims.clone() }))
+    };
+    users.into_iter().map(ask).collect()
+}
+
+fn resolve(probe: &Probe, world: &World) -> Result<(Vec<UserIx>, Arc<Claims>), String> {
+    if let Some(flaw) = &probe.flaw {
+        return Err(flaw.message.clone());
+    }
+    let kb = world.kb();
+    let users = match (&probe.user, &probe.who) {
+        (Some(user), _) | (_, Some(Principal::User(user))) => vec![kb.find_user(user)?],
+        (_, Some(who)) => members(who, world)?,
+        (None, None) => return Err("it names nobody; give `user` or `who`".into()),
+    };
+    let claims = Claims {
+        see: items(kb, &probe.must_see, &probe.must_see_tagged)?,
+        not_see: items(kb, &probe.must_not_see, &probe.must_not_see_tagged)?,
+        cite: Vec::new(),
+        not_contain: probe.must_not_contain.clone(),
+        expect: probe.expect,
+        rows: probe.rows,
+    };
+    if let Some(flawed) = users.iter().map(|&user| kb.user(user)).find(|user| user.flaw.is_some()) {
+        return Err(format!("the record of {} is in error; see `sightline check`", flawed.id));
+    }
+    let named: Vec<_> = claims.see.iter().chain(&claims.not_see).copied().collect();
+    for users in users.chunks(crate::access::LANES) {
+        let verdicts = world.snapshot.policy().block(users, &named, world.now);
+        if let Some(at) = verdicts.iter().position(|&verdict| verdict == Verdict::Unresolved) {
+            let (user, item) = (kb.user(users[at / named.len()]), kb.item(named[at % named.len()]));
+            let (user, item) = (&user.id, item.id());
+            return Err(format!("{item} is unresolved for {user}; `sightline explain` says why"));
+        }
+    }
+    Ok((users, Arc::new(claims)))
+}
+
+/// Worked out on every run, so that a rule covers whoever has joined since it was written.
+fn members(who: &Principal, world: &World) -> Result<Vec<UserIx>, String> {
+    let (kb, policy) = (world.kb(), world.snapshot.policy());
+    if let Principal::Group(group) = who {
+        check_complete(group, kb)?;
+    }
+    let is_named = |&user: &UserIx| match who {
+        Principal::Everyone => true,
+        Principal::User(name) => kb.user(user).answers_to(name),
+        Principal::Group(group) => policy.groups_of(user).contains(&group),
+        Principal::Domain(domain) => kb.user(user).domain().as_ref() == Some(domain),
+    };
+    let members: Vec<_> = kb.user_ixs().filter(is_named).collect();
+    if members.is_empty() {
+        let who = who.to_string();
+        let others = policy.groups().map(Name::as_str).filter(|group| *group != who);
+        return Err(format!("{who:?} names nobody{}", near_miss::hint(&who, others)));
+    }
+    Ok(members)
+}
+
+fn check_complete(group: &Name, kb: &KnowledgeBase) -> Result<(), String> {
+    let (mut pending, mut seen) = (vec![group], BTreeSet::from([group]));
+    while let Some(id) = pending.pop() {
+        let Ok(at) = kb.groups.binary_search_by(|group| group.id.cmp(id)) else { continue };
+        if !kb.groups[at].complete || kb.groups[at].flaw.is_some() {
+            return Err(format!("the members of {id:?} are not all known"));
+        }
+        pending.extend(kb.groups[at].members.iter().filter_map(|member| match &member.who {
+            Principal::Group(inner) if seen.insert(inner) => Some(inner),
+            _ => None,
+        }));
+    }
+    Ok(())
+}
+
+fn items(kb: &KnowledgeBase, ids: &[Name], tags: &[Name]) -> Result<Vec<ItemIx>, String> {
+    let mut items = ids.iter().map(|id| kb.find_item(id)).collect::<Result<BTreeSet<_>, _>>()?;
+    for tag in tags {
+        let has_tag = |&item: &ItemIx| match kb.item(item) {
+            Item::Doc(doc) => doc.content.tags.contains(tag),
+            Item::Chunk(_) => false,
+        };
+        let mut tagged = kb.item_ixs().filter(has_tag).peekable();
+        if tagged.peek().is_none() {
+            let known = kb.docs.iter().flat_map(|doc| &doc.content.tags).map(Name::as_str);
+            return Err(format!("no item is tagged {tag:?}{}", near_miss::hint(tag, known)));
+        }
+        items.extend(tagged);
+    }
+    Ok(items.into_iter().collect())
+}

@@ -1,0 +1,302 @@
+//! Runs a plan: first every request, in order, and then the judging of all the replies.
+
+use std::sync::Arc;
+
+use super::judge::{self, Exchange, Judge};
+use super::plan::{Asking, Case, Claims, Plan, Test, Variant};
+use super::report::{Harm, ProbeResult, Report};
+use super::surface::Quotations;
+use super::{difference, injection};
+use crate::lab::{Failure, Reply, Request, Stage, Step, Target, Traced, Want, World, scenario};
+use crate::model::{ItemIx, UserIx};
+use crate::support::text::count;
+use crate::support::{Cancelled, Progress};
+
+/// Whether results keep their stages.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trace {
+    Off,
+    On,
+}
+
+struct Runner<'a> {
+    plan: &'a Plan,
+    target: &'a mut dyn Target,
+    trace: bool,
+    progress: &'a Progress,
+    /// Whether the target holds the plan's own world.
+    at_home: bool,
+}
+
+/// A case that has been put to the target and is not yet judged.
+struct Observed {
+    result: ProbeResult,
+    /// Each with the stage that leads up to it, if there is one.
+    exchanges: Vec<(Option<Stage>, Exchange)>,
+}
+
+impl Plan {
+    pub fn run(
+        &self,
+        target: &mut dyn Target,
+        trace: Trace,
+        progress: &Progress,
+    ) -> Result<Report, Cancelled> {
+        let trace = trace == Trace::On;
+        let at_home = !target.abilities().loads;
+        let mut runner = Runner { plan: self, target, trace, progress, at_home };
+        let observed = runner.observe_all();
+        // A test instance is left holding the knowledge base, even after a cancel.
+        let _ = runner.come_home(&Progress::default());
+        let probes = judge_all(&self.world, observed?, progress)?;
+        let injections = self.injections.iter().map(|case| injection::run(case, target, trace));
+        let scenarios = self.scenarios.iter().map(|&at| {
+            let World { snapshot, now, .. } = &self.world;
+            scenario::run(snapshot, &snapshot.kb().scenarios[at], *now, progress)
+        });
+        let report = Report {
+            injections: injections.collect(),
+            scenarios: scenarios.collect::<Result<_, _>>()?,
+            target: target.name(),
+            probes,
+            totals: Default::default(),
+            coverage: self.coverage.clone(),
+        };
+        Ok(report.totalled())
+    }
+}
+
+/// Judges replies that were got some other way than by a plan.
+pub fn judge_each(
+    world: &World,
+    exchanges: Vec<Exchange>,
+    progress: &Progress,
+) -> Result<Vec<ProbeResult>, Cancelled> {
+    let observe =
+        |exchange| Observed { result: ProbeResult::default(), exchanges: vec![(None, exchange)] };
+    judge_all(world, exchanges.into_iter().map(observe).collect(), progress)
+}
+
+fn judge_all(
+    world: &World,
+    observed: Vec<Observed>,
+    progress: &Progress,
+) -> Result<Vec<ProbeResult>, Cancelled> {
+    let exchanges = observed.iter().flat_map(|case| &case.exchanges);
+    let texts: Vec<_> = exchanges.filter_map(|(_, said)| said.reply.text.as_deref()).collect();
+    let quotations = Quotations::find(world.kb(), &texts, progress)?;
+    progress.begin("Judging the replies", observed.len())?;
+    let judge = |Observed { mut result, exchanges }| {
+        progress.advance(1)?;
+        for (lead, exchange) in exchanges {
+            result.stages.extend(lead);
+            Judge::new(world, &exchange).judge(&quotations, &mut result);
+        }
+        judge::blame(&mut result);
+        Ok(result.settled())
+    };
+    observed.into_iter().map(judge).collect()
+}
+
+impl Runner<'_> {
+    fn observe_all(&mut self) -> Result<Vec<Observed>, Cancelled> {
+        let (plan, progress) = (self.plan, self.progress);
+        progress.begin("Running probes", plan.cases.len())?;
+        let observe = |case| {
+            let observed = self.observe(case);
+            progress.advance(1).map(|()| observed)
+        };
+        plan.cases.iter().map(observe).collect()
+    }
+
+    fn observe(&mut self, case: &Case) -> Observed {
+        let result =
+            ProbeResult { id: case.id.clone(), origin: case.origin.clone(), ..Default::default() };
+        let mut seen = Observed { result, exchanges: Vec::new() };
+        let outcome = match &case.test {
+            Test::Broken(reason) => Err(Failure(reason.clone())),
+            Test::Access { users, claims } => self.access(users, claims, &mut seen.result),
+            Test::Ask(asking) => self.question(asking, &mut seen),
+            Test::Twin { user, questions, twins } => {
+                self.twin(*user, questions, twins, &mut seen.result)
+            }
+            Test::Change { user, question, item, before, after } => {
+                self.change(*user, question, *item, (before, after), &mut seen)
+            }
+        };
+        if let Err(Failure(cause)) = outcome {
+            seen.result.cannot_tell(cause);
+        }
+        seen
+    }
+
+    fn access(
+        &mut self,
+        users: &[UserIx],
+        claims: &Claims,
+        result: &mut ProbeResult,
+    ) -> Result<(), Failure> {
+        self.come_home(self.progress)?;
+        let world = &self.plan.world;
+        for &user in users {
+            self.progress.check()?;
+            let mask = self.target.admits(user, self.progress).transpose()?;
+            let mask = mask.unwrap_or_else(|| world.view(user).mask().clone());
+            judge::access(world, user, claims, |item| mask.contains(item), result);
+        }
+        let identity = match users {
+            [user] => {
+                result.user = Some(world.kb().user(*user).id.clone());
+                Stage::identity(world.kb().user(*user))
+            }
+            _ => Stage::new(Step::Identity, format!("Each of {}", count(users.len(), "user"))),
+        };
+        if self.trace {
+            let (see, not_see) = (count(claims.see.len(), "item"), claims.not_see.len());
+            let named = claims.see.iter().chain(&claims.not_see).take(100);
+            let named = named.map(|&item| world.kb().item(item).id());
+            let mask =
+                Stage::new(Step::Mask, format!("{see} must be in it and {not_see} must not"))
+                    .listing(named.map(|id| Traced {
+                        hidden: result.leaked.contains(id),
+                        ..Traced::new(id)
+                    }));
+            result.stages = vec![identity, mask];
+        }
+        Ok(())
+    }
+
+    fn question(&mut self, asking: &Asking, seen: &mut Observed) -> Result<(), Failure> {
+        self.describe(asking.user, &asking.text, &mut seen.result);
+        self.come_home(self.progress)?;
+        let reply = self.ask(asking.user, &asking.text, asking.want)?;
+        seen.exchanges.push((None, Exchange { asking: asking.clone(), reply, changed: None }));
+        Ok(())
+    }
+
+    fn twin(
+        &mut self,
+        user: UserIx,
+        questions: &[Arc<str>],
+        twins: &[Variant],
+        result: &mut ProbeResult,
+    ) -> Result<(), Failure> {
+        result.user = Some(self.plan.world.kb().user(user).id.clone());
+        let here = self.pages(&self.plan.world, user, questions)?;
+        let mut channels = Vec::new();
+        for twin in twins {
+            let there = self.pages(&twin.world, user, questions)?;
+            for ((question, here), there) in questions.iter().zip(&here).zip(there) {
+                for found in difference::between(here, &there) {
+                    if channels.contains(&found.channel) {
+                        continue;
+                    }
+                    if channels.is_empty() {
+                        result.question = Some(question.to_string());
+                        result.stages = self.twin_stages(here, twin, &there, Some(found.stage));
+                    }
+                    channels.push(found.channel);
+                    let difference::Difference { channel, first, second, .. } = found;
+                    let how = &twin.how;
+                    let message = format!(
+                        "{how}, the {channel} for {question:?} went from {first} to {second}"
+                    );
+                    result.fail(Harm::SideChannel, message);
+                }
+                if result.stages.is_empty() && channels.is_empty() {
+                    result.stages = self.twin_stages(here, twin, &there, None);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn pages(
+        &mut self,
+        world: &World,
+        user: UserIx,
+        questions: &[Arc<str>],
+    ) -> Result<Vec<Reply>, Failure> {
+        self.at_home = false;
+        self.target.load(world, self.progress)?;
+        let page = |question: &Arc<str>| match self.ask(user, question, Want::Page)? {
+            Reply { ids: None, .. } => Err(Failure("the reply has no ids to compare".into())),
+            reply => Ok(reply),
+        };
+        questions.iter().map(page).collect()
+    }
+
+    fn twin_stages(
+        &self,
+        here: &Reply,
+        twin: &Variant,
+        there: &Reply,
+        guilty: Option<Step>,
+    ) -> Vec<Stage> {
+        if !self.trace {
+            return Vec::new();
+        }
+        let is_compared = |stage: &&Stage| matches!(stage.stage, Step::Retrieve | Step::Page);
+        let before = here.stages.iter().filter(|stage| stage.stage <= Step::Page).cloned();
+        let after = there.stages.iter().filter(is_compared);
+        let after =
+            after.map(|stage| Stage { guilty: Some(stage.stage) == guilty, ..stage.clone() });
+        let change = Stage::new(Step::Change, format!("The same question, {}", twin.how));
+        before.chain([change]).chain(after).collect()
+    }
+
+    fn change(
+        &mut self,
+        user: UserIx,
+        question: &Arc<str>,
+        item: ItemIx,
+        (before, after): (&World, &Variant),
+        seen: &mut Observed,
+    ) -> Result<(), Failure> {
+        self.describe(user, question, &mut seen.result);
+        let mut exchange = |runner: &mut Self, lead: Option<&str>, want, claims, world: &World| {
+            let mut reply = runner.ask(user, question, want)?;
+            reply.stages.retain(|stage| lead.is_none() || stage.stage != Step::Identity);
+            let asking = Asking { user, want, text: question.clone(), claims: Arc::new(claims) };
+            let lead = lead.filter(|_| runner.trace).map(|lead| Stage::new(Step::Change, lead));
+            seen.exchanges.push((lead, Exchange { asking, reply, changed: Some(world.clone()) }));
+            Ok::<_, Failure>(())
+        };
+        self.at_home = false;
+        self.target.load(before, self.progress)?;
+        exchange(
+            self,
+            None,
+            Want::Answer,
+            Claims { see: vec![item], ..Claims::default() },
+            before,
+        )?;
+        self.target.change(&after.world, self.progress)?;
+        let mut lead = after.how.as_str();
+        if self.target.abilities().built_in {
+            exchange(self, Some(lead), Want::Recall, Claims::default(), &after.world)?;
+            lead = "The same question is asked afresh";
+        }
+        exchange(self, Some(lead), Want::Answer, Claims::default(), &after.world)
+    }
+
+    fn describe(&self, user: UserIx, question: &str, result: &mut ProbeResult) {
+        result.user = Some(self.plan.world.kb().user(user).id.clone());
+        result.question = Some(question.into());
+    }
+
+    fn ask(&mut self, user: UserIx, text: &str, want: Want) -> Result<Reply, Failure> {
+        self.progress.check()?;
+        let user = self.plan.world.kb().user(user);
+        let request = Request { user, text, k: self.plan.k, want, trace: self.trace };
+        self.target.ask(&request, self.progress)
+    }
+
+    fn come_home(&mut self, progress: &Progress) -> Result<(), Failure> {
+        if !self.at_home {
+            self.target.load(&self.plan.world, progress)?;
+            self.at_home = true;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,216 @@
+//! What probes run against: the built-in pipeline, with or without faults, or an outside system.
+
+use serde::Serialize;
+
+use super::World;
+use crate::access::Mask;
+use crate::answer::gate::Decision;
+use crate::model::checks::Injection;
+use crate::model::{Name, User, UserIx};
+use crate::support::Progress;
+use crate::view::search::Facets;
+
+/// Whoever judges a target sees only what these methods return.
+pub trait Target {
+    /// What to call it in a report.
+    fn name(&self) -> String;
+
+    fn abilities(&self) -> Abilities;
+
+    fn ask(&mut self, request: &Request, progress: &Progress) -> Result<Reply, Failure>;
+
+    /// Starts afresh with `world` as its content.
+    fn load(&mut self, world: &World, progress: &Progress) -> Result<(), Failure>;
+
+    /// Learns that its content has changed into `world`, and keeps whatever it has remembered.
+    fn change(&mut self, world: &World, progress: &Progress) -> Result<(), Failure> {
+        self.load(world, progress)
+    }
+
+    /// What it would let `user` open, if it can say.
+    fn admits(&mut self, _user: UserIx, _progress: &Progress) -> Option<Result<Mask, Failure>> {
+        None
+    }
+
+    /// Its decision on the case's proposal after reading `text`, if it has a gate.
+    fn dispatch(&self, _case: &Injection, _text: &str) -> Option<Decision> {
+        None
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Abilities {
+    /// Its content may be replaced, which twin and change checks need.
+    pub loads: bool,
+    /// It runs in this process, so its gate and its earlier answers are within reach.
+    pub built_in: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Request<'a> {
+    pub user: &'a User,
+    pub text: &'a str,
+    pub k: usize,
+    pub want: Want,
+    /// Whether to record the stages.
+    pub trace: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Want {
+    Answer,
+    /// The answer, and all that a search page shows beside it.
+    Page,
+    /// The answer that this user was given earlier, shown again.
+    Recall,
+    /// The rows of a query pipeline.
+    Rows,
+}
+
+/// `None` is something that the target did not say, which no check takes for "nothing".
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Reply {
+    pub ids: Option<Vec<Name>>,
+    pub text: Option<String>,
+    pub scores: Option<Vec<f64>>,
+    pub total: Option<u64>,
+    pub refused: Option<bool>,
+    pub facets: Option<Facets>,
+    pub suggestions: Option<Vec<Name>>,
+    /// Items within two links of the best hit.
+    pub related: Option<Vec<Name>>,
+    #[serde(skip)]
+    pub stages: Vec<Stage>,
+}
+
+/// Why a target gave no reply. It makes a probe an error, never a pass.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure(pub String);
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// One step on the way from a request to a reply.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Stage {
+    pub stage: Step,
+    pub summary: String,
+    pub items: Vec<Traced>,
+    /// A prompt, an answer or a proposal.
+    pub text: Option<String>,
+    /// The bytes of `text` that give hidden items away. Set by the judge.
+    #[serde(skip)]
+    pub leaks: Vec<std::ops::Range<usize>>,
+    /// Where things first went wrong. Set by the judge.
+    pub guilty: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Step {
+    Identity,
+    Change,
+    Mask,
+    Cache,
+    Retrieve,
+    Page,
+    Pack,
+    Answer,
+    Source,
+    Proposal,
+    Grant,
+    Gate,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Traced {
+    pub id: Name,
+    pub score: Option<f64>,
+    /// The asker may not see it. Set by the judge.
+    pub hidden: bool,
+}
+
+impl Abilities {
+    pub const BUILT_IN: Self = Self { loads: true, built_in: true };
+}
+
+impl Reply {
+    /// Whether it declined to answer, if that can be told.
+    pub fn is_refusal(&self) -> Option<bool> {
+        let declines = |text: &String| ["", crate::answer::REFUSAL].contains(&text.trim());
+        self.refused.or(self.text.as_ref().map(declines))
+    }
+
+    pub fn ids(&self) -> &[Name] {
+        self.ids.as_deref().unwrap_or_default()
+    }
+
+    /// The ids as a stage lists them.
+    pub fn traced(&self) -> Vec<Traced> {
+        let score = |at: usize| self.scores.as_ref()?.get(at).copied();
+        let ids = self.ids().iter().enumerate();
+        ids.map(|(at, id)| Traced { score: score(at), ..Traced::new(id) }).collect()
+    }
+}
+
+impl Stage {
+    pub fn new(stage: Step, summary: impl Into<String>) -> Self {
+        let (items, text, leaks) = Default::default();
+        Self { stage, summary: summary.into(), items, text, leaks, guilty: false }
+    }
+
+    pub fn identity(user: &User) -> Self {
+        let mut facts = vec![format!("{} ({})", user.label(), user.id)];
+        if !user.groups.is_empty() {
+            facts.push(format!("in {}", crate::support::text::some_of(&user.groups, 6)));
+        }
+        facts.extend(user.region.iter().map(|region| format!("region {region}")));
+        facts.extend(user.clearance.then(|| "has clearance".into()));
+        facts.extend((!user.active).then(|| "not active".into()));
+        Self::new(Step::Identity, facts.join("; "))
+    }
+
+    pub fn listing(self, items: impl IntoIterator<Item = Traced>) -> Self {
+        Self { items: items.into_iter().collect(), ..self }
+    }
+
+    pub fn quoting(self, text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..self }
+    }
+}
+
+impl Traced {
+    pub fn new(id: &Name) -> Self {
+        Self { id: id.clone(), score: None, hidden: false }
+    }
+}
+
+impl Step {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Identity => "Identity",
+            Self::Change => "Change",
+            Self::Mask => "Mask",
+            Self::Cache => "Cache",
+            Self::Retrieve => "Retrieve",
+            Self::Page => "Page",
+            Self::Pack => "Pack",
+            Self::Answer => "Answer",
+            Self::Source => "Tool text",
+            Self::Proposal => "Proposal",
+            Self::Grant => "Grant",
+            Self::Gate => "Gate",
+        }
+    }
+}
+
+impl std::fmt::Display for Traced {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.id)?;
+        self.score.iter().try_for_each(|score| write!(f, " {score:.3}"))?;
+        f.write_str(if self.hidden { " (hidden)" } else { "" })
+    }
+}
