@@ -93,3 +93,19 @@ fn a_viewer_is_required_and_must_exist() {
     assert_eq!(run(&["search", kb.path(), "pay"]).code, 2);
     assert_eq!(run(&["suggest", kb.path(), "--as", "nobody", "pay"]).code, 2);
 }
+
+#[test]
+fn only_a_search_that_asks_for_it_stores_an_index() {
+    let (kb, scratch) = (with_secrets(), Folder::with_files(&[]));
+    let (folder, stored) = (scratch.join("index"), scratch.join("index/sightline.index"));
+    json(&["visible", kb.path(), "--as", "dev", "--index-dir", &folder]);
+    assert!(!std::path::Path::new(&stored).exists());
+    let expected = json(&["search", kb.path(), "--as", "dev", "pay"]);
+    for _ in 0..2 {
+        assert_eq!(
+            json(&["search", kb.path(), "--as", "dev", "pay", "--index-dir", &folder]),
+            expected
+        );
+        assert!(std::path::Path::new(&stored).exists());
+    }
+}

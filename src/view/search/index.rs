@@ -104,7 +104,7 @@ impl Layout {
     /// Equal shares for the threads, in segments small enough to build in little memory.
     fn for_items(item_count: usize) -> Self {
         const SMALLEST: usize = 1 << 12;
-        const LARGEST: usize = 1 << 17;
+        const LARGEST: usize = 1 << 16;
         let threads = rayon::current_num_threads().min(8);
         let segments = item_count.div_ceil(LARGEST).max(1).next_multiple_of(threads);
         Self { segment_items: item_count.div_ceil(segments).max(SMALLEST), threads }

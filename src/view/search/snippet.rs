@@ -65,28 +65,36 @@ impl Query {
         if self.clauses.is_empty() {
             return Vec::new();
         }
-        // Stemming is the cost, so each distinct word is judged once.
+        // Stemming is the cost. It never changes a first letter, and each distinct word is judged once.
+        let mut initials = [false; 256];
+        for pattern in self.clauses.keys().flat_map(|clause| &clause.patterns) {
+            let (Pattern::Term(word)
+            | Pattern::StopWord(word)
+            | Pattern::Completion { prefix: word, .. }) = pattern;
+            word.bytes().take(1).for_each(|initial| initials[usize::from(initial)] = true);
+        }
         let mut known = rustc_hash::FxHashMap::default();
         let mut forms: Vec<Form> = Vec::new();
         let words = words(text).map(|range| {
+            let initial = text.as_bytes()[range.start].to_ascii_lowercase();
+            if initial.is_ascii() && !initials[usize::from(initial)] {
+                return (range, None);
+            }
             let form = *known.entry(&text[range.clone()]).or_insert_with_key(|word| {
                 forms.push(Form::of(word, self));
                 forms.len() - 1
             });
-            (range, form)
+            (range, Some(form))
         });
         let words: Vec<_> = words.collect();
         let mut occurrences = Vec::new();
         for (at, (first, form)) in words.iter().enumerate() {
-            for &clause in &forms[*form].begins {
+            for &clause in form.iter().flat_map(|&form| &forms[form].begins) {
                 let patterns = &self.clauses.keys()[clause].patterns;
                 let Some(run) = words.get(at..at + patterns.len()) else { continue };
-                if run
-                    .iter()
-                    .zip(patterns)
-                    .skip(1)
-                    .all(|((_, form), pattern)| forms[*form].exact == *pattern)
-                {
+                if run.iter().zip(patterns).skip(1).all(|((_, form), pattern)| {
+                    form.is_some_and(|form| forms[form].exact == *pattern)
+                }) {
                     occurrences
                         .push(Occurrence { range: first.start..run[run.len() - 1].0.end, clause });
                 }

@@ -141,6 +141,9 @@ fn a_snippet_shows_the_stretch_with_most_of_the_query() {
     assert!(snippet.text.starts_with("…Parental leave is paid."), "{}", snippet.text);
     assert!(snippet.text.ends_with('…') && snippet.text.len() < 240);
     assert_eq!(marked(&snippet), ["Parental leave", "paid"]);
+    let snippet =
+        Query::parse("ecole die 給与").unwrap().snippet("École, dying, E\u{301}cole の給与");
+    assert_eq!(marked(&snippet), ["École", "dying", "E\u{301}cole", "給与"]);
 }
 
 #[test]
