@@ -100,6 +100,8 @@ fn measure(name: &str, company: Company, with_text: bool) -> Costs {
         let search = searching::top_ten(&snapshot, &viewers, &plain);
         drop(plain);
         searching::view_as(&snapshot, &viewers, mask + search);
+        #[cfg(feature = "gui")]
+        frames(&snapshot);
         drop(snapshot);
         opening::from_stored_index(&folder, &scratch.path().join("index"), opened, indexed);
         costs.extend([("indexing", indexed.as_secs_f64()), ("one search", search.as_secs_f64())]);
@@ -148,4 +150,18 @@ fn edits(snapshot: &Snapshot, viewer: UserIx, opened: Duration) {
         opened,
         0.02,
     );
+}
+
+#[cfg(feature = "gui")]
+fn frames(snapshot: &Snapshot) {
+    use crate::ui::frames::while_scrolling;
+    let demo = crate::workspace::Location::first_demo().open(&Progress::default()).unwrap();
+    let (median, slowest) = while_scrolling(snapshot.clone());
+    report(
+        "a median frame of the matrix / the same on the demo",
+        median,
+        while_scrolling(demo).0,
+        2.0,
+    );
+    println!("  the slowest frame {slowest:.2?}");
 }
