@@ -145,9 +145,11 @@ impl Graph {
         values
     }
 
-    /// The nodes to work out, in order, to learn the values of `roots`.
-    pub fn plan(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
-        let mut needed = FixedBitSet::with_capacity(self.nodes.len());
+    /// Adds to `plan` the nodes to work out, in order, to learn the values of `roots` too.
+    pub fn extend_plan(&self, plan: &mut Vec<NodeId>, roots: impl IntoIterator<Item = NodeId>) {
+        let mut planned = FixedBitSet::with_capacity(self.nodes.len());
+        planned.extend(plan.iter().map(|id| id.index()));
+        let mut needed = planned.clone();
         let mut pending = Vec::new();
         for root in roots {
             pending.push(root);
@@ -158,7 +160,8 @@ impl Graph {
                 }
             }
         }
-        needed.ones().map(|index| NodeId(index as u32)).collect()
+        needed.difference_with(&planned);
+        plan.extend(needed.ones().map(|index| NodeId(index as u32)));
     }
 
     pub fn evaluate(&self, plan: &[NodeId], values: &mut [u64]) {

@@ -16,8 +16,16 @@ pub struct Tree {
     broken: FxHashMap<DocIx, Arc<Problem>>,
 }
 
+/// Each doc's [`Flow`]. Most docs add nothing to their parent's, and share it.
+#[derive(Clone)]
+pub struct Flows {
+    /// By doc: a position in `distinct`.
+    of: Vec<u32>,
+    distinct: Vec<Flow>,
+}
+
 /// The rules in effect on a doc, which its children build on.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Flow {
     /// `None` if neither it nor anything it inherits from has an `allow` or a `rule`.
     pub grants: Option<Admits>,
@@ -95,8 +103,32 @@ impl Tree {
     }
 }
 
+impl Flows {
+    pub fn new(docs: usize) -> Self {
+        Self { of: vec![0; docs], distinct: vec![Flow::NOTHING] }
+    }
+
+    pub fn set(&mut self, doc: DocIx, flow: Flow, parent: Option<DocIx>) {
+        let inherited = parent.map_or(0, |parent| self.of[parent.index()]);
+        self.of[doc.index()] = if self.distinct[inherited as usize] == flow {
+            inherited
+        } else {
+            self.distinct.push(flow);
+            self.distinct.len() as u32 - 1
+        };
+    }
+}
+
+impl std::ops::Index<usize> for Flows {
+    type Output = Flow;
+
+    fn index(&self, doc: usize) -> &Flow {
+        &self.distinct[self.of[doc] as usize]
+    }
+}
+
 impl Flow {
-    pub const NOTHING: Self = Self {
+    const NOTHING: Self = Self {
         grants: None,
         deny: Bounds::NOBODY,
         confidential: false,

@@ -1,7 +1,7 @@
 //! Users and groups compiled: what a principal means, and which inputs each user switches on.
 
 use std::collections::VecDeque;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 use petgraph::graph::DiGraph;
@@ -18,6 +18,7 @@ use crate::support::text::some_of;
 /// A position in [`People::groups`].
 pub type GroupIx = usize;
 
+#[derive(Clone)]
 pub struct People {
     /// Every group that a user or the groups table names, in id order.
     pub groups: IndexSet<Name, FxBuildHasher>,
@@ -33,9 +34,11 @@ pub struct People {
     pub cycles: Vec<Vec<Name>>,
     pub problems: Vec<Problem>,
     /// `None` where a name fits two users.
-    handles: FxHashMap<Name, Option<UserIx>>,
+    handles: Arc<FxHashMap<Name, Option<UserIx>>>,
     domains: FxHashSet<Name>,
-    spellings: OnceLock<NearMisses<Principal>>,
+    /// How many groups each user's own record names.
+    own_counts: Vec<usize>,
+    spellings: Arc<OnceLock<NearMisses<Principal>>>,
 }
 
 /// A principal that matches something.
@@ -62,6 +65,18 @@ impl People {
         people.compile_groups(kb, &open_ended, graph);
         people.inputs = kb.user_ixs().map(|user| people.inputs_of(kb, user, graph)).collect();
         people
+    }
+
+    /// Takes in an edit of one user's own record.
+    pub fn refresh(&mut self, kb: &KnowledgeBase, at: UserIx, graph: &mut Graph) {
+        let mut groups = self.own_groups(kb.user(at));
+        // The groups table's entries follow the user's own, and have not changed.
+        groups.extend_from_slice(
+            &self.groups_naming(&Member::User(at))[self.own_counts[at.index()]..],
+        );
+        self.own_counts[at.index()] = kb.user(at).groups.len();
+        self.memberships.insert(Member::User(at), groups);
+        self.inputs[at.index()] = self.inputs_of(kb, at, graph);
     }
 
     pub fn resolve(&self, who: &Principal) -> Result<Member, Unmatched> {
@@ -148,20 +163,17 @@ impl People {
                 .or_else(|| kb.groups.iter().find_map(|group| group.flaw.clone())),
             cycles: Vec::new(),
             problems: Vec::new(),
-            handles,
+            handles: Arc::new(handles),
             domains: kb.users.iter().filter_map(User::domain).collect(),
-            spellings: OnceLock::new(),
+            spellings: Arc::default(),
+            own_counts: kb.users.iter().map(|user| user.groups.len()).collect(),
         }
     }
 
     /// Returns, for each group, whether it may have members that are not known.
     fn read_memberships(&mut self, kb: &KnowledgeBase) -> Vec<bool> {
         for (at, user) in kb.user_ixs().zip(&kb.users) {
-            let groups = user.groups.iter().filter_map(|id| self.groups.get_index_of(id));
-            self.memberships.insert(
-                Member::User(at),
-                groups.map(|group| (group, user.origin.clone())).collect(),
-            );
+            self.memberships.insert(Member::User(at), self.own_groups(user));
         }
         let mut open_ended = vec![false; self.groups.len()];
         for group in &kb.groups {
@@ -183,6 +195,11 @@ impl People {
             }
         }
         open_ended
+    }
+
+    fn own_groups(&self, user: &User) -> Vec<(GroupIx, Origin)> {
+        let groups = user.groups.iter().filter_map(|id| self.groups.get_index_of(id));
+        groups.map(|group| (group, user.origin.clone())).collect()
     }
 
     fn member_problem(

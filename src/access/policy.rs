@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::gate::{ChunkGate, Gate};
 use super::graph::{Graph, NodeId};
-use super::inherit::{Flow, Tree};
+use super::inherit::{Flow, Flows, Tree};
 use super::people::{Member, People};
 use super::rules::{NamedRules, RuleCompiler};
 use super::sweep::GateIx;
@@ -23,8 +23,7 @@ pub struct Policy {
     pub(super) people: Arc<People>,
     pub(super) tree: Arc<Tree>,
     pub(super) named: NamedRules,
-    /// By doc.
-    pub(super) flows: Vec<Flow>,
+    pub(super) flows: Flows,
     pub(super) gates: IndexSet<Gate, FxBuildHasher>,
     /// By gate: the node that is true for those who see its items.
     pub(super) visible: Vec<NodeId>,
@@ -44,7 +43,7 @@ impl Policy {
             graph,
             tree: Arc::new(Tree::new(&kb)),
             named: NamedRules::default(),
-            flows: vec![Flow::NOTHING; kb.docs.len()],
+            flows: Flows::new(kb.docs.len()),
             gates: IndexSet::default(),
             visible: Vec::new(),
             visible_plan: Vec::new(),
@@ -70,10 +69,10 @@ impl Policy {
         Ok(policy)
     }
 
-    /// The policy of `kb`, which is this one's knowledge base after edits that touched `touched`.
+    /// Makes this the policy of `kb`, which is its knowledge base after edits that touched `touched`.
     /// Only what they reach is compiled again, and the problems stay those of the files.
     pub fn after(
-        &self,
+        mut self,
         kb: Arc<KnowledgeBase>,
         touched: &[Touched],
         progress: &Progress,
@@ -81,26 +80,31 @@ impl Policy {
         if touched.contains(&Touched::Content) {
             return Self::compile(kb, progress);
         }
-        let mut policy = Self { kb, ..self.clone() };
-        if touched.contains(&Touched::People) {
-            let people = People::compile(&policy.kb, &mut policy.graph);
+        self.kb = kb;
+        if touched.contains(&Touched::Groups) {
+            let people = People::compile(&self.kb, &mut self.graph);
             // Equal nodes are stored once, so unchanged nesting gives the very same nodes.
             if people.groups.as_slice() != self.people.groups.as_slice()
                 || people.members != self.people.members
             {
-                return Self::compile(policy.kb, progress);
+                return Self::compile(self.kb, progress);
             }
-            policy.people = Arc::new(people);
+            self.people = Arc::new(people);
         }
-        let mut changed = FixedBitSet::with_capacity(policy.kb.docs.len());
-        changed.extend(touched.iter().filter_map(|touched| match touched {
-            Touched::Access(doc) => Some(doc.index()),
-            Touched::People | Touched::Content => None,
-        }));
+        let mut changed = FixedBitSet::with_capacity(self.kb.docs.len());
+        for touched in touched {
+            match *touched {
+                Touched::Access(doc) => changed.insert(doc.index()),
+                Touched::User(user) => {
+                    Arc::make_mut(&mut self.people).refresh(&self.kb, user, &mut self.graph)
+                }
+                Touched::Groups | Touched::Content => {}
+            }
+        }
         if !changed.is_clear() {
-            policy.compile_docs(changed);
+            self.compile_docs(changed);
         }
-        Ok(policy)
+        Ok(self)
     }
 
     pub fn kb(&self) -> &Arc<KnowledgeBase> {
@@ -161,11 +165,11 @@ impl Policy {
             if changed[doc.index()] || parent.is_some_and(|parent| changed[parent.index()]) {
                 changed.insert(doc.index());
                 let above = parent.map(|parent| &self.flows[parent.index()]);
-                self.flows[doc.index()] =
-                    Flow::compile(doc, &self.tree, above, has_tenants, &mut rules);
+                let flow = Flow::compile(doc, &self.tree, above, has_tenants, &mut rules);
+                self.flows.set(doc, flow, parent);
             }
         }
-        let mut problems = rules.problems;
+        let (mut problems, known_gates) = (rules.problems, self.gates.len());
         for item in kb.item_ixs() {
             let gate = match kb.stored(item) {
                 Stored::Doc(doc) if !changed[doc.index()] => continue,
@@ -180,7 +184,7 @@ impl Policy {
             }
             self.gate_of[item.index()] = GateIx(at as u32);
         }
-        self.visible_plan = self.graph.plan(self.visible.iter().copied());
+        self.graph.extend_plan(&mut self.visible_plan, self.visible[known_gates..].iter().copied());
         problems
     }
 

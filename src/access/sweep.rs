@@ -118,11 +118,9 @@ impl Policy {
         let roots = |gate: GateIx| {
             self.gates[gate.index()].nodes().into_iter().chain([self.visible[gate.index()]])
         };
-        Sweep::new(
-            self,
-            self.graph.plan(gates.into_iter().flat_map(roots).chain(nodes)).into(),
-            now,
-        )
+        let mut plan = Vec::new();
+        self.graph.extend_plan(&mut plan, gates.into_iter().flat_map(roots).chain(nodes));
+        Sweep::new(self, plan.into(), now)
     }
 }
 

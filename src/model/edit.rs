@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Access, Doc, DocIx, Grant, Group, KnowledgeBase, Name, Principal, Rule, User, time};
+use super::{
+    Access, Doc, DocIx, Grant, Group, KnowledgeBase, Name, Principal, Rule, User, UserIx, time,
+};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Edit {
@@ -69,7 +71,10 @@ pub enum Edit {
 /// What an edit changed, which tells how little must be worked out again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Touched {
-    People,
+    /// One user's own record.
+    User(UserIx),
+    /// The groups table.
+    Groups,
     Access(DocIx),
     /// Text or the set of items: numbers may have moved.
     Content,
@@ -164,7 +169,7 @@ impl KnowledgeBase {
             return self.change_user(user, |user| user.groups.push(group.clone()));
         }
         self.group_mut(group).members.push(member.clone().into());
-        Ok(Touched::People)
+        Ok(Touched::Groups)
     }
 
     fn remove_member(&mut self, group: &Name, member: &Principal) -> Result<Touched, String> {
@@ -178,7 +183,7 @@ impl KnowledgeBase {
                 removed += user.groups.extract_if(.., |own| own == group).count()
             })?;
         }
-        if removed == 0 { Err("not a direct member".into()) } else { Ok(Touched::People) }
+        if removed == 0 { Err("not a direct member".into()) } else { Ok(Touched::Groups) }
     }
 
     fn change_user(
@@ -188,7 +193,7 @@ impl KnowledgeBase {
     ) -> Result<Touched, String> {
         let user = self.find_user(user)?;
         change(&mut self.records.users[user.index()]);
-        Ok(Touched::People)
+        Ok(Touched::User(user))
     }
 
     fn change_access(

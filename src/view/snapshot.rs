@@ -36,7 +36,7 @@ impl Snapshot {
 
     /// A new snapshot with `edits` applied in order. Permission edits share this one's index.
     pub fn edited(&self, edits: &[Edit], progress: &Progress) -> Result<Self, EditFailure> {
-        let mut kb = KnowledgeBase::clone(self.kb());
+        let (mut kb, policy) = rayon::join(|| self.kb().clone(), || self.policy().clone());
         let touched = edits.iter().map(|edit| kb.apply(edit)).collect::<Result<Vec<_>, _>>()?;
         let kb = Arc::new(kb);
         let corpus = if touched.contains(&Touched::Content) {
@@ -44,7 +44,7 @@ impl Snapshot {
         } else {
             self.corpus.clone()
         };
-        Ok(Self::of(self.policy.after(kb, &touched, progress)?, corpus))
+        Ok(Self::of(policy.after(kb, &touched, progress)?, corpus))
     }
 
     /// Differs between any two snapshots; whatever is derived from one is keyed by it.

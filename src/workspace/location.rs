@@ -61,7 +61,7 @@ pub static DEMOS: [Demo; 5] = [
         name: "exports",
         title: "Company exports",
         summary: "Drive, Slack, Confluence and more, joined into one matrix",
-        first_look: None,
+        first_look: Some(("ana@larkspur.test", "104")),
         folder: "exports",
     },
 ];

@@ -66,7 +66,7 @@ impl Grid {
         let corner = Rect::from_min_size(rect.min, vec2(ROW_NAMES, header));
         let area = Rect::from_min_max(
             corner.max,
-            rect.max - vec2(BAR.max(headers::overhang(header) * 0.8), BAR),
+            rect.max - vec2(BAR.max(headers::overhang(header) - 4.0), BAR),
         );
         if !area.is_positive() {
             return None;
@@ -247,6 +247,7 @@ impl Grid {
             if let ([Some(column), Some(row)], true) = (bands, side < LEGIBLE) {
                 self.viewport
                     .zoom_by(COMFORTABLE / side, self.viewport.cell_rect([column, row]).center());
+                self.choose(bands, cx, sheet);
                 return None;
             }
             return members_of(bands, cx, sheet);

@@ -46,6 +46,10 @@ pub fn paint_rows(ui: &Ui, rect: Rect, viewport: &Viewport, sheet: &Sheet, marke
             rect.x_range(),
             span.expand(((ROW_PITCH - span.span()) / 2.0).max(0.0)),
         );
+        // Zoomed out, a name is taller than its row, and must not hang over the edge.
+        let overhang =
+            (rect.top() - line.top()).max(0.0) + (rect.bottom() - line.bottom()).min(0.0);
+        let line = if span.span() < ROW_PITCH { line.translate(vec2(0.0, overhang)) } else { line };
         let is_viewer = marked.chosen[1] == Some(row);
         if is_viewer || marked.hovered[1] == Some(row) {
             painter.rect_filled(
