@@ -40,7 +40,7 @@ fn the_project_is_sound_and_each_role_gets_its_part() {
     );
     let why = run(&["explain", PROJECT, "--as", "Ada Quill", "a_ci"]).stdout;
     assert!(
-        ["role_cxo", "role_lead", "role_dev", "cls_eng", "kg.schema:"]
+        ["role_cxo", "role_lead", "role_dev", "cls_eng", "kg.attrs:"]
             .iter()
             .all(|step| why.contains(step)),
         "{why}"

@@ -237,7 +237,7 @@ impl<'a> Labeller<'a> {
                 }
             }
         }
-        prose.append(&mut details);
+        prose.extend((!details.is_empty()).then(|| details.join(" · ")));
         Content { text: prose.join("\n").into(), ..content }
     }
 

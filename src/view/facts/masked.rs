@@ -51,6 +51,10 @@ impl Facts {
         self.schema().contexts.keys().map(moment).collect()
     }
 
+    pub(super) fn sieve(&self) -> &Sieve {
+        &self.sieve
+    }
+
     pub(super) fn fold(&self, when: When) -> Fold<'_> {
         Fold { facts: self, when }
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
-use super::store::Log;
 use crate::access::Mask;
 use crate::model::Name;
 use crate::model::facts::{ClassList, Classed, Fact, Pack, Subject, Sym, retain_mentions};
 
 pub(super) struct Sieve {
-    log: Arc<Log>,
+    pack: Arc<Pack>,
+    is_of_documents: bool,
     mask: Mask,
     /// By symbol: the visible nodes.
     nodes: FixedBitSet,
@@ -22,25 +22,26 @@ pub(super) struct Sieve {
 }
 
 impl Sieve {
-    pub fn new(log: Arc<Log>, mask: Mask) -> Self {
-        let none = FixedBitSet::with_capacity(log.pack.symbols.count());
-        let mut nodes = none.clone();
-        nodes.extend(
-            mask.iter().filter_map(|item| Some((*log.entities.get(item.index())?)?.index())),
-        );
-        let mut sieve = Self { log, mask, entities: nodes.clone(), nodes, blanketed: none };
-        if !sieve.log.is_of_documents {
-            sieve.admit_other_entities();
-        }
+    pub fn of_pack(pack: Arc<Pack>, nodes: FixedBitSet, mask: Mask) -> Self {
+        let blanketed = FixedBitSet::with_capacity(pack.symbols.count());
+        let mut sieve =
+            Self { is_of_documents: false, blanketed, ..Self::of_documents(pack, nodes, mask) };
+        sieve.admit_other_entities();
         sieve
     }
 
+    /// Documents have no entities but their nodes, and their text holds no mentions.
+    pub fn of_documents(pack: Arc<Pack>, nodes: FixedBitSet, mask: Mask) -> Self {
+        let (entities, blanketed) = (nodes.clone(), FixedBitSet::new());
+        Self { pack, is_of_documents: true, mask, nodes, entities, blanketed }
+    }
+
     pub fn pack(&self) -> &Pack {
-        &self.log.pack
+        &self.pack
     }
 
     pub fn is_of_documents(&self) -> bool {
-        self.log.is_of_documents
+        self.is_of_documents
     }
 
     /// Whether the viewer gets the schema's own words, such as the caption of a view.
@@ -70,7 +71,7 @@ impl Sieve {
     pub fn value(&self, fact: &Fact) -> Name {
         let symbols = &self.pack().symbols;
         let text = &symbols[fact.value];
-        if fact.is_ref || self.log.is_of_documents || self.mask.is_unmasked() {
+        if fact.is_ref || self.is_of_documents || self.mask.is_unmasked() {
             return text.clone();
         }
         match retain_mentions(text, |id| symbols.get(id).is_some_and(|id| self.is_node(id))) {
@@ -80,11 +81,11 @@ impl Sieve {
     }
 
     fn admit_other_entities(&mut self) {
-        let log = self.log.clone();
+        let pack = self.pack.clone();
         if self.mask.holds_every_class() {
             self.entities.insert_range(..);
         }
-        for (&entity, &subject) in &log.pack.subjects {
+        for (&entity, &subject) in &pack.subjects {
             let admitted = match subject {
                 Subject::Node(classed) => {
                     self.blanketed.set(entity.index(), classed == Classed::ByBlanket);
@@ -98,9 +99,8 @@ impl Sieve {
             };
             self.entities.set(entity.index(), admitted);
         }
-        let is_slide =
-            |entity| matches!(log.pack.subjects.get(&entity), Some(Subject::Slide { .. }));
-        let spoilt: Vec<Sym> = (log.pack.facts.iter())
+        let is_slide = |entity| matches!(pack.subjects.get(&entity), Some(Subject::Slide { .. }));
+        let spoilt: Vec<Sym> = (pack.facts.iter())
             .filter(|fact| fact.attr == Sym::SHOWS && is_slide(fact.entity))
             .filter(|fact| !self.admits_entity(fact.value))
             .map(|fact| fact.entity)

@@ -1,66 +1,74 @@
-//! Every fact of a corpus, before any mask.
+//! Where a view's facts come from: the pack, or the visible documents.
 
 use std::sync::{Arc, OnceLock};
 
+use fixedbitset::FixedBitSet;
+
+use super::sieve::Sieve;
 use crate::model::facts::{Fact, Pack, Sym};
-use crate::model::{Item, Name, time};
-use crate::view::corpus::Corpus;
+use crate::model::{Item, ItemIx, Name, time};
+use crate::view::View;
 
-/// Built when it is first needed.
+const LINKS: &str = "links";
+
+/// By item, its entity in the pack. Built when it is first needed.
 #[derive(Default)]
-pub struct Store(OnceLock<Arc<Log>>);
+pub struct Store(OnceLock<Vec<Option<Sym>>>);
 
-pub(super) struct Log {
-    pub pack: Arc<Pack>,
-    /// By item: its entity.
-    pub entities: Vec<Option<Sym>>,
-    pub is_of_documents: bool,
-}
-
-impl Store {
-    pub(super) fn log(&self, corpus: &Corpus) -> Arc<Log> {
-        let build = || {
-            let kb = &corpus.kb;
-            let pack = kb.pack.clone().unwrap_or_else(|| Arc::new(facts_of_documents(corpus)));
-            let entities = kb.item_ixs().map(|item| pack.symbols.get(kb.item(item).id())).collect();
-            Arc::new(Log { pack, entities, is_of_documents: kb.pack.is_none() })
-        };
-        self.0.get_or_init(build).clone()
+impl View {
+    pub(super) fn sieve(&self) -> Sieve {
+        let kb = &self.corpus.kb;
+        let Some(pack) = &kb.pack else { return self.sieve_of_documents() };
+        let entity = |item| pack.symbols.get(kb.item(item).id());
+        let entities = self.corpus.facts.0.get_or_init(|| kb.item_ixs().map(entity).collect());
+        let mut nodes = FixedBitSet::with_capacity(pack.symbols.count());
+        nodes.extend(self.mask.iter().filter_map(|item| Some(entities[item.index()]?.index())));
+        Sieve::of_pack(pack.clone(), nodes, self.mask.clone())
     }
-}
 
-/// What a reader gets of each item, and its edges. An edge to anything but an item is left out,
-/// so that a missing end looks exactly like a hidden one.
-fn facts_of_documents(corpus: &Corpus) -> Pack {
-    let kb = &corpus.kb;
-    let mut pack = Pack::default();
-    let symbols = &mut pack.symbols;
-    let [links, document, tags, owner, source, version, updated] =
-        ["links", "document", "tags", "owner", "source", "version", "updated"]
-            .map(|attr| symbols.intern(attr));
-    pack.schema.relations.extend([links, tags]);
-    for at in kb.item_ixs() {
-        let passage = corpus.passage(at);
-        let entity = symbols.intern(passage.id);
-        let (kind, container, linked): (_, _, &[Name]) = match kb.item(at) {
-            Item::Doc(doc) => ("doc", (Sym::PARENT, &doc.parent), &doc.content.links),
-            Item::Chunk(chunk) => ("chunk", (document, &chunk.document), &[]),
+    /// The relation and far end of each edge that an item states, which may be hidden or missing.
+    pub(super) fn stated_edges(&self, item: ItemIx) -> impl Iterator<Item = (&'static str, &Name)> {
+        let (relation, container, linked): (_, _, &[Name]) = match self.corpus.kb.item(item) {
+            Item::Doc(doc) => ("parent", &doc.parent, &doc.content.links),
+            Item::Chunk(chunk) => ("document", &chunk.document, &[]),
         };
-        let date = passage.updated.map(time::show);
-        let details =
-            [(owner, passage.owner), (source, passage.source), (version, passage.version)];
-        let texts = [(Sym::LABEL, passage.title), (Sym::KIND, kind)]
-            .into_iter()
-            .chain(passage.tags.iter().map(|tag| (tags, tag.as_str())))
-            .chain(details.into_iter().filter_map(|(attr, text)| Some((attr, text?.as_str()))))
-            .chain(date.as_deref().map(|date| (updated, date)));
-        pack.facts.extend(texts.map(|(attr, text)| Fact::text(entity, attr, symbols.intern(text))));
-        let ends = container.1.iter().map(|id| (container.0, id));
-        let ends = ends.chain(linked.iter().map(|id| (links, id)));
-        pack.facts.extend(
-            ends.filter(|(_, id)| kb.item_by_id(id).is_some())
-                .map(|(attr, id)| Fact::edge(entity, attr, symbols.intern(id))),
-        );
+        let container = container.iter().map(move |id| (relation, id));
+        container.chain(linked.iter().map(|id| (LINKS, id)))
     }
-    pack
+
+    /// Facts are made for the visible items alone, so the cost follows what the viewer sees.
+    fn sieve_of_documents(&self) -> Sieve {
+        let (kb, mut pack) = (&self.corpus.kb, Pack::default());
+        let symbols = &mut pack.symbols;
+        let [links, tags, owner, source, version, updated, doc, chunk] =
+            [LINKS, "tags", "owner", "source", "version", "updated", "doc", "chunk"]
+                .map(|word| symbols.intern(word));
+        pack.schema.relations.extend([links, tags]);
+        let entities: Vec<Sym> =
+            self.mask.iter().map(|item| symbols.intern(kb.item(item).id())).collect();
+        let nodes: FixedBitSet = entities.iter().map(|entity| entity.index()).collect();
+        for (passage, &entity) in self.passages().zip(&entities) {
+            let kind = if matches!(kb.item(passage.item), Item::Doc(_)) { doc } else { chunk };
+            pack.facts.push(Fact::text(entity, Sym::LABEL, symbols.intern(passage.title)));
+            pack.facts.push(Fact::text(entity, Sym::KIND, kind));
+            let date = passage.updated.map(time::show).map(Name::from);
+            let details = [
+                (owner, passage.owner),
+                (source, passage.source),
+                (version, passage.version),
+                (updated, date.as_ref()),
+            ];
+            let texts = passage.tags.iter().map(|tag| (tags, tag));
+            let texts =
+                texts.chain(details.into_iter().filter_map(|(attr, text)| Some((attr, text?))));
+            pack.facts
+                .extend(texts.map(|(attr, text)| Fact::text(entity, attr, symbols.intern(text))));
+            for (relation, id) in self.stated_edges(passage.item) {
+                if let Some(end) = symbols.get(id).filter(|end| nodes.contains(end.index())) {
+                    pack.facts.push(Fact::edge(entity, symbols.intern(relation), end));
+                }
+            }
+        }
+        Sieve::of_documents(Arc::new(pack), nodes, self.mask.clone())
+    }
 }

@@ -117,15 +117,22 @@ fn descend(points: &mut [Point], springs: &[Spring]) {
     }
 }
 
-/// Enlarges a drawing that is too dense for every node to get its unit of room.
+/// Evens out a drawing with a dense core, so that every node gets its unit of room and none strays.
+/// Each node keeps its direction and its rank from the centre.
 fn make_room(points: &mut [Point]) {
     let count = points.len() as f32;
     let centre = [0, 1].map(|axis| points.iter().map(|point| point[axis]).sum::<f32>() / count);
-    let distances = points.iter().map(|&point| between(point, centre).1);
-    let spread = distances.map(|distance| distance * distance).sum::<f32>() / count;
-    let scale = (0.2 * count / spread).sqrt().max(1.0);
-    for point in points {
-        *point = [0, 1].map(|axis| (point[axis] - centre[axis]) * scale);
+    let polar: Vec<(Point, f32)> = points.iter().map(|&point| between(point, centre)).collect();
+    let spread = polar.iter().map(|(_, distance)| distance * distance).sum::<f32>() / count;
+    if points.len() < 12 || spread > 0.6 * count {
+        return;
+    }
+    let mut inner_first: Vec<usize> = (0..points.len()).collect();
+    inner_first.sort_by(|&a, &b| polar[a].1.total_cmp(&polar[b].1));
+    for (rank, node) in inner_first.into_iter().enumerate() {
+        let (offset, distance) = polar[node];
+        let even = 0.72 * (rank as f32 + 0.3).sqrt();
+        points[node] = offset.map(|part| part * (0.2 + 0.8 * even / distance));
     }
 }
 

@@ -10,7 +10,9 @@ mod table;
 mod walk;
 
 pub use complete::Completions;
-pub use table::{Table, Value};
+pub use table::Table;
+
+use table::Value;
 
 use super::Facts;
 

@@ -14,7 +14,7 @@ fn id(number: usize) -> Name {
     format!("d{number:04}").into()
 }
 
-fn doc(number: usize, is_open: bool, links: &[usize]) -> Doc {
+pub fn doc(number: usize, is_open: bool, links: &[usize]) -> Doc {
     let mut doc = Doc::new(id(number));
     doc.content.title = Some(format!("Title {number}").into());
     doc.content.links = links.iter().map(|&other| id(other)).collect();
@@ -23,7 +23,7 @@ fn doc(number: usize, is_open: bool, links: &[usize]) -> Doc {
     doc
 }
 
-fn view(docs: impl IntoIterator<Item = Doc>) -> View {
+pub fn view(docs: impl IntoIterator<Item = Doc>) -> View {
     let docs = docs.into_iter().map(Arc::new).collect();
     view_as(&compile(Records { users: vec![User::new("u")], docs, ..Records::default() }), "u")
 }

@@ -1,3 +1,4 @@
 mod documents;
 mod queries;
+mod scenes;
 mod twins;

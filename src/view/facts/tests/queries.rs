@@ -128,6 +128,11 @@ fn the_mask_comes_before_every_stage() {
     );
     assert_eq!(ada.query("nodes | where id=a | select needs").unwrap().ids(), ["a", "b"]);
     assert_eq!(rows(&ada, "facts | where a=can_see"), "");
+    let links = view_as(&mill, "miller").links(mill.kb().item_by_id("b").unwrap());
+    assert_eq!(
+        links.iter().map(|link| (link.incoming, &*link.id)).collect::<Vec<_>>(),
+        [(true, "a")]
+    );
     let owner = view_as(&mill, "owner").facts();
     assert_eq!(rows(&owner, "facts | where a=role | select e v"), "e=Ada Quill v=miller");
     assert_eq!(rows(&owner, "facts | where e=d"), "", "a node without a class is nobody's");

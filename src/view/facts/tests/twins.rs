@@ -5,6 +5,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::testing::{seeded, snapshot_of, view_as};
+use crate::view::View;
+use crate::view::facts::{Facts, Scope};
 
 const NODES: usize = 7;
 const CONTEXTS: usize = 3;
@@ -224,7 +226,7 @@ proptest! {
         let whole = view(lines.iter().map(|line| line.whole.as_str()).collect());
         let kept = lines.iter().filter_map(|line| line.seen.as_ref().or(line.steers.then_some(&line.whole)));
         let twin = view(kept.map(String::as_str).collect());
-        let texts = |view: &crate::view::View| -> Vec<String> {
+        let texts = |view: &View| -> Vec<String> {
             view.passages().map(|own| format!("{} {} {}", own.id, own.title, own.text)).collect()
         };
         prop_assert_eq!(texts(&whole), texts(&twin));
@@ -235,6 +237,13 @@ proptest! {
         prop_assert_eq!(rows.lines().collect::<Vec<_>>(), expected.collect::<Vec<_>>());
         prop_assert_eq!(whole.graph(usize::MAX), twin.graph(usize::MAX));
         prop_assert_eq!(whole.timeline(), twin.timeline());
+        let attributes = whole.attributes();
+        prop_assert_eq!(&attributes, &twin.attributes());
+        prop_assert_eq!(whole.changes(Some("w0"), "w2", &attributes), twin.changes(Some("w0"), "w2", &attributes));
+        for lens in whole.lenses() {
+            let scene = |facts: &Facts| facts.sketch(&lens, Some("w1")).into_scene(&Scope::default());
+            prop_assert_eq!(scene(&whole), scene(&twin));
+        }
         for pipeline in pipelines {
             prop_assert_eq!(whole.query(&pipeline), twin.query(&pipeline), "{}", pipeline);
             for ending in [" | where ", " | where id=", " | where note=", " | follow "] {

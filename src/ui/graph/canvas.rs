@@ -1,0 +1,256 @@
+//! A scene that can be panned, zoomed and clicked.
+
+use std::sync::Arc;
+
+use egui::{
+    Align2, Color32, CursorIcon, Key, Painter, Pos2, Rect, Response, Role, Sense, Stroke,
+    StrokeKind, Ui, Vec2, WidgetInfo, vec2,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::picture::{Figure, LEGEND_HEIGHT, Picture};
+use crate::model::Name;
+use crate::support::text::{count, plain_line};
+use crate::ui::theme::{self, tokens};
+use crate::view::facts::{CELL, Scene};
+
+const MOVE_SECONDS: f64 = 0.35;
+/// With more nodes in sight than this, a screen reader is better served by the query console.
+const MOST_NAMED: usize = 300;
+
+#[derive(Default)]
+pub struct Canvas {
+    /// `None` until the user pans or zooms.
+    camera: Option<Camera>,
+    /// The scene on show, and where its marks were last drawn, from the canvas's corner.
+    drawn: Option<(Arc<Scene>, Vec<Vec2>)>,
+    /// When marks set out for their new places, and from where.
+    movement: Option<(f64, Vec<Option<Vec2>>)>,
+    wants_all_in_sight: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Camera {
+    /// In the scene's coordinates.
+    centre: Vec2,
+    scale: Vec2,
+}
+
+/// What the pane adds to a scene.
+pub struct Emphasis<'a> {
+    pub background: Color32,
+    pub selected: Option<usize>,
+    pub lit: Option<&'a FxHashSet<Name>>,
+}
+
+pub enum Click {
+    Mark(usize),
+    Background,
+}
+
+impl Canvas {
+    pub fn fit(&mut self) {
+        (self.camera, self.wants_all_in_sight) = (None, true);
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        rect: Rect,
+        scene: &Arc<Scene>,
+        emphasis: &Emphasis,
+    ) -> Option<Click> {
+        let response = ui.interact(rect, ui.scope_id().with("canvas"), Sense::click_and_drag());
+        response.widget_info(|| WidgetInfo::labeled(Role::Image, true, describe(scene)));
+        let area = if scene.legend.is_empty() {
+            rect
+        } else {
+            rect.with_max_y(rect.bottom() - LEGEND_HEIGHT)
+        };
+        if !area.is_positive() {
+            return None;
+        }
+        self.adopt(ui, scene);
+        let camera = self.steer(ui, &response, area, scene);
+        let origin = area.center() - camera.centre * camera.scale;
+        let places = scene.marks.iter().map(|mark| origin + Vec2::from(mark.at) * camera.scale);
+        let mut picture = Picture {
+            scene,
+            tokens: tokens(ui),
+            background: emphasis.background,
+            area,
+            scale: camera.scale,
+            origin,
+            centres: self.moved(ui, area, places.collect()),
+            subject: emphasis.selected,
+            lit: scene
+                .marks
+                .iter()
+                .map(|mark| emphasis.lit.is_some_and(|lit| lit.contains(&mark.id)))
+                .collect(),
+        };
+        self.drawn = Some((
+            scene.clone(),
+            picture.centres.iter().map(|&centre| centre - area.min).collect(),
+        ));
+
+        let pointer = ui
+            .ctx()
+            .pointer_hover_pos()
+            .filter(|_| response.contains_pointer() && !response.dragged());
+        let pointed = pointer.and_then(|pointer| nearest(&picture, pointer));
+        let mut click = response.clicked().then(|| pointed.map_or(Click::Background, Click::Mark));
+        let mut focused = None;
+        for (at, named) in name_marks(ui, &picture) {
+            focused = focused.or(named.has_focus().then_some(at));
+            click = click.or(named.clicked().then_some(Click::Mark(at)));
+        }
+        if pointed.is_some() {
+            ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
+        }
+        picture.subject = pointed.or(focused).or(picture.subject);
+        let painter = ui.painter_at(rect);
+        picture.figures().into_iter().for_each(|figure| paint(&painter, figure));
+        click
+    }
+
+    /// Marks that the last scene had too glide to their new places. The rest of it is gone at once.
+    fn adopt(&mut self, ui: &Ui, scene: &Arc<Scene>) {
+        let Some((old, places)) = self.drawn.take_if(|(old, _)| !Arc::ptr_eq(old, scene)) else {
+            return;
+        };
+        let places: FxHashMap<&Name, Vec2> =
+            old.marks.iter().map(|mark| &mark.id).zip(places).collect();
+        let starts = scene.marks.iter().map(|mark| places.get(&mark.id).copied()).collect();
+        self.movement = Some((ui.input(|input| input.time), starts));
+        if old.size != scene.size {
+            (self.camera, self.wants_all_in_sight) = (None, false);
+        }
+    }
+
+    fn moved(&mut self, ui: &Ui, area: Rect, mut centres: Vec<Pos2>) -> Vec<Pos2> {
+        let now = ui.input(|input| input.time);
+        self.movement.take_if(|(start, _)| now - *start >= MOVE_SECONDS);
+        if let Some((start, starts)) = &self.movement {
+            let done = egui::emath::easing::cubic_out(((now - start) / MOVE_SECONDS) as f32);
+            for (centre, start) in centres.iter_mut().zip(starts) {
+                *centre = start.map_or(*centre, |start| (area.min + start).lerp(*centre, done));
+            }
+            ui.ctx().request_repaint();
+        }
+        centres
+    }
+
+    fn steer(&mut self, ui: &Ui, response: &Response, area: Rect, scene: &Scene) -> Camera {
+        let whole = Camera::fitting(scene, area);
+        let home = if self.wants_all_in_sight { whole } else { Camera::home(scene, area) };
+        let mut camera = self.camera.unwrap_or(home);
+        let (mut pan, mut zoom, mut pivot) = (response.drag_delta(), 1.0, area.center());
+        let has_focus = response.has_focus();
+        ui.input(|input| {
+            if let Some(pointer) = input.pointer.hover_pos().filter(|_| response.contains_pointer())
+            {
+                zoom = input.zoom_delta() * (input.smooth_scroll_delta().y / 240.0).exp();
+                pan.x += input.smooth_scroll_delta().x;
+                pivot = pointer;
+            }
+            if has_focus {
+                let step = |more, less| {
+                    f32::from(input.key_pressed(more)) - f32::from(input.key_pressed(less))
+                };
+                zoom *= 1.25_f32.powf(step(Key::Plus, Key::Minus));
+                pan += 60.0 * vec2(step(Key::A, Key::D), step(Key::W, Key::S));
+            }
+        });
+        if pan != Vec2::ZERO || zoom != 1.0 {
+            let zoom = zoom.max(whole.scale.x * 0.6 / camera.scale.x).min(3.0 / camera.scale.x);
+            let offset = pivot - area.center();
+            let centre =
+                camera.centre + (offset - pan) / camera.scale - offset / (camera.scale * zoom);
+            camera = Camera {
+                centre: centre.clamp(Vec2::ZERO, scene.size.into()),
+                scale: camera.scale * zoom,
+            };
+            self.camera = Some(camera);
+        }
+        camera
+    }
+}
+
+impl Camera {
+    /// Stretches the scene a little, to use the room of a pane of any shape.
+    fn fitting(scene: &Scene, area: Rect) -> Self {
+        let size = Vec2::from(scene.size);
+        let margin = Vec2::from(CELL) * if scene.frames.is_empty() { 1.2 } else { 1.7 };
+        let exact = (area.size() - Vec2::splat(18.0)).max(Vec2::splat(1.0)) / (size + margin);
+        let scale = vec2(exact.x.min(exact.y * 2.0).min(1.4), exact.y.min(exact.x * 1.7).min(1.4));
+        Self { centre: size / 2.0, scale }
+    }
+
+    /// A large graph without edges has no shape to take in, so it starts where titles can be read.
+    fn home(scene: &Scene, area: Rect) -> Self {
+        let whole = Self::fitting(scene, area);
+        if !scene.arrows.is_empty() || !scene.frames.is_empty() || whole.scale.x > 0.6 {
+            return whole;
+        }
+        let scale = vec2(1.0, 0.62);
+        let corner = area.size() / 2.0 / scale - vec2(CELL[0] * 0.52, CELL[1] * 0.25);
+        Self { centre: corner.min(Vec2::from(scene.size) / 2.0), scale }
+    }
+}
+
+fn describe(scene: &Scene) -> String {
+    let marks = count(scene.marks.len(), if scene.is_bundled { "group" } else { "node" });
+    let shades: Vec<&str> = scene.legend.iter().map(|swatch| swatch.value.as_str()).collect();
+    format!(
+        "Graph of {marks} and {}. {}",
+        count(scene.arrows.len(), "edge"),
+        plain_line(&shades.join(", "))
+    )
+}
+
+fn nearest(picture: &Picture, pointer: Pos2) -> Option<usize> {
+    let distances = picture.centres.iter().map(|centre| centre.distance(pointer)).enumerate();
+    let (at, distance) = distances.min_by(|a, b| a.1.total_cmp(&b.1))?;
+    (picture.area.contains(pointer) && distance <= picture.radius(&picture.scene.marks[at]) + 6.0)
+        .then_some(at)
+}
+
+/// Makes each mark in sight a button, for the keyboard and for screen readers.
+fn name_marks(ui: &Ui, picture: &Picture) -> Vec<(usize, Response)> {
+    let in_sight: Vec<usize> = (0..picture.centres.len())
+        .filter(|&at| picture.area.contains(picture.centres[at]))
+        .collect();
+    let name = |at: usize| {
+        let mark = &picture.scene.marks[at];
+        let rect =
+            Rect::from_center_size(picture.centres[at], Vec2::splat(2.0 * picture.radius(mark)));
+        let response = ui.interact(rect, ui.scope_id().with(("mark", &mark.id)), Sense::click());
+        let label = || format!("Node: {}", plain_line(&mark.label));
+        response.widget_info(|| WidgetInfo::selected(Role::Button, true, picture.lit[at], label()));
+        (at, response)
+    };
+    if in_sight.len() > MOST_NAMED { Vec::new() } else { in_sight.into_iter().map(name).collect() }
+}
+
+fn paint(painter: &Painter, figure: Figure) {
+    match figure {
+        Figure::Line { ends, width, colour } => {
+            drop(painter.line_segment(ends, Stroke::new(width, colour)))
+        }
+        Figure::Polygon { corners, fill } => {
+            drop(painter.add(egui::Shape::convex_polygon(corners, fill, Stroke::NONE)))
+        }
+        Figure::Disc { centre, radius, fill } => drop(painter.circle_filled(centre, radius, fill)),
+        Figure::Ring { centre, radius, colour } => {
+            drop(painter.circle_stroke(centre, radius, Stroke::new(1.5, colour)))
+        }
+        Figure::Panel { rect, fill, outline } => {
+            painter.rect(rect, theme::RADIUS, fill, Stroke::new(1.0, outline), StrokeKind::Inside);
+        }
+        Figure::Text { centre, text, size, colour, is_strong } => {
+            let font = if is_strong { theme::semibold(size) } else { theme::regular(size) };
+            painter.text(centre, Align2::CENTER_CENTER, text, font, colour);
+        }
+    }
+}

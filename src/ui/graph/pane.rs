@@ -1,0 +1,350 @@
+//! The Graph pane: a toolbar, the canvas with a card beside it, and the context slider.
+
+use std::sync::Arc;
+
+use egui::{
+    Align, Button, Frame, Label, Layout, Margin, Rect, ScrollArea, Slider, Stroke, Ui, UiBuilder,
+};
+
+use super::Loaded;
+use super::canvas::{Canvas, Click, Emphasis};
+use super::changes::Changes;
+use super::console::Console;
+use super::detail::{self, Wish};
+use super::export::Export;
+use super::labels::wrap;
+use super::view_menu::{Chosen, ViewMenu};
+use crate::model::Name;
+use crate::model::facts::Lens;
+use crate::ui::command::Command;
+use crate::ui::context::{ViewKey, Viewing};
+use crate::ui::job::Job;
+use crate::ui::theme::{CONTROL, RADIUS, tokens};
+use crate::ui::widgets::{self, Icon, muted};
+use crate::view::facts::{Details, Scene, Scope};
+
+/// Choices carry over from one viewer to the next by name. One that names nothing of the new
+/// viewer's is ignored, so it can say nothing about the last.
+#[derive(Default)]
+pub struct GraphPane {
+    lens: Option<Name>,
+    /// In place of the lens's own. The inner `None` is "nothing".
+    color_by: Option<Option<Name>>,
+    group_by: Option<Option<Name>>,
+    /// `None` is the latest.
+    context: Option<Name>,
+    scope: Scope,
+    selected: Option<Name>,
+    /// What the reader had open when it was last looked at.
+    reading: Option<Name>,
+    scene: Job<SceneKey, Arc<Scene>>,
+    details: Job<(ViewKey, Name, Option<Name>), Option<Details>>,
+    canvas: Canvas,
+    menu: ViewMenu,
+    changes: Changes,
+    export: Export,
+}
+
+#[derive(Clone, PartialEq)]
+struct SceneKey {
+    view: ViewKey,
+    lens: Lens,
+    context: Option<Name>,
+    scope: Scope,
+}
+
+impl GraphPane {
+    pub fn select(&mut self, id: Name) {
+        self.selected = Some(id);
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        cx: &mut Viewing,
+        loaded: &Arc<Loaded>,
+        console: &mut Console,
+    ) {
+        let reading = cx.reading.map(|reading| reading.id.clone());
+        if self.reading != reading {
+            self.selected = reading.clone();
+            self.reading = reading;
+        }
+        let lens = self.lens(loaded);
+        let scene = self.scene(ui, cx.key, loaded, &lens);
+        ui.horizontal(|ui| self.toolbar(ui, cx, loaded, &lens, scene.as_ref()));
+        let mut body = ui.available_rect_before_wrap();
+        if loaded.timeline.len() > 1 {
+            let row = body.with_min_y(body.bottom() - CONTROL);
+            body.max.y = row.top() - 4.0;
+            let layout = Layout::right_to_left(Align::Center);
+            self.slider(&mut ui.new_child(UiBuilder::new().max_rect(row).layout(layout)), loaded);
+        }
+        let ui = &mut ui.new_child(UiBuilder::new().max_rect(body));
+        match scene {
+            None => drop(widgets::ready(ui, self.scene.status())),
+            Some(_) if cx.view.mask().is_empty() => {
+                widgets::empty_state(
+                    ui,
+                    Icon::Waypoints,
+                    "Nothing to show",
+                    "Choose another viewer under View.",
+                );
+            }
+            Some(scene) if scene.marks.is_empty() => {
+                widgets::empty_state(
+                    ui,
+                    Icon::Waypoints,
+                    "Nothing in this view",
+                    "Choose another lens, or a later context.",
+                );
+            }
+            Some(scene) => self.body(ui, cx, loaded, &scene, console),
+        }
+    }
+
+    fn lens(&self, loaded: &Loaded) -> Lens {
+        let chosen = loaded.lenses.iter().rfind(|lens| Some(&lens.id) == self.lens.as_ref());
+        let mut lens = chosen.unwrap_or(&loaded.lenses[0]).clone();
+        if let Some(attribute) = &self.color_by {
+            lens.color_by = attribute.clone();
+        }
+        if let Some(attribute) = &self.group_by {
+            lens.group_by = attribute.iter().cloned().collect();
+        }
+        lens.color_by.take_if(|attribute| !loaded.attributes.contains(attribute));
+        lens.group_by.retain(|attribute| loaded.attributes.contains(attribute));
+        lens
+    }
+
+    /// While a new scene is drawn up the last one stays, but only if it is this viewer's.
+    fn scene(
+        &mut self,
+        ui: &Ui,
+        view: &ViewKey,
+        loaded: &Arc<Loaded>,
+        lens: &Lens,
+    ) -> Option<Arc<Scene>> {
+        let key = SceneKey {
+            view: view.clone(),
+            lens: lens.clone(),
+            context: self.context.clone(),
+            scope: self.scope.clone(),
+        };
+        let loaded = loaded.clone();
+        self.scene.run(ui.ctx(), key.clone(), move |progress| {
+            progress.begin("Laying out", 0)?;
+            let sketch = loaded.facts.sketch(&key.lens, key.context.as_deref());
+            progress.check()?;
+            Ok(Arc::new(sketch.into_scene(&key.scope)))
+        });
+        self.scene.last().filter(|(key, _)| key.view == *view).map(|(_, scene)| scene.clone())
+    }
+
+    fn toolbar(
+        &mut self,
+        ui: &mut Ui,
+        cx: &mut Viewing,
+        loaded: &Loaded,
+        lens: &Lens,
+        scene: Option<&Arc<Scene>>,
+    ) {
+        ui.spacing_mut().item_spacing.x = 4.0;
+        match self.menu.show(ui, lens, &loaded.lenses, cx.people) {
+            Some(Chosen::Lens(lens)) => {
+                (self.lens, self.color_by, self.group_by) = (Some(lens.id.clone()), None, None);
+                self.context =
+                    lens.context.clone().filter(|id| id != "active").or(self.context.take());
+                self.scope = Scope::default();
+            }
+            Some(Chosen::Viewer(eyes)) => cx.commands.push(Command::ViewAs(eyes)),
+            None => {}
+        }
+        let is_wide = ui.available_width() > 390.0;
+        for (verb, current, choice) in [
+            ("Colour", lens.color_by.as_ref(), &mut self.color_by),
+            ("Group", lens.group_by.first(), &mut self.group_by),
+        ] {
+            let shown = match current.filter(|_| is_wide) {
+                Some(attribute) => format!("{verb}: {}", wrap(attribute, 10, 1).concat()),
+                None => verb.into(),
+            };
+            widgets::menu(ui, &format!("{verb} by"), &shown, |ui| {
+                ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
+                    for attribute in [None].into_iter().chain(loaded.attributes.iter().map(Some)) {
+                        let label =
+                            muted(attribute.map_or("Nothing", Name::as_str)).color(tokens(ui).text);
+                        if ui.selectable_label(attribute == current, label).clicked() {
+                            *choice = Some(attribute.cloned());
+                        }
+                    }
+                });
+            });
+        }
+        let Some(scene) = scene else { return };
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            self.export.button(ui, scene, cx.commands);
+            if widgets::icon_button(ui, Icon::Scan, "Fit the graph").clicked() {
+                self.canvas.fit();
+            }
+        });
+    }
+
+    /// A position in the timeline, which is not empty.
+    fn now(&self, loaded: &Loaded) -> usize {
+        let chosen =
+            loaded.timeline.iter().position(|moment| Some(&moment.id) == self.context.as_ref());
+        chosen.unwrap_or(loaded.timeline.len() - 1)
+    }
+
+    fn slider(&mut self, ui: &mut Ui, loaded: &Loaded) {
+        if ui.add(Button::new("What changed for me").selected(self.changes.is_open)).clicked() {
+            self.changes.is_open ^= true;
+            self.selected = None;
+        }
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            let (mut now, last) = (self.now(loaded), loaded.timeline.len() - 1);
+            ui.spacing_mut().slider_width = (ui.available_width() * 0.45).min(420.0);
+            ui.spacing_mut().interact_size.y = 16.0;
+            let slider = ui
+                .add(Slider::new(&mut now, 0..=last).show_value(false))
+                .accessible_name("Context");
+            let moment = &loaded.timeline[now];
+            if slider.changed() {
+                self.context = (now < last).then(|| moment.id.clone());
+            }
+            let label = muted(moment.label.as_ref().unwrap_or(&moment.id)).color(tokens(ui).text);
+            ui.add(Label::new(label).truncate());
+            if let Some(caption) = moment.caption.as_ref().filter(|_| ui.available_width() > 80.0) {
+                ui.add(Label::new(muted(caption)).truncate());
+            }
+        });
+    }
+
+    fn body(
+        &mut self,
+        ui: &mut Ui,
+        cx: &mut Viewing,
+        loaded: &Arc<Loaded>,
+        scene: &Arc<Scene>,
+        console: &mut Console,
+    ) {
+        let whole = ui.max_rect();
+        let now = (self.changes.is_open && loaded.timeline.len() > 1).then(|| self.now(loaded));
+        let found = now.and_then(|now| self.changes.find(ui, cx.key, loaded, now));
+        let selected =
+            self.selected.as_ref().and_then(|id| scene.find(id)).filter(|_| !scene.is_bundled);
+        // In its usual slot the pane is small, and the reader above it does the card's work.
+        let is_roomy = whole.height() > 440.0;
+        let carded = selected.filter(|_| is_roomy || self.reading != self.selected);
+        let width =
+            if carded.is_some() || now.is_some() { (whole.width() * 0.42).min(320.0) } else { 0.0 };
+        let (rect, side) = whole.split_left_right_at_x(whole.right() - width);
+
+        let lit = found.as_ref().map(|found| &found.ids).or(console.lit(cx.key));
+        let is_lit_by_query = found.is_none() && lit.is_some();
+        let emphasis = Emphasis { background: tokens(ui).viewer_surface, selected, lit };
+        match self.canvas.show(ui, rect, scene, &emphasis) {
+            Some(Click::Mark(at)) if scene.is_bundled => open_bundle(&mut self.scope, scene, at),
+            Some(Click::Mark(at)) => {
+                self.selected = Some(scene.marks[at].id.clone());
+                cx.commands.extend((!is_roomy).then(|| Command::read(&scene.marks[at].id)));
+            }
+            Some(Click::Background) => self.selected = None,
+            None => {}
+        }
+        over(ui, rect, |ui| {
+            trail(ui, scene, &mut self.scope);
+            if let Some(at) = selected.filter(|_| carded.is_none() && scene.trail.is_empty())
+                && widgets::button(ui, Icon::Focus, "Focus").clicked()
+            {
+                self.scope =
+                    Scope { focus: Some((scene.marks[at].id.clone(), 1)), opened: Vec::new() };
+            }
+            if is_lit_by_query && widgets::button(ui, Icon::X, "Lit by the query").clicked() {
+                console.dim();
+            }
+        });
+        if let Some(at) = carded {
+            self.card(&mut side_panel(ui, side), cx, loaded, scene, at);
+        } else if let Some(now) = now
+            && let Some(id) =
+                self.changes.show(&mut side_panel(ui, side), loaded, now, found.as_deref())
+        {
+            self.selected = Some(id);
+        }
+    }
+
+    fn card(
+        &mut self,
+        ui: &mut Ui,
+        cx: &mut Viewing,
+        loaded: &Arc<Loaded>,
+        scene: &Scene,
+        at: usize,
+    ) {
+        let (id, loaded) = (&scene.marks[at].id, loaded.clone());
+        let key = (cx.key.clone(), id.clone(), self.context.clone());
+        let details = self.details.run(ui.ctx(), key.clone(), move |_| {
+            Ok(loaded.facts.details(&key.1, key.2.as_deref()))
+        });
+        match detail::show(
+            ui,
+            scene,
+            at,
+            details.ready().and_then(Option::as_ref).unwrap_or(&Vec::new()),
+        ) {
+            Some(Wish::Close) => self.selected = None,
+            Some(Wish::Read) => cx.commands.push(Command::read(id)),
+            Some(Wish::Focus) => {
+                self.scope = Scope { focus: Some((id.clone(), 1)), opened: Vec::new() }
+            }
+            Some(Wish::Select(other)) => self.selected = Some(other),
+            None => {}
+        }
+    }
+}
+
+pub fn open_bundle(scope: &mut Scope, scene: &Scene, at: usize) {
+    scope.opened.retain(|name| scene.trail.contains(name));
+    scope.opened.push(scene.marks[at].id.clone());
+}
+
+/// A row of controls over the top of the canvas.
+pub fn over(ui: &mut Ui, canvas: Rect, controls: impl FnOnce(&mut Ui)) {
+    let row = canvas.with_max_y(canvas.top() + CONTROL);
+    controls(
+        &mut ui
+            .new_child(UiBuilder::new().max_rect(row).layout(Layout::left_to_right(Align::Center))),
+    );
+}
+
+/// Says which part of the graph this is, and leads back out.
+pub fn trail(ui: &mut Ui, scene: &Scene, scope: &mut Scope) {
+    let Some(last) = scene.trail.last() else { return };
+    let is_bundle = scope.opened.contains(last);
+    if widgets::button(ui, Icon::ArrowLeft, &wrap(last, 20, 1).concat())
+        .accessible_name("Back to the wider graph")
+        .clicked()
+    {
+        scope.opened.retain(|name| name != last);
+        scope.focus.take_if(|_| !is_bundle);
+    }
+    if let Some((_, hops)) = scope.focus.as_mut().filter(|_| !is_bundle) {
+        widgets::segmented(ui, hops, &[(1, "1 hop"), (2, "2"), (3, "3")]);
+    }
+}
+
+fn side_panel(ui: &mut Ui, side: Rect) -> Ui {
+    let (rect, tokens) = (side.with_min_x(side.left() + 6.0), tokens(ui));
+    let frame = Frame::new()
+        .fill(tokens.surface)
+        .stroke(Stroke::new(1.0, tokens.border))
+        .corner_radius(RADIUS);
+    ui.painter().add(frame.paint(rect.shrink(1.0)));
+    let mut panel =
+        ui.new_child(UiBuilder::new().id_salt("side").max_rect(rect - Margin::symmetric(10, 6)));
+    panel.shrink_clip_rect(rect);
+    panel
+}

@@ -1,0 +1,94 @@
+//! The one flat list that holds the lenses and everyone to view as.
+
+use egui::{Popup, PopupCloseBehavior, Ui};
+
+use crate::model::User;
+use crate::model::facts::Lens;
+use crate::ui::context::Eyes;
+use crate::ui::widgets::{self, Choice, Icon};
+
+#[derive(Default)]
+pub struct ViewMenu {
+    /// While it is open: what is typed, and the entries that fit it.
+    open: Option<(Choice, Option<(String, Vec<Entry>)>)>,
+}
+
+/// A position among the lenses or among the people.
+#[derive(Clone, Copy)]
+enum Entry {
+    Lens(usize),
+    Viewer(usize),
+}
+
+pub enum Chosen<'a> {
+    Lens(&'a Lens),
+    Viewer(Eyes),
+}
+
+impl ViewMenu {
+    pub fn show<'a>(
+        &mut self,
+        ui: &mut Ui,
+        current: &Lens,
+        lenses: &'a [Lens],
+        people: &[User],
+    ) -> Option<Chosen<'a>> {
+        let mut button =
+            widgets::button(ui, Icon::Telescope, &title(current)).accessible_name("View");
+        if let Some(caption) = &current.caption {
+            button = button.on_hover_text(widgets::muted(caption));
+        }
+        if button.clicked() {
+            let cursor = lenses.iter().position(|lens| lens.id == current.id).unwrap_or(0);
+            self.open =
+                self.open.is_none().then(|| (Choice { filter: String::new(), cursor }, None));
+        }
+        let (choice, found) = self.open.as_mut()?;
+        // A reload may have shortened either list since the entries were found.
+        let describe = |entry: &Entry| {
+            match *entry {
+                Entry::Lens(at) => lenses
+                    .get(at)
+                    .map(|lens| (title(lens), lens.caption.as_deref().unwrap_or_default().into())),
+                Entry::Viewer(at) => {
+                    people.get(at).map(|user| (format!("View as {}", user.label()), String::new()))
+                }
+            }
+            .unwrap_or_default()
+        };
+        let filter = choice.filter.trim().to_lowercase();
+        found.take_if(|(known, _)| *known != filter);
+        let (_, entries) = found.get_or_insert_with(|| {
+            let all =
+                (0..lenses.len()).map(Entry::Lens).chain((0..people.len()).map(Entry::Viewer));
+            let fits = |entry: &Entry| {
+                filter.is_empty() || describe(entry).0.to_lowercase().contains(&filter)
+            };
+            (filter.clone(), all.filter(fits).collect())
+        });
+        let mut is_open = true;
+        let popup = Popup::from_response(&button).open_bool(&mut is_open);
+        let shown =
+            popup.close_behavior(PopupCloseBehavior::CloseOnClickOutside).gap(4.0).show(|ui| {
+                ui.set_width(380.0);
+                widgets::chooser(ui, "Find a lens or a viewer", choice, entries, describe).copied()
+            });
+        let chosen = shown.and_then(|shown| shown.inner);
+        if !is_open || chosen.is_some() {
+            self.open = None;
+        }
+        match chosen? {
+            Entry::Lens(at) => lenses.get(at).map(Chosen::Lens),
+            Entry::Viewer(at) => {
+                people.get(at).map(|user| Chosen::Viewer(Eyes::User(user.id.clone())))
+            }
+        }
+    }
+}
+
+/// `chapter-1-intro` reads as "Chapter 1 intro".
+fn title(lens: &Lens) -> String {
+    let words = super::labels::wrap(&lens.id.replace(['-', '_'], " "), 26, 1).concat();
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

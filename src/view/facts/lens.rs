@@ -1,0 +1,107 @@
+//! What the graph pane offers a viewer: lenses, attributes, and what changed between two contexts.
+
+use super::Facts;
+use super::fold::When;
+use crate::model::Name;
+use crate::model::facts::{Lens, Sym};
+
+/// One thing that is different at the later of two contexts.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Change {
+    pub id: Name,
+    pub label: Name,
+    /// Attribute, old value and new value. Empty for a node that is new.
+    pub moves: Vec<(Name, Option<Name>, Option<Name>)>,
+}
+
+/// One node's record, without its label and its edges.
+pub type Details = Vec<(Name, Name)>;
+
+impl Facts {
+    /// The whole graph first, then the built-in lenses that apply, then the pack's own.
+    pub fn lenses(&self) -> Vec<Lens> {
+        let status = self.lifecycle();
+        let lens = |id: &str, caption: &str, group_by: Option<&str>, color_by: &str| Lens {
+            id: id.into(),
+            caption: Some(caption.into()),
+            group_by: group_by.into_iter().map(Name::from).collect(),
+            color_by: Some(color_by.into()),
+            ..Lens::default()
+        };
+        let sieve = self.sieve();
+        let usual = if sieve.is_of_documents() { "tags" } else { "kind" };
+        let mut lenses = vec![lens("Whole graph", "Every node and edge", None, usual)];
+        if !sieve.is_of_documents() {
+            lenses.push(lens("State", "Where everything stands", Some(&status), &status));
+            let open = lens("Open Items", "What is left, by owner", Some("owner"), usual);
+            lenses.push(Lens { filter: Some((status, "open".into())), ..open });
+        }
+        lenses.push(lens("Persona", "Who owns what", Some("owner"), usual));
+        // A caption is free text in the schema, which could say anything about any node.
+        lenses.extend(sieve.pack().lenses.iter().map(|own| Lens {
+            caption: own.caption.clone().filter(|_| sieve.admits_schema()),
+            ..own.clone()
+        }));
+        lenses
+    }
+
+    /// The attributes of visible nodes that are worth colouring, grouping or watching, sorted.
+    pub fn attributes(&self) -> Vec<Name> {
+        let mut attributes = self.attributes_of(|fact| {
+            self.is_node(fact.entity)
+                && !matches!(fact.attr, Sym::LABEL | Sym::PRESENT | Sym::INHERIT)
+                && (fact.target().is_none() || fact.attr == Sym::PARENT)
+        });
+        attributes.extend(self.schema().lifecycle.map(|attr| self.name(attr).clone()));
+        attributes.retain(|name| !matches!(name.as_str(), "summary" | "description" | "desc"));
+        attributes.sort();
+        attributes.dedup();
+        attributes
+    }
+
+    /// `None` alike for a node that is hidden and for one that does not exist.
+    pub fn details(&self, id: &str, context: Option<&str>) -> Option<Details> {
+        let node = self.node(id)?;
+        let fold = self.fold(self.until(context));
+        let edges = fold.edges(node, |_| true);
+        let record = fold.record(node).into_iter().filter(|(attr, _)| {
+            !matches!(*attr, Sym::LABEL | Sym::PRESENT)
+                && edges.iter().all(|edge| edge.attr != *attr)
+        });
+        Some(record.map(|(attr, folded)| (self.name(attr).clone(), folded.joined())).collect())
+    }
+
+    /// The nodes that are new since `earlier`, or whose `attributes` differ; moves come first.
+    /// With no earlier context, everything present is new.
+    pub fn changes(&self, earlier: Option<&str>, later: &str, attributes: &[Name]) -> Vec<Change> {
+        let before = self.fold(earlier.map_or(When::AsOf(i64::MIN), |id| self.until(Some(id))));
+        let after = self.fold(self.until(Some(later)));
+        let change = |&node: &Sym| {
+            let moved = |name: &Name| {
+                let attr = self.symbol(name)?;
+                let (old, new) = (before.text(node, attr), after.text(node, attr));
+                (old != new).then(|| (name.clone(), old, new))
+            };
+            let is_new = earlier.is_none() || !before.is_present(node);
+            let moves: Vec<_> = attributes.iter().filter(|_| !is_new).filter_map(moved).collect();
+            (after.is_present(node) && (is_new || !moves.is_empty())).then(|| Change {
+                id: self.name(node).clone(),
+                label: after.label(node),
+                moves,
+            })
+        };
+        let mut changes: Vec<Change> = self.nodes().iter().filter_map(change).collect();
+        changes.sort_by_key(|change| change.moves.is_empty());
+        changes
+    }
+
+    /// The attribute that says where a node stands.
+    pub fn lifecycle(&self) -> Name {
+        self.schema().lifecycle.map_or_else(|| "status".into(), |attr| self.name(attr).clone())
+    }
+
+    /// As of the context with this id, or with no such context the latest.
+    pub(super) fn until(&self, context: Option<&str>) -> When {
+        context.and_then(|id| self.context(id)).map_or(When::Latest, |context| self.as_of(context))
+    }
+}

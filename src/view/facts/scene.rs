@@ -1,0 +1,153 @@
+//! A drawing of the graph: places, groups and a legend, with nothing yet of pixels.
+
+use std::collections::BTreeMap;
+
+use super::graph::on_page;
+use super::layout::{self, Point};
+use super::sketch::{MOST_DRAWN, Sketch};
+use crate::model::Name;
+
+/// How many colours a theme has for categories. Twice as many are told apart, by shape.
+pub const COLOURS: usize = 7;
+
+/// Which part of a sketch is drawn.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Scope {
+    /// A node and the number of hops around it. It is ignored if there is no such node.
+    pub focus: Option<(Name, usize)>,
+    /// The bundles that were opened, outermost first.
+    pub opened: Vec<Name>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Scene {
+    pub marks: Vec<Mark>,
+    /// One for each ordered pair of marks, with its relations.
+    pub arrows: Vec<(usize, usize, Name)>,
+    /// Each group's name and corners.
+    pub frames: Vec<(Name, [Point; 2])>,
+    /// Commonest first.
+    pub legend: Vec<Swatch>,
+    pub size: Point,
+    /// Every mark is a bundle of nodes.
+    pub is_bundled: bool,
+    /// What the scope came to: the label of the focus and the names of the opened bundles.
+    pub trail: Vec<Name>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Mark {
+    pub id: Name,
+    pub label: Name,
+    pub at: Point,
+    /// A position in the legend.
+    pub swatch: Option<usize>,
+    pub degree: usize,
+    pub stands_for: usize,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Swatch {
+    pub value: Name,
+    /// Below twice [`COLOURS`]. A value keeps its slot from one viewer to the next where it can.
+    pub slot: usize,
+    /// The pack's own colour for it.
+    pub colour: Option<[u8; 3]>,
+}
+
+impl Sketch {
+    pub fn into_scene(mut self, scope: &Scope) -> Scene {
+        let mut trail = Vec::new();
+        if let Some((id, hops)) = &scope.focus
+            && let Some(centre) = self.find(id).filter(|&at| self.dots[at].is_present)
+        {
+            trail.push(self.dots[centre].label.clone());
+            self = self.around(centre, *hops);
+        }
+        let mut opened = scope.opened.iter();
+        while self.dots.len() > MOST_DRAWN {
+            let (bundle_of, names) = self.bundles();
+            let Some(chosen) =
+                opened.next().and_then(|name| names.iter().position(|own| own == name))
+            else {
+                return Scene {
+                    is_bundled: true,
+                    trail,
+                    ..self.bundled(&bundle_of, names).placed()
+                };
+            };
+            trail.push(names[chosen].clone());
+            self = self.keeping(&bundle_of.iter().map(|&own| own == chosen).collect::<Vec<_>>());
+        }
+        Scene { trail, ..self.placed() }
+    }
+
+    fn placed(self) -> Scene {
+        let ids: Vec<&str> = self.dots.iter().map(|dot| dot.id.as_str()).collect();
+        let mut sizes = BTreeMap::<&Option<Name>, usize>::new();
+        self.dots.iter().for_each(|dot| *sizes.entry(&dot.group).or_default() += 1);
+        let (block, frames) = if sizes.keys().all(|group| group.is_none()) {
+            (layout::arrange(&ids, &self.ties), Vec::new())
+        } else {
+            let mut groups: Vec<&Option<Name>> = sizes.keys().copied().collect();
+            groups.sort_by_key(|group| std::cmp::Reverse(sizes[group]));
+            let number: BTreeMap<_, usize> = groups.iter().copied().zip(0..).collect();
+            let group_of: Vec<usize> = self.dots.iter().map(|dot| number[&dot.group]).collect();
+            let (block, corners) = layout::arrange_in_groups(&ids, &self.ties, &group_of);
+            let names =
+                groups.iter().map(|&group| group.clone().unwrap_or_else(|| "(none)".into()));
+            (block, names.zip(corners.into_iter().map(|corners| corners.map(on_page))).collect())
+        };
+        let legend = self.legend();
+        let mut marks = Vec::new();
+        let mut places = vec![None; self.dots.len()];
+        for (at, dot) in self.dots.iter().enumerate().filter(|(_, dot)| dot.is_present) {
+            places[at] = Some(marks.len());
+            marks.push(Mark {
+                id: dot.id.clone(),
+                label: dot.label.clone(),
+                at: on_page(block.points[at]),
+                swatch: legend.iter().position(|swatch| Some(&swatch.value) == dot.shade.as_ref()),
+                degree: 0,
+                stands_for: dot.stands_for,
+            });
+        }
+        let mut arrows = Vec::new();
+        for run in self.edges.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let Some((from, to)) = places[run[0].0].zip(places[run[0].1]) else { continue };
+            let relations: Vec<&str> = run.iter().map(|(.., relation)| relation.as_str()).collect();
+            arrows.push((from, to, relations.join(", ").into()));
+            marks[from].degree += 1;
+            marks[to].degree += 1;
+        }
+        Scene { marks, arrows, frames, legend, size: on_page(block.size), ..Scene::default() }
+    }
+
+    fn legend(&self) -> Vec<Swatch> {
+        let mut counts = BTreeMap::<&Name, usize>::new();
+        for shade in self.dots.iter().filter_map(|dot| dot.shade.as_ref()) {
+            *counts.entry(shade).or_default() += 1;
+        }
+        let mut values: Vec<&Name> = counts.keys().copied().collect();
+        values.sort_by_key(|value| std::cmp::Reverse(counts[value]));
+        let mut taken = [false; 2 * COLOURS];
+        let swatch = |(rank, value): (usize, &Name)| {
+            let wanted = value.bytes().map(usize::from).sum::<usize>();
+            let mut slots =
+                (0..COLOURS).map(|step| rank / COLOURS * COLOURS + (wanted + step) % COLOURS);
+            let slot = slots.find(|&slot| !std::mem::replace(&mut taken[slot], true))?;
+            Some(Swatch { value: value.clone(), slot, colour: self.colours.get(value).copied() })
+        };
+        let swatches = values.into_iter().take(2 * COLOURS).enumerate().filter_map(swatch);
+        let is_present = |swatch: &Swatch| {
+            self.dots.iter().any(|dot| dot.is_present && dot.shade.as_ref() == Some(&swatch.value))
+        };
+        swatches.filter(is_present).collect()
+    }
+}
+
+impl Scene {
+    pub fn find(&self, id: &str) -> Option<usize> {
+        self.marks.iter().position(|mark| mark.id == id)
+    }
+}
