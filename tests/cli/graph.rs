@@ -85,3 +85,17 @@ fn a_pack_with_a_malformed_line_is_not_compiled() {
     assert!(compiled.stderr.contains("kg.edges:2: cannot read this line"), "{}", compiled.stderr);
     assert_eq!(run(&["check", pack.path()]).code, 1);
 }
+
+#[test]
+fn the_projects_probes_pass_and_catch_a_wider_grant() {
+    let totals = &json(&["probe", PROJECT])["totals"];
+    assert_eq!((&totals["passed"], &totals["failed"]), (&json!(23), &json!(0)));
+    let index = run(&["compile", PROJECT]).stdout + "e=role_ext a=can_see v=@cls_internal\n";
+    let probes = include_str!("../../fixtures/project.kg/probes.jsonl");
+    let widened = Folder::with_files(&[("kg.index", &index), ("probes.jsonl", probes)]);
+    let report = run(&["probe", widened.path(), "--format", "json"]).json();
+    for probe in report["probes"].as_array().unwrap() {
+        let id = probe["id"].as_str().unwrap();
+        assert!(!id.starts_with("ext-") || probe["status"] == "fail", "{id}");
+    }
+}
