@@ -34,15 +34,21 @@ fn recognises(sample: &Sample) -> Option<&'static str> {
         return Some(DOCUMENT);
     }
     let (folder, base) = split(&file.name);
-    let kind = match &*base.rsplit_once('.').filter(|_| Form::of(file).is_some())?.0.to_lowercase()
-    {
+    let (stem, form) = (base.rsplit_once('.')?.0.to_lowercase(), Form::of(file)?);
+    // Vendors' replies have these names too, with `.txt` bodies beside them, and even a damaged
+    // one must reach its own reader.
+    let may_be_reply = form == Form::Json && !sample.json.has("[].path");
+    let kind = match &*stem {
         "permissions" => PERMISSIONS,
-        "users" | "groups" => PEOPLE,
+        "users" | "groups" if !may_be_reply => PEOPLE,
         _ => return None,
     };
-    let has_documents =
-        sample.files.all().iter().any(|it| it.name.starts_with(folder) && is_document(it));
-    has_documents.then_some(kind)
+    let is_evidence = |other: &File| {
+        other.name.starts_with(folder)
+            && is_document(other)
+            && !(may_be_reply && other.extension() == "txt")
+    };
+    sample.files.all().iter().any(is_evidence).then_some(kind)
 }
 
 fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
