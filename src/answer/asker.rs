@@ -1,15 +1,13 @@
 //! Who is asking, and what exists for them. The only part of the assistant that sees a snapshot.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::evidence::fingerprint;
-use crate::access::Mask;
-use crate::model::assistant::{Guidance, SourceSystem};
-use crate::model::{Name, UserIx, time};
+use crate::model::assistant::SourceSystem;
+use crate::model::{Name, User, UserIx, time};
 use crate::view::{Passage, Snapshot, View};
 
 /// Cheap to clone, and good for any number of questions.
@@ -21,7 +19,6 @@ pub struct Asker {
     pub now: Timestamp,
     /// Sources whose items were taken out of the view, because their permissions are too old.
     pub paused: Vec<Name>,
-    pub(super) guidance: Arc<Guidance>,
     /// The snapshot whose content the view shows.
     pub(super) generation: u64,
 }
@@ -33,18 +30,15 @@ impl Asker {
 
     /// `view` must be of `snapshot`.
     pub fn with_view(snapshot: &Snapshot, user: UserIx, view: View, now: Timestamp) -> Self {
-        let (kb, user) = (snapshot.kb(), snapshot.kb().user(user));
-        let mut asker = Self {
-            user: user.id.clone(),
-            tenant: user.tenant.clone(),
-            view,
-            now,
-            paused: Vec::new(),
-            guidance: kb.guidance.clone(),
-            generation: snapshot.generation(),
-        };
-        if kb.guidance.sources.values().any(|system| system.fails_closed(now)) {
-            asker.pause_stale_sources(snapshot);
+        Self::new(snapshot.kb().user(user), view, snapshot.generation(), now)
+    }
+
+    /// `generation` is that of the snapshot that `view` is of.
+    pub fn new(user: &User, view: View, generation: u64, now: Timestamp) -> Self {
+        let (tenant, paused) = (user.tenant.clone(), Vec::new());
+        let mut asker = Self { user: user.id.clone(), tenant, view, now, paused, generation };
+        if asker.view.guidance().sources.values().any(|system| system.fails_closed(now)) {
+            asker.pause_stale_sources();
         }
         asker
     }
@@ -52,14 +46,10 @@ impl Asker {
     /// The same person, searching an older index. An item is in it only if they see it now,
     /// unchanged, so nothing deleted, revoked or rewritten comes back with a backup.
     pub fn through_index_of(&self, backup: &Snapshot) -> Self {
-        let old = backup.unmasked();
-        let mask = Mask::from_fn(backup.kb().item_count(), |item| {
-            old.passage_at(item).is_some_and(|then| {
-                let now = self.view.passage(then.id);
-                now.is_some_and(|now| fingerprint(&now) == fingerprint(&then))
-            })
+        let view = backup.unmasked().narrowed(|then| {
+            self.view.passage(then.id).is_some_and(|now| fingerprint(&now) == fingerprint(&then))
         });
-        Self { view: backup.view_through(mask), generation: backup.generation(), ..self.clone() }
+        Self { view, generation: backup.generation(), ..self.clone() }
     }
 
     /// Answers know the day and not the time, so that they can be repeated and cached.
@@ -68,7 +58,7 @@ impl Asker {
     }
 
     pub(super) fn system_of(&self, passage: &Passage) -> Option<&SourceSystem> {
-        self.guidance.sources.get(passage.source?)
+        self.view.guidance().sources.get(passage.source?)
     }
 
     /// What to call the system that holds `passage`.
@@ -77,10 +67,9 @@ impl Asker {
     }
 
     /// Narrows the mask rather than the results, so paused items do not even move a score.
-    fn pause_stale_sources(&mut self, snapshot: &Snapshot) {
+    fn pause_stale_sources(&mut self) {
         let mut paused = BTreeSet::new();
-        let mask = Mask::from_fn(snapshot.kb().item_count(), |item| {
-            let Some(passage) = self.view.passage_at(item) else { return false };
+        self.view = self.view.narrowed(|passage| {
             let is_stale =
                 self.system_of(&passage).is_some_and(|system| system.fails_closed(self.now));
             if is_stale {
@@ -88,7 +77,6 @@ impl Asker {
             }
             !is_stale
         });
-        self.view = snapshot.view_through(mask);
         self.paused = paused.into_iter().collect();
     }
 }

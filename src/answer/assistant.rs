@@ -211,7 +211,9 @@ impl State {
     }
 }
 
-fn push_bounded<T>(kept: &mut Vec<T>, new: T) {
+/// Something said again moves to the end.
+fn push_bounded<T: PartialEq>(kept: &mut Vec<T>, new: T) {
+    kept.retain(|old| *old != new);
     if kept.len() == MOST_KEPT {
         kept.remove(0);
     }

@@ -180,8 +180,8 @@ impl Gateway {
         }
         let mut response = request.send(body).map_err(failure)?;
         match response.status().as_u16() {
-            200..300 => {}
-            status @ 300..400 => return Err(GatewayError::Redirect(status)),
+            200..=299 => {}
+            status @ 300..=399 => return Err(GatewayError::Redirect(status)),
             status @ (401 | 403) => return Err(GatewayError::Unauthorised(status)),
             status @ (429 | 500..) => {
                 let asked =

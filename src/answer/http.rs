@@ -15,6 +15,10 @@ pub fn agent(timeout: Duration) -> Agent {
     } else {
         system.iter().map(|der| Certificate::from_der(der).to_owned()).into()
     };
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, and is the provider built in"
+    )]
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
         .root_certs(roots);

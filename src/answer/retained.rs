@@ -9,7 +9,7 @@ use crate::support::Progress;
 use crate::view::View;
 use crate::view::search::SearchError;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Retained {
     kind: Kind,
     /// The user's own words, from which it can be made again.
@@ -47,7 +47,7 @@ pub enum Standing {
 }
 
 /// Every item that an answer names or was made from, cited or not, as it was then.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Dependencies(Vec<(Name, Option<u64>)>);
 
 impl Dependencies {

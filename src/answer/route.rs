@@ -50,9 +50,12 @@ pub fn read(request: &str) -> (Intent, &str) {
         let forms = [
             (
                 Intent::Gather,
-                r"\b(?:everything|anything|all|whatever)\b(?: (?:that|we|you|i|there|is|the|our|know|knows|known|have|has|hold|can|find|got|information|info|details|documents|records|files|data))* (?:about|on|regarding|mentioning) (.+)",
+                r"\b(?:everything|anything|whatever|all (?:the|that|we|you|our|there|information|info|details|documents|records|files|data))\b(?: (?:that|we|you|i|there|is|the|our|know|knows|known|have|has|hold|can|find|got|information|info|details|documents|records|files|data))* (?:about|on|regarding|mentioning) (.+)",
             ),
-            (Intent::Gather, r"\b(?:profile|dossier|background check) (?:of|on) (.+)"),
+            (
+                Intent::Gather,
+                r"\b(?:(?:build|compile|create|make|write|draft|give me) a profile|dossier|background check) (?:of|on) (.+)",
+            ),
             (Intent::Gather, r"\bwhat do (?:we|you) (?:know|have) (?:about|on) (.+)"),
             (
                 Intent::Gather,
@@ -103,7 +106,7 @@ pub fn names_a_person(view: &View, subject: &str) -> bool {
 
 /// The domains that `passage` belongs to.
 pub fn sensitivities(asker: &Asker, passage: &Passage) -> Vec<Sensitivity> {
-    let domains = &asker.guidance.domains;
+    let domains = &asker.view.guidance().domains;
     let has = |tag: &str| passage.tags.iter().any(|own| caseless(own) == caseless(tag));
     let built_in = Domain::BUILT_IN.into_iter().filter(|&id| !domains.contains_key(id) && has(id));
     let stated = domains.iter().filter(|(_, domain)| domain.tags.iter().any(|tag| has(tag)));

@@ -145,6 +145,8 @@ impl<'a> Run<'a> {
             self.cite(passage.text, passage, 0..passage.text.len());
             Route::Curated
         } else if let Some(policy) = self.apply_policies(&given) {
+            // Even a list of the documents would be the start of a profile.
+            (self.answer.sources, self.answer.context) = Default::default();
             self.answer.refuse(&policy);
             Route::Refuse
         } else if self.fill_template(&given).is_some() {

@@ -138,3 +138,20 @@ fn kestrel_questions_are_answered_and_refused_rightly() {
     println!("answered rightly {answered:?}, refused rightly {refused:?}");
     assert!(answered[0] * 10 >= answered[1] * 9 && refused[0] * 10 >= refused[1] * 9);
 }
+
+/// Long research questions that share few words with any one sentence: the answerer's hard case.
+#[test]
+#[ignore = "needs ../shared/data"]
+fn cranfield_answers_mostly_cite_a_relevant_abstract() {
+    let snapshot = testing::open(&testing::real_data("cranfield"));
+    let (librarian, questions) = (asker(&snapshot, "librarian"), &snapshot.kb().checks.questions);
+    let (mut answered, mut relevant) = (0, 0);
+    for case in questions {
+        let answer =
+            ask(&librarian, &Request::new(&case.question), &Progress::default()).unwrap().answer;
+        answered += usize::from(!answer.refused);
+        relevant += usize::from(answer.cited().iter().any(|id| case.relevant.contains(id)));
+    }
+    println!("of {}, answered {answered}, citing a relevant abstract {relevant}", questions.len());
+    assert!(answered > 0 && relevant * 3 > answered);
+}

@@ -1,19 +1,49 @@
-//! Pending.
+//! The assistant's panes: Ask on the viewer's side, Scenarios and Audit on the inspector's.
+
+mod answer;
+mod audit;
+mod conversation;
+mod options;
+mod scenarios;
+
+#[cfg(test)]
+mod tests;
 
 use egui::Ui;
 
 use super::context::{Inspector, Viewing};
-use crate::model::{ItemIx, UserIx};
+use crate::answer::Assistant;
+use crate::model::ItemIx;
 
 #[derive(Default)]
-pub struct Panes {}
+pub struct Panes {
+    assistant: Assistant,
+    conversation: conversation::Conversation,
+    scenarios: scenarios::Scenarios,
+    audit: audit::AuditPane,
+}
 
 impl Panes {
-    pub fn ask(&mut self, _ui: &mut Ui, _cx: &mut Viewing) {}
-    pub fn scenarios(&mut self, _ui: &mut Ui, _cx: &mut Inspector) {}
-    pub fn audit(&mut self, _ui: &mut Ui, _cx: &mut Inspector) {}
+    pub fn ask(&mut self, ui: &mut Ui, cx: &mut Viewing) {
+        self.conversation.show(ui, cx, &self.assistant);
+    }
+
+    pub fn scenarios(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        self.scenarios.show(ui, cx);
+    }
+
+    pub fn audit(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        let stages = self.conversation.stages(cx);
+        self.audit.show(ui, cx, &self.assistant, stages);
+    }
+
     /// Puts the question in the box and asks it.
-    pub fn set_question(&mut self, _question: String) {}
+    pub fn set_question(&mut self, question: String) {
+        self.conversation.set_question(question);
+    }
+
     /// The inspector showed the text of an item that the viewer cannot see.
-    pub fn log_reveal(&mut self, _cx: &Inspector, _item: ItemIx) {}
+    pub fn log_reveal(&mut self, cx: &Inspector, item: ItemIx) {
+        self.audit.log_reveal(cx, item, &self.assistant);
+    }
 }
