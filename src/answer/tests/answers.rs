@@ -115,6 +115,25 @@ fn a_source_that_is_stale_or_in_error_fails_closed() {
     }
 }
 
+#[test]
+fn a_mistake_in_a_domain_never_lifts_its_policy() {
+    let domains = [
+        json!({"id": "pay", "tags": ["salaris"], "policy": "refuse"}),
+        json!({"id": "pay", "tags": ["salaries"], "polcy": "refuse"}),
+        json!({"id": "pay", "tags": ["salaries"], "policy": "never"}),
+        json!({"tags": ["salaries"], "policy": "refuse"}),
+    ];
+    for domain in domains {
+        let snapshot = testing::snapshot(json!({
+            "users": [{"id": "a"}],
+            "docs": [{"id": "d1", "allow": ["*"], "tags": ["Salaries"], "text": "The rate is 9."}],
+            "domains": [domain],
+        }));
+        assert_eq!(snapshot.problems().len(), 1, "{domain}");
+        assert_eq!(answer(&snapshot, "a", "What is the rate?").route, Route::Refuse, "{domain}");
+    }
+}
+
 /// The figures in `docs/assistant.md`.
 #[test]
 fn kestrel_questions_are_answered_and_refused_rightly() {

@@ -11,7 +11,7 @@ use super::write::{Draft, Object};
 use crate::model::assistant::{
     Authority, Claim, Domain, DomainPolicy, Guidance, Provenance, SourceSystem,
 };
-use crate::model::{Name, Origin, Problem, Records, name, time};
+use crate::model::{Name, Origin, Problem, Records, caseless, name, time};
 use crate::sources::ReadError;
 use crate::sources::table::{Field, Record};
 use crate::support::near_miss;
@@ -170,10 +170,30 @@ fn domains(mut rows: Vec<Row<Domain>>, records: &mut Records) -> BTreeMap<Name, 
         row.id = Some("unnamed".into());
         row.value.tags.extend(Domain::BUILT_IN.map(Name::from));
     }
+    if !rows.is_empty() {
+        cover_near_misses(&mut rows, records);
+    }
     by_id(&rows, &mut records.problems, |kept, other| {
         kept.tags.extend(other.tags.iter().cloned());
         (kept.policy, kept.message) = (DomainPolicy::Refuse, None);
     })
+}
+
+/// A misspelt tag must not take its documents out of the domain.
+fn cover_near_misses(rows: &mut [Row<Domain>], records: &mut Records) {
+    let tags = records.docs.iter().flat_map(|doc| &doc.content.tags);
+    let used: BTreeSet<_> = tags.map(|tag| caseless(tag)).collect();
+    for row in rows {
+        for tag in row.value.tags.clone().iter().filter(|tag| !used.contains(&caseless(tag))) {
+            let meant = near_miss::closest(tag, used.iter().map(Name::as_str));
+            if let Some(meant) = meant.filter(|&meant| !row.value.tags.contains(&meant.into())) {
+                let message =
+                    format!("no doc has the tag {tag:?}, so it is taken for {meant:?}; correct it");
+                records.problems.push(row.origin.warning(message));
+                row.value.tags.push(meant.into());
+            }
+        }
+    }
 }
 
 /// Two rows that share an id and disagree are an error, and `close` makes the safest of them.
