@@ -139,23 +139,18 @@ fn a_mistake_in_a_domain_never_lifts_its_policy() {
 fn kestrel_questions_are_answered_and_refused_rightly() {
     let snapshot = testing::fixture("kestrel");
     let (mut answered, mut refused) = ([0, 0], [0, 0]);
-    let lines = std::fs::read_to_string(testing::fixture_path("kestrel/questions.jsonl")).unwrap();
-    for line in lines.lines() {
-        let case: serde_json::Value = serde_json::from_str(line).unwrap();
-        let answer =
-            answer(&snapshot, case["user"].as_str().unwrap(), case["question"].as_str().unwrap());
-        let (tally, is_right) = match case["facts"].as_array() {
-            Some(facts) => (
-                &mut answered,
-                facts.iter().all(|fact| answer.text.contains(fact.as_str().unwrap())),
-            ),
-            None => (&mut refused, answer.text == REFUSAL),
+    for case in &snapshot.kb().checks.questions {
+        let answer = answer(&snapshot, case.user.as_ref().unwrap(), &case.question);
+        let (tally, is_right) = if case.relevant.is_empty() {
+            (&mut refused, answer.text == REFUSAL)
+        } else {
+            let has_facts = case.facts.iter().all(|fact| answer.text.contains(fact.as_str()));
+            (&mut answered, has_facts && answer.cited().iter().any(|id| case.relevant.contains(id)))
         };
-        println!("{is_right} {} => {}", case["question"], answer.text);
         *tally = [tally[0] + usize::from(is_right), tally[1] + 1];
     }
     println!("answered rightly {answered:?}, refused rightly {refused:?}");
-    assert!(answered[0] * 10 >= answered[1] * 9 && refused[0] * 10 >= refused[1] * 9);
+    assert_eq!((answered, refused), ([20, 20], [12, 12]));
 }
 
 /// Long research questions that share few words with any one sentence: the answerer's hard case.

@@ -215,9 +215,3 @@ fn by_id<T: Clone + PartialEq>(
     }
     table
 }
-
-pub fn settings(_settings: &Record, _records: &mut Records) {}
-
-pub fn write_settings(settings: Object, _records: &Records) -> Object {
-    settings
-}
