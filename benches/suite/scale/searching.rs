@@ -6,6 +6,7 @@ use super::plain::PlainIndex;
 use super::{best_of, report};
 use crate::model::UserIx;
 use crate::support::Progress;
+use crate::view::facts::Scope;
 use crate::view::search::{Options, Query, terms};
 use crate::view::{Snapshot, View};
 
@@ -74,6 +75,9 @@ pub fn view_as(snapshot: &Snapshot, viewers: &[UserIx], beside: Duration) {
     report("View as, to results and graph / the same", both, beside, 5.0);
 }
 
+/// What the Graph pane works out before it draws.
 pub fn first_graph(view: &View) {
-    std::hint::black_box(view.facts().graph(500));
+    let facts = view.facts();
+    let scene = facts.sketch(&facts.lenses()[0], None).into_scene(&Scope::default());
+    std::hint::black_box((scene, facts.attributes(), facts.timeline()));
 }
