@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Name;
+use super::{Name, User};
 use crate::support::text::count;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -130,6 +130,14 @@ impl SourceReport {
     }
 }
 
+impl Gap {
+    /// What is missing, as a sentence starts.
+    pub fn heading(&self) -> String {
+        let mut letters = self.missing.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    }
+}
+
 impl Question {
     pub fn new(key: impl Into<String>, prompt: impl Into<String>, form: Form) -> Self {
         Self { key: key.into(), prompt: prompt.into(), form, ..Self::default() }
@@ -150,6 +158,12 @@ impl Question {
 }
 
 impl Mapping {
+    /// How to name an imported person as the target of a join: by address, else `source:account`.
+    pub fn name_for(user: &User) -> String {
+        let account = || user.aliases.iter().find(|alias| alias.contains(':'));
+        user.email.as_ref().or_else(account).unwrap_or(&user.id).to_string()
+    }
+
     /// Adds the choices of `newer`, which win.
     pub fn overlay(&mut self, newer: Self) {
         self.accounts.extend(newer.accounts);

@@ -70,7 +70,7 @@ pub struct Reader {
 }
 
 /// What the user adds to the files.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Options {
     /// Laid over the mapping file among the files, if there is one.
     pub mapping: Mapping,

@@ -35,8 +35,7 @@ pub fn unmatched(people: &[Person], mapping: &Mapping) -> Vec<Unmatched> {
             let namesakes = by_spelling.get(&spelling).filter(|all| all.len() <= MOST_NAMESAKES);
             for other in namesakes.into_iter().flatten().filter(|other| could_absorb(other, person))
             {
-                let value =
-                    other.user.email.clone().unwrap_or_else(|| other.accounts[0].key()).to_string();
+                let value = Mapping::name_for(&other.user);
                 if suggestions.len() < MOST_SUGGESTIONS
                     && suggestions.iter().all(|known| known.value != value)
                 {

@@ -1,0 +1,137 @@
+//! The first step: what was given, what was recognised, and what was skipped.
+
+use egui::{Rect, Ui};
+
+use super::Request;
+use crate::model::import::{ImportReport, Skipped, SourceReport};
+use crate::sources::vendors::convert;
+use crate::support::text::count;
+use crate::ui::command::Command;
+use crate::ui::context::Inspector;
+use crate::ui::theme::{self, BODY, SMALL, tokens};
+use crate::ui::widgets::{self, Icon, PathField, Pick, caption, paint_line};
+use crate::workspace::Location;
+
+const ROW: f32 = 40.0;
+const HINT: &str = "Folder, zip, file or postgresql:// address";
+/// More sources than this are removed all at once.
+const MOST_CHIPS: usize = 6;
+
+#[derive(Default)]
+pub struct Sources {
+    path: PathField,
+}
+
+impl Sources {
+    pub fn welcome(&mut self, ui: &mut Ui, request: &mut Request, cx: &mut Inspector) {
+        let hint = "Drop exports from Google Drive, Microsoft 365, Slack, Confluence, Jira or Salesforce on this window, or a directory, a database, an index dump or plain files. They open as one matrix, with one row a person.";
+        widgets::empty_state(ui, Icon::Import, "Import what your company has", hint);
+        ui.add_space(6.0);
+        ui.horizontal(|ui| {
+            ui.add_space(((ui.available_width() - 460.0) / 2.0).max(0.0));
+            self.add_field(ui, request, 390.0);
+        });
+        ui.vertical_centered(|ui| {
+            if ui.link("Try it on a fictional company").clicked() {
+                cx.commands.push(Command::Open(std::path::PathBuf::from("demo:exports").into()));
+            }
+        });
+    }
+
+    pub fn inputs(&mut self, ui: &mut Ui, request: &mut Request) {
+        ui.horizontal_wrapped(|ui| {
+            self.add_field(ui, request, 350.0);
+            let mut remove = |name: &str| {
+                let button =
+                    widgets::button(ui, Icon::X, name).accessible_name(format!("Remove {name}"));
+                button.on_hover_text("Leave this out").clicked()
+            };
+            if request.locations.len() <= MOST_CHIPS {
+                request.locations.retain(|location| !remove(&short_name(location)));
+            } else if remove(&count(request.locations.len(), "source")) {
+                request.locations.clear();
+            }
+            request.options.server.take_if(|_| remove("PostgreSQL server"));
+        });
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, report: &ImportReport, request: &mut Request) {
+        self.inputs(ui, request);
+        if report.skipped.is_empty() {
+            return recognised(ui, report);
+        }
+        ui.columns_const(|[left, right]| {
+            recognised(left, report);
+            right.label(caption(format!("Skipped: {}", count(report.skipped.len(), "file"))));
+            widgets::rows(right, "skipped", ROW, report.skipped.len(), |ui, at| {
+                skipped_row(ui, &report.skipped[at])
+            });
+        });
+    }
+
+    fn add_field(&mut self, ui: &mut Ui, request: &mut Request, width: f32) {
+        let entered = self.path.show(ui, HINT, width, &[Pick::Folder, Pick::File]);
+        let clicked = ui
+            .add_enabled_ui(self.path.path().is_some(), |ui| widgets::button(ui, Icon::Plus, "Add"))
+            .inner
+            .clicked();
+        let Some(path) = self.path.path().filter(|_| entered || clicked) else { return };
+        let typed = std::mem::take(&mut self.path.text);
+        if convert::is_server(typed.trim()) {
+            request.options.server = Some(typed.trim().into());
+            return;
+        }
+        // A demo is fictional, so real exports replace it.
+        let location = Location::from(path);
+        request.locations.retain(|known| {
+            known.path().is_some() && location.path().is_some() && *known != location
+        });
+        request.locations.push(location);
+    }
+}
+
+fn recognised(ui: &mut Ui, report: &ImportReport) {
+    let skipped = if report.skipped.is_empty() { ", and no file skipped" } else { "" };
+    ui.label(caption(format!(
+        "Recognised: {} and {}{skipped}",
+        count(report.people, "person"),
+        count(report.items, "item")
+    )));
+    widgets::rows(ui, "recognised", ROW, report.sources.len(), |ui, at| {
+        source_row(ui, &report.sources[at])
+    });
+}
+
+fn source_row(ui: &mut Ui, source: &SourceReport) {
+    let files: Vec<_> = source.recognised.iter().map(|(kind, &files)| count(files, kind)).collect();
+    let lines = [&*source.title, &source.contents(), &files.join(", ")];
+    two_lines(ui, Icon::CircleCheck, tokens(ui).good, lines);
+}
+
+fn skipped_row(ui: &mut Ui, skipped: &Skipped) {
+    let (icon, colour) = if skipped.failed {
+        (Icon::CircleX, tokens(ui).danger)
+    } else {
+        (Icon::CircleMinus, tokens(ui).muted)
+    };
+    two_lines(ui, icon, colour, [&skipped.file, "", &skipped.why]);
+}
+
+fn two_lines(ui: &mut Ui, icon: Icon, colour: egui::Color32, [title, beside, below]: [&str; 3]) {
+    let (response, rect) = widgets::list_row(ui, ROW, false, &format!("{title}: {beside} {below}"));
+    let (painter, tokens) = (ui.painter(), tokens(ui));
+    let (top, bottom) = rect.shrink2([0.0, 3.0].into()).split_top_bottom_at_fraction(0.52);
+    let after = |line: Rect, indent: f32| line.with_min_x(line.left() + 24.0 + indent);
+    paint_line(painter, top, &icon.unicode().to_string(), theme::icon_font(14.0), colour);
+    let width = paint_line(painter, after(top, 0.0), title, theme::semibold(BODY), tokens.text);
+    paint_line(painter, after(top, width + 10.0), beside, theme::regular(BODY), tokens.text);
+    paint_line(painter, after(bottom, 0.0), below, theme::regular(SMALL), tokens.muted);
+    response.on_hover_text(crate::support::text::plain_line(below));
+}
+
+fn short_name(location: &Location) -> String {
+    location
+        .path()
+        .and_then(|path| path.file_name())
+        .map_or_else(|| location.to_string(), |name| name.to_string_lossy().into())
+}

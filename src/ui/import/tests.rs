@@ -1,0 +1,78 @@
+use egui_kittest::kittest::Queryable;
+
+use crate::testing::{fixture_path, open as open_folder};
+use crate::ui::command::Command;
+use crate::ui::harness::{Drive, open};
+use crate::ui::panes::Pane;
+
+#[test]
+fn dropped_exports_go_through_coverage_and_people_to_a_saved_knowledge_base() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (broken, kb) = (scratch.path().join("cut.json"), scratch.path().join("kb"));
+    std::fs::write(&broken, r#"{"kind": "drive#fileList", "files": [{"id""#).unwrap();
+    let mut window = open("demo:kestrel");
+    window.command(Command::Import(vec![
+        fixture_path("exports/drive"),
+        fixture_path("exports/slack"),
+        broken,
+    ]));
+    let sources = window.pane_text("Import");
+    assert!(
+        sources.contains("Google Drive: 17 items")
+            && sources.contains("cut.json:  line 1: the file is cut short"),
+        "{sources}"
+    );
+
+    window.click("Next");
+    let coverage = window.pane_text("Import");
+    assert!(coverage.contains("29% of Google Drive items have unknown permissions"), "{coverage}");
+    assert!(
+        coverage.contains("/files/offer-letter/permissions")
+            && coverage.contains("A shortcut grants nothing")
+    );
+
+    window.click("Next");
+    window.click("Keep slack:U0CY apart");
+    window.click("Undo the choice for slack:U0CY");
+    window.click("Join slack:U0CY to cy@larkspur.test");
+    window.click("Next");
+    window.fill("New folder", kb.to_str().unwrap());
+    window.click("Write");
+    let written = open_folder(&kb);
+    assert_eq!(written.kb().find_user("U0CY"), written.kb().find_user("cy@larkspur.test"));
+    window.click("Write");
+    assert!(window.pane_text("Import").contains("exists already"));
+
+    window.click("Show the matrix");
+    window.view_as("cy@larkspur.test");
+    window.command(Command::Search("senior pay".into()));
+    assert!(window.viewers_text().contains("#pay-review"), "{}", window.viewers_text());
+}
+
+#[test]
+fn an_answer_in_the_form_changes_the_coverage() {
+    let mut window = open("demo:exports");
+    window.command(Command::Enlarge(Some(Pane::Import)));
+    window.click("3  Coverage");
+    window.click("Coverage of Microsoft 365");
+    assert!(window.pane_text("Import").contains("/items/insurance/permissions"));
+    window.click("2  Choices");
+    window.click("m365.hierarchical: yes");
+    window.click("3  Coverage");
+    let coverage = window.pane_text("Import");
+    assert!(
+        coverage.contains("/items/withheld/permissions") && !coverage.contains("insurance"),
+        "{coverage}"
+    );
+}
+
+#[test]
+fn a_path_that_cannot_be_read_is_named_and_can_be_removed() {
+    let mut window = open("demo:kestrel");
+    window.command(Command::Import(Vec::new()));
+    window.fill("Folder, zip, file or postgresql:// address", "no-such-export");
+    window.click("Add");
+    assert!(window.query_by_label("Next").is_none());
+    window.click("Remove no-such-export");
+    assert!(window.pane_text("Import").contains("Import what your company has"));
+}
