@@ -11,7 +11,6 @@ mod coverage;
 mod cycles;
 mod detect;
 mod drive;
-mod html;
 mod jira;
 mod join;
 pub mod mapping;

@@ -13,8 +13,8 @@ use super::restrictions::{self, Level, Restriction};
 use super::spaces::{Space, Spaces};
 use super::{ANCESTORS, CONTENT, RESTRICTIONS};
 use crate::model::{Doc, Flaw, Inherit, Name, Origin, Rule};
+use crate::sources::documents::html_text;
 use crate::sources::vendors::batch::{Table, perhaps};
-use crate::sources::vendors::html;
 use crate::sources::vendors::reply::{Entry, Id, Time, or_default, stated};
 use crate::sources::vendors::{Batch, Reading, cycles};
 use crate::support::Cancelled;
@@ -304,7 +304,7 @@ fn text_of(storage: &str) -> String {
         Regex::new(r"(?s)<!\[CDATA\[(.*?)\]\]>|<ac:parameter[^>]*[^/]>.*?</ac:parameter>|</?(?:ac|ri):[^>]*>").expect("a valid pattern")
     });
     let plain = |found: &Captures| found.get(1).map_or(" ".into(), |code| markup(code.as_str()));
-    html::to_text(&SPECIAL.replace_all(storage, plain))
+    html_text(&SPECIAL.replace_all(storage, plain)).unwrap_or_default()
 }
 
 fn linked_titles(storage: &str) -> Vec<Name> {

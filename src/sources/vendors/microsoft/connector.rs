@@ -8,8 +8,8 @@ use smol_str::format_smolstr;
 use super::people::Tenant;
 use super::{CONNECTOR_ITEMS, EXTERNAL_GROUPS};
 use crate::model::{Doc, Mention, Name, Origin, Principal, caseless};
+use crate::sources::documents::html_text;
 use crate::sources::vendors::batch::{admit, allow};
-use crate::sources::vendors::html;
 use crate::sources::vendors::paging::{folder_of, folders_above, stem, subject_of};
 use crate::sources::vendors::reply::{Entry, Id};
 use crate::sources::vendors::{Batch, Reading};
@@ -130,8 +130,11 @@ impl Connection<'_> {
         let property = |key: &str| item.properties[key].as_str().map(Name::from);
         (doc.content.title, doc.content.url) = (property("title"), property("url"));
         let text = item.content["value"].as_str().unwrap_or_default();
-        doc.content.text =
-            if item.content["type"] == "html" { html::to_text(text).into() } else { text.into() };
+        doc.content.text = if item.content["type"] == "html" {
+            html_text(text).unwrap_or_default().into()
+        } else {
+            text.into()
+        };
         let mut ways_in = Vec::new();
         for access in item.acl.iter().flatten() {
             let mention = self.mention(&access.holder, origin, batch);
