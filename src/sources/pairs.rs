@@ -17,6 +17,9 @@ const ITEM_TITLES: &str =
 /// How many lines decide whether a file is a pair file. A later bad line is reported by number.
 const SAMPLE: usize = 20;
 
+/// A line's number, its user and its item.
+type Pair = (u32, Name, Name);
+
 pub fn recognises(files: &Files) -> bool {
     let [file] = files.all() else { return false };
     let other_formats = ["json", "jsonl", "ndjson", "ldif", "md", "html", "xlsx"];
@@ -28,10 +31,12 @@ pub fn recognises(files: &Files) -> bool {
     let sample: Vec<_> = lines(&text).take(SAMPLE).map(|(_, line)| pair(line)).collect();
     let is_markup = text.trim_start().starts_with(['{', '[', '<']) || text.contains('\0');
     let mut pairs = sample.iter().flatten();
-    // Columns such as "id,groups" are a table, and "dn: ..." is a directory.
-    let is_other = pairs
-        .next()
-        .is_none_or(|(first, _)| first.ends_with(':') || first.eq_ignore_ascii_case("id"));
+    // Columns such as "id,groups" and "group,item" are a table, and "dn: ..." is a directory.
+    let is_other = pairs.next().is_none_or(|(first, _)| {
+        first.ends_with(':')
+            || first.eq_ignore_ascii_case("id")
+            || is_title(first, "group role team")
+    });
     !is_markup && !is_other && 2 * (pairs.count() + 1) > sample.len()
 }
 
@@ -56,7 +61,7 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     })
 }
 
-fn pairs_of(file: &File, progress: &Progress) -> Result<Vec<(u32, Name, Name)>, ReadError> {
+fn pairs_of(file: &File, progress: &Progress) -> Result<Vec<Pair>, ReadError> {
     let text = file.text()?;
     progress.begin(format!("Reading {}", file.name), text.len())?;
     let mut pairs = Vec::new();
@@ -74,25 +79,36 @@ fn pairs_of(file: &File, progress: &Progress) -> Result<Vec<(u32, Name, Name)>, 
             None => return Err(mistake().into()),
         }
     }
-    let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let [(_, first, second), rest @ ..] = &pairs[..] else { return Ok(pairs) };
-    let is_reversed = is_title(first, ITEM_TITLES) && is_title(second, USER_TITLES);
-    let has_header = is_reversed
-        || (is_title(first, USER_TITLES) && is_title(second, ITEM_TITLES))
-        || (is_title(first, USER_TITLES) && rest.iter().all(|(_, user, _)| user != first))
-        || (!is_number(first)
-            && !is_number(second)
-            && !rest.is_empty()
-            && rest.iter().all(|(_, user, item)| is_number(user) && is_number(item)));
+    let header = header_of(&pairs);
     // Only above a header is an odd line surely a title.
-    if let (false, Some(mistake)) = (has_header, title) {
+    if let (None, Some(mistake)) = (header, title) {
         return Err(mistake.into());
     }
-    pairs.drain(..usize::from(has_header));
-    if is_reversed {
+    let header = pairs.drain(..header.map_or(0, |at| at + 1)).next_back();
+    if header.is_some_and(|(_, first, second)| is_reversed(&first, &second)) {
         pairs.iter_mut().for_each(|(_, user, item)| std::mem::swap(user, item));
     }
     Ok(pairs)
+}
+
+fn header_of(pairs: &[Pair]) -> Option<usize> {
+    let names_both = |(_, first, second): &Pair| {
+        is_reversed(first, second)
+            || (is_title(first, USER_TITLES) && is_title(second, ITEM_TITLES))
+    };
+    let [(_, first, second), rest @ ..] = pairs else { return None };
+    let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let names_users = is_title(first, USER_TITLES) && rest.iter().all(|(_, user, _)| user != first);
+    let tops_numbers = !is_number(first)
+        && !is_number(second)
+        && !rest.is_empty()
+        && rest.iter().all(|(_, user, item)| is_number(user) && is_number(item));
+    // A title of two words looks like a pair.
+    pairs.iter().take(2).position(names_both).or((names_users || tops_numbers).then_some(0))
+}
+
+fn is_reversed(first: &str, second: &str) -> bool {
+    is_title(first, ITEM_TITLES) && is_title(second, USER_TITLES)
 }
 
 /// Numbered, without blank lines and comments.
@@ -100,7 +116,9 @@ fn lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
     let is_blank = |line: &str| line.trim_matches([',', ';', '\t', ' ']).is_empty();
     let line_break = if text.contains('\n') { '\n' } else { '\r' };
     let numbered = (1..).zip(text.split(line_break).map(str::trim));
-    numbered.filter(move |(_, line)| !is_blank(line) && !line.starts_with("# "))
+    numbered.filter(move |(_, line)| {
+        !is_blank(line) && !line.starts_with("# ") && !line.starts_with("```")
+    })
 }
 
 fn pair(line: &str) -> Option<(Name, Name)> {
@@ -122,6 +140,8 @@ fn pair(line: &str) -> Option<(Name, Name)> {
 fn is_title(field: &str, titles: &str) -> bool {
     let field = field_name(field).replace('_', "");
     titles.split(' ').any(|title| {
-        field.strip_prefix(title).is_some_and(|rest| matches!(rest, "" | "s" | "id" | "name"))
+        field
+            .strip_prefix(title)
+            .is_some_and(|rest| matches!(rest, "" | "s" | "id" | "name" | "email"))
     })
 }

@@ -44,7 +44,7 @@ struct Directory<'a> {
 
 fn recognises(sample: &Sample) -> Option<&'static str> {
     let is_content = |line: &&str| !line.trim().is_empty() && !line.starts_with(['#', ' ']);
-    let mut lines = sample.text.lines().filter(is_content).map(str::to_lowercase);
+    let mut lines = sample.text.split(['\n', '\r']).filter(is_content).map(str::to_lowercase);
     lines.find(|line| !line.starts_with("version:"))?.starts_with("dn:").then_some(KIND)
 }
 

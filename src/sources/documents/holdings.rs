@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::model::import::{Form, Question};
-use crate::model::{Doc, Mention, Name, Origin, Problem, Rule, caseless, name};
+use crate::model::{Doc, Grant, Mention, Name, Origin, Principal, Rule, User, caseless, name};
 use crate::sources::ReadError;
 use crate::sources::lists::{self, Spelling, ask_for_field};
 use crate::sources::table::{self, Sheet};
@@ -82,11 +82,12 @@ fn holdings<'a>(sheet: &'a Sheet, source: &str, reading: &mut Reading) -> Option
         .suggest("turned-grid", "items down the first column, people across the top")
         .suggest("skip", "it is about something else");
     let guess = match titles.first().map(|&first| [first]) {
+        _ if has(WHO_WORDS) && has(WHAT_WORDS) => (!is_grid).then_some("rows"),
         Some(first) if is_grid && !lists::resembling(&first, WHO_WORDS).is_empty() => Some("grid"),
         Some(first) if is_grid && !lists::resembling(&first, WHAT_WORDS).is_empty() => {
             Some("turned-grid")
         }
-        _ if has(WHO_WORDS) && has(WHAT_WORDS) => Some("rows"),
+
         _ => (reading.files.all().len() > 1).then_some("skip"),
     };
     question.default = guess.map(Into::into);
@@ -155,7 +156,7 @@ fn add(holdings: &[Holding], sheet: &Sheet, reading: &mut Reading, batch: &mut B
     let mut docs = IndexMap::<Name, (Doc, Vec<Rule>)>::new();
     for holding in holdings {
         let origin = Origin::new(&sheet.file, holding.line);
-        let id = name(holding.what);
+        let id = name(&holding.what.replace('\u{a0}', " "));
         if id.is_empty() {
             reading.problems.push(origin.error("this row names no item; fill the cell in"));
             continue;
@@ -171,7 +172,7 @@ fn add(holdings: &[Holding], sheet: &Sheet, reading: &mut Reading, batch: &mut B
             .mistake
             .or(entries.is_empty().then_some("this row names nobody; fill the cell in"))
         {
-            let problem: Problem = origin.error(why);
+            let problem = origin.error(why);
             doc.flaw = Some(Arc::new(problem.clone()));
             reading.problems.push(problem);
             continue;
@@ -190,14 +191,8 @@ fn add(holdings: &[Holding], sheet: &Sheet, reading: &mut Reading, batch: &mut B
                     );
                     ways_in.push(Rule::All(vec![rule, unknown]));
                 }
-                (
-                    _,
-                    _,
-                    Rule::Grant(crate::model::Grant {
-                        who: crate::model::Principal::User(id), ..
-                    }),
-                ) => {
-                    batch.mention(&crate::model::User::handle(&id), &origin);
+                (_, _, Rule::Grant(Grant { who: Principal::User(id), .. })) => {
+                    batch.mention(&User::handle(&id), &origin);
                 }
                 _ => {}
             }

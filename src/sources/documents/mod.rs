@@ -1,6 +1,7 @@
 //! A folder of plain documents, with rules in their front matter or in a table beside them.
 
 pub mod holdings;
+mod people;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -16,7 +17,8 @@ pub use text::html_text;
 use super::table::{Form, Record, Sheet, Tables};
 use super::vendors::{Batch, Reader, Reading, Role, Sample};
 use super::{File, ReadError, native};
-use crate::model::{Access, Doc, Inherit, Name, Origin, Problem, Rule, name};
+use crate::model::{Access, Doc, Inherit, Name, Origin, Problem, name};
+use crate::support::near_miss;
 
 pub const READER: Reader = Reader { recognises, by_name: &[], connects: false, read };
 
@@ -81,9 +83,10 @@ fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
     }
     let mut tree = with_texts(&files, tree, reading)?;
     let mut batch = Batch::new("files", "Files", Role::Borrower);
+    let mut lost_people = None;
     for file in people {
-        if let Err(problem) = add_people(file, &mut tables, &mut batch) {
-            batch.accounts_cut = Some(Arc::new(fail(problem, reading)?));
+        if let Err(problem) = people::add(file, &mut tables, &mut batch) {
+            lost_people = Some(fail(problem, reading)?);
         }
     }
     for file in permissions {
@@ -91,6 +94,10 @@ fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
             Ok(rows) => rows.into_iter().for_each(|row| apply(row, file, &mut tree, reading)),
             Err(error) => spoil_folder(split(&file.name).0, &fail(error, reading)?, &mut tree),
         }
+    }
+    if let Some(problem) = lost_people {
+        // Whoever is missing may be deactivated, or in a group that is denied.
+        spoil_folder("", &problem, &mut tree);
     }
     reading.problems.extend(tables.into_problems());
     mark_unlabelled(&mut tree, &mut batch);
@@ -206,8 +213,7 @@ fn apply(row: Doc, table: &File, tree: &mut Tree, reading: &mut Reading) {
     let found = tree.get_index_of(&*path).or_else(|| tree.get_index_of(&*format!("{path}/")));
     let Some(doc) = found.filter(|_| !row.id.is_empty()).map(|at| &mut tree[at]) else {
         // The row was meant for something, and losing it could leave that with its folder's readers.
-        let meant =
-            crate::support::near_miss::closest(&path, tree.keys().map(Name::as_str)).map(Name::new);
+        let meant = near_miss::closest(&path, tree.keys().map(Name::as_str)).map(Name::new);
         let hint = meant.as_ref().map_or("; correct or remove the row".into(), |meant| {
             format!("; did you mean {meant:?}?")
         });
@@ -254,48 +260,13 @@ fn mark_unlabelled(tree: &mut Tree, batch: &mut Batch) {
         if allow.is_some() || rule.is_some() || inherits {
             labelled.insert(doc.id.clone());
         } else if !doc.container {
-            let unknown: Rule = batch.missing(
+            let unknown = batch.missing(
                 "nothing says who may read it",
                 format!("a row for {} in the permissions table", doc.id),
             );
             *rule = Some(Box::new(unknown));
         }
     }
-}
-
-fn add_people(file: &File, tables: &mut Tables, batch: &mut Batch) -> Result<(), ReadError> {
-    if split(&file.name).1.to_lowercase().starts_with("groups") {
-        for group in tables.read(file, "groups", |record| Some(native::group(record)))? {
-            let group = group.map_err(|flaw| {
-                flaw.map_or_else(|| file.origin().error("a group has no id"), Arc::unwrap_or_clone)
-            })?;
-            let known = batch.group(&group.id, &group.origin);
-            known.members.extend(group.members);
-            (known.name, known.complete) = (group.name, group.complete);
-            known.flaw = known.flaw.take().or(group.flaw);
-        }
-        return Ok(());
-    }
-    for user in tables.read(file, "users", |record| native::user(record, native::USER_ACCESS))? {
-        if user.clearance || user.region.is_some() || user.tenant.is_some() {
-            batch.assume("An import keeps no clearance, region or tenant, so a document that needs one is closed to all.");
-        }
-        let account = batch.account(&user.id, &user.origin);
-        account.add_name(user.name.as_deref());
-        user.email.iter().chain(&user.aliases).for_each(|address| account.add_address(address));
-        account.logins.extend(user.aliases);
-        account.active &= user.active;
-        (account.kind, account.departments) = (user.kind, user.departments);
-        account.flaw = account.flaw.take().or(user.flaw);
-        let member = account.as_member();
-        for id in &user.groups {
-            let is_new = !batch.groups.contains_key(id);
-            let group = batch.group(id, &user.origin);
-            group.complete |= is_new;
-            group.members.push(member.clone());
-        }
-    }
-    Ok(())
 }
 
 fn is_document(file: &File) -> bool {

@@ -83,7 +83,8 @@ impl File {
     pub fn text(&self) -> Result<String, Problem> {
         let bytes = self.bytes()?;
         let text = decode::text(&bytes).map_err(|why| self.origin().error(why.to_string()))?;
-        Ok(text.into_owned())
+        // Some spreadsheets still end lines with a carriage return alone.
+        Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
     }
 
     pub fn unreadable(&self, error: &io::Error) -> Problem {

@@ -28,6 +28,10 @@ impl<'a> Folder<'a> {
         files_of(self.files, table).next().is_some()
     }
 
+    pub fn is_sheet(&self, table: &str) -> bool {
+        files_of(self.files, table).any(|file| Form::of(file) == Some(Form::Sheet))
+    }
+
     /// What `read` makes of each record, in the file's order. A table without a file is empty.
     pub fn table<T: Send>(
         &mut self,
@@ -62,8 +66,8 @@ impl<'a> Folder<'a> {
         self.tables.into_problems()
     }
 
-    /// Files that are a slip away from the name of a table that is absent.
-    pub fn misnamed_files(&self) -> Vec<Problem> {
+    /// Files that are a slip away from the name of an absent table, or empty.
+    pub fn doubtful_files(&self) -> Vec<Problem> {
         let absent = TABLES.split(' ').filter(|t| !self.has(t));
         let absent: Vec<_> = absent.collect();
         let misnamed = self.files.all().iter().filter_map(|file| {
@@ -71,7 +75,11 @@ impl<'a> Folder<'a> {
             let message = format!("is not read; if it is the {meant} table, rename it");
             Some(file.origin().warning(message))
         });
-        misnamed.collect()
+        let people = ["users", "groups"].into_iter().flat_map(|table| files_of(self.files, table));
+        let empty = people.filter(|file| file.size() == 0);
+        let warn =
+            |file: &File| file.origin().warning("is empty; if an export failed, run it again");
+        misnamed.chain(empty.map(warn)).collect()
     }
 
     fn file(&self, table: &'static str) -> Result<Option<&'a File>, Problem> {

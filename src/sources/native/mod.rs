@@ -55,7 +55,7 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     records.docs = folder.table("docs", items::doc)?;
     records.chunks = folder.table("chunks", items::chunk)?;
     doubts.spoil(&mut records);
-    records.problems.extend(folder.misnamed_files());
+    records.problems.extend(folder.doubtful_files());
     checks::read(&mut folder, &mut records)?;
     assistant::read(&mut folder, &mut records)?;
     records.problems.extend(folder.into_problems());

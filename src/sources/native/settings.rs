@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::FORMAT;
 use super::folder::Folder;
 use crate::model::{ChunkChecks, Doc, Flaw, Name, Problem, Records, Rule};
-use crate::sources::table::{Field, Record};
+use crate::sources::table::{Field, Record, whole};
 
 pub const CHUNK_CHECKS: [&str; 5] = ["tenant", "deleted", "unpublished", "revision", "department"];
 
@@ -19,7 +19,14 @@ pub struct Doubts {
 }
 
 pub fn read(folder: &mut Folder, records: &mut Records) -> Result<Doubts, Problem> {
-    folder.settings(|record| settings(record, records))?.unwrap_or_else(|| Ok(Doubts::default()))
+    let doubts = folder.settings(|record| settings(record, records))?.transpose()?;
+    if folder.is_sheet("chunks") {
+        // A cell cannot tell the revision "1.0" from the number, so neither may its counterpart.
+        for revision in Arc::make_mut(&mut records.published).values_mut() {
+            *revision = whole(revision).into();
+        }
+    }
+    Ok(doubts.unwrap_or_default())
 }
 
 fn settings(record: &Record, records: &mut Records) -> Result<Doubts, Problem> {

@@ -247,7 +247,8 @@ impl<'a> Value<'a> {
     }
 }
 
-fn whole(number: &str) -> &str {
+/// `3.0` as `3`, and anything else as it is.
+pub fn whole(number: &str) -> &str {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     match number.split_once('.') {
         Some((units, zeros))

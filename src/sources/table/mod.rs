@@ -14,7 +14,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use field::Field;
+pub use field::{Field, whole};
 pub use record::{Record, field_name};
 pub use sheet::{Row, Sheet};
 
@@ -65,7 +65,11 @@ const MOST_IGNORED_FIELDS: usize = 50;
 
 impl Form {
     pub fn of(file: &File) -> Option<Self> {
-        match file.extension().as_str() {
+        Self::named(&file.extension())
+    }
+
+    pub fn named(extension: &str) -> Option<Self> {
+        match extension {
             "json" => Some(Self::Json),
             "jsonl" | "ndjson" => Some(Self::Lines),
             "csv" | "tsv" | "xlsx" => Some(Self::Sheet),

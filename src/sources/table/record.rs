@@ -41,7 +41,8 @@ const OTHER_WORDS: [(&str, &str); 7] = [
 ];
 
 /// Ordinary column names that happen to be one or two letters from an access field.
-const INNOCENT_WORDS: [&str; 6] = ["role", "reason", "religion", "action", "archive", "stage"];
+const INNOCENT_WORDS: [&str; 7] =
+    ["role", "related", "reason", "religion", "action", "archive", "stage"];
 
 /// The form in which field and column names are compared: `Link only` is `link_only`.
 pub fn field_name(written: &str) -> Cow<'_, str> {

@@ -121,7 +121,7 @@ fn split<'a>(
     let mut builder = csv::ReaderBuilder::new();
     let mut reader =
         builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
-    let line_break = if text.contains('\n') { '\n' } else { '\r' };
+
     let (mut done, mut next_line) = (0, 1);
     let mut cells = StringRecord::new();
     let rows = std::iter::from_fn(move || {
@@ -130,7 +130,7 @@ fn split<'a>(
         let end = reader.position().byte() as usize;
         let consumed = text.get(done..end)?;
         let written = consumed.trim_start_matches(['\r', '\n']);
-        let breaks = |text: &str| text.matches(line_break).count() as u32;
+        let breaks = |text: &str| text.matches('\n').count() as u32;
         let line = next_line + breaks(&consumed[..consumed.len() - written.len()]);
         (done, next_line) = (end, line + breaks(written));
         let written = written.trim_end_matches(['\r', '\n']);
@@ -146,7 +146,8 @@ fn split<'a>(
         };
         Some(Ok(Row { line, cells: cells.clone(), mistake }))
     });
-    rows.filter(|row| !row.as_ref().is_ok_and(|row| row.filled() == 0))
+    let is_fence = |row: &Row| row.cells.len() == 1 && row.cells[0].starts_with("```");
+    rows.filter(move |row| !row.as_ref().is_ok_and(|row| row.filled() == 0 || is_fence(row)))
 }
 
 enum Quoting {

@@ -23,7 +23,7 @@ fn utf16(text: &str) -> Vec<u8> {
 }
 
 /// A workbook of one worksheet. Style 1 is a date.
-pub fn workbook(worksheet: &str) -> Vec<u8> {
+fn workbook(worksheet: &str) -> Vec<u8> {
     let kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let relation = |name: &str, target: &str| {
         format!(
@@ -74,6 +74,7 @@ fn json_in_every_shape() {
 #[test]
 fn sheets_as_spreadsheets_save_them() {
     assert_clean("docs.csv", CSV);
+    assert_clean("docs.csv", format!("```csv\n{CSV}```"));
     assert_clean("docs.csv", utf16(&CSV.replace('\n', "\r\n")));
     assert_clean("docs.csv", encoding_rs::WINDOWS_1252.encode(CSV).0);
     assert_clean(
@@ -161,6 +162,7 @@ fn pair_files_in_every_spelling() {
     for pairs in [
         "  1   7\n 2  7\n1 8\n",
         "user,item\n1,7\n2,7\n1,8",
+        "Sharing report\rUser e-mail,Document\r1,7\r2,7\r1,8",
         "Access list for March\nDocument ID\tUser ID\r\n7\t1\r\n7\t2\r\n\r\n8\t1\r\n",
         "left right\n\"1\" \"7\"\n2 7\n1 8",
     ] {
@@ -177,4 +179,11 @@ fn pair_files_in_every_spelling() {
     assert_eq!(read(&[("pairs", "ana pay\nbo pay")]).users.len(), 2);
     let refusal = try_read(&[("p.txt", "1 7\n2 7\n3 7 9\n")]).unwrap_err();
     assert!(refusal.starts_with("p.txt:3: a pair file has two fields"), "{refusal}");
+}
+
+#[test]
+fn a_revision_in_a_cell_equals_the_same_text_in_the_settings() {
+    let settings = ("kb.json", r#"{"published": {"d": "1.0"}}"#);
+    let kb = read(&[USERS, settings, ("chunks.csv", "id,document,revision\nc,d,1.0")]);
+    assert_eq!(kb.chunks[0].revision.as_ref(), kb.published.get("d"));
 }

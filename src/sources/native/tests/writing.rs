@@ -5,7 +5,9 @@ use std::path::Path;
 
 use super::*;
 use crate::sources::native::{IfExists, write};
-use crate::testing::fixture_path;
+use crate::sources::trial::{fixture, fixture_with, import};
+use crate::testing::{compile, fixture_path, now};
+use crate::view::Snapshot;
 
 fn open(path: &Path) -> KnowledgeBase {
     KnowledgeBase::new(sources::read(&Files::at(path).unwrap(), &Progress::default()).unwrap())
@@ -53,7 +55,42 @@ fn only_a_knowledge_base_is_replaced_and_only_when_asked() {
     cancelled.cancel();
     assert!(write(&new, &path, IfExists::Replace, &cancelled).is_err());
     assert_eq!(open(&path).docs.len(), 0);
+    for name in ["groups.csv", "notes.md", "probes.csv"] {
+        std::fs::write(path.join(name), "id\n").unwrap();
+    }
     save(&new, &path, IfExists::Replace).unwrap();
+    let files = Files::at(&path).unwrap();
+    let names: Vec<_> = files.all().iter().map(|file| &*file.name).collect();
+    assert_eq!(names, ["docs.jsonl", "kb.json", "notes.md", "probes.csv", "users.jsonl"]);
     assert_eq!(open(&path).docs.len(), 1);
     assert_eq!(folder.path().join("new").read_dir().unwrap().count(), 1);
+}
+
+fn assert_reads_back(before: &Snapshot) {
+    let folder = tempfile::tempdir().unwrap();
+    save(before.kb(), folder.path(), IfExists::Refuse).unwrap();
+    let after = crate::testing::open(folder.path());
+    let matrix = |snapshot: &Snapshot| {
+        let column = |item| snapshot.policy().column(item, now(before));
+        snapshot.kb().item_ixs().map(column).collect::<Vec<_>>()
+    };
+    assert_eq!(matrix(&after), matrix(before), "{:#?}", after.problems());
+}
+
+#[test]
+fn random_worlds_read_back_with_the_same_verdicts() {
+    (0..100).for_each(|seed| assert_reads_back(&compile(crate::access::worlds::world(seed))));
+}
+
+#[test]
+fn imports_read_back_with_the_same_verdicts() {
+    let table = [("access.csv", "group,item\nhr,a\nlarge,b\neng,c")];
+    for files in [
+        fixture("elastic"),
+        fixture("files"),
+        fixture_with("scim", &table),
+        fixture_with("ldif", &table),
+    ] {
+        assert_reads_back(&import(&files, &[]));
+    }
 }

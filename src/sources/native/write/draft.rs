@@ -1,19 +1,24 @@
 //! A folder that is written out of sight and then renamed into place.
 
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use super::Object;
+use crate::sources::table::Form;
 use crate::support::Progress;
 use crate::support::atomic::folder_of;
+
+/// These describe one state of affairs, so none may outlive the others.
+const CORE_TABLES: [&str; 6] = ["kb", "users", "groups", "rules", "docs", "chunks"];
 
 /// What to do when the destination holds something already.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum IfExists {
     /// Fails with [`ErrorKind::AlreadyExists`].
     Refuse,
-    /// Replaces the whole folder, but only if it is a native knowledge base.
+    /// Replaces the tables of a native knowledge base. Its other files, such as probes, stay.
     Replace,
 }
 
@@ -36,7 +41,7 @@ impl Draft<'_> {
         let refusal = match if_exists {
             _ if is_vacant => None,
             IfExists::Refuse => Some("exists already"),
-            IfExists::Replace if holds_users(path) => None,
+            IfExists::Replace if holds_tables(path) => None,
             IfExists::Replace => Some("is not a knowledge base, so it is not replaced"),
         };
         if let Some(why) = refusal {
@@ -86,20 +91,16 @@ impl Draft<'_> {
     }
 }
 
-fn holds_users(path: &Path) -> bool {
-    let has = |table: &str| {
-        let forms = ["jsonl", "json", "csv", "tsv", "xlsx"];
-        forms.iter().any(|form| path.join(format!("{table}.{form}")).is_file())
-    };
+fn holds_tables(path: &Path) -> bool {
+    let names = names_in(path).unwrap_or_default();
+    let has = |table| names.iter().any(|name| table_of(name) == table);
     has("users") && (has("docs") || has("chunks"))
 }
 
 fn move_in(path: &Path, new: &Path) -> io::Result<()> {
     // Replacing the working folder would leave the user's shell in a folder that is gone.
     if std::env::current_dir().is_ok_and(|working| working == path) {
-        let mut names = fs::read_dir(new)?
-            .map(|entry| Ok(entry?.file_name()))
-            .collect::<io::Result<Vec<_>>>()?;
+        let mut names = names_in(new)?;
         // Without its users table, a folder that is half moved does not open.
         names.sort_by_key(|name| name.to_string_lossy().starts_with("users."));
         return names.iter().try_for_each(|name| fs::rename(new.join(name), path.join(name)));
@@ -109,11 +110,30 @@ fn move_in(path: &Path, new: &Path) -> io::Result<()> {
     fs::rename(new, path)
 }
 
-/// Between the two renames the old folder is whole, under a hidden name beside `path`.
+/// Until the end the old folder is kept under a hidden name beside `path`, so nothing is lost.
 fn replace(path: &Path, new: &Path) -> io::Result<()> {
-    let mut aside =
-        tempfile::Builder::new().prefix(".sightline-old-").tempdir_in(folder_of(path))?;
-    let old = aside.path().join("kb");
-    fs::rename(path, &old)?;
-    fs::rename(new, path).inspect_err(|_| aside.disable_cleanup(fs::rename(&old, path).is_err()))
+    let mut replaced: Vec<_> = CORE_TABLES.map(String::from).into();
+    replaced.extend(names_in(new)?.iter().map(|name| table_of(name)));
+    let mut kept = names_in(path)?;
+    kept.retain(|name| !replaced.contains(&table_of(name)));
+    let aside =
+        tempfile::Builder::new().prefix(".sightline-old-").tempdir_in(folder_of(path))?.keep();
+    fs::remove_dir(&aside)?;
+    fs::rename(path, &aside)?;
+    fs::rename(new, path).inspect_err(|_| drop(fs::rename(&aside, path)))?;
+    kept.iter().try_for_each(|name| fs::rename(aside.join(name), path.join(name)))?;
+    fs::remove_dir_all(aside)
+}
+
+fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
+}
+
+/// The table that a file holds, or else the file's own name with a mark that no table has.
+fn table_of(name: &OsStr) -> String {
+    let name = name.to_string_lossy().to_lowercase();
+    match name.rsplit_once('.') {
+        Some((table, extension)) if Form::named(extension).is_some() => table.into(),
+        _ => format!("/{name}"),
+    }
 }
