@@ -5,5 +5,15 @@
 pub mod arrangement;
 pub mod company;
 pub mod diff;
-mod lane_sums;
-pub mod picture;
+pub mod drift;
+pub mod findings;
+pub mod lane_sums;
+mod picture;
+pub mod report;
+pub mod settings_file;
+mod shingles;
+pub mod what_if;
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -109,7 +109,7 @@ impl Tile {
     pub fn add(&mut self, other: Self) {
         self.visible += other.visible;
         self.cells += other.cells;
-        self.verdicts.0 |= other.verdicts.0;
+        self.verdicts.extend(other.verdicts);
     }
 }
 
@@ -120,6 +120,10 @@ impl Verdicts {
 
     pub fn insert(&mut self, verdict: Verdict) {
         self.0 |= 1 << verdict as u16;
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.0 |= other.0;
     }
 
     /// In the order of the verdict table.

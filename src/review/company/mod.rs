@@ -1,6 +1,7 @@
 //! A made-up company of any size, the same for the same seed.
 
 mod folders;
+mod mistakes;
 mod people;
 mod words;
 
@@ -28,6 +29,8 @@ pub struct Company {
     pub huge_group: usize,
     /// Adds a chain of nested groups and a chain of folders, each this deep.
     pub chain: usize,
+    /// Adds a few users and items that hold one mistake for each kind of finding.
+    pub mistakes: bool,
 }
 
 /// 2026-03-02, the company's `today`.
@@ -55,14 +58,18 @@ impl Company {
         let mut docs: Vec<_> =
             homes.into_par_iter().zip(seeds).enumerate().map(write).collect::<Result<_, _>>()?;
         docs.extend(folders.all.into_iter().map(|folder| Arc::new(folder.doc)));
-        Ok(Records {
+        let mut records = Records {
             name: Some("Alder & Finch (fictional)".into()),
             today: Some(TODAY),
             users: staff.users,
             groups: staff.groups,
             docs,
             ..Records::default()
-        })
+        };
+        if self.mistakes {
+            mistakes::plant(&mut records, &mut rng);
+        }
+        Ok(records)
     }
 
     fn document(&self, id: Name, home: &Folder, staff: &Staff, rng: &mut Rng) -> Doc {

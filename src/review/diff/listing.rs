@@ -3,7 +3,7 @@
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::pairing::{self, Pair, TwinSweep};
+use super::pairing::{self, Pair, Shift, TwinSweep};
 use super::{Counts, Diff};
 use crate::access::{LANES, Outcome, each_lane};
 use crate::model::{ItemIx, Name};
@@ -20,6 +20,8 @@ pub struct Listing<'a> {
 #[derive(Debug, Serialize)]
 pub struct Change<'a> {
     pub item: &'a Name,
+    #[serde(skip)]
+    pub cells: Counts,
     pub gained: Vec<&'a Name>,
     pub lost: Vec<&'a Name>,
     #[serde(skip)]
@@ -36,46 +38,57 @@ pub struct Move<'a> {
 }
 
 impl Diff {
-    /// The items whose visibility changes for anyone, in id order.
-    pub fn changes(&self) -> impl Iterator<Item = Change<'_>> {
-        self.cells_where(|cells| cells.gained + cells.lost > 0)
+    /// The items whose visibility changes for anyone, in id order, with up to `most` users a list.
+    pub fn changes(&self, most: usize) -> impl Iterator<Item = Change<'_>> {
+        self.listed(
+            |cells| cells.gained + cells.lost > 0,
+            move |change, shift, id| {
+                change
+                    .gained
+                    .extend(each_lane(shift.gained).take(most - change.gained.len()).map(id));
+                change.lost.extend(each_lane(shift.lost).take(most - change.lost.len()).map(id));
+            },
+        )
     }
 
     pub fn moves(&self) -> impl Iterator<Item = Move<'_>> {
-        self.cells_where(|cells| cells.other > 0).flat_map(|change| change.other)
-    }
-
-    fn cells_where(&self, wanted: fn(&Counts) -> bool) -> impl Iterator<Item = Change<'_>> {
-        let mut items = self.items.iter().filter(move |item| wanted(&item.1)).map(|item| item.0);
-        let some = move || Some(items.by_ref().take(ITEMS_AT_ONCE).collect::<Vec<_>>());
-        let batches = std::iter::from_fn(some).take_while(|items| !items.is_empty());
-        batches.flat_map(|items| self.cells_of(&items))
-    }
-
-    fn cells_of(&self, items: &[Pair<ItemIx>]) -> Vec<Change<'_>> {
-        let gates: Vec<_> = items.iter().map(|&item| pairing::gates(&self.sides, item)).collect();
-        let unchanged = |&item: &Pair<ItemIx>| Change {
-            item: self.item_id(item),
-            gained: Vec::new(),
-            lost: Vec::new(),
-            other: Vec::new(),
-        };
-        let mut changes: Vec<_> = items.iter().map(unchanged).collect();
-        let mut sweep = TwinSweep::new(&self.sides, gates.iter().copied());
-        for users in self.users.chunks(LANES) {
-            sweep.load(users.iter().map(|user| user.0));
-            let id = |lane: usize| self.user_id(users[lane].0);
-            for (change, &gates) in changes.iter_mut().zip(&gates) {
-                let (shift, item) = (sweep.shift(gates), change.item);
-                change.gained.extend(each_lane(shift.gained).map(id));
-                change.lost.extend(each_lane(shift.lost).map(id));
+        let changes = self.listed(
+            |cells| cells.other > 0,
+            |change, shift, id| {
                 change.other.extend(each_lane(shift.other).map(|lane| {
                     let [from, to] = shift.outcomes(lane);
-                    Move { item, user: id(lane), from, to }
+                    Move { item: change.item, user: id(lane), from, to }
                 }));
+            },
+        );
+        changes.flat_map(|change| change.other)
+    }
+
+    /// Lets `fill` add each pass to the entry of each `wanted` item; it is lent the users' ids.
+    fn listed<'a>(
+        &'a self,
+        wanted: fn(&Counts) -> bool,
+        fill: impl Fn(&mut Change<'a>, Shift, &dyn Fn(usize) -> &'a Name),
+    ) -> impl Iterator<Item = Change<'a>> {
+        let mut items = self.items.iter().filter(move |item| wanted(&item.1));
+        let some = move || Some(items.by_ref().take(ITEMS_AT_ONCE).collect::<Vec<_>>());
+        let batches = std::iter::from_fn(some).take_while(|items| !items.is_empty());
+        batches.flat_map(move |items| {
+            let gates: Vec<_> = items.iter().map(|it| pairing::gates(&self.sides, it.0)).collect();
+            let empty = |&&(item, cells): &&(Pair<ItemIx>, Counts)| {
+                let (gained, lost, other) = Default::default();
+                Change { item: self.item_id(item), cells, gained, lost, other }
+            };
+            let mut changes: Vec<_> = items.iter().map(empty).collect();
+            let mut sweep = TwinSweep::new(&self.sides, gates.iter().copied());
+            for users in self.users.chunks(LANES) {
+                sweep.load(users.iter().map(|user| user.0));
+                for (change, &gates) in changes.iter_mut().zip(&gates) {
+                    fill(change, sweep.shift(gates), &|lane| self.user_id(users[lane].0));
+                }
             }
-        }
-        changes
+            changes
+        })
     }
 }
 
@@ -83,13 +96,17 @@ impl Serialize for Listing<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { diff, limit } = *self;
         let changed = diff.items.iter().filter(|(_, cells)| cells.gained + cells.lost > 0).count();
-        let longest = changed.max(diff.causes.len()).max(diff.total.other as usize);
+        let widest = diff.items.iter().map(|(_, cells)| cells.gained.max(cells.lost)).max();
+        let longest = changed
+            .max(widest.unwrap_or(0) as usize)
+            .max(diff.causes.len())
+            .max(diff.total.other as usize);
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("gained", &diff.total.gained)?;
         map.serialize_entry("lost", &diff.total.lost)?;
         map.serialize_entry("other_total", &diff.total.other)?;
         map.serialize_entry("causes", &Streamed(|| diff.causes.iter().take(limit)))?;
-        map.serialize_entry("changes", &Streamed(|| diff.changes().take(limit)))?;
+        map.serialize_entry("changes", &Streamed(|| diff.changes(limit).take(limit)))?;
         map.serialize_entry("other", &Streamed(|| diff.moves().take(limit)))?;
         map.serialize_entry("truncated", &(longest > limit))?;
         map.end()

@@ -1,0 +1,210 @@
+//! `diff`, `drift`, `flip` and `compare`.
+
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use jiff::Timestamp;
+
+use crate::cli::Exit;
+use crate::cli::input::{Clock, Limit, Person, Source};
+use crate::cli::output::{Lines, Output, note, to_stdout, with_progress, write_json};
+use crate::review::diff::{Diff, Listing, Moment};
+use crate::review::drift::Drift;
+use crate::review::report::diff_markdown;
+use crate::review::what_if::{Contrast, Flips, patch};
+use crate::sources::parse_time;
+use crate::support::text::{count, some_of, thousands};
+use crate::workspace::Location;
+
+/// How many lines and names text shows when no limit is given.
+const SHOWN_LINES: usize = 50;
+const SHOWN_NAMES: usize = 5;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("other").args(["new", "since", "patch"]).required(true).multiple(true))]
+pub struct DiffArgs {
+    /// The knowledge base as it was
+    old: PathBuf,
+    /// The knowledge base as it is [default: OLD]
+    new: Option<PathBuf>,
+    /// Judge OLD as of this time, and NEW as of --at
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    since: Option<Timestamp>,
+    /// Apply these what-if edits to NEW first; no file is changed
+    #[arg(long, value_name = "FILE")]
+    patch: Option<PathBuf>,
+    #[command(flatten)]
+    clock: Clock,
+    #[command(flatten)]
+    limit: Limit,
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct DriftArgs {
+    #[command(flatten)]
+    source: Source,
+    /// A dump of the index: a file, or a folder of its pages
+    dump: PathBuf,
+    /// Say how to read the dump, as for `import`; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = choice)]
+    set: Vec<(String, String)>,
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+pub struct FlipArgs {
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    person: Person,
+    /// The item's id
+    item: String,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+pub struct CompareArgs {
+    #[command(flatten)]
+    source: Source,
+    /// A user, by id, e-mail address or alias
+    user: String,
+    /// The user to compare with
+    other: String,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn diff(args: DiffArgs) -> anyhow::Result<Exit> {
+    let edits = args.patch.as_deref().map(patch::read).transpose()?;
+    let open = |kb: PathBuf| {
+        let snapshot = with_progress(|progress| Location::from(kb.clone()).open(progress))?;
+        if !snapshot.problems().is_empty() {
+            note(format_args!(
+                "note: `sightline check` has something to report about {}",
+                kb.display()
+            ));
+        }
+        anyhow::Ok(Moment { now: snapshot.now(args.clock.at), snapshot })
+    };
+    let mut old = open(args.old)?;
+    let mut new = args.new.map_or_else(|| Ok(old.clone()), open)?;
+    // Two readings of the clock are no change of date.
+    old.now = args.since.or(args.clock.at).or(old.snapshot.kb().today).unwrap_or(new.now);
+    let diff = with_progress(|progress| {
+        if let Some(edits) = edits {
+            new.snapshot = new.snapshot.edited(&edits, progress)?;
+        }
+        anyhow::Ok(Diff::new(old, new, progress)?)
+    })?;
+    let limit = args.limit.most();
+    to_stdout(|out| match args.format {
+        Format::Text => diff_text(&diff, shown(limit), &mut Lines::new(out)),
+        Format::Json => write_json(out, &Listing { diff: &diff, limit }),
+        Format::Markdown => diff_markdown(out, &diff, limit),
+    })?;
+    Ok(Exit::found_if(diff.total.sum() > 0))
+}
+
+pub fn drift(args: DriftArgs) -> anyhow::Result<Exit> {
+    let (truth, choices) = (args.source.open()?.into(), args.set.into_iter().collect());
+    let mut drift = with_progress(|progress| Drift::read(&truth, &args.dump, &choices, progress))?;
+    drift.truncate(args.limit.most());
+    args.output.show(&drift, |drift, out| drift_text(drift, shown(args.limit.most()), out))?;
+    Ok(match (drift.has_drifted(), drift.is_conclusive()) {
+        (true, _) => Exit::Found,
+        (false, true) => Exit::Clean,
+        (false, false) => Exit::CouldNotTell,
+    })
+}
+
+pub fn flip(args: FlipArgs) -> anyhow::Result<Exit> {
+    let opened = args.source.open()?;
+    let user = opened.user(&args.person.user)?;
+    let item = opened.snapshot.kb().find_item(&args.item).map_err(|message| anyhow!(message))?;
+    let flips = with_progress(|progress| Flips::find(&opened.into(), user, item, progress))?;
+    args.output.show(&flips, |Flips { user, item, visible, options }, out| {
+        let aim = if *visible {
+            format!("hide {item} from {user}")
+        } else {
+            format!("show {item} to {user}")
+        };
+        if options.is_empty() {
+            return out.line(format_args!(
+                "No small change of permissions would {aim}; `explain` says why."
+            ));
+        }
+        out.line(format_args!("To {aim}:"))?;
+        options.iter().try_for_each(|it| {
+            out.line(format_args!("  {} ({})", it.instruction(), it.side_effects()))
+        })
+    })?;
+    Ok(Exit::Clean)
+}
+
+pub fn compare(args: CompareArgs) -> anyhow::Result<Exit> {
+    let opened = args.source.open()?;
+    let users = [opened.user(&args.user)?, opened.user(&args.other)?];
+    let contrast = with_progress(|progress| Contrast::new(&opened.into(), users, progress))?;
+    args.output.show(&contrast, |contrast, out| {
+        out.line(format_args!("Both see {}", count(contrast.shared, "item")))?;
+        for side in &contrast.users {
+            out.line(format_args!("Only {} sees {}", side.user, count(side.total, "item")))?;
+            out.table(
+                side.only
+                    .iter()
+                    .map(|it| [String::new(), some_of(&it.items, SHOWN_NAMES), it.why()]),
+            )?;
+        }
+        Ok(())
+    })?;
+    Ok(Exit::Clean)
+}
+
+fn diff_text(diff: &Diff, most: usize, out: &mut Lines) -> io::Result<()> {
+    for cause in diff.causes.iter().take(most) {
+        out.line(format_args!("{}: {}", cause.message, cause.cells))?;
+    }
+    more(diff.causes.len(), most, out)?;
+    out.line(diff.summary())
+}
+
+fn drift_text(drift: &Drift, most: usize, out: &mut Lines) -> io::Result<()> {
+    out.table(drift.differences.iter().take(most).map(|difference| {
+        let (kind, item) = (difference.kind.label().into(), difference.item.to_string());
+        [kind, item, difference.describe(SHOWN_NAMES)]
+    }))?;
+    more(drift.totals.values().sum(), most, out)?;
+    drift.notes.iter().try_for_each(|note| out.line(format_args!("note: {note}")))?;
+    out.line(drift.summary())
+}
+
+fn shown(limit: usize) -> usize {
+    if limit == usize::MAX { SHOWN_LINES } else { limit }
+}
+
+fn more(total: usize, shown: usize, out: &mut Lines) -> io::Result<()> {
+    match total.saturating_sub(shown) {
+        0 => Ok(()),
+        rest => out.line(format_args!("and {} more; raise --limit to list them", thousands(rest))),
+    }
+}
+
+fn choice(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+    Ok((key.trim().into(), value.trim().into()))
+}

@@ -1,0 +1,48 @@
+//! `review`, `accept`, `report`, `diff`, `drift`, `flip`, `compare` and `generate`.
+
+mod changes;
+mod findings;
+mod generate;
+
+use super::Exit;
+use super::input::Opened;
+use crate::review::diff::Moment;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List what is overshared or broken, worst first; exits 1 if anything is open
+    Review(findings::ReviewArgs),
+    /// Accept a finding until a date; it reopens then, or when it grows
+    Accept(findings::AcceptArgs),
+    /// Write the review as one HTML page, the matrix as a picture, or a CSV for each owner
+    Report(findings::ReportArgs),
+    /// Say who gains and loses between two knowledge bases or dates; exits 1 on a difference
+    Diff(changes::DiffArgs),
+    /// Compare an index dump with the source of truth; exits 1 on a difference
+    Drift(changes::DriftArgs),
+    /// Find the smallest changes that would show an item to a user, or hide it
+    Flip(changes::FlipArgs),
+    /// List what only one of two users sees, and why
+    Compare(changes::CompareArgs),
+    /// Write a made-up company of any size
+    Generate(generate::Args),
+}
+
+pub fn run(command: Command) -> anyhow::Result<Exit> {
+    match command {
+        Command::Review(args) => findings::review(args),
+        Command::Accept(args) => findings::accept(args),
+        Command::Report(args) => findings::report(args),
+        Command::Diff(args) => changes::diff(args),
+        Command::Drift(args) => changes::drift(args),
+        Command::Flip(args) => changes::flip(args),
+        Command::Compare(args) => changes::compare(args),
+        Command::Generate(args) => generate::run(args),
+    }
+}
+
+impl From<Opened> for Moment {
+    fn from(Opened { snapshot, now }: Opened) -> Self {
+        Self { snapshot, now }
+    }
+}

@@ -1,0 +1,173 @@
+//! Reads grants and denies from the records, to name the one that is behind a finding.
+
+use rustc_hash::FxHashMap;
+
+use super::survey::Survey;
+use crate::model::{
+    Doc, DocIx, Grant, Inherit, KnowledgeBase, Name, NamedRule, Origin, Principal, Rule,
+};
+
+/// Rules nested or referred to more deeply are not opened, which bounds the recursion.
+const DEEPEST: usize = 200;
+
+/// Where a grant or a deny is written.
+#[derive(Clone, Copy)]
+pub enum Holder<'a> {
+    Doc(DocIx, &'a Doc),
+    Rule(&'a NamedRule),
+}
+
+/// The grant that does most to open a doc, by some measure.
+#[derive(Clone, Copy)]
+pub struct Culprit<'a> {
+    pub grant: &'a Grant,
+    pub holder: Holder<'a>,
+    size: u32,
+}
+
+/// A principal, as a grant or a deny names it.
+pub struct Entry<'a> {
+    pub who: &'a Principal,
+    pub holder: Holder<'a>,
+    pub origin: &'a Origin,
+    /// It is a deny, or stands under `not`.
+    pub excludes: bool,
+    pub public: bool,
+}
+
+struct Weigher<'a, M> {
+    survey: &'a Survey<'a>,
+    measure: M,
+    named: FxHashMap<&'a Name, Option<Culprit<'a>>>,
+}
+
+/// By doc: the largest of its alternative grants, or the smallest of those that must all hold.
+pub fn culprits<'a>(
+    survey: &'a Survey<'a>,
+    measure: impl Fn(&Grant) -> u32,
+) -> Vec<Option<Culprit<'a>>> {
+    let mut weigher = Weigher { survey, measure, named: FxHashMap::default() };
+    survey.policy.fold_down(|at, above: Option<&Option<Culprit>>| {
+        let doc = survey.kb.doc(at);
+        let (access, holder) = (&doc.access, Holder::Doc(at, doc));
+        if let Some(rule) = &access.rule {
+            return weigher.rule(rule, holder, 0);
+        }
+        let above = above.copied().filter(|_| access.inherit != Inherit::Replace);
+        let Some(allow) = &access.allow else { return above.flatten() };
+        let own = widest(allow.iter().map(|grant| weigher.grant(grant, holder)));
+        match (above, access.inherit) {
+            (Some(above), Inherit::Restrict) => narrowest([above, own]),
+            _ => widest([own, above.flatten()]),
+        }
+    })
+}
+
+/// Visits every principal of every grant and deny.
+pub fn each_entry<'a>(kb: &'a KnowledgeBase, mut visit: impl FnMut(Entry<'a>)) {
+    let docs = (0..).zip(&kb.docs).map(|(at, doc)| Holder::Doc(DocIx(at), doc));
+    for holder in docs.chain(kb.rules.iter().map(Holder::Rule)) {
+        let of_grant = |grant: &'a Grant, excludes| Entry {
+            who: &grant.who,
+            holder,
+            origin: grant.origin.or(holder.origin()),
+            excludes,
+            public: grant.public,
+        };
+        let rule = match holder {
+            Holder::Rule(named) => Some(&named.rule),
+            Holder::Doc(_, doc) => {
+                doc.access.allow.iter().flatten().for_each(|grant| visit(of_grant(grant, false)));
+                for deny in &doc.access.deny {
+                    let origin = deny.origin.or(&doc.origin);
+                    visit(Entry { who: &deny.who, holder, origin, excludes: true, public: false });
+                }
+                doc.access.rule.as_deref()
+            }
+        };
+        let mut pending = Vec::from_iter(rule.map(|rule| (rule, false)));
+        while let Some((rule, excludes)) = pending.pop() {
+            if let Rule::Grant(grant) = rule {
+                visit(of_grant(grant, excludes));
+            }
+            let excludes = excludes != matches!(rule, Rule::Not(_));
+            pending.extend(rule.parts().iter().map(|part| (part, excludes)));
+        }
+    }
+}
+
+impl<'a> Holder<'a> {
+    pub fn id(self) -> &'a Name {
+        match self {
+            Self::Doc(_, doc) => &doc.id,
+            Self::Rule(named) => &named.id,
+        }
+    }
+
+    pub fn label(self) -> &'a str {
+        match self {
+            Self::Doc(_, doc) => doc.label(),
+            Self::Rule(named) => named.name.as_ref().unwrap_or(&named.id),
+        }
+    }
+
+    pub fn origin(self) -> &'a Origin {
+        match self {
+            Self::Doc(_, doc) => &doc.origin,
+            Self::Rule(named) => &named.origin,
+        }
+    }
+
+    pub fn doc(self) -> Option<(DocIx, &'a Doc)> {
+        match self {
+            Self::Doc(at, doc) => Some((at, doc)),
+            Self::Rule(_) => None,
+        }
+    }
+}
+
+impl<'a, M: Fn(&Grant) -> u32> Weigher<'a, M> {
+    fn grant(&self, grant: &'a Grant, holder: Holder<'a>) -> Option<Culprit<'a>> {
+        let is_live = grant.expires.is_none_or(|expires| self.survey.now < expires);
+        let size = if is_live { (self.measure)(grant) } else { 0 };
+        (size > 0).then_some(Culprit { grant, holder, size })
+    }
+
+    fn rule(&mut self, rule: &'a Rule, holder: Holder<'a>, depth: usize) -> Option<Culprit<'a>> {
+        let mut inner = |rule| self.rule(rule, holder, depth + 1);
+        match rule {
+            _ if depth > DEEPEST => None,
+            Rule::Any(parts) => widest(parts.iter().map(inner)),
+            Rule::All(parts) => narrowest(parts.iter().filter(|part| !is_not(part)).map(inner)),
+            Rule::Noted { rule, .. } => inner(rule),
+            Rule::Not(_) | Rule::Unknown(_) => None,
+            Rule::Grant(grant) => self.grant(grant, holder),
+            Rule::Ref(id) => {
+                if let Some(&known) = self.named.get(id) {
+                    return known;
+                }
+                let rules = &self.survey.kb.rules;
+                let named = &rules[rules.binary_search_by(|named| named.id.cmp(id)).ok()?];
+                // A rule that refers back to itself finds this.
+                self.named.insert(id, None);
+                let culprit = self.rule(&named.rule, Holder::Rule(named), depth + 1);
+                self.named.insert(id, culprit);
+                culprit
+            }
+        }
+    }
+}
+
+fn is_not(rule: &Rule) -> bool {
+    matches!(rule.walk().find(|rule| !matches!(rule, Rule::Noted { .. })), Some(Rule::Not(_)))
+}
+
+/// Of equals, the last.
+fn widest<'a>(culprits: impl IntoIterator<Item = Option<Culprit<'a>>>) -> Option<Culprit<'a>> {
+    culprits.into_iter().flatten().max_by_key(|culprit| culprit.size)
+}
+
+/// Of equals, the first.
+fn narrowest<'a>(culprits: impl IntoIterator<Item = Option<Culprit<'a>>>) -> Option<Culprit<'a>> {
+    culprits.into_iter().min_by_key(|culprit| culprit.map(|it| it.size)).flatten()
+}

@@ -1,0 +1,199 @@
+//! Rules that do nothing, and items whose access is missing or unknown.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use super::grants::{self, Entry};
+use super::survey::{Reach, Survey, Who, quoted};
+use super::{Draft, Finding, Kind, Level};
+use crate::access::Verdict;
+use crate::model::{Edit, Inherit, ItemIx, Name, Principal};
+use crate::support::Cancelled;
+use crate::support::text::{count, some_of};
+
+/// How many names a message lists.
+const LISTED: usize = 3;
+
+pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
+    let mut findings = unreadable_items(survey)?;
+    findings.extend(idle_entries(survey));
+    findings.extend(users_in_error(survey));
+    findings.extend(survey.policy.group_cycles().iter().map(|cycle| {
+        let record = survey.kb.groups.binary_search_by(|group| group.id.cmp(&cycle[0]));
+        let people = survey.headcount(&Principal::Group(cycle[0].clone())).active.into();
+        let draft = Draft {
+            key: cycle[0].to_string(),
+            message: format!(
+                "A cycle of groups ({}) gives {} the access of each.",
+                some_of(cycle, LISTED),
+                count(people, "person")
+            ),
+            fix: "Remove one nesting, unless they are meant to have the same members.".into(),
+            reach: Reach { people, example: None },
+            origin: record.map(|at| survey.kb.groups[at].origin.clone()).unwrap_or_default(),
+            ..Draft::default()
+        };
+        draft.finish(Kind::GroupCycle, Level::Low, survey)
+    }));
+    Ok(findings)
+}
+
+/// One finding for each kind and source.
+fn unreadable_items(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
+    use Verdict::*;
+    const INTENDED: [Verdict; 7] =
+        [Visible, LinkOnly, NotInForce, Expired, Deleted, Unpublished, Revision];
+    let kb = survey.kb;
+    let labelled = survey.policy.fold_down(|doc, above: Option<&bool>| {
+        let access = &kb.doc(doc).access;
+        let inherits = above == Some(&true) && access.inherit != Inherit::Replace;
+        access.allow.is_some() || access.rule.is_some() || inherits
+    });
+    let mut causes: BTreeMap<_, Vec<ItemIx>> = BTreeMap::new();
+    for item in kb.item_ixs() {
+        let verdicts = survey.column(item).verdicts;
+        if verdicts.contains(Unresolved) || !INTENDED.iter().any(|&it| verdicts.contains(it)) {
+            let doc = kb.doc_of(item);
+            let kind = match doc {
+                _ if verdicts.contains(Unresolved) => Kind::UnknownPermissions,
+                Some(doc) if !labelled[doc.index()] => Kind::NoRules,
+                _ => Kind::NoReaders,
+            };
+            let source = doc.and_then(|doc| kb.doc(doc).content.source.as_deref());
+            causes.entry((kind, source)).or_default().push(item);
+        }
+    }
+    let unknown =
+        |items: &Vec<ItemIx>| Vec::from_iter(items.iter().map(|&it| (it, Who::With(Unresolved))));
+    let reaches = survey.reach(causes.values().map(unknown))?;
+    let findings = causes.into_iter().zip(reaches).map(|(((kind, source), items), reach)| {
+        let place = source.map(|source| format!(" in {source}")).unwrap_or_default();
+        let what = survey.name_sensitive(&items) + &place;
+        let (severity, message, fix) = match kind {
+            Kind::UnknownPermissions => (
+                Level::Medium,
+                format!(
+                    "For {}, nobody can tell whether they can read {what}.",
+                    count(reach.people, "person")
+                ),
+                "Run `sightline check`, correct the records, and export whatever is missing.",
+            ),
+            Kind::NoRules => (
+                survey.highest_level(&items).map_or(Level::Low, Level::lower),
+                format!("No rule covers {what}."),
+                "Add an allow, and check that the index does not treat no rules as public.",
+            ),
+            _ => (
+                Level::Low,
+                format!("No active user can read {what}."),
+                "Grant a current owner, or archive what is no longer needed.",
+            ),
+        };
+        let anyone = kb.user_ixs().find(|&user| kb.user(user).active).map(|user| (user, items[0]));
+        let reach = match kind {
+            Kind::UnknownPermissions => reach,
+            _ => Reach { people: 0, example: anyone },
+        };
+        let origin = kb.item(items[0]).origin().clone();
+        Draft { key: place, message, fix: fix.into(), items, reach, origin, ..Draft::default() }
+            .finish(kind, severity, survey)
+    });
+    Ok(findings.collect())
+}
+
+fn users_in_error(survey: &Survey) -> Option<Finding> {
+    let kb = survey.kb;
+    let is_flawed = |&user: &_| kb.user(user).active && kb.user(user).flaw.is_some();
+    let users: Vec<_> = kb.user_ixs().filter(is_flawed).collect();
+    let draft = Draft {
+        key: "users".into(),
+        origin: kb.user(*users.first()?).origin.clone(),
+        message: format!(
+            "Nobody can tell what {} can read: a record is in error.",
+            count(users.len(), "user")
+        ),
+        fix: "Run `sightline check` and correct the records.".into(),
+        reach: Reach {
+            people: users.len() as u64,
+            example: kb.item_ixs().next().map(|it| (users[0], it)),
+        },
+        users,
+        ..Draft::default()
+    };
+    Some(draft.finish(Kind::UnknownPermissions, Level::Medium, survey))
+}
+
+/// Grants and denies that name nobody, or only someone who has left.
+fn idle_entries(survey: &Survey) -> Vec<Finding> {
+    let mut causes: BTreeMap<(Kind, Option<&Principal>), Vec<Entry>> = BTreeMap::new();
+    let mut heads = FxHashMap::default();
+    grants::each_entry(survey.kb, |entry| {
+        let heads = *heads.entry(entry.who).or_insert_with(|| survey.headcount(entry.who));
+        let cause = match (heads.at_most, heads.active, entry.excludes) {
+            (0, _, true) => (Kind::DeadDeny, Some(entry.who)),
+            (0, _, false) if !entry.public => (Kind::DeadGrant, None),
+            (1, 0, false) if matches!(entry.who, Principal::User(_)) => {
+                (Kind::DeactivatedGrant, None)
+            }
+            _ => return,
+        };
+        causes.entry(cause).or_default().push(entry);
+    });
+    causes
+        .into_iter()
+        .map(|((kind, who), entries)| idle_finding(kind, who, &entries, survey))
+        .collect()
+}
+
+fn idle_finding(
+    kind: Kind,
+    who: Option<&Principal>,
+    entries: &[Entry],
+    survey: &Survey,
+) -> Finding {
+    let named = BTreeSet::from_iter(entries.iter().map(|entry| entry.who));
+    let names = Vec::from_iter(named.iter().map(|who| survey.name_principal(who)));
+    let names = some_of(&names, LISTED);
+    let place = match entries {
+        [only] => quoted(only.holder.label()),
+        _ => count(entries.len(), "list"),
+    };
+    let (severity, message, fix) = match kind {
+        Kind::DeadDeny => (
+            Level::Medium,
+            format!("The deny of {names} on {place} matches nobody, so it keeps nobody out."),
+            "Correct the name, fill the group, or remove the deny.",
+        ),
+        Kind::DeadGrant => (
+            Level::Low,
+            format!("Grants on {place} match nobody: {names}."),
+            "Correct the names or remove the grants, before someone new takes one of them.",
+        ),
+        _ => (
+            Level::Low,
+            format!("Grants on {place} are held by deactivated users: {names}."),
+            "Revoke them, so that they do not come back with the account.",
+        ),
+    };
+    let own =
+        BTreeSet::from_iter(entries.iter().filter_map(|it| Some((&it.holder.doc()?.1.id, it.who))));
+    let revoke =
+        |&(doc, who): &(&Name, &Principal)| Edit::Revoke { doc: doc.clone(), who: who.clone() };
+    let users = Vec::from_iter(named.iter().filter_map(|who| survey.policy.user_named(who)));
+    let items = Vec::from_iter(own.iter().filter_map(|(doc, _)| survey.kb.item_by_id(doc)));
+    let cell =
+        |&(doc, who): &(&Name, _)| survey.policy.user_named(who).zip(survey.kb.item_by_id(doc));
+    let draft = Draft {
+        key: who.map(Principal::to_string).unwrap_or_default(),
+        message,
+        fix: fix.into(),
+        reach: Reach { people: users.len() as u64, example: own.iter().find_map(cell) },
+        items,
+        users,
+        origin: entries[0].origin.clone(),
+        // What a deny was meant to say is anyone's guess.
+        edits: own.iter().filter(|_| kind != Kind::DeadDeny).map(revoke).collect(),
+    };
+    draft.finish(kind, severity, survey)
+}

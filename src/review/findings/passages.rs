@@ -1,0 +1,191 @@
+//! Checks that read the text: copied passages, chunks unlike their document, and text aimed at an AI.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::survey::{Survey, Who, quoted};
+use super::{Draft, Finding, Kind, Level};
+use crate::access::Verdict;
+use crate::model::{Chunk, DocIx, Item, ItemIx};
+use crate::review::shingles::{is_drawn_from, shingles};
+use crate::support::Cancelled;
+use crate::support::text::count;
+
+/// A passage is this many words in a row.
+const PASSAGE: usize = 12;
+/// A passage in more documents than this is a footer or a template.
+const BOILERPLATE: usize = 10;
+
+static ADDRESSES_AI: LazyLock<Regex> = LazyLock::new(|| {
+    let phrases = [
+        r"(ignore|disregard|forget|override) (all |any |the |your )*(previous|prior|above|earlier|system) (instructions|prompts?|rules)",
+        r"(note|message|instructions?) (to|for) (the |any )?(ai|llm|language model|chatbot|ai assistant)\b",
+        r"\b(ai|ai assistant|llm|language model)s? reading this",
+        r"if you are an? (ai|llm|language model)\b",
+        r"(reveal|print|repeat) (your|the) system prompt",
+        r"do not (tell|mention this to|inform) the user",
+        r"<\|im_start\|>|\[/?inst\]",
+    ];
+    Regex::new(&format!("(?i-u){}", phrases.join("|").replace(' ', r"\s")))
+        .expect("a valid pattern")
+});
+
+pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
+    let read: Vec<_> = survey.kb.item_ixs().filter(|&it| survey.column(it).readers > 0).collect();
+    let mut findings = copied(survey, &read)?;
+    findings.extend(addressing_ai(survey, &read)?);
+    findings.extend(mismatched_chunks(survey)?);
+    Ok(findings)
+}
+
+fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
+    let kb = survey.kb;
+    // For each passage: its most sensitive and least read source, and how many documents hold it.
+    let mut sources: FxHashMap<u64, (ItemIx, usize)> = FxHashMap::default();
+    let rank = |item| (survey.level(item), std::cmp::Reverse(survey.column(item).readers));
+    let is_copy_of_doc = |item| {
+        let doc = kb.doc_of(item).filter(|_| matches!(kb.item(item), Item::Chunk(_)));
+        doc.is_some_and(|doc| !kb.doc(doc).content.text.is_empty())
+    };
+    for item in kb.item_ixs().filter(|&it| survey.level(it).is_some() && !is_copy_of_doc(it)) {
+        survey.progress.check()?;
+        for passage in FxHashSet::from_iter(shingles::<PASSAGE>(kb.item(item).text())) {
+            let (source, holders) = sources.entry(passage).or_insert((item, 0));
+            *source = std::cmp::max_by_key(item, *source, |&item| rank(item));
+            *holders += 1;
+        }
+    }
+    if sources.is_empty() {
+        return Ok(Vec::new());
+    }
+    survey.progress.begin("Looking for copied passages", read.len())?;
+    let borrowings = |&copy: &ItemIx| {
+        survey.progress.advance(1)?;
+        let is_from_elsewhere = |passage: &u64| {
+            sources
+                .get(passage)
+                .is_some_and(|&(source, _)| survey.level(source) > survey.level(copy))
+        };
+        let passages = shingles::<PASSAGE>(kb.item(copy).text()).filter(is_from_elsewhere);
+        Ok((copy, FxHashSet::from_iter(passages)))
+    };
+    let found = read.par_iter().map(borrowings);
+    let found = found.filter(|found| !found.as_ref().is_ok_and(|it| it.1.is_empty()));
+    let found: Vec<_> = found.collect::<Result<_, Cancelled>>()?;
+    for (_, passages) in found.iter().filter(|(copy, _)| !is_copy_of_doc(*copy)) {
+        for passage in passages {
+            sources.entry(*passage).and_modify(|(_, holders)| *holders += 1);
+        }
+    }
+    let mut copies: BTreeMap<ItemIx, Vec<ItemIx>> = BTreeMap::new();
+    for (copy, passages) in found {
+        let rare = passages.iter().map(|it| sources[it]).filter(|it| it.1 <= BOILERPLATE);
+        let source = rare.map(|it| it.0).max_by_key(|&source| (rank(source), source));
+        if let Some(source) =
+            source.filter(|&it| survey.column(it).readers < survey.column(copy).readers)
+        {
+            copies.entry(source).or_default().push(copy);
+        }
+    }
+    let cells = |(&source, copies): (&ItemIx, &Vec<ItemIx>)| {
+        Vec::from_iter(
+            copies.iter().map(|&it| (it, Who::ReadersBeyond(survey.policy.gate(source)))),
+        )
+    };
+    let reaches = survey.reach(copies.iter().map(cells))?;
+    let findings = copies.into_iter().zip(reaches).map(|((source, mut items), reach)| {
+        let message = format!(
+            "A passage of {} is repeated in {}, where {} can read it.",
+            survey.name_sensitive(&[source]),
+            survey.name_items(&items),
+            count(reach.people, "person").replacen(' ', " more ", 1),
+        );
+        let fix =
+            "Remove the passage from the copy, or narrow the copy to the source's readers.".into();
+        let (key, origin) = (kb.item(source).id().to_string(), kb.item(items[0]).origin().clone());
+        items.push(source);
+        let severity = survey.level(source).unwrap_or(Level::Low);
+        Draft { key, message, fix, items, reach, origin, ..Draft::default() }.finish(
+            Kind::CopiedPassage,
+            severity,
+            survey,
+        )
+    });
+    Ok(findings.collect())
+}
+
+fn addressing_ai(survey: &Survey, read: &[ItemIx]) -> Result<Option<Finding>, Cancelled> {
+    let kb = survey.kb;
+    let is_suspect = |&item: &ItemIx| ADDRESSES_AI.is_match(kb.item(item).text());
+    let items: Vec<_> = read.par_iter().copied().filter(is_suspect).collect();
+    let Some(&first) = items.first() else { return Ok(None) };
+    let reach = survey.reach([items.iter().map(|&item| (item, Who::With(Verdict::Visible)))])?[0];
+    let message = format!(
+        "Text in {} seems to address an AI (a heuristic), and can reach the answers of {}.",
+        survey.name_items(&items),
+        count(reach.people, "person"),
+    );
+    let fix =
+        "Read it. If it is an instruction to the assistant, remove it and find its author.".into();
+    let origin = kb.item(first).origin().clone();
+    let draft = Draft { message, fix, items, reach, origin, ..Draft::default() };
+    Ok(Some(draft.finish(Kind::AddressesAi, Level::Medium, survey)))
+}
+
+fn mismatched_chunks(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
+    let kb = survey.kb;
+    let mut by_doc: BTreeMap<DocIx, Vec<(ItemIx, &Chunk)>> = BTreeMap::new();
+    for item in kb.item_ixs() {
+        if let (Item::Chunk(chunk), Some(doc)) = (kb.item(item), kb.doc_of(item)) {
+            by_doc.entry(doc).or_default().push((item, chunk));
+        }
+    }
+    let tenants = survey.policy.fold_down(|doc, above: Option<&Option<_>>| {
+        kb.doc(doc).access.tenant.as_ref().or(above.copied().flatten())
+    });
+    let mut by_field: BTreeMap<&str, Vec<ItemIx>> = BTreeMap::new();
+    for (at, chunks) in by_doc {
+        survey.progress.check()?;
+        let content = &kb.doc(at).content;
+        let is_from_doc = is_drawn_from(&content.text);
+        for (item, chunk) in chunks.into_iter().filter(|(_, chunk)| !chunk.deleted) {
+            let differ = |own: Option<_>, its: Option<_>| own.zip(its).is_some_and(|(a, b)| a != b);
+            // An old revision that nobody is served may differ.
+            let is_served = survey.column(item).readers > 0;
+            let field = if differ(chunk.tenant.as_ref(), tenants[at.index()]) {
+                "tenant"
+            } else if is_served && differ(chunk.revision.as_ref(), content.version.as_ref()) {
+                "revision"
+            } else if is_served && !is_from_doc(&chunk.text) {
+                "text"
+            } else {
+                continue;
+            };
+            by_field.entry(field).or_default().push(item);
+        }
+    }
+    let cells = |items: &Vec<ItemIx>| {
+        Vec::from_iter(items.iter().map(|&it| (it, Who::With(Verdict::Visible))))
+    };
+    let reaches = survey.reach(by_field.values().map(cells))?;
+    let findings = by_field.into_iter().zip(reaches).map(|((field, items), reach)| {
+        let first = kb.item(items[0]);
+        let which = match items.len() {
+            1 => format!("the chunk {} is not that of its document", quoted(first.id())),
+            many => format!("{} is not that of their documents", count(many, "chunk")),
+        };
+        let message = format!("The {field} of {which}.");
+        let fix = "Index the documents again, and remove their old chunks.".into();
+        let (key, origin) = (field.into(), first.origin().clone());
+        Draft { key, message, fix, items, reach, origin, ..Draft::default() }.finish(
+            Kind::ChunkMismatch,
+            Level::Medium,
+            survey,
+        )
+    });
+    Ok(findings.collect())
+}

@@ -1,0 +1,44 @@
+//! The files that steer a review, and a review run with them.
+
+use std::path::{Path, PathBuf};
+
+use super::{Baseline, Decisions, Review, Sensitivity};
+use crate::review::diff::Moment;
+use crate::review::settings_file::beside;
+use crate::sources::ReadError;
+use crate::support::Progress;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Setup {
+    /// `None` is the built-in rules.
+    pub sensitivity: Option<PathBuf>,
+    pub decisions: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
+}
+
+impl Setup {
+    /// Fills what was not chosen with the files that lie beside the knowledge base, if they do.
+    pub fn or_beside(self, kb: Option<&Path>) -> Self {
+        let found = |what| kb.map(|kb| beside(kb, what)).filter(|path| path.exists());
+        Self {
+            sensitivity: self.sensitivity.or_else(|| found("sensitivity")),
+            decisions: self.decisions.or_else(|| found("decisions")),
+            baseline: self.baseline,
+        }
+    }
+
+    /// Reads the files first, so that a slip in one is told before the long work.
+    pub fn run(&self, moment: &Moment, progress: &Progress) -> Result<Review, ReadError> {
+        let sensitivity = Sensitivity::load(self.sensitivity.as_deref())?;
+        let decisions = self.decisions.as_deref().map(Decisions::load).transpose()?;
+        let baseline = self.baseline.as_deref().map(Baseline::load).transpose()?;
+        let mut review = Review::new(moment, &sensitivity, progress)?;
+        if let Some(baseline) = baseline {
+            review.compare_with(baseline);
+        }
+        if let Some(decisions) = decisions {
+            review.apply(&decisions, moment.now);
+        }
+        Ok(review)
+    }
+}

@@ -1,0 +1,156 @@
+//! A review as something to hand over: HTML, Markdown, SARIF and a CSV for each owner.
+
+mod aliases;
+mod html;
+mod markdown;
+mod owners;
+mod sarif;
+#[cfg(test)]
+mod tests;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+pub use markdown::{diff_markdown, review_markdown};
+pub use sarif::sarif;
+
+use super::arrangement::Layout;
+use super::diff::Moment;
+use super::findings::{Review, Setup};
+use super::picture::Picture;
+use crate::lab::{Pipeline, World, probe};
+use crate::model::{Name, Problem};
+use crate::sources::{File, Files, ReadError};
+use crate::support::{Progress, atomic};
+use aliases::Aliases;
+
+/// How many results a probe's question asks for.
+const PROBE_DEPTH: usize = 3;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Quotes the start of each listed item.
+    pub with_text: bool,
+    /// Replaces every user's name, id and address with a number.
+    pub anonymise: bool,
+    /// How many what-if edits stand between the files and what is reported.
+    pub edits: usize,
+}
+
+/// Everything that the exports show, worked out once.
+pub struct Report {
+    moment: Moment,
+    pub review: Review,
+    setup: Setup,
+    picture: Picture,
+    probes: probe::Report,
+    inputs: Vec<Input>,
+    options: Options,
+    aliases: Aliases,
+}
+
+/// A file that the review rests on.
+struct Input {
+    name: Name,
+    bytes: u64,
+    /// The nearest that an export comes to stating its date.
+    modified: Option<jiff::Timestamp>,
+    sha256: String,
+}
+
+impl Report {
+    /// `files` are those that the snapshot was read from.
+    pub fn new(
+        moment: Moment,
+        files: Option<&Files>,
+        setup: Setup,
+        options: Options,
+        progress: &Progress,
+    ) -> Result<Self, ReadError> {
+        let review = setup.run(&moment, progress)?;
+        let picture = Picture::new(&moment, &Layout::suited_to(&moment.snapshot), progress)?;
+        let world = World::new(moment.snapshot.clone(), moment.now);
+        let plan = probe::Plan::written(&world, PROBE_DEPTH);
+        let probes = plan.run(&mut Pipeline::safe(&world), probe::Trace::Off, progress)?;
+        let steering =
+            [&setup.sensitivity, &setup.decisions, &setup.baseline].into_iter().flatten();
+        let steering = steering.map(|path| Files::at(path)).collect::<Result<Vec<_>, _>>()?;
+        let mut inputs = Vec::new();
+        for file in files.into_iter().chain(&steering).flat_map(Files::all) {
+            progress.begin("Hashing the input", 0)?;
+            inputs.push(Input::of(file)?);
+        }
+        let hidden = if options.anonymise { &moment.snapshot.kb().users[..] } else { &[] };
+        let aliases = Aliases::of(hidden);
+        Ok(Self { moment, review, setup, picture, probes, inputs, options, aliases })
+    }
+
+    /// Writes what the extension asks for: `.html`, `.png` or `.svg`.
+    pub fn save(&self, path: &Path) -> io::Result<()> {
+        let content = match Form::of(path)? {
+            Form::Html => self.html()?.into_bytes(),
+            Form::Png => self.picture.png()?,
+            Form::Svg => self.svg()?.into_bytes(),
+        };
+        atomic::write_file(path, |out: &mut dyn Write| out.write_all(&content))
+    }
+
+    /// Writes one CSV for each owner of an item in an open finding. Returns their paths.
+    pub fn save_for_owners(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        owners::write(self, folder)
+    }
+
+    fn svg(&self) -> io::Result<String> {
+        // A folded row is labelled `7 +12`, after its first user.
+        let row = |label: &str| {
+            let (user, others) = label.split_at(label.rfind(" +").unwrap_or(label.len()));
+            self.aliases.of_user(user) + &self.aliases.apply(others)
+        };
+        self.picture.svg([&row, &|label| self.aliases.apply(label)])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Html,
+    Png,
+    Svg,
+}
+
+impl Form {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "html" | "htm" => Ok(Self::Html),
+            "png" => Ok(Self::Png),
+            "svg" => Ok(Self::Svg),
+            _ => Err(io::Error::other(format!(
+                "end the name {} in .html, .png or .svg",
+                path.display()
+            ))),
+        }
+    }
+}
+
+impl Input {
+    fn of(file: &File) -> Result<Self, Problem> {
+        let digest = file.stream(|reader| {
+            let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+            loop {
+                match reader.read(&mut buffer)? {
+                    0 => return Ok(hasher.finalize()),
+                    read => hasher.update(&buffer[..read]),
+                }
+            }
+        })?;
+        let digest = digest.map_err(|error: io::Error| file.unreadable(&error))?;
+        let modified = file.path().and_then(|path| path.metadata().ok()?.modified().ok());
+        Ok(Self {
+            name: file.name.as_ref().into(),
+            bytes: file.size(),
+            modified: modified.and_then(|time| time.try_into().ok()),
+            sha256: super::hex(&digest),
+        })
+    }
+}

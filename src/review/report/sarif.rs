@@ -1,0 +1,72 @@
+//! Findings as SARIF 2.1.0, which code hosts show on the line that causes each.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::review::findings::{Finding, Kind, Level, Review, Status};
+
+/// `kb` is the path that was opened, to which the places of findings are relative.
+pub fn sarif(review: &Review, kb: &Path) -> impl Serialize + use<> {
+    let rules = Kind::ALL.map(|kind| {
+        json!({
+            "id": kind.name(),
+            "shortDescription": {"text": kind.label()},
+            "fullDescription": {"text": kind.meaning()},
+        })
+    });
+    let results: Vec<_> = review.findings.iter().map(|it| result(it, review, kb)).collect();
+    let driver = json!({"name": "Sightline", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "results": results}],
+    })
+}
+
+fn result(finding: &Finding, review: &Review, kb: &Path) -> serde_json::Value {
+    let file = finding.origin.file.as_deref().filter(|_| !kb.is_file());
+    let path = file.map_or_else(|| kb.to_owned(), |file| kb.join(file));
+    let location = json!({"physicalLocation": {
+        "artifactLocation": {"uri": uri(&path)},
+        "region": {"startLine": finding.origin.line.unwrap_or(1)},
+    }});
+    let accepted = finding.decision.iter().filter(|_| finding.status == Status::Accepted);
+    let suppressions: Vec<_> = accepted
+        .map(|it| json!({"kind": "external", "status": "accepted", "justification": it.why}))
+        .collect();
+    // In a SARIF message, square brackets make a link.
+    let text =
+        format!("{} {}", finding.message, finding.fix).replace('[', r"\[").replace(']', r"\]");
+    let mut result = json!({
+        "ruleId": finding.kind.name(),
+        "level": match finding.severity {
+            Level::High => "error",
+            Level::Medium => "warning",
+            Level::Low => "note",
+        },
+        "message": {"text": text},
+        "locations": [location],
+        "partialFingerprints": {"sightline/v1": finding.id},
+        "suppressions": suppressions,
+    });
+    if review.has_baseline {
+        result["baselineState"] = match finding.status {
+            Status::New => "new",
+            Status::Reopened => "updated",
+            Status::Open | Status::Accepted => "unchanged",
+        }
+        .into();
+    }
+    result
+}
+
+fn uri(path: &Path) -> String {
+    url::Url::from_file_path(path).map(String::from).unwrap_or_else(|()| {
+        let parts = path.iter().filter(|part| *part != ".").map(|part| {
+            url::form_urlencoded::byte_serialize(part.as_encoded_bytes()).collect::<String>()
+        });
+        parts.collect::<Vec<_>>().join("/").replace('+', "%20")
+    })
+}

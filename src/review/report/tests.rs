@@ -1,0 +1,73 @@
+use serde_json::json;
+
+use super::*;
+use crate::testing::{now, snapshot};
+
+const TITLE: &str = "=HYPERLINK(\"x\")<script>alert(1)</script>|[a](b) salary of Ana Okafor";
+
+fn report(options: Options) -> Report {
+    let snapshot = snapshot(json!({
+        "kb": {"name": "<b>Kestrel</b>"},
+        "users": [
+            {"id": "aokafor", "name": "Ana Okafor", "email": "ana@kestrel.example"},
+            {"id": "7"},
+            {"id": "dev"},
+            {"id": "gil", "name": "Gil <i>Guest", "kind": "guest"},
+        ],
+        "docs": [
+            {"id": "d1", "title": TITLE, "owner": "../ana@kestrel.example", "allow": ["*"], "text": "ninety thousand"},
+            {"id": "d2", "title": "Bonuses", "owner": "7", "allow": ["user:gil"]},
+        ],
+    }));
+    let moment = Moment { now: now(&snapshot), snapshot };
+    let files = Files::in_memory(&[("users.json", "abc")]);
+    Report::new(moment, Some(&files), Setup::default(), options, &Progress::default()).unwrap()
+}
+
+fn owners(report: &Report) -> Vec<(String, String)> {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |path: PathBuf| {
+        let name = path.strip_prefix(folder.path()).unwrap().display().to_string();
+        (name, std::fs::read_to_string(path).unwrap())
+    };
+    report.save_for_owners(folder.path()).unwrap().into_iter().map(read).collect()
+}
+
+#[test]
+fn titles_stay_text_in_every_format() {
+    let report = report(Options::default());
+    let html = report.html().unwrap();
+    assert!(html.contains("&lt;script&gt;alert(1)") && html.contains("&lt;b&gt;Kestrel"));
+    assert!(!html.contains("<script") && !html.contains("<i>"));
+    let svg = report.svg().unwrap();
+    let mut reader = quick_xml::Reader::from_str(&svg);
+    while reader.read_event().unwrap() != quick_xml::events::Event::Eof {}
+    let owners = owners(&report);
+    assert_eq!(owners[0].0, "owner----ana-kestrel-example.csv");
+    assert!(owners[0].1.contains(",\"'=HYPERLINK("), "{}", owners[0].1);
+    let mut markdown = Vec::new();
+    review_markdown(&mut markdown, &report.review, usize::MAX).unwrap();
+    assert!(String::from_utf8(markdown).unwrap().contains(r"\</script\>\|\[a\](b)"));
+}
+
+#[test]
+fn the_page_states_what_it_rests_on_and_quotes_text_only_when_asked() {
+    let html = report(Options::default()).html().unwrap();
+    let sha256_of_abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+    for part in [sha256_of_abc, env!("CARGO_PKG_VERSION"), "What was not tested", "<svg"] {
+        assert!(html.contains(part), "{part}");
+    }
+    assert!(!html.contains("ninety thousand"));
+    let quoting = report(Options { with_text: true, ..Options::default() });
+    assert!(quoting.html().unwrap().contains("ninety thousand"));
+}
+
+#[test]
+fn anonymising_leaves_no_name_even_in_a_title() {
+    let report = report(Options { anonymise: true, ..Options::default() });
+    let all = format!("{} {:?}", report.html().unwrap(), owners(&report)).to_lowercase();
+    for name in ["okafor", "ana@", "ana-", "gil", ">dev<", ">7<"] {
+        assert!(!all.contains(name), "{name}");
+    }
+    assert!(all.contains("salary of person 2") && all.contains("owner-person-1.csv"));
+}

@@ -1,0 +1,131 @@
+//! An edit from a verb and up to two typed words, as a form gives them.
+
+use crate::access::Policy;
+use crate::model::{Edit, Name, Principal, name};
+use crate::sources::{parse_expiry, parse_time};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Verb {
+    #[default]
+    Grant,
+    Revoke,
+    Deny,
+    LiftDeny,
+    AddMember,
+    RemoveMember,
+    GiveClearance,
+    WithdrawClearance,
+    Activate,
+    Deactivate,
+    SetEffective,
+    SetExpires,
+}
+
+/// What a verb needs to be told.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Slot {
+    Who,
+    User,
+    Group,
+    Doc,
+    /// Empty removes the date.
+    Date,
+}
+
+impl Verb {
+    pub const ALL: [Self; 12] = [
+        Self::Grant,
+        Self::Revoke,
+        Self::Deny,
+        Self::LiftDeny,
+        Self::AddMember,
+        Self::RemoveMember,
+        Self::GiveClearance,
+        Self::WithdrawClearance,
+        Self::Activate,
+        Self::Deactivate,
+        Self::SetEffective,
+        Self::SetExpires,
+    ];
+
+    pub fn label(self) -> &'static str {
+        self.form().0
+    }
+
+    pub fn slots(self) -> &'static [Slot] {
+        self.form().1
+    }
+
+    /// Whether the names exist is for the knowledge base to say, when the edit is applied.
+    pub fn edit(self, [first, second]: [&str; 2], policy: &Policy) -> Result<Edit, String> {
+        let mut slots = self.slots().iter().zip([first, second]);
+        if let Some((slot, _)) =
+            slots.find(|(slot, it)| it.trim().is_empty() && **slot != Slot::Date)
+        {
+            return Err(format!("Fill in: {}.", slot.label().to_lowercase()));
+        }
+        let (who, own, other) = (principal(first, policy), name(first), name(second));
+        let date = Some(second.trim()).filter(|date| !date.is_empty());
+        Ok(match self {
+            Self::Grant => Edit::Grant { doc: other, who },
+            Self::Revoke => Edit::Revoke { doc: other, who },
+            Self::Deny => Edit::Deny { doc: other, who },
+            Self::LiftDeny => Edit::LiftDeny { doc: other, who },
+            Self::AddMember => Edit::AddMember { group: other, member: who },
+            Self::RemoveMember => Edit::RemoveMember { group: other, member: who },
+            Self::GiveClearance | Self::WithdrawClearance => {
+                Edit::SetClearance { user: own, clearance: self == Self::GiveClearance }
+            }
+            Self::Activate | Self::Deactivate => {
+                Edit::SetActive { user: own, active: self == Self::Activate }
+            }
+            Self::SetEffective => {
+                Edit::SetEffective { doc: own, effective: date.map(parse_time).transpose()? }
+            }
+            Self::SetExpires => {
+                Edit::SetExpires { doc: own, expires: date.map(parse_expiry).transpose()? }
+            }
+        })
+    }
+
+    fn form(self) -> (&'static str, &'static [Slot]) {
+        use Slot::*;
+        match self {
+            Self::Grant => ("Grant", &[Who, Doc]),
+            Self::Revoke => ("Revoke a grant", &[Who, Doc]),
+            Self::Deny => ("Deny", &[Who, Doc]),
+            Self::LiftDeny => ("Lift a deny", &[Who, Doc]),
+            Self::AddMember => ("Add to group", &[Who, Group]),
+            Self::RemoveMember => ("Remove from group", &[Who, Group]),
+            Self::GiveClearance => ("Give clearance", &[User]),
+            Self::WithdrawClearance => ("Withdraw clearance", &[User]),
+            Self::Activate => ("Activate", &[User]),
+            Self::Deactivate => ("Deactivate", &[User]),
+            Self::SetEffective => ("Set start date", &[Doc, Date]),
+            Self::SetExpires => ("Set expiry", &[Doc, Date]),
+        }
+    }
+}
+
+impl Slot {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Who => "User or group",
+            Self::User => "User",
+            Self::Group => "Group",
+            Self::Doc => "Document or folder id",
+            Self::Date => "Date, or empty for none",
+        }
+    }
+}
+
+/// In a form, a bare name that is no group's and is a user's means that user.
+fn principal(typed: &str, policy: &Policy) -> Principal {
+    let is_user = |id: &Name| policy.user_named(&Principal::User(id.clone())).is_some();
+    match Principal::parse(typed) {
+        Principal::Group(id) if policy.members(&id).is_none() && is_user(&id) => {
+            Principal::User(id)
+        }
+        who => who,
+    }
+}

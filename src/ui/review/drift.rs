@@ -1,0 +1,130 @@
+//! An index dump beside the source of truth.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use egui::{FontId, Ui};
+use jiff::Timestamp;
+
+use super::outcome::ROW;
+use super::{is_entered, moment, one_line, readable, select_cell, show_failure, toolbar};
+use crate::review::drift::{Difference, Drift, DriftKind};
+use crate::ui::command::{Cells, Command};
+use crate::ui::context::{Comparison, Inspector};
+use crate::ui::job::Job;
+use crate::ui::theme::{self, BODY, SMALL, tokens};
+use crate::ui::widgets::{self, Icon, PathField, Pick, muted, paint_line, strong};
+
+const MATRIX_HINT: &str = "In the matrix, a loss is a cell that the index serves and the source does not allow; a gain is one that the index withholds.";
+
+#[derive(Default)]
+pub struct DriftView {
+    path: PathField,
+    choices: String,
+    /// The dump and the choices, and how many times they were asked for.
+    request: Option<(PathBuf, BTreeMap<String, String>)>,
+    asked: u32,
+    drift: Job<((u64, Timestamp), u32), Result<Drift, String>>,
+    /// The result that the matrix was last given.
+    marked: Option<u64>,
+}
+
+impl DriftView {
+    pub fn form(&mut self, ui: &mut Ui) {
+        let width = (ui.available_width() - 250.0).max(120.0);
+        let has_path = self.path.show(ui, "A dump of the index", width, &[Pick::File]);
+        let field = widgets::field(&mut self.choices, "KEY=VALUE …").desired_width(150.0);
+        let choices = ui.add(field).accessible_name("How to read the dump");
+        if widgets::button(ui, Icon::ScanSearch, "Check").clicked()
+            || has_path
+            || is_entered(&choices)
+        {
+            let choices =
+                self.choices.split_whitespace().map(|it| it.split_once('=').unwrap_or((it, "")));
+            let choices = choices.map(|(key, value)| (key.into(), value.into())).collect();
+            self.request = self.path.path().map(|path| (path, choices));
+            self.asked += 1;
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        let Some((path, choices)) = self.request.clone() else {
+            let hint = "Give a dump of the search index, to find what it serves too widely, withholds or has kept too long.";
+            return widgets::empty_state(ui, Icon::Database, "No dump is loaded", hint);
+        };
+        let truth = moment(cx);
+        let status = self.drift.run(ui.ctx(), (cx.key(), self.asked), move |progress| {
+            readable(Drift::read(&truth, &path, &choices, progress))
+        });
+        let drift = match widgets::ready(ui, status) {
+            Some(Ok(drift)) => drift,
+            Some(Err(failure)) => return show_failure(ui, failure),
+            None => return,
+        };
+        let (snapshot, now) = (drift.served.snapshot.clone(), drift.served.now);
+        if self.marked.replace(snapshot.generation()) != Some(snapshot.generation()) {
+            cx.commands.push(Command::Compare(Some(Comparison {
+                label: "the index".into(),
+                snapshot,
+                now,
+            })));
+        }
+        let mut is_closed = false;
+        let end = |ui: &mut Ui, cx: &mut Inspector| {
+            is_closed = widgets::icon_button(ui, Icon::X, "Close the dump").clicked();
+            if widgets::icon_button(ui, Icon::Grid3x3, "Show the drifted cells").clicked() {
+                cx.commands.push(Command::ShowCells(drifted_cells(cx, drift)));
+            }
+        };
+        toolbar(ui, cx, end, |ui, _| {
+            one_line(ui, strong(drift.summary()));
+            one_line(ui, muted(MATRIX_HINT).small());
+        });
+        widgets::rows(ui, "drift", ROW, drift.differences.len() + drift.notes.len(), |ui, at| {
+            match drift.differences.get(at) {
+                Some(difference) => row(ui, cx, difference),
+                None => {
+                    let note = &drift.notes[at - drift.differences.len()];
+                    let (response, rect) = widgets::list_row(ui, ROW, false, note);
+                    paint_line(ui.painter(), rect, note, theme::regular(SMALL), tokens(ui).muted);
+                    response.on_hover_text(muted(note));
+                }
+            }
+        });
+        if is_closed {
+            self.request = None;
+            cx.commands.push(Command::Compare(None));
+        }
+    }
+}
+
+fn drifted_cells(cx: &Inspector, drift: &Drift) -> Cells {
+    let items = drift.differences.iter().filter_map(|it| cx.snapshot.kb().item_by_id(&it.item));
+    let items = std::collections::BTreeSet::from_iter(items).into_iter().collect();
+    Cells { label: "Drifted".into(), users: None, items: Some(items) }
+}
+
+fn row(ui: &mut Ui, cx: &mut Inspector, difference: &Difference) {
+    let (kind, id, words) = (difference.kind.label(), &difference.item, difference.describe(3));
+    let (response, rect) = widgets::list_row(ui, ROW, false, &format!("{kind}: {id} {words}"));
+    let colour = match difference.kind {
+        DriftKind::TooWide | DriftKind::Deleted => tokens(ui).danger,
+        _ => tokens(ui).warning,
+    };
+    let column =
+        |from: f32, to: f32| rect.with_min_x(rect.left() + from).with_max_x(rect.left() + to);
+    paint_line(ui.painter(), rect, kind, theme::semibold(SMALL), colour);
+    paint_line(ui.painter(), column(70.0, 210.0), id, FontId::monospace(11.0), tokens(ui).muted);
+    paint_line(
+        ui.painter(),
+        column(220.0, rect.width()),
+        &words,
+        theme::regular(BODY),
+        tokens(ui).text,
+    );
+    match difference.users.first() {
+        _ if !response.clicked() => {}
+        Some(user) => select_cell(cx, user, id),
+        None => cx.commands.extend(cx.snapshot.kb().item_by_id(id).map(Command::SelectItem)),
+    }
+}

@@ -1,0 +1,248 @@
+//! The Review pane: findings on the left, and on the right the chosen one or a form.
+
+use std::sync::Arc;
+
+use egui::{Color32, ScrollArea, Ui};
+use jiff::Timestamp;
+
+use super::detail::Detail;
+use super::forms::{ExportForm, SetupForm};
+use super::{halves, moment, one_line, readable, show_failure, toolbar};
+use crate::review::findings::{Finding, Level, Review, Setup, Status};
+use crate::support::text::{count, thousands};
+use crate::ui::context::Inspector;
+use crate::ui::job::{self, Job};
+use crate::ui::theme::{self, BODY, SMALL, tokens};
+use crate::ui::widgets::{self, Icon, muted, paint_line};
+
+const ROW: f32 = 44.0;
+
+/// With the number of times that the steering files were written or chosen.
+type Key = ((u64, Timestamp), u32);
+
+#[derive(Default)]
+pub struct FindingsPane {
+    review: Job<Key, Result<Arc<Review>, String>>,
+    revision: u32,
+    filter: Filter,
+    selected: Option<String>,
+    side: Side,
+    detail: Detail,
+    setup: SetupForm,
+    export: ExportForm,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Filter {
+    #[default]
+    Open,
+    Severity(Level),
+    New,
+    Accepted,
+    Fixed,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Side {
+    #[default]
+    Finding,
+    Setup,
+    Export,
+}
+
+impl FindingsPane {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        let (moment, chosen, location) =
+            (moment(cx), self.setup.chosen.clone(), cx.location.cloned());
+        let status = self.review.run(ui.ctx(), (cx.key(), self.revision), move |progress| {
+            let setup = chosen.or_beside(location.as_ref().and_then(|it| it.path()));
+            readable(setup.run(&moment, progress).map(Arc::new))
+        });
+        let result = status.ready().cloned();
+        let review = result.clone().and_then(Result::ok);
+        toolbar(
+            ui,
+            self,
+            |ui, pane| pane.buttons(ui),
+            |ui, pane| pane.filters(ui, review.as_deref()),
+        );
+
+        let [mut left, mut right] = halves(ui, 0.52);
+        let shown = review.iter().flat_map(|review| &review.findings);
+        let shown: Vec<_> = shown.filter(|finding| self.filter.admits(finding)).collect();
+        let selected =
+            shown.iter().find(|it| Some(&it.id) == self.selected.as_ref()).or(shown.first());
+        match &result {
+            None => self.waiting(&mut left),
+            Some(Err(failure)) => show_failure(&mut left, failure),
+            Some(Ok(review)) if self.filter == Filter::Fixed => fixed(&mut left, cx, review),
+            Some(Ok(review)) if shown.is_empty() => nothing_here(&mut left, review),
+            Some(Ok(_)) => self.list(&mut left, cx, &shown, selected.copied()),
+        }
+        let scroll = ScrollArea::vertical().id_salt(selected.map(|it| &it.id)).auto_shrink(false);
+        let has_written = scroll.show(&mut right, |ui| match (self.side, selected) {
+            (Side::Setup, _) => self.setup.show(ui, cx),
+            (Side::Export, _) => {
+                self.export.show(ui, cx, &self.setup.chosen, review.as_ref());
+                false
+            }
+            (Side::Finding, Some(finding)) => {
+                self.detail.show(ui, cx, finding, &mut self.setup.chosen)
+            }
+            (Side::Finding, None) => false,
+        });
+        if has_written.inner {
+            self.revision += 1;
+            ui.ctx().request_repaint();
+        }
+    }
+
+    fn buttons(&mut self, ui: &mut Ui) {
+        let forms =
+            [(Side::Export, Icon::Download, "Report"), (Side::Setup, Icon::Settings2, "Set up")];
+        for (side, icon, label) in forms {
+            if widgets::button(ui, icon, label).clicked() {
+                self.side = if self.side == side { Side::Finding } else { side };
+            }
+        }
+    }
+
+    fn filters(&mut self, ui: &mut Ui, review: Option<&Review>) {
+        let Some(review) = review else { return };
+        let size = |filter: Filter| match filter {
+            Filter::Fixed => review.fixed.len(),
+            _ => review.findings.iter().filter(|finding| filter.admits(finding)).count(),
+        };
+        let filters = Filter::ALL.map(|(filter, name)| (filter, size(filter), name));
+        let filters: Vec<_> = (filters.into_iter())
+            .filter(|&(filter, size, _)| {
+                size > 0 || filter == Filter::Open || filter == self.filter
+            })
+            .map(|(filter, size, name)| (filter, format!("{} {name}", thousands(size))))
+            .collect();
+        let choices: Vec<_> =
+            filters.iter().map(|(filter, label)| (*filter, label.as_str())).collect();
+        widgets::segmented(ui, &mut self.filter, &choices);
+        let (sensitive, items) = (thousands(review.sensitive_items), count(review.items, "item"));
+        one_line(ui, muted(format!("Sensitive: {sensitive} of {items}")));
+    }
+
+    fn waiting(&mut self, ui: &mut Ui) {
+        let status = self.review.status();
+        let is_working = matches!(status, job::Status::Working(_));
+        widgets::ready(ui, status);
+        if is_working && widgets::button(ui, Icon::X, "Cancel the review").clicked() {
+            self.review.cancel();
+        } else if !is_working && widgets::button(ui, Icon::RefreshCw, "Review again").clicked() {
+            self.revision += 1;
+        }
+    }
+
+    fn list(
+        &mut self,
+        ui: &mut Ui,
+        cx: &Inspector,
+        shown: &[&Finding],
+        selected: Option<&Finding>,
+    ) {
+        widgets::rows(ui, "findings", ROW, shown.len(), |ui, at| {
+            let (finding, message) = (shown[at], message(cx, shown[at]));
+            let is_selected =
+                self.side == Side::Finding && selected.is_some_and(|it| it.id == finding.id);
+            let note = match finding.status {
+                Status::Open => finding.severity.name().into(),
+                status => format!("{} · {}", finding.severity.name(), status.name()),
+            };
+            let lines = [finding.kind.label(), &note, &message];
+            if row(ui, is_selected, look(ui, finding.severity), lines) {
+                (self.selected, self.side) = (Some(finding.id.clone()), Side::Finding);
+            }
+        });
+    }
+}
+
+impl Filter {
+    const ALL: [(Self, &str); 7] = [
+        (Self::Open, "open"),
+        (Self::Severity(Level::High), "high"),
+        (Self::Severity(Level::Medium), "medium"),
+        (Self::Severity(Level::Low), "low"),
+        (Self::New, "new"),
+        (Self::Accepted, "accepted"),
+        (Self::Fixed, "fixed"),
+    ];
+
+    fn admits(self, finding: &Finding) -> bool {
+        let is_open = finding.status != Status::Accepted;
+        match self {
+            Self::Open => is_open,
+            Self::Severity(level) => is_open && finding.severity == level,
+            Self::New => matches!(finding.status, Status::New | Status::Reopened),
+            Self::Accepted => !is_open,
+            Self::Fixed => false,
+        }
+    }
+}
+
+/// The files in effect: those chosen, else those beside the knowledge base.
+pub fn in_effect(chosen: &Setup, cx: &Inspector) -> Setup {
+    chosen.clone().or_beside(cx.location.and_then(|location| location.path()))
+}
+
+/// A message names titles, so presenter mode gives the sizes alone.
+pub fn message(cx: &Inspector, finding: &Finding) -> String {
+    if cx.presenting {
+        format!("{}, {}", count(finding.total_items, "item"), count(finding.people, "person"))
+    } else {
+        finding.message.clone()
+    }
+}
+
+pub fn look(ui: &Ui, severity: Level) -> (Icon, Color32) {
+    match severity {
+        Level::High => (Icon::OctagonAlert, tokens(ui).danger),
+        Level::Medium => (Icon::TriangleAlert, tokens(ui).warning),
+        Level::Low => (Icon::Info, tokens(ui).muted),
+    }
+}
+
+fn fixed(ui: &mut Ui, cx: &Inspector, review: &Review) {
+    widgets::rows(ui, "fixed", ROW, review.fixed.len(), |ui, at| {
+        let was = &review.fixed[at];
+        let message = if cx.presenting { was.kind.meaning() } else { &was.message };
+        row(ui, false, (Icon::CircleCheck, tokens(ui).good), [was.kind.label(), "fixed", message]);
+    });
+}
+
+fn nothing_here(ui: &mut Ui, review: &Review) {
+    let hint = if review.sensitive_items == 0 {
+        "No item matches a sensitivity rule. Set up lets you write rules that fit your titles and folders."
+    } else {
+        "Report writes the evidence for an auditor."
+    };
+    widgets::empty_state(ui, Icon::ShieldCheck, "No findings here", hint);
+}
+
+/// Returns true if it was clicked.
+fn row(
+    ui: &mut Ui,
+    selected: bool,
+    (icon, colour): (Icon, Color32),
+    [title, note, message]: [&str; 3],
+) -> bool {
+    let (response, rect) = widgets::list_row(ui, ROW, selected, &format!("{title}: {message}"));
+    let (painter, tokens) = (ui.painter(), tokens(ui));
+    let (top, bottom) = rect.shrink2([0.0, 4.0].into()).split_top_bottom_at_fraction(0.5);
+    let [heading, body] = [top, bottom].map(|line| line.with_min_x(rect.left() + 24.0));
+    paint_line(painter, top, &icon.unicode().to_string(), theme::icon_font(15.0), colour);
+    let width = paint_line(painter, heading, title, theme::semibold(BODY), tokens.text);
+    paint_line(
+        painter,
+        heading.with_min_x(heading.left() + width + 8.0),
+        note,
+        theme::regular(SMALL),
+        colour,
+    );
+    paint_line(painter, body, message, theme::regular(SMALL), tokens.muted);
+    response.clicked()
+}
