@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::explain::{Cause, Step, restricting};
 use super::graph::Bounds;
 use super::people::{GroupIx, Member};
+use super::range::{Level, Range};
 use super::rules::{Admits, Sense, position};
 use super::{Policy, Sweep, Verdict};
 use crate::model::{
@@ -28,20 +29,6 @@ pub struct Describer<'a> {
     /// For each of the user's groups, the member through which they are first reached.
     reached: FxHashMap<GroupIx, (Member, &'a Origin)>,
     opened: FxHashSet<&'a Name>,
-}
-
-/// How far a rule lets this user in, at worst and at best.
-#[derive(Clone, Copy)]
-struct Range {
-    worst: Level,
-    best: Level,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Level {
-    Out,
-    ByLink,
-    In,
 }
 
 /// Where in the rules the description has got to.
@@ -149,7 +136,7 @@ impl<'a> Describer<'a> {
         }
         if row == Verdict::NotGranted && (findings.causes.is_empty() || !findings.wanted.is_empty())
         {
-            findings.causes.push(self.ungranted(doc, &findings.wanted));
+            findings.causes.push(self.ungranted(place, &findings.wanted));
         }
         if findings.causes.is_empty() {
             let text =
@@ -159,8 +146,9 @@ impl<'a> Describer<'a> {
         findings.causes.into_iter().map(|cause| cause.on(doc)).collect()
     }
 
-    fn ungranted(&self, doc: &Doc, wanted: &[String]) -> Cause {
-        let (who, holder) = (self.policy.kb.user(self.user).label(), self.holder(doc));
+    fn ungranted(&self, place: Place, wanted: &[String]) -> Cause {
+        let (doc, who) = (place.doc, self.policy.kb.user(self.user).label());
+        let holder = noted(self.holder(doc), place.note);
         let text = match wanted {
             [] => format!("{holder} admits nobody."),
             _ => format!(
@@ -168,8 +156,18 @@ impl<'a> Describer<'a> {
                 some_of(wanted, LISTED_GRANTS)
             ),
         };
-        Cause::new(Verdict::NotGranted, text, &doc.origin)
+        Cause::new(Verdict::NotGranted, text, place.origin)
             .remedy(format!("Allow {who} on {}, or add them to a group that it admits.", doc.id))
+    }
+
+    /// Visits a part that is a condition of its own, so that its list is not merged with another's.
+    fn visit_apart(&mut self, rule: &'a Rule, place: Place<'a>, findings: &mut Findings) {
+        let outer = std::mem::take(&mut findings.wanted);
+        self.visit(rule, place, findings);
+        let wanted = std::mem::replace(&mut findings.wanted, outer);
+        if !wanted.is_empty() {
+            findings.causes.push(self.ungranted(place, &wanted));
+        }
     }
 
     fn visit(&mut self, rule: &'a Rule, place: Place<'a>, findings: &mut Findings) {
@@ -178,14 +176,15 @@ impl<'a> Describer<'a> {
         }
         match rule {
             Rule::Grant(grant) => self.visit_grant(grant, place, findings),
-            Rule::Any(parts) | Rule::All(parts) => {
-                parts.iter().for_each(|part| self.visit(part, place, findings))
+            Rule::Any(parts) => parts.iter().for_each(|part| self.visit(part, place, findings)),
+            Rule::All(parts) => {
+                parts.iter().for_each(|part| self.visit_apart(part, place, findings))
             }
             Rule::Not(inner) => {
                 self.visit(inner, Place { sense: place.sense.opposite(), ..place }, findings)
             }
             Rule::Noted { note, rule } => {
-                self.visit(rule, Place { note: Some(note), ..place }, findings)
+                self.visit_apart(rule, Place { note: Some(note), ..place }, findings)
             }
             Rule::Unknown(why) => {
                 let text = format!("Who may read {} is not known: {why}.", place.doc.id);
@@ -207,7 +206,7 @@ impl<'a> Describer<'a> {
                     ));
                 } else if self.opened.insert(id) {
                     let note = named.name.as_deref().or(place.note);
-                    self.visit(
+                    self.visit_apart(
                         &named.rule,
                         Place { origin: &named.origin, note, depth: place.depth + 1, ..place },
                         findings,
@@ -222,12 +221,9 @@ impl<'a> Describer<'a> {
         if !self.grant_range(grant).bears_on(findings.row_in(place.sense)) {
             return;
         }
-        let notes: Vec<_> = place.note.into_iter().chain(grant.note.as_deref()).collect();
-        let mut name = self.name_of(&grant.who);
-        if !notes.is_empty() {
-            name = format!("{name} ({})", notes.join("; "));
-        }
-        let (holder, origin) = (self.holder(place.doc), grant.origin.or(place.origin));
+        let name = noted(self.name_of(&grant.who), grant.note.as_deref());
+        let (holder, origin) =
+            (noted(self.holder(place.doc), place.note), grant.origin.or(place.origin));
         let (is_named, who) = (self.matches(&grant.who).0, self.policy.kb.user(self.user).label());
         let until = grant
             .expires
@@ -354,6 +350,14 @@ impl<'a> Describer<'a> {
     }
 }
 
+/// Adds the source's own words for something.
+fn noted(text: String, note: Option<&str>) -> String {
+    match note {
+        Some(note) => format!("{text} ({note})"),
+        None => text,
+    }
+}
+
 fn incomplete(rule: String, origin: &Origin) -> Cause {
     Cause::new(Verdict::Unresolved, format!("{rule}, whose members are not all known."), origin)
         .remedy("Supply the group's full membership.")
@@ -366,47 +370,6 @@ impl Findings {
             (Sense::Excluding, Verdict::NotGranted) => Verdict::Deny,
             (Sense::Excluding, Verdict::Visible | Verdict::LinkOnly) => Verdict::NotGranted,
             (_, row) => row,
-        }
-    }
-}
-
-impl Level {
-    fn of(outright: bool, by_link: bool) -> Self {
-        match (outright, by_link) {
-            (true, _) => Self::In,
-            (false, true) => Self::ByLink,
-            (false, false) => Self::Out,
-        }
-    }
-}
-
-impl Range {
-    fn any(parts: impl Iterator<Item = Self>) -> Self {
-        parts.fold(Self { worst: Level::Out, best: Level::Out }, |a, b| Self {
-            worst: a.worst.max(b.worst),
-            best: a.best.max(b.best),
-        })
-    }
-
-    fn all(parts: impl Iterator<Item = Self>) -> Self {
-        parts.fold(Self { worst: Level::In, best: Level::In }, |a, b| Self {
-            worst: a.worst.min(b.worst),
-            best: a.best.min(b.best),
-        })
-    }
-
-    fn not(self) -> Self {
-        let flip = |level| if level == Level::Out { Level::In } else { Level::Out };
-        Self { worst: flip(self.best), best: flip(self.worst) }
-    }
-
-    fn bears_on(self, row: Verdict) -> bool {
-        match row {
-            Verdict::Visible => self.worst == Level::In,
-            Verdict::LinkOnly => self.worst == Level::ByLink,
-            Verdict::NotGranted => self.best == Level::Out,
-            Verdict::Deny => self.worst != Level::Out,
-            _ => self.worst != self.best,
         }
     }
 }

@@ -11,6 +11,7 @@ mod inherit;
 mod mask;
 mod people;
 mod policy;
+mod range;
 mod rules;
 mod sweep;
 mod verdict;

@@ -225,3 +225,20 @@ fn why_lists_every_blocker_with_its_path_and_place_and_what_would_have_allowed()
     assert_eq!(because[3].text, "d allows eng.");
     assert!(because[..3].iter().all(|cause| cause.remedy.is_some()));
 }
+
+#[test]
+fn why_keeps_conditions_that_must_all_hold_apart() {
+    let rule = json!({"all": [{"note": "the space", "any": ["staff"]}, {"note": "the page", "any": ["hr"]}, "*"]});
+    let users = json!([{"id": "dev"}, {"id": "ana", "groups": ["staff", "hr"]}]);
+    let because =
+        why(&snapshot(json!({"users": users, "docs": [{"id": "d", "rule": rule}]})), "dev", "d")
+            .because;
+    let texts: Vec<_> = because.iter().map(|cause| cause.text.as_str()).collect();
+    assert_eq!(
+        texts,
+        [
+            "d (the space) admits staff, which does not include dev.",
+            "d (the page) admits hr, which does not include dev."
+        ]
+    );
+}

@@ -101,6 +101,7 @@ impl Grid {
             Rect::from_x_y_ranges(corner.x_range(), area.y_range()),
             &self.viewport,
             sheet,
+            cx,
             marked,
         );
         headers::paint_columns(
@@ -378,7 +379,7 @@ impl Grid {
 
 fn name(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet) -> String {
     let names = bands[1]
-        .map(|row| sheet.row_heading(row))
+        .map(|row| sheet.row_heading(row, cx))
         .into_iter()
         .chain(bands[0].map(|column| sheet.column_heading(column, cx)));
     plain_line(&names.map(|heading| heading.in_full()).collect::<Vec<_>>().join(", ")).into_owned()

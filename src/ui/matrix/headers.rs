@@ -38,10 +38,17 @@ pub fn column_at(viewport: &Viewport, pointer: Pos2) -> Option<usize> {
     viewport.band_at(0, foot).filter(|_| viewport.area.x_range().contains(foot))
 }
 
-pub fn paint_rows(ui: &Ui, rect: Rect, viewport: &Viewport, sheet: &Sheet, marked: Marked) {
+pub fn paint_rows(
+    ui: &Ui,
+    rect: Rect,
+    viewport: &Viewport,
+    sheet: &Sheet,
+    cx: &Inspector,
+    marked: Marked,
+) {
     let (painter, tokens) = (ui.painter_at(rect), tokens(ui));
     for row in named_bands(viewport, 1, ROW_PITCH, marked) {
-        let (span, heading) = (viewport.band_span(1, row), sheet.row_heading(row));
+        let (span, heading) = (viewport.band_span(1, row), sheet.row_heading(row, cx));
         let line = Rect::from_x_y_ranges(
             rect.x_range(),
             span.expand(((ROW_PITCH - span.span()) / 2.0).max(0.0)),
@@ -199,6 +206,10 @@ fn column_name(ui: &Ui, heading: &Heading, length: f32) -> LayoutJob {
             0.0,
             TextFormat::simple(FontId::proportional(10.5), tokens(ui).muted),
         );
+    }
+    // A letter and an ellipsis say nothing, so a short header holds the id alone.
+    if has_detail && length < 56.0 && !heading.detail.starts_with('+') {
+        return job;
     }
     let name = &heading.name[..heading.name.floor_char_boundary(120)];
     job.append(

@@ -59,7 +59,8 @@ impl MatrixPane {
             return widgets::empty_state(ui, Icon::Grid3x3, "Nothing to show", hint);
         }
         self.trail.retain_mut(|narrowing| narrowing.renumber(cx.snapshot));
-        let mut shape = *self.shape.get_or_insert_with(|| Shape::suited_to(cx.snapshot));
+        let mut shape =
+            *self.shape.get_or_insert_with(|| shape_for(&Scope::default(), cx.snapshot));
         self.toolbar(ui, cx);
         shape = self.shape.unwrap_or(shape);
         let scope = Scope {
@@ -176,7 +177,7 @@ impl MatrixPane {
 }
 
 /// Up to this many rows or columns read well one by one.
-const FEW: usize = 120;
+const FEW: usize = 150;
 
 fn shape_for(scope: &Scope, snapshot: &Snapshot) -> Shape {
     let (kb, mut shape) = (snapshot.kb(), Shape::suited_to(snapshot));

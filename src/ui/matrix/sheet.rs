@@ -84,9 +84,12 @@ impl Sheet {
         )
     }
 
-    pub fn row_heading(&self, row: usize) -> Heading {
+    /// A folded row is named after the viewer if they are in it.
+    pub fn row_heading(&self, row: usize, cx: &Inspector) -> Heading {
         let (rows, kb) = (&self.arrangement.rows, self.snapshot.kb());
-        let (user, members) = (kb.user(rows.members(row)[0]), rows.members(row).len());
+        let viewer = cx.viewer.filter(|&viewer| self.row_of(viewer) == Some(row));
+        let (user, members) =
+            (kb.user(viewer.unwrap_or(rows.members(row)[0])), rows.members(row).len());
         match self.shape.rows {
             RowGrouping::Each | RowGrouping::Similar if members > 1 => {
                 Heading::of(user.label(), format!("+{}", thousands(members - 1)))
