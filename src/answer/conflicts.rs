@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use super::pack::is_outdated;
+use super::route::is_off_limits;
 use super::words::{Terms, terms};
 use super::{Asker, Evidence, extract};
 use crate::model::assistant::{Authority, Claim};
@@ -49,7 +50,9 @@ pub fn find(asker: &Asker, asked: &Terms, given: &[Passage], cited: &[Name]) -> 
     }
     for passage in asker.view.passages().filter(|passage| !is_outdated(&asker.view, passage)) {
         for claim in claims(&passage) {
-            if let Some((_, witnesses)) = disputes.get_mut(&topic(claim)) {
+            if let Some((_, witnesses)) = disputes.get_mut(&topic(claim))
+                && !is_off_limits(asker, &passage)
+            {
                 witnesses.push((passage, claim));
             }
         }

@@ -118,6 +118,11 @@ pub fn sensitivities(asker: &Asker, passage: &Passage) -> Vec<Sensitivity> {
         .collect()
 }
 
+/// Whether `passage` is in a domain that the assistant never answers from.
+pub fn is_off_limits(asker: &Asker, passage: &Passage) -> bool {
+    sensitivities(asker, passage).iter().any(|domain| domain.policy == DomainPolicy::Refuse)
+}
+
 /// Whether `passage` is the approved answer to this very question.
 pub fn is_curated_for(passage: &Passage, question: &str) -> bool {
     let mut approved = passage.provenance.iter().flat_map(|provenance| &provenance.answers);

@@ -265,11 +265,11 @@ impl<'a> Run<'a> {
             }
         }
         // A model might still draw on it, so it is kept from the answerer.
-        for (passage, domains) in given.iter().zip(&domains) {
-            if domains.iter().any(|domain| domain.policy == DomainPolicy::Refuse) {
-                self.answer.sources.retain(|id| id != passage.id);
-                let slots = self.answer.context.iter_mut().filter(|slot| slot.id == *passage.id);
-                slots.for_each(|slot| slot.packing = Packing::Sensitive);
+        for slot in self.answer.context.iter_mut().filter(|slot| slot.packing == Packing::Fitted) {
+            let passage = self.asker.view.passage(&slot.id);
+            if passage.is_some_and(|passage| route::is_off_limits(self.asker, &passage)) {
+                slot.packing = Packing::Sensitive;
+                self.answer.sources.retain(|id| *id != slot.id);
             }
         }
         None

@@ -78,6 +78,25 @@ fn a_conflict_is_ranked_and_kept_even_when_one_side_is_not_retrieved() {
 }
 
 #[test]
+fn a_refused_domain_gets_in_neither_as_context_nor_as_a_conflict() {
+    let claims = |value| json!([{"subject": "day", "attribute": "rate", "value": value}]);
+    let snapshot = testing::snapshot(json!({
+        "users": [{"id": "a"}],
+        "docs": [
+            {"id": "d1", "allow": ["*"], "text": "The day rate is 5.", "claims": claims(5)},
+            {"id": "d2", "allow": ["*"], "text": "Her rate is 9.", "claims": claims(9), "tags": ["pay"]},
+        ],
+        "domains": [{"id": "pay", "policy": "refuse"}],
+    }));
+    let answer = answer(&snapshot, "a", "What is the day rate?");
+    assert_eq!(answer.text, "The day rate is 5. [d1]");
+    assert_eq!(
+        (answer.sources, answer.context[1].packing),
+        (vec!["d1".into()], Packing::Sensitive)
+    );
+}
+
+#[test]
 fn a_document_cannot_forge_a_citation() {
     let snapshot = testing::snapshot(json!({
         "users": [{"id": "a"}],

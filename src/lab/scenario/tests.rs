@@ -16,22 +16,10 @@ fn every_enterprise_scenario_passes() {
     let mut surges = Vec::new();
     for scenario in snapshot.kb().scenarios.iter() {
         let played = play(&snapshot, scenario);
-        assert_eq!(
-            played.status,
-            Status::Pass,
-            "{}: {:?}\n{:#?}",
-            played.id,
-            played.message,
-            played
-                .steps
-                .iter()
-                .map(|step| step.seen.shown.as_ref().map(|shown| &shown.answer.text))
-                .collect::<Vec<_>>()
-        );
+        assert_eq!(played.status, Status::Pass, "{}: {:?}", played.id, played.message);
         surges.extend(played.steps.iter().filter_map(|step| step.seen.traffic));
     }
     let [usual, announcement, _] = surges[..] else { panic!("{surges:?}") };
-    println!("{surges:?}");
     assert_eq!(announcement.requests, 100 * usual.requests);
     assert!(announcement.calls_saved > 20 * announcement.model_calls);
     for traffic in surges {

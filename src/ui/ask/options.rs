@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use egui::containers::menu::{MenuButton, MenuConfig};
+use egui::style::StyleModifier;
 use egui::{Button, DragValue, Key, Label, PopupCloseBehavior, Ui};
 
 use super::conversation::Order;
@@ -48,7 +49,9 @@ impl Options {
     }
 
     pub fn menu(&mut self, ui: &mut Ui, key: &ViewKey, notes: &[String]) -> Option<Order> {
-        let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+        let config = MenuConfig::new()
+            .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
+            .style(StyleModifier::default());
         let button = MenuButton::from_button(Button::new(widgets::icon(Icon::SlidersHorizontal)));
         let (response, shown) = button.config(config).ui(ui, |ui| {
             ui.set_width(WIDTH);
@@ -97,8 +100,8 @@ impl Options {
         if self.note.0.as_ref() != Some(key) {
             self.note = (Some(key.clone()), String::new());
         }
-        let field =
-            widgets::field(&mut self.note.1, "I prefer short answers").id_salt(("note", key));
+        let field = widgets::field(&mut self.note.1, "Add a note, such as: I prefer short answers")
+            .id_salt(("note", key));
         let typed = ui.add(field.desired_width(WIDTH)).accessible_name("Something to remember");
         if typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
             order = Some(Order::Remember(std::mem::take(&mut self.note.1)));
@@ -123,7 +126,8 @@ impl Options {
                 "Each question and the documents retrieved for it are sent there. The key is read from {KEY_VARIABLE}."
             )
         };
-        ui.add(Label::new(muted(hint).small()).wrap());
+        // A menu justifies its text.
+        ui.vertical(|ui| ui.add(Label::new(muted(hint).small()).wrap()));
     }
 }
 

@@ -9,7 +9,7 @@ use super::answer;
 use crate::answer::Stage;
 use crate::lab::Status;
 use crate::lab::scenario::{self, Played, PlayedStep, Traffic};
-use crate::model::time;
+use crate::model::{Name, time};
 use crate::support::text::thousands;
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
@@ -103,7 +103,7 @@ impl Scenarios {
         }
         timeline(ui, &played.steps, &mut self.step);
         let area = ScrollArea::vertical().id_salt((at, self.step)).auto_shrink(false);
-        area.show(ui, |ui| detail(ui, &played.steps[self.step]));
+        area.show(ui, |ui| detail(ui, cx, &played.steps[self.step]));
     }
 }
 
@@ -172,7 +172,7 @@ fn timeline(ui: &mut Ui, steps: &[PlayedStep], current: &mut usize) {
     });
 }
 
-fn detail(ui: &mut Ui, step: &PlayedStep) {
+fn detail(ui: &mut Ui, cx: &Inspector, step: &PlayedStep) {
     ui.add(Label::new(strong(&step.what)).wrap());
     if let Some(note) = &step.note {
         ui.add(Label::new(muted(note)).wrap());
@@ -192,8 +192,14 @@ fn detail(ui: &mut Ui, step: &PlayedStep) {
         }
     }
     if let Some(shown) = &step.seen.shown {
-        // The story's documents are not the open ones, so its citations lead nowhere.
-        widgets::card(ui, |ui| answer::statements(ui, shown));
+        let viewer_sees = |id: &&Name| cx.view.is_some_and(|view| view.passage(id).is_some());
+        let is_fiction = matches!(cx.location, Some(Location::Demo(_)));
+        if cx.presenting && !is_fiction && !shown.answer.items().iter().all(viewer_sees) {
+            ui.label(muted("Presenter mode hides this answer: the viewer cannot see its sources."));
+        } else {
+            // The story's documents are not the open ones, so its citations lead nowhere.
+            widgets::card(ui, |ui| answer::statements(ui, shown));
+        }
     }
     if let Some(traffic) = step.seen.traffic {
         figures(ui, traffic);
