@@ -70,10 +70,11 @@ fn could_absorb(other: &Person, lone: &Person) -> bool {
 /// Names with case, accents, punctuation and word order removed, each with what it is a clue from.
 fn spellings(person: &Person) -> Vec<(String, &'static str)> {
     let accounts = || person.accounts.iter().map(|held| held.account);
-    let names = accounts().filter_map(|account| Some((account.name.as_deref()?, "by name")));
+    let names =
+        accounts().filter_map(|account| Some((account.name.as_deref()?, "who has the same name")));
     let logins = accounts()
         .flat_map(|account| account.logins.iter().chain(&account.addresses).chain([&account.id]));
-    let logins = logins.filter_map(|login| Some((login.split('@').next()?, "by login")));
+    let logins = logins.filter_map(|login| Some((login.split('@').next()?, "whose login matches")));
     let mut spellings: Vec<_> =
         names.chain(logins).map(|(name, clue)| (fold(name), clue)).collect();
     let mut seen = rustc_hash::FxHashSet::default();

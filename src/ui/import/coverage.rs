@@ -89,7 +89,12 @@ fn detail(ui: &mut Ui, source: &SourceReport) {
             .wrap(),
     );
     if !source.gaps.is_empty() {
-        ui.add(Label::new(muted("Unknown is never shown as visible. Fetch these, save them beside the rest, and open the export again.")).wrap());
+        ui.add(
+            Label::new(muted(
+                "Unknown is never visible. Fetch these, and save them beside the rest.",
+            ))
+            .wrap(),
+        );
     }
     for gap in &source.gaps {
         widgets::card(ui, |ui| gap_card(ui, gap));

@@ -118,6 +118,7 @@ impl Panes {
         let snapshot = result.as_ref().and_then(|result| result.as_ref().ok());
         let report = snapshot.and_then(|snapshot| snapshot.kb().import.as_deref());
         ui.horizontal(|ui| self.toolbar(ui, snapshot.zip(report), cx));
+        ui.add_space(4.0);
         let (Some(snapshot), Some(report)) = (snapshot, report) else {
             self.sources.inputs(ui, request);
             if let Some(Err(cause)) = &result {

@@ -45,9 +45,8 @@ const CONTENT_TYPES: [&str; 8] =
 fn recognises(Sample { json, file, .. }: &Sample) -> Option<Kind> {
     let is_content = |at: &str| {
         let is_typed = CONTENT_TYPES.contains(&json.text(&format!("{at}type")));
-        json.has_any(at, &["title"])
-            && json.has_any(at, &["status"])
-            && (is_typed || json.has_any(at, &["spaceId"]))
+        let is_placed = json.has_any(at, &["status", "space", "ancestors"]);
+        json.has_any(at, &["title"]) && (json.has_any(at, &["spaceId"]) || (is_typed && is_placed))
     };
     let is_user_list =
         folder_name(&file.name) != "members" && subject_of(&file.name).series() == "users";

@@ -183,7 +183,7 @@ impl Directory {
                 self.domains.extend(account.domain().map(Name::from));
             }
             if user.suspended.is_none() {
-                batch.assume("A user whose record has no `suspended` field is active.");
+                batch.assume("A user whose record has no suspended field is active.");
             } else if is_blocked {
                 batch.assume("Suspended and archived users read nothing, though permissions still name them.");
             }

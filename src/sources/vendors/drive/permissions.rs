@@ -77,7 +77,7 @@ impl Permission {
         };
         let wide = |who, batch: &mut Batch| {
             if self.allow_file_discovery.is_none() {
-                batch.assume("Sharing with a domain or anyone, with no `allowFileDiscovery`, opens by link only.");
+                batch.assume("Sharing with a domain or anyone, with no allowFileDiscovery, opens by link only.");
             }
             Grant { link_only: self.allow_file_discovery != Some(true), ..grant(who) }
         };

@@ -180,8 +180,7 @@ impl Tree<'_> {
             }
             let restrictions = drive.restrictions.unwrap_or_default();
             if restrictions.drive_members_only {
-                self.referred.push(id.clone());
-                conditions.push(Rule::Ref(id.clone()));
+                conditions.push(self.members(&id, "members only", |_| true, batch));
             }
             if restrictions.domain_users_only {
                 let who = self.directory.organisation(batch);
@@ -274,7 +273,8 @@ impl Tree<'_> {
         ways_in
             .extend(owners.map(|owner| allow(Principal::User(caseless(owner)), "owner", origin)));
         if let Some(drive) = file.drive_id.as_ref().filter(|&drive| drive != id && !inherits) {
-            ways_in.push(self.managers(drive, batch));
+            // No limited folder shuts out a shared drive's managers.
+            ways_in.push(self.members(drive, "managers", Permission::is_organizer, batch));
         }
         if !(has_none_of_its_own && file.inherited_permissions_disabled) {
             ways_in.push(missing_permissions(id, batch));
@@ -295,23 +295,29 @@ impl Tree<'_> {
         parent.map_or(Rule::Any(Vec::new()), Rule::Ref)
     }
 
-    /// A shared drive's organizers, whom no limited folder shuts out.
-    fn managers(&self, drive: &Name, batch: &mut Batch) -> Rule {
-        let id = format_smolstr!("{drive}/managers");
+    /// Those of a shared drive's members whom `counts` picks.
+    fn members(
+        &self,
+        drive: &Name,
+        which: &str,
+        counts: fn(&Permission) -> bool,
+        batch: &mut Batch,
+    ) -> Rule {
+        let id = format_smolstr!("{drive}/{which}");
         batch.shared(&id).unwrap_or_else(|| {
             let list = self.lists.get(drive);
-            let organizers = list
+            let picked = list
                 .into_iter()
                 .flat_map(|list| &list.entries)
-                .filter(|(permission, _)| permission.is_organizer());
-            let mut ways_in: Vec<_> = organizers
+                .filter(|(permission, _)| counts(permission));
+            let mut ways_in: Vec<_> = picked
                 .filter_map(|(permission, origin)| permission.rule(origin, self.directory, batch))
                 .collect();
             if !list.is_some_and(List::is_trusted) {
                 ways_in.push(missing_permissions(drive, batch));
             }
             let origin = list.map(|list| list.origin.clone()).unwrap_or_default();
-            batch.share(id, Rule::Any(ways_in).noted("of the shared drive"), &origin)
+            batch.share(id, Rule::Any(ways_in).noted(format!("shared drive, {which}")), &origin)
         })
     }
 

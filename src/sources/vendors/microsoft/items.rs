@@ -129,7 +129,7 @@ fn hierarchical_sharing() -> Question {
         Form::OneOf,
     )
     .suggest("no", "An item without its own permission list is unknown")
-    .suggest("yes", "An item with no `shared` facet has its folder's readers")
+    .suggest("yes", "An item with no shared facet has its folder's readers")
     .or_default("no")
 }
 

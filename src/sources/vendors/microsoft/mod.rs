@@ -6,7 +6,7 @@ mod people;
 mod permissions;
 
 use super::detect::BODY;
-use super::paging::folder_name;
+use super::paging::{folder_name, subject_of};
 use super::{Batch, Kind, Reader, Reading, Role, Sample};
 use crate::sources::ReadError;
 
@@ -43,7 +43,10 @@ const EXTERNAL_FOLDER: &str = "externalgroups";
 fn recognises(Sample { json, file, .. }: &Sample) -> Option<Kind> {
     let has = |keys: &[&str]| json.has_any("value[].", keys);
     let about = json.text("@odata.context").split_once('#').map_or("", |(_, about)| about);
-    let is_list_of = |set: &str| about.strip_prefix(set).is_some_and(|rest| !rest.contains('/'));
+    let is_list_of = |set: &str| {
+        let is_named_so = subject_of(&file.name).series() == set && has(&["displayName", "mail"]);
+        is_named_so || about.strip_prefix(set).is_some_and(|rest| !rest.contains('/'))
+    };
     let is_directory_object = has(&["userPrincipalName"])
         || json.text("value[].@odata.type").starts_with("#microsoft.graph.");
     let is_lone_permission =

@@ -62,7 +62,7 @@ pub fn read(reading: &mut Reading, batch: &mut Batch) -> Result<Tenant, Cancelle
                 .iter()
                 .for_each(|(id, problem)| batch.spoilt_account(&caseless(id), problem));
             if list.entries.iter().any(|(user, _)| user.account_enabled.is_none()) {
-                batch.assume("A user whose record has no `accountEnabled` field may sign in.");
+                batch.assume("A user whose record has no accountEnabled field may sign in.");
             }
             tenant.has_all_users = list.cut.is_none();
             batch.accounts_cut = list.cut;

@@ -354,6 +354,11 @@ fn add_accounts(export: &Export, batch: &mut Batch) {
             };
         }
     }
+    if batch.accounts.values().any(|account| account.kind == UserKind::Guest) {
+        batch.assume(
+            "The defaults do not reach a user who is neither a standard nor a portal user.",
+        );
+    }
     if export.rows(USERS).next().is_none_or(|user| user.get("isactive").is_none()) {
         batch.assume("IsActive was not exported, so every user is taken to be active.");
     }

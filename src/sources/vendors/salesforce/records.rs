@@ -109,15 +109,6 @@ fn container_id(object: &str) -> Name {
     format_smolstr!("object/{object}")
 }
 
-/// `None` for a level that is absent or not known.
-fn reads(level: Option<&str>) -> Option<bool> {
-    match level? {
-        "Read" | "Edit" | "All" => Some(true),
-        "None" | "" => Some(false),
-        _ => None,
-    }
-}
-
 impl<'a> Org<'a, '_> {
     fn add_records(&mut self, table: &'a Table, batch: &mut Batch) {
         if table.cut.is_some() || table.rows.iter().any(|row| row.key("id").is_none()) {
@@ -249,7 +240,7 @@ impl<'a> Org<'a, '_> {
         let mut is_whole = self.share_tables.get(&caseless(object)).copied().unwrap_or(!is_needed);
         let mut ways_in = Vec::new();
         for (row, own_column) in self.shares.get(record).into_iter().flatten() {
-            match (reads(row.get(column.unwrap_or(own_column))), row.key("userorgroupid")) {
+            match (row.reads(column.unwrap_or(own_column)), row.key("userorgroupid")) {
                 (Some(true), Some(who)) => {
                     let note = format!(
                         "{} share of the {}",
@@ -303,9 +294,9 @@ impl<'a> Org<'a, '_> {
             Some((owner, origin)) => {
                 match self.groups.users.get(owner).map(|user| user.key("userroleid")) {
                     Some(Some(role)) => {
-                        match reads(self.groups.roles.get(role).and_then(|role| {
-                            role.get(&format!("{lowercase}accessforaccountowner"))
-                        })) {
+                        match self.groups.roles.get(role).and_then(|role| {
+                            role.reads(&format!("{lowercase}accessforaccountowner"))
+                        }) {
                             Some(true) => ways_in.extend(self.groups.reach(
                                 owner,
                                 "owner of the account",

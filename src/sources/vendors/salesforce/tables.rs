@@ -47,6 +47,9 @@ const COLUMNS: [(Kind, &[&str]); 18] = [
     (RECORDS, &["id", "accountid"]),
 ];
 
+/// How far down a header is looked for, below a title or a `sep=` line.
+const HEADER_LINES: usize = 10;
+
 const FLAGS: [&str; 7] = [
     "isactive",
     "isdeleted",
@@ -101,17 +104,28 @@ impl Entry for Record {
 }
 
 pub fn recognises(Sample { file, files, text, json, .. }: &Sample) -> Option<Kind> {
-    let header = text.lines().next().unwrap_or_default().split([',', ';', '\t']);
-    let columns: Vec<_> = match file.extension().as_str() {
+    let found = match file.extension().as_str() {
         "json" if json.has("records[].attributes.type") => {
-            json.keys("records[].").map(caseless).collect()
+            kind_of(&json.keys("records[].").map(caseless).collect::<Vec<_>>())
         }
-        "csv" | "tsv" => header.map(|title| caseless(title.trim().trim_matches('"'))).collect(),
+        "csv" | "tsv" => {
+            let mut top = text.lines().take(HEADER_LINES).map(|line| {
+                line.split([',', ';', '\t'])
+                    .map(|cell| caseless(cell.trim().trim_matches('"')))
+                    .collect::<Vec<_>>()
+            });
+            let kind = top.find_map(|cells| kind_of(&cells));
+            // Other systems have ids and owners too, though not of this form.
+            kind.filter(|&kind| {
+                kind != RECORDS
+                    || top.next().is_none_or(|cells| cells.iter().any(|cell| key(cell).is_some()))
+            })
+        }
         _ => return None,
     };
     // Without these two tables more people read, so a damaged one must not pass for an absent one.
     let has_roles = || files.get(&file.name.replace("User.", "UserRole.")).is_some();
-    kind_of(&columns).or_else(|| match subject_of(&file.name).series().as_str() {
+    found.or_else(|| match subject_of(&file.name).series().as_str() {
         "ObjectPermissions" => Some(OBJECT_PERMISSIONS),
         "User" if has_roles() => Some(USERS),
         name => name.ends_with("__c").then_some(RECORDS),
@@ -198,7 +212,9 @@ impl Table {
             COLUMNS.iter().filter(|(of, _)| *of == kind).map(|(_, needed)| needed[0]).collect();
         let rows = Sheet::with_column(file, &first_columns).and_then(|sheet| {
             let columns: Arc<[_]> = sheet.header.iter().map(|title| caseless(title)).collect();
-            if kind != RECORDS && kind_of(&columns) != Some(kind) {
+            if kind == USERS && sheet.rows.is_empty() {
+                return Err(file.origin().error("this lists no users; export it again"));
+            } else if kind != RECORDS && kind_of(&columns) != Some(kind) {
                 return Err(file
                     .origin()
                     .error(format!("this lacks the columns of a {kind}; export it again")));
@@ -250,6 +266,16 @@ impl Row {
         }
     }
 
+    /// Whether the access level in a column reads. `None` if it is absent or not known.
+    pub fn reads(&self, column: &str) -> Option<bool> {
+        match caseless(self.get(column)?).as_str() {
+            "read" | "edit" | "all" => Some(true),
+            // The defaults see to a child that its parent controls.
+            "none" | "" | "controlledbyparent" => Some(false),
+            _ => None,
+        }
+    }
+
     pub fn columns(&self) -> &[Name] {
         &self.columns
     }
@@ -283,6 +309,17 @@ impl Row {
     fn mistake(&self) -> Option<String> {
         if self.cells.len() < self.columns.len() {
             return Some("this row is cut short; export the table again".into());
+        }
+        let is_level = |column: &&Name| {
+            column.ends_with("accesslevel") || column.ends_with("accessforaccountowner")
+        };
+        if let Some(column) =
+            self.columns.iter().filter(is_level).find(|column| self.reads(column).is_none())
+        {
+            return Some(format!(
+                "{column} is {:?}, and should be None, Read, Edit or All",
+                self.get(column)?
+            ));
         }
         let bad_flag =
             FLAGS.iter().find(|&column| self.get(column).is_some() && self.flag(column).is_none());

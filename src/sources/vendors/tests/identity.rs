@@ -82,6 +82,15 @@ fn groups_and_items_of_different_sources_stay_apart() {
 }
 
 #[test]
+fn a_source_without_people_borrows_them_with_their_deactivations() {
+    let note = |allow: &str| format!("---\nallow: [{allow}]\n---\nText");
+    let export = slack(json!([user("U1", "gus@larkspur.test", false)]), &["U1"])
+        .with("notes/eng.md", note("eng@larkspur.test"))
+        .with("notes/other.md", note("strangers"));
+    check(&export.open(), "notes/eng.md: bo hal\nnotes/other.md: / unknown: others\nC1: gus");
+}
+
+#[test]
 fn a_mapping_is_saved_merged_and_versioned() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("choices.json");

@@ -125,6 +125,24 @@ fn salesforce_superiors_inherit_from_a_group_only_if_it_includes_bosses() {
 }
 
 #[test]
+fn a_salesforce_table_may_have_a_title_and_an_unknown_level_is_named() {
+    let shares = "salesforce/AccountShare.csv";
+    let titled = Export::of_company("salesforce/").replacing(
+        shares,
+        "\"AccountId\"",
+        "Account shares\n\n\"AccountId\"",
+    );
+    check(&titled.open(), "00100000000000bAAA: dee hal");
+    let snapshot = titled.replacing(shares, r#""Read","Read""#, r#""Raed","Read""#).open();
+    check(&snapshot, "00100000000000bAAA: dee / unknown: bo cy eli fay hal ivy");
+    assert!(
+        snapshot.problems()[0]
+            .to_string()
+            .starts_with("salesforce/AccountShare.csv:5: accountaccesslevel is")
+    );
+}
+
+#[test]
 fn a_loop_of_salesforce_roles_does_not_let_peers_in() {
     let export = Export::of_company("salesforce/").replacing(
         "salesforce/UserRole.csv",
