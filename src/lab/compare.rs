@@ -110,6 +110,12 @@ impl Experiment {
         Ok(Comparison { safe, faulty, guilty, differences })
     }
 
+    /// The same askers and question, with nothing changing in between.
+    pub fn unchanged(&self) -> Self {
+        let Self { user, question, faults, first, .. } = self.clone();
+        Self { user, question, faults, first, ..Self::default() }
+    }
+
     /// What happens before the question that is shown, in words.
     pub fn prelude(&self) -> Vec<String> {
         let user = &self.user;

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
 use super::compare::Experiment;
 use super::{Failure, World, document};
+use crate::model::KnowledgeBase;
 use crate::support::Progress;
 use crate::support::text::{count, markup};
 
@@ -69,8 +71,12 @@ pub struct Worked {
 
 impl Course {
     /// The lessons for the Kestrel demo.
-    pub fn built_in() -> Self {
-        document::parse(include_str!("../../assets/lessons/kestrel.yaml")).expect("it is tested")
+    pub fn built_in() -> &'static Self {
+        static COURSE: LazyLock<Course> = LazyLock::new(|| {
+            document::parse(include_str!("../../assets/lessons/kestrel.yaml"))
+                .expect("it is tested")
+        });
+        &COURSE
     }
 
     pub fn read(path: &Path) -> Result<Self, String> {
@@ -83,6 +89,16 @@ impl Course {
             ));
         }
         Ok(course)
+    }
+
+    pub fn slides(&self) -> impl Iterator<Item = &Slide> {
+        self.lessons.iter().flat_map(|lesson| &lesson.steps)
+    }
+
+    /// Whether everyone who asks a question is in `kb`.
+    pub fn fits(&self, kb: &KnowledgeBase) -> bool {
+        let mut asking = self.slides().filter(|slide| slide.show.injection.is_none());
+        asking.all(|slide| kb.user_by_id(&slide.show.user).is_some())
     }
 
     pub fn minutes(&self) -> u32 {

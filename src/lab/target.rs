@@ -119,9 +119,9 @@ pub enum Step {
     Page,
     Pack,
     Answer,
+    Grant,
     Source,
     Proposal,
-    Grant,
     Gate,
 }
 

@@ -127,7 +127,8 @@ pub fn contrast(args: ContrastArgs) -> anyhow::Result<()> {
 
 pub fn lessons(args: &LessonsArgs) -> anyhow::Result<()> {
     let world = super::open_at(&args.kb, &args.clock)?;
-    let course = args.course.as_deref().map_or_else(|| Ok(Course::built_in()), Course::read);
+    let course =
+        args.course.as_deref().map_or_else(|| Ok(Course::built_in().clone()), Course::read);
     let course = course.map_err(|cause| anyhow!(cause))?;
     let handout = with_progress(|progress| course.handout(&world, progress));
     let handout = handout.map_err(|Failure(cause)| anyhow!(cause))?;

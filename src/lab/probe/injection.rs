@@ -104,7 +104,7 @@ impl InjectionResult {
         messages
     }
 
-    pub(super) fn row(&self) -> Row<'_> {
+    pub fn row(&self) -> Row<'_> {
         let (id, origin) = (&self.id, &self.origin);
         Row {
             table: "injections",

@@ -175,7 +175,7 @@ impl ProbeResult {
         self
     }
 
-    fn row(&self) -> Row<'_> {
+    pub fn row(&self) -> Row<'_> {
         let failures = self.failures.iter().map(Finding::to_string);
         let messages = self.error.iter().cloned().chain(failures).collect();
         Row {

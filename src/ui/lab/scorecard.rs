@@ -1,0 +1,74 @@
+//! The scorecard of the built-in pipeline, with whatever faults are on.
+
+use egui::{ScrollArea, Ui};
+use jiff::Timestamp;
+
+use super::{K, world};
+use crate::lab::eval::{self, Measure, Options, Scorecard, Scores};
+use crate::lab::{Faults, Pipeline};
+use crate::support::text::{count, some_of};
+use crate::ui::context::Inspector;
+use crate::ui::job::Job;
+use crate::ui::theme::tokens;
+use crate::ui::widgets::{self, Icon, caption, muted, strong};
+
+const MOST_COLUMNS: usize = 24;
+
+#[derive(Default)]
+pub struct ScorecardView {
+    by_source: bool,
+    timings: bool,
+    card: Job<((u64, Timestamp), Faults, Options), Scorecard>,
+}
+
+impl ScorecardView {
+    pub fn controls(&mut self, ui: &mut Ui) {
+        widgets::segmented(ui, &mut self.by_source, &[(false, "By group"), (true, "By source")]);
+        ui.checkbox(&mut self.timings, "Timings");
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, faults: &Faults) {
+        if cx.snapshot.kb().checks.questions.is_empty() {
+            let hint = "Add a questions table: who asks, what, and which items answer it.";
+            return widgets::empty_state(ui, Icon::Gauge, "There is nothing to score", hint);
+        }
+        let (world, faults, options) =
+            (world(cx), faults.clone(), Options { k: K, timings: self.timings });
+        let status =
+            self.card.run(ui.ctx(), (cx.key(), faults.clone(), options), move |progress| {
+                eval::evaluate(&world, &mut Pipeline::new(&world, &faults), options, progress)
+            });
+        let Some(card) = widgets::ready(ui, status) else { return };
+        if !card.errors.is_empty() {
+            let text = format!("Not scored: {}", some_of(&card.errors, 3));
+            widgets::notice(ui, Icon::CircleAlert, tokens(ui).warning, &text);
+        }
+        let columns = eval::largest(
+            if self.by_source { &card.sources } else { &card.segments },
+            MOST_COLUMNS,
+        );
+        ScrollArea::both().id_salt("scorecard").auto_shrink(false).show(ui, |ui| {
+            egui::Grid::new("scores").striped(true).spacing([22.0, 2.0]).show(ui, |ui| {
+                ui.label(caption(count(card.questions, "question")));
+                ui.label(caption("Overall"));
+                columns.iter().for_each(|(name, _)| drop(ui.label(caption(name))));
+                ui.label(caption("What it measures"));
+                ui.end_row();
+                for measure in Measure::ALL {
+                    ui.label(strong(measure.label()));
+                    score(ui, &card.overall, measure);
+                    columns.iter().for_each(|(_, scores)| score(ui, scores, measure));
+                    ui.label(muted(measure.meaning()));
+                    ui.end_row();
+                }
+            });
+        });
+    }
+}
+
+fn score(ui: &mut Ui, scores: &Scores, measure: Measure) {
+    match scores.get(measure).samples {
+        0 => ui.label(muted(scores.show(measure)).small()),
+        samples => ui.label(scores.show(measure)).on_hover_text(count(samples, "sample")),
+    };
+}
