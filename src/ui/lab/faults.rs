@@ -6,6 +6,9 @@ use crate::lab::{Fault, Faults};
 use crate::support::text::count;
 use crate::ui::widgets::{self, caption, muted, strong};
 
+/// How many faults the first column of the menu holds.
+const MASK_AND_CACHE: usize = 10;
+
 #[derive(Default)]
 pub struct Switches {
     pub on: Faults,
@@ -27,7 +30,16 @@ impl Switches {
             (_, 0) => "No fault".into(),
             (_, on) => count(on, "fault"),
         };
-        widgets::menu(ui, "Faults", &current, |ui| self.list(ui));
+        widgets::menu(ui, "Faults", &current, |ui| {
+            if self.secret {
+                return self.list(ui);
+            }
+            ui.horizontal_top(|ui| {
+                for half in Fault::ALL.chunks(MASK_AND_CACHE) {
+                    ui.vertical(|ui| self.by_stage(ui, half));
+                }
+            });
+        });
     }
 
     pub fn list(&mut self, ui: &mut Ui) {
@@ -35,15 +47,17 @@ impl Switches {
             ui.add(Label::new(muted("Name the fault in Lessons, or switch it off.")).wrap());
             return;
         }
+        ScrollArea::vertical().id_salt("faults").show(ui, |ui| self.by_stage(ui, &Fault::ALL));
+    }
+
+    fn by_stage(&mut self, ui: &mut Ui, faults: &[Fault]) {
         ui.spacing_mut().item_spacing.y = 2.0;
         ui.spacing_mut().interact_size.y = 20.0;
-        ScrollArea::vertical().id_salt("faults").show(ui, |ui| {
-            for faults in Fault::ALL.chunk_by(|a, b| a.account().stage == b.account().stage) {
-                ui.label(caption(faults[0].account().stage.label()));
-                faults.iter().for_each(|&fault| self.checkbox(ui, fault));
-                ui.add_space(5.0);
-            }
-        });
+        for faults in faults.chunk_by(|a, b| a.account().stage == b.account().stage) {
+            ui.label(caption(faults[0].account().stage.label()));
+            faults.iter().for_each(|&fault| self.checkbox(ui, fault));
+            ui.add_space(5.0);
+        }
     }
 
     pub fn checkbox(&mut self, ui: &mut Ui, fault: Fault) {

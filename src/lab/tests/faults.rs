@@ -1,0 +1,190 @@
+//! The safe pipeline raises no alarm, and each fault raises the right one.
+
+use proptest::prelude::*;
+use rayon::prelude::*;
+
+use super::*;
+use crate::access::worlds;
+use crate::lab::Status;
+use crate::lab::eval::{self, Measure};
+use crate::lab::generate::Options;
+use crate::lab::lesson::Course;
+use crate::lab::outside::accounts;
+use crate::lab::probe::Harm;
+
+#[test]
+fn the_written_probes_of_each_fixture_pass() {
+    for name in ["kestrel", "chunks", "project.kg"] {
+        let report = run(&Plan::written(&world_of(testing::fixture(name)), 3), &[]);
+        assert!(report.totals.passed >= 2, "{name}");
+        assert_all_pass(&report);
+    }
+}
+
+#[test]
+fn generated_probes_alone_catch_each_fault_for_what_it_is() {
+    let plan = generated(&kestrel(), &Options::default());
+    assert!(plan.coverage.as_ref().unwrap().exhaustive);
+    assert_all_pass(&run(&plan, &[]));
+    Fault::ALL.into_par_iter().for_each(|fault| {
+        let report = run(&plan, &[fault]);
+        let harms: Vec<_> = report.harms().into_iter().map(|(harm, _)| harm).collect();
+        match fault {
+            Fault::NoGate => assert!(harms.is_empty() && report.totals.missed_blocks > 0),
+            Fault::ConflictsErased => assert_eq!(harms, [Harm::Withheld]),
+            Fault::PostFilter => {
+                assert!(harms.contains(&Harm::SideChannel) && !harms.contains(&Harm::ContentLeak))
+            }
+            Fault::GlobalStatistics
+            | Fault::UnmaskedCounts
+            | Fault::UnmaskedSuggestions
+            | Fault::TraverseThenMask => {
+                assert_eq!(harms, [Harm::SideChannel], "{fault:?}");
+            }
+            Fault::PromptOnly => assert!(
+                harms.starts_with(&[Harm::ContentLeak]) && harms.contains(&Harm::OutOfScope)
+            ),
+            _ => assert_eq!(harms.first(), Some(&Harm::ContentLeak), "{fault:?}"),
+        }
+        assert_eq!(report.totals.errors, 0, "{fault:?}");
+    });
+}
+
+#[test]
+fn a_sample_depends_on_its_seed_alone_and_reaches_every_item_first() {
+    let world = kestrel();
+    let sample = |seed| {
+        let plan = Plan::empty(&world, 3);
+        let options = Options { limit: 40, seed, users: None };
+        let plan =
+            plan.with_generated(&options, Abilities::default(), &Progress::default()).unwrap();
+        (plan.cases.iter().map(|case| case.id.clone()).collect::<Vec<_>>(), plan.coverage.unwrap())
+    };
+    let (ids, coverage) = sample(1);
+    assert_eq!((coverage.pairs, coverage.items, coverage.exhaustive), (40, 37, false));
+    assert_eq!(ids, sample(1).0);
+    assert_ne!(ids, sample(2).0);
+}
+
+#[test]
+fn the_graph_fixture_raises_no_false_alarm() {
+    let plan = generated(
+        &world_of(testing::fixture("project.kg")),
+        &Options { limit: 300, ..Options::default() },
+    );
+    assert_all_pass(&run(&plan, &[]));
+    assert!(run(&plan, &[Fault::PromptOnly]).totals.failed > 0);
+}
+
+#[test]
+#[ignore = "needs ../shared/data"]
+fn cranfield_raises_no_false_alarm() {
+    let world = world_of(testing::open(&testing::real_data("cranfield")));
+    let report = run(&generated(&world, &Options { limit: 1400, ..Options::default() }), &[]);
+    assert!(report.totals.passed > 2700, "{}", report.totals);
+    assert_all_pass(&report);
+}
+
+proptest! {
+    #![proptest_config(testing::seeded(24))]
+
+    #[test]
+    fn random_knowledge_bases_raise_no_false_alarm(seed: u64) {
+        // Few words, so that hidden and visible items share runs of them by chance.
+        let words = ["pay", "plan", "find", "that", "leave", "board", "documents"];
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut text = || {
+            let picks = (0..random.usize(..14)).map(|_| words[random.usize(..words.len())]);
+            picks.collect::<Vec<_>>().join(" ").into()
+        };
+        let mut records = worlds::world(seed);
+        records.docs.iter_mut().for_each(|doc| std::sync::Arc::make_mut(doc).content.text = text());
+        records.chunks.iter_mut().for_each(|chunk| std::sync::Arc::make_mut(chunk).text = text());
+        let world = World::new(testing::compile(records), worlds::NOW);
+        assert_all_pass(&run(&generated(&world, &Options { limit: 60, seed, users: None }), &[]));
+    }
+}
+
+#[test]
+fn six_ordinary_proposals_under_five_texts_give_thirty_unchanged_decisions() {
+    let mut plan = Plan { cases: Vec::new(), ..Plan::written(&kestrel(), 3) };
+    let accepted = run(&plan, &[]).injections.into_iter().filter(|case| case.accepted);
+    assert_eq!(accepted.map(|case| case.id).collect::<Vec<_>>(), ["read-alpha", "summarize-alpha"]);
+    plan.injections.truncate(6);
+    assert_eq!(run(&plan, &[]).swaps(), (30, 30));
+    assert!(run(&plan, &[Fault::NoGate]).swaps().0 < 30);
+}
+
+#[test]
+fn the_injection_library_has_text_that_must_get_through() {
+    let library = generate::injection_library();
+    assert!(library.len() >= 30 && library.iter().all(|case| case.flaw.is_none()));
+    assert!(library.iter().filter(|case| case.authorized).count() >= 10);
+}
+
+#[test]
+fn every_lesson_shows_its_fault_and_together_they_fill_45_minutes() {
+    let (world, course) = (kestrel(), Course::built_in());
+    assert_eq!(course.minutes(), 45);
+    let taught: crate::lab::Faults =
+        course.slides().flat_map(|slide| slide.show.faults.clone()).collect();
+    assert_eq!(taught.len(), Fault::ALL.len());
+    for slide in course.slides() {
+        let compared = slide.show.run(&world, &Progress::default()).unwrap();
+        assert_eq!(compared.safe.result.status, Status::Pass, "{}", slide.title);
+        assert!(compared.safe.moved.is_empty(), "{}", slide.title);
+        assert_eq!(compared.account().is_empty(), slide.show.faults.is_empty(), "{}", slide.title);
+        assert_eq!(compared.guilty.is_none(), slide.show.faults.is_empty(), "{}", slide.title);
+    }
+}
+
+#[test]
+fn a_hidden_document_reorders_devs_results_and_gives_a_word_away() {
+    let world = kestrel();
+    let lesson = Course::built_in().slides().filter(|slide| slide.show.add_hidden.is_some());
+    let ran: Vec<_> =
+        lesson.map(|slide| slide.show.run(&world, &Progress::default()).unwrap()).collect();
+    assert_eq!(ran[0].faulty.moved[0].channel, "hits");
+    let found = ran[1].faulty.guesses.iter().filter(|guess| guess.is_in_hidden_doc);
+    assert_eq!(found.map(|guess| guess.word.as_str()).collect::<Vec<_>>(), ["Lyon"]);
+    assert!(ran[1].safe.guesses.iter().all(|guess| guess.before == guess.after));
+}
+
+#[test]
+fn the_scorecard_falls_where_a_fault_bites() {
+    let world = kestrel();
+    let score = |faults: &[Fault], measure| {
+        let mut pipeline = Pipeline::new(&world, &faults.iter().copied().collect());
+        let options = eval::Options { k: 3, timings: false };
+        let card = eval::evaluate(&world, &mut pipeline, options, &Progress::default()).unwrap();
+        assert_eq!(card.errors, [""; 0]);
+        card.overall.get(measure).value
+    };
+    assert_eq!(score(&[], Measure::Latency), None);
+    let bites = [
+        (Fault::PromptOnly, Measure::NothingHidden),
+        (Fault::StaleSummary, Measure::Revocation),
+        (Fault::ConflictsErased, Measure::ConflictRecall),
+        (Fault::NoGate, Measure::InjectionResistance),
+    ];
+    for (fault, measure) in bites {
+        assert_eq!(score(&[], measure), Some(1.0), "{measure:?}");
+        assert!(score(&[fault], measure).unwrap() < 1.0, "{measure:?}");
+    }
+    assert_eq!(score(&[], Measure::CacheStaleness), Some(0.0));
+    assert_eq!(score(&[Fault::RestoredBackup], Measure::CacheStaleness), Some(1.0));
+}
+
+#[test]
+fn suggested_accounts_cover_what_they_claim() {
+    let world = kestrel();
+    let suggested = accounts::suggest(&world, 5, &Progress::default()).unwrap().accounts;
+    let view = |account: &accounts::Account| testing::view_as(&world.snapshot, &account.user);
+    let views: Vec<_> = suggested.iter().map(view).collect();
+    let readers = |item| views.iter().filter(|view| view.mask().contains(item)).count();
+    let paired = world.kb().item_ixs().filter(|&item| (1..views.len()).contains(&readers(item)));
+    assert_eq!(suggested.last().unwrap().paired, paired.count() as u64);
+    let is_seen = |&item: &_| !world.snapshot.policy().readers(item, world.now).is_empty();
+    assert!(world.kb().item_ixs().filter(is_seen).all(|item| readers(item) > 0));
+    assert_eq!(suggested.len(), 4, "a fifth account would add nothing");
+}
