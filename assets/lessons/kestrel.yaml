@@ -92,7 +92,7 @@ lessons:
           question: Lyon office
           faults: [global-statistics]
           add_hidden: Confidential. We will close Lyon in June.
-          guesses: [London, Chicago, Lyon, Tokyo, June]
+          guesses: [London, Chicago, Lyon, Tokyo]
 
   - title: Caches
     minutes: 4

@@ -28,7 +28,9 @@ pub fn answering(reply: &Reply, answered: &answer::Reply) -> Vec<Stage> {
         let lines = [("Tags", some_of(&tags, 8)), ("Suggestions", suggestions.join(", "))];
         let lines = lines.iter().filter(|(_, list)| !list.is_empty());
         let lines: Vec<_> = lines.map(|(what, list)| format!("{what}: {list}")).collect();
-        let page = Stage::new(Step::Page, format!("{} in all", count(total, "result")));
+        let has_related = reply.related.as_ref().is_some_and(|related| !related.is_empty());
+        let related = if has_related { "; related to the best:" } else { "" };
+        let page = Stage::new(Step::Page, format!("{} in all{related}", count(total, "result")));
         stages.push(
             page.listing(reply.related.iter().flatten().map(Traced::new)).quoting(lines.join("\n")),
         );
