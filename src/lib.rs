@@ -34,6 +34,10 @@ mod cli;
 #[path = "../benches/suite/mod.rs"]
 pub mod bench;
 
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
+
 #[cfg(test)]
 mod testing;
 

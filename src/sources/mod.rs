@@ -13,7 +13,7 @@ pub mod native;
 mod pairs;
 pub mod table;
 #[cfg(test)]
-mod trial;
+mod test_helpers;
 pub mod vendors;
 pub mod vyasa;
 

@@ -1,4 +1,4 @@
-use crate::sources::trial::{assert_reports, fixture, import, options, readers};
+use crate::sources::test_helpers::{assert_reports, fixture, import, options, readers};
 use crate::sources::vendors::{self, Options};
 use crate::sources::{Files, ReadError};
 use crate::support::Progress;

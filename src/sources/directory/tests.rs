@@ -1,6 +1,6 @@
 use super::entries::normal_dn;
 use crate::sources::Files;
-use crate::sources::trial::{assert_reports, fixture_with, import, readers};
+use crate::sources::test_helpers::{assert_reports, fixture_with, import, readers};
 use crate::testing::real_data;
 use crate::view::Snapshot;
 

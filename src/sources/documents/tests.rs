@@ -1,5 +1,5 @@
 use crate::sources::files::tests::zipped;
-use crate::sources::trial::{assert_reports, fixture, fixture_with, import, readers};
+use crate::sources::test_helpers::{assert_reports, fixture, fixture_with, import, readers};
 use crate::sources::{self, Files};
 use crate::support::Progress;
 use crate::view::Snapshot;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::sources::trial::{assert_reports, fixture, fixture_with, import, readers};
+use crate::sources::test_helpers::{assert_reports, fixture, fixture_with, import, readers};
 use crate::testing::real_data;
 
 /// The readers of a dump beside the SCIM directory, where Ana is in `hr` and Cy has no part in it.

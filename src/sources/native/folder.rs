@@ -1,9 +1,11 @@
 //! Finds the file of each table.
 
-use crate::model::{Name, Problem};
+use std::sync::Arc;
+
+use crate::model::{Name, Problem, Records};
 use crate::sources::table::{Field, Form, Record, Tables};
 use crate::sources::{File, Files, ReadError};
-use crate::support::{Progress, near_miss};
+use crate::support::Progress;
 
 const TABLES: &str =
     "groups rules docs chunks probes injections questions sources domains scenarios";
@@ -66,20 +68,38 @@ impl<'a> Folder<'a> {
         self.tables.into_problems()
     }
 
-    /// Files that are a slip away from the name of an absent table, or empty.
-    pub fn doubtful_files(&self) -> Vec<Problem> {
-        let absent = TABLES.split(' ').filter(|t| !self.has(t));
-        let absent: Vec<_> = absent.collect();
-        let misnamed = self.files.all().iter().filter_map(|file| {
-            let meant = near_miss::closest(stem(file).filter(|&s| s != "roles")?, absent.clone())?;
-            let message = format!("is not read; if it is the {meant} table, rename it");
-            Some(file.origin().warning(message))
-        });
+    /// Reports files that seem meant for an absent table, and keeps what rests on them unresolved.
+    pub fn doubt_absent_tables(&self, records: &mut Records) {
+        for table in TABLES.split(' ').filter(|table| !self.has(table)) {
+            let Some(file) = self.meant_for(table) else { continue };
+            let problem = file.origin().error(format!(
+                "is not read; if it is the {table} table, save it as {table}.csv or {table}.json, and else move it away"
+            ));
+            match table {
+                "groups" => records.lost_group = Some(Arc::new(problem.clone())),
+                "docs" => records.no_docs_table = false,
+                _ => {}
+            }
+            records.problems.push(problem);
+        }
         let people = ["users", "groups"].into_iter().flat_map(|table| files_of(self.files, table));
-        let empty = people.filter(|file| file.size() == 0);
-        let warn =
-            |file: &File| file.origin().warning("is empty; if an export failed, run it again");
-        misnamed.chain(empty.map(warn)).collect()
+        for file in people.filter(|file| file.size() == 0) {
+            records
+                .problems
+                .push(file.origin().warning("is empty; if an export failed, run it again"));
+        }
+    }
+
+    /// A file such as `group.json`, `groups (1).csv` or `groups.yaml`.
+    pub fn meant_for(&self, table: &str) -> Option<&File> {
+        const UNREAD_FORMS: [&str; 7] = ["yaml", "yml", "xls", "ods", "txt", "toml", "json5"];
+        self.files.all().iter().filter(|file| !file.name.contains('/')).find(|file| {
+            let first_word = file.name.split(['.', ' ']).next().unwrap_or_default().to_lowercase();
+            match Form::of(file) {
+                Some(_) => first_word != "roles" && strsim::osa_distance(&first_word, table) <= 1,
+                None => first_word == table && UNREAD_FORMS.contains(&&*file.extension()),
+            }
+        })
     }
 
     fn file(&self, table: &'static str) -> Result<Option<&'a File>, Problem> {

@@ -39,6 +39,11 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     let mut records = Records { no_docs_table: !folder.has("docs"), ..Records::default() };
     let doubts = settings::read(&mut folder, &mut records)?;
     let missing = |table: &str| {
+        if let Some(file) = folder.meant_for(table) {
+            return file.origin().error(format!(
+                "is not read, so there is no {table} table; save it as {table}.csv or {table}.json"
+            ));
+        }
         Origin::whole(files.name()).error(format!(
             "has no {table} table; add {table}.csv, {table}.json or {table}.jsonl, or see `sightline init` for a starter"
         ))
@@ -55,7 +60,7 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     records.docs = folder.table("docs", items::doc)?;
     records.chunks = folder.table("chunks", items::chunk)?;
     doubts.spoil(&mut records);
-    records.problems.extend(folder.doubtful_files());
+    folder.doubt_absent_tables(&mut records);
     checks::read(&mut folder, &mut records)?;
     assistant::read(&mut folder, &mut records)?;
     records.problems.extend(folder.into_problems());

@@ -30,11 +30,15 @@ struct Entry<'a> {
 }
 
 /// Other words for a field, too far from it to count as slips.
-const OTHER_WORDS: [(&str, &str); 7] = [
+const OTHER_WORDS: [(&str, &str); 11] = [
+    ("allow", "acl acls permissions readers allow_list allowlist allowed_users allowed_groups"),
+    ("parent", "parent_id parentid"),
+    ("document", "document_id documentid doc_id docid doc"),
+    ("groups", "group_ids member_of memberof"),
     ("deny", "denied denies deny_list denylist deny_users deny_groups blocked exclude except"),
     ("expires", "expiration expires_at expires_on expiry_date expiration_date until valid_until"),
     ("effective", "effective_date effective_from valid_from"),
-    ("active", "inactive disabled enabled suspended deactivated is_active"),
+    ("active", "inactive disabled enabled suspended deactivated blocked is_active"),
     ("confidential", "is_confidential confidentiality"),
     ("deleted", "is_deleted"),
     ("tenant", "tenant_id"),

@@ -18,6 +18,9 @@ fn each_mistake_flaws_its_doc_alone() {
         (r#""denny": ["eng"]"#, "did you mean \"deny\""),
         (r#""meta": {"expiry": "2026-01-01"}"#, "did you mean \"expires\""),
         (r#""metadata": {"deny": ["eng"]}"#, "belongs at the top level"),
+        (r#""parentId": "a""#, "did you mean \"parent\""),
+        (r#""acl": ["eng"]"#, "did you mean \"allow\""),
+        (r#""blocked": ["eng"]"#, "did you mean \"deny\""),
         (r#""expires": "03/04/2026""#, "ambiguous"),
         (r#""inherit": "none""#, "one of add, restrict, replace"),
         (r#""allow": [{"who": "*", "linkonly": true}]"#, "did you mean \"link_only\""),
@@ -69,6 +72,19 @@ fn a_group_without_an_id_is_not_forgotten() {
     ] {
         assert!(read(&[USERS, DOCS, groups]).lost_group.is_some(), "{groups:?}");
     }
+}
+
+#[test]
+fn a_misnamed_table_is_an_error_and_opens_nothing() {
+    for name in ["group.json", "Groups (1).csv", "groups.yaml"] {
+        let kb = read(&[USERS, DOCS, (name, "")]);
+        assert!(kb.lost_group.is_some() && problems(&kb, Severity::Error)[0].starts_with(name));
+    }
+    assert!(!read(&[USERS, ("chunks.jsonl", ""), ("doc.jsonl", "")]).no_docs_table);
+    assert!(
+        try_read(&[("user.csv", "id"), DOCS]).unwrap_err().starts_with("user.csv: is not read")
+    );
+    assert_eq!(read(&[USERS, DOCS, ("roles.csv", ""), ("problems.json", "")]).problems, []);
 }
 
 #[test]
