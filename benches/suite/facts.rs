@@ -1,11 +1,13 @@
 //! Whether compiling, masking and walking a pack grow in step with its facts.
 
 use std::fmt::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::{best_of, report};
+use crate::model::{Doc, Records};
 use crate::sources::{self, Files};
 use crate::support::Progress;
 use crate::view::Snapshot;
@@ -26,6 +28,21 @@ pub fn run() {
         best_of(3, || facts.graph(usize::MAX))
     };
     report("layout: 2,000 nodes against 200", layout(2_000), layout(200), LINEAR);
+    let (large, small) = (graph_of_documents(1_000_000), graph_of_documents(100_000));
+    report("graph: 1,000,000 visible documents against 100,000", large, small, LINEAR);
+}
+
+/// Each document links to one before it.
+fn graph_of_documents(count: usize) -> Duration {
+    let mut random = fastrand::Rng::with_seed(7);
+    let doc = |at: usize| {
+        let mut doc = Doc::new(format!("d{at}"));
+        doc.content.links.push(format!("d{}", random.usize(..=at)).into());
+        Arc::new(doc)
+    };
+    let records = Records { docs: (0..count).map(doc).collect(), ..Records::default() };
+    let view = Snapshot::new(records, &Progress::default()).expect("nobody cancels").unmasked();
+    best_of(2, || view.facts().graph(usize::MAX))
 }
 
 fn measure(facts: usize) -> [Duration; 3] {

@@ -99,8 +99,11 @@ pub struct Lens {
     pub context: Option<Name>,
 }
 
-/// Attribute, then value, to red, green and blue.
-pub type Palette = BTreeMap<Name, BTreeMap<Name, [u8; 3]>>;
+/// By attribute.
+pub type Palette = BTreeMap<Name, Colours>;
+
+/// A value's red, green and blue.
+pub type Colours = BTreeMap<Name, [u8; 3]>;
 
 macro_rules! known_symbols {
     ($($constant:ident = $text:literal),* $(,)?) => {

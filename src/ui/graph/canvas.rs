@@ -183,7 +183,7 @@ impl Camera {
         let size = Vec2::from(scene.size);
         let margin = Vec2::from(CELL) * if scene.frames.is_empty() { 1.2 } else { 1.7 };
         let exact = (area.size() - Vec2::splat(18.0)).max(Vec2::splat(1.0)) / (size + margin);
-        let scale = vec2(exact.x.min(exact.y * 2.0).min(1.4), exact.y.min(exact.x * 1.7).min(1.4));
+        let scale = vec2(exact.x.min(exact.y * 2.6).min(1.4), exact.y.min(exact.x * 1.7).min(1.4));
         Self { centre: size / 2.0, scale }
     }
 
@@ -193,8 +193,9 @@ impl Camera {
         if !scene.arrows.is_empty() || !scene.frames.is_empty() || whole.scale.x > 0.6 {
             return whole;
         }
-        let scale = vec2(1.0, 0.62);
-        let corner = area.size() / 2.0 / scale - vec2(CELL[0] * 0.52, CELL[1] * 0.25);
+        let columns = (area.width() / CELL[0]).round().max(1.0);
+        let scale = vec2(area.width() / (columns * CELL[0]), 0.62);
+        let corner = area.size() / 2.0 / scale - vec2(CELL[0] * 0.5, CELL[1] * 0.25);
         Self { centre: corner.min(Vec2::from(scene.size) / 2.0), scale }
     }
 }

@@ -70,13 +70,11 @@ pub fn wrap(text: &str, letters: usize, most_lines: usize) -> Vec<String> {
             lines.push(rest.to_owned());
             break;
         };
-        let space = rest[..limit].rfind(' ').filter(|&at| at > limit / 2);
+        let is_last = lines.len() + 1 == most_lines;
+        let space = rest[..rest.ceil_char_boundary(limit + 1)].rfind(' ');
+        let space = space.filter(|&at| !is_last || at > limit / 2);
         let (line, after) = rest.split_at(space.unwrap_or(limit));
-        lines.push(if lines.len() + 1 == most_lines {
-            format!("{line}…")
-        } else {
-            line.to_owned()
-        });
+        lines.push(if is_last { format!("{line}…") } else { line.to_owned() });
         rest = after.trim_start();
     }
     lines

@@ -11,6 +11,8 @@ pub const LEGEND_HEIGHT: f32 = 20.0;
 /// More edges than this are a grey smear, and slow.
 const MOST_ARROWS: usize = 12_000;
 const EDGE_FONT: f32 = 10.0;
+/// By slot. Colours that are alike, and the two slots that share a colour, differ in shape.
+const SHAPES: [u8; 2 * COLOURS] = [0, 1, 2, 3, 1, 3, 2, 3, 0, 1, 2, 2, 2, 1];
 
 pub enum Figure {
     Line { ends: [Pos2; 2], width: f32, colour: Color32 },
@@ -134,18 +136,22 @@ impl Picture<'_> {
         let (own, others): (Vec<_>, Vec<_>) =
             in_sight.partition(|(from, to, _)| self.is_subjects(*from, *to));
         let every = others.len().div_ceil(MOST_ARROWS).max(1);
-        for &(from, to, _) in
+        for &(from, to, ref relation) in
             others.into_iter().step_by(every).chain(own.into_iter().take(MOST_ARROWS))
         {
             let (start, end) = (self.centres[from], self.centres[to]);
+            let own = self.scene.edge_colours.get(relation);
+            let ink = own.map_or(self.tokens.muted, |&[red, green, blue]| {
+                Color32::from_rgb(red, green, blue)
+            });
             let (colour, width) = match (self.is_subjects(from, to), forward[from] && forward[to]) {
                 (true, _) => (self.tokens.accent, 1.5),
                 // Long edges recede, so that local structure shows.
                 (_, true) if start.distance(end) > self.spacing() * 7.0 => {
-                    (self.faded(self.tokens.muted, 0.24), 1.0)
+                    (self.faded(ink, 0.24), 1.0)
                 }
-                (_, true) => (self.faded(self.tokens.muted, 0.45), 1.0),
-                (_, false) => (self.faded(self.tokens.muted, 0.13), 1.0),
+                (_, true) => (self.faded(ink, 0.5), 1.0),
+                (_, false) => (self.faded(ink, 0.13), 1.0),
             };
             let along = (end - start).normalized();
             let tip = end - along * (self.radius(&self.scene.marks[to]) + 2.0);
@@ -194,7 +200,7 @@ impl Picture<'_> {
             None => self.tokens.series[COLOURS],
         };
         let fill = self.faded(colour, strength);
-        let corners: &[(f32, f32)] = match swatch.map_or(0, |swatch| swatch.slot % 4) {
+        let corners: &[(f32, f32)] = match swatch.map_or(0, |swatch| SHAPES[swatch.slot]) {
             1 => &[(-0.88, -0.88), (0.88, -0.88), (0.88, 0.88), (-0.88, 0.88)],
             2 => &[(0.0, -1.22), (1.22, 0.0), (0.0, 1.22), (-1.22, 0.0)],
             3 => &[(0.0, -1.2), (1.2, 0.85), (-1.2, 0.85)],

@@ -73,7 +73,9 @@ fn rows_light_up_the_graph_and_history_is_each_viewers_own() {
     let mut window = project_as("role_cxo");
     window.command(Command::Show(Pane::Query));
     window.fill("Pipeline to run", "nodes | where id=c_price | sel");
-    window.click("Complete with select");
+    window.get_by_label("Complete with select");
+    window.key_press(Key::Tab);
+    window.settle();
     assert!(window.pane_text("Query").contains("c_price | select"));
     window.fill("Pipeline to run", "nodes | where id=c_price | select label");
     window.key_press(Key::Enter);
@@ -129,4 +131,12 @@ fn a_pack_without_rules_offers_the_unmasked_view() {
     assert!(window.viewers_text().contains("Nobody sees anything"));
     window.click("Show the unmasked view");
     window.get_by_label("Node: Alone");
+}
+
+#[test]
+fn a_label_breaks_between_words_and_says_when_it_is_cut() {
+    use super::labels::wrap;
+    assert_eq!(wrap("Write the technical design", 18, 2), ["Write the", "technical design"]);
+    assert_eq!(wrap("Write the technical design", 19, 1), ["Write the technical…"]);
+    assert_eq!(wrap("東京オフィス案内", 4, 1), ["東京オフ…"]);
 }

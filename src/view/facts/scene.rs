@@ -6,6 +6,7 @@ use super::graph::on_page;
 use super::layout::{self, Point};
 use super::sketch::{MOST_DRAWN, Sketch};
 use crate::model::Name;
+use crate::model::facts::Colours;
 
 /// How many colours a theme has for categories. Twice as many are told apart, by shape.
 pub const COLOURS: usize = 7;
@@ -28,6 +29,7 @@ pub struct Scene {
     pub frames: Vec<(Name, [Point; 2])>,
     /// Commonest first.
     pub legend: Vec<Swatch>,
+    pub edge_colours: Colours,
     pub size: Point,
     /// Every mark is a bundle of nodes.
     pub is_bundled: bool,
@@ -120,7 +122,8 @@ impl Sketch {
             marks[from].degree += 1;
             marks[to].degree += 1;
         }
-        Scene { marks, arrows, frames, legend, size: on_page(block.size), ..Scene::default() }
+        let (edge_colours, size) = (self.style.edge_colours, on_page(block.size));
+        Scene { marks, arrows, frames, legend, edge_colours, size, ..Scene::default() }
     }
 
     fn legend(&self) -> Vec<Swatch> {
@@ -132,11 +135,17 @@ impl Sketch {
         values.sort_by_key(|value| std::cmp::Reverse(counts[value]));
         let mut taken = [false; 2 * COLOURS];
         let swatch = |(rank, value): (usize, &Name)| {
-            let wanted = value.bytes().map(usize::from).sum::<usize>();
+            let colour = self.style.node_colours.get(value).copied();
+            let fixed = self.style.slots.iter().position(|shade| shade == value);
+            let wanted = fixed.unwrap_or_else(|| value.bytes().map(usize::from).sum());
             let mut slots =
                 (0..COLOURS).map(|step| rank / COLOURS * COLOURS + (wanted + step) % COLOURS);
-            let slot = slots.find(|&slot| !std::mem::replace(&mut taken[slot], true))?;
-            Some(Swatch { value: value.clone(), slot, colour: self.colours.get(value).copied() })
+            // A value with a colour of its own takes only a shape from its slot, and may share that.
+            let slot = match colour {
+                Some(_) => wanted % COLOURS,
+                None => slots.find(|&slot| !std::mem::replace(&mut taken[slot], true))?,
+            };
+            Some(Swatch { value: value.clone(), slot, colour })
         };
         let swatches = values.into_iter().take(2 * COLOURS).enumerate().filter_map(swatch);
         let is_present = |swatch: &Swatch| {

@@ -6,7 +6,7 @@ use super::Facts;
 use super::fold::{Fold, When};
 use super::graph::Outline;
 use crate::model::Name;
-use crate::model::facts::{Lens, Sym};
+use crate::model::facts::{Colours, Lens, Sym};
 
 /// The most nodes that are drawn one by one.
 pub const MOST_DRAWN: usize = 2_000;
@@ -20,7 +20,15 @@ pub struct Sketch {
     pub(super) edges: Vec<(usize, usize, Name)>,
     /// What the layout follows. It may hold edges that are not drawn yet.
     pub(super) ties: Vec<(usize, usize)>,
-    pub(super) colours: BTreeMap<Name, [u8; 3]>,
+    pub(super) style: Style,
+}
+
+#[derive(Default)]
+pub(super) struct Style {
+    pub node_colours: Colours,
+    pub edge_colours: Colours,
+    /// Shades whose slots are fixed, in slot order.
+    pub slots: Vec<Name>,
 }
 
 #[derive(Clone)]
@@ -66,12 +74,13 @@ impl Facts {
                 stands_for: 1,
             }
         };
-        let colours = lens.color_by.as_ref().and_then(|attr| self.sieve().pack().palette.get(attr));
+        let colours = |attr| self.sieve().pack().palette.get(attr).cloned().unwrap_or_default();
+        let node_colours = lens.color_by.as_deref().map(colours).unwrap_or_default();
         let sketch = Sketch {
             dots: outline.nodes.iter().map(dot).collect(),
             edges: outline.edges,
             ties,
-            colours: colours.cloned().unwrap_or_default(),
+            style: Style { node_colours, edge_colours: colours("relation"), slots: Vec::new() },
         };
         if lens.edge_files.is_empty() {
             return sketch;
@@ -93,7 +102,9 @@ fn category(fold: Fold, node: Sym, attr: &str) -> Option<Name> {
 
 impl Sketch {
     /// What either viewer gets, shaded by which of them gets it.
-    pub fn comparing(sides: [Self; 2], [only_first, only_second, both]: [Name; 3]) -> Self {
+    pub fn comparing(sides: [Self; 2], shades: [Name; 3]) -> Self {
+        let style = Style { slots: shades.to_vec(), ..Style::default() };
+        let [only_first, only_second, both] = shades;
         let mut dots = BTreeMap::<Name, Dot>::new();
         for (side, only) in sides.iter().zip([only_first, only_second]) {
             for dot in &side.dots {
@@ -101,7 +112,7 @@ impl Sketch {
                 dots.insert(dot.id.clone(), Dot { shade: Some(shade.clone()), ..dot.clone() });
             }
         }
-        let mut merged = Self { dots: dots.into_values().collect(), ..Self::default() };
+        let mut merged = Self { dots: dots.into_values().collect(), style, ..Self::default() };
         for side in sides {
             let places: Vec<usize> =
                 side.dots.iter().filter_map(|dot| merged.find(&dot.id)).collect();
@@ -206,7 +217,7 @@ impl Sketch {
                 .collect(),
             edges: self.edges.into_iter().filter_map(edge).collect(),
             ties: self.ties.iter().filter_map(|&(from, to)| places[from].zip(places[to])).collect(),
-            colours: self.colours,
+            style: self.style,
         }
     }
 

@@ -9,6 +9,9 @@ use crate::model::facts::{Fact, Sym};
 use crate::view::facts::fold::Fold;
 use crate::view::facts::graph::Edge;
 
+/// A longer path keeps its last hops, or the paths along one long chain would grow quadratically.
+const LONGEST_PATH: usize = 100;
+
 pub struct Walk {
     relations: Vec<Name>,
     pub direction: Direction,
@@ -121,6 +124,7 @@ impl Trails<'_> {
         let name = |sym| fold.facts.name(sym).clone();
         let hops = std::iter::successors(row.hop, |&hop| self.0[hop].1).map(|hop| self.0[hop].0);
         let mut path: Vec<Edge> = hops
+            .take(LONGEST_PATH)
             .map(|edge| Edge {
                 from: name(edge.entity),
                 to: name(edge.value),
