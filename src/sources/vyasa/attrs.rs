@@ -44,7 +44,11 @@ impl AttributeList {
                     draft.add_text(id, attr, value.trim(), &line.origin);
                     if attr == Sym::CLS {
                         let classes = draft.id(value);
-                        draft.listed_classes.entry(id).or_default().push(classes);
+                        draft
+                            .listed_classes
+                            .entry(id)
+                            .or_default()
+                            .push((classes, line.origin.clone()));
                     }
                 }
                 return ids;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines::Line;
@@ -21,7 +22,7 @@ pub struct Draft {
     pub declared: FxHashSet<Sym>,
     pub edge_ids: FxHashSet<Sym>,
     /// The classes that attribute lists give to each id, which may be an edge's.
-    pub listed_classes: FxHashMap<Sym, Vec<ClassList>>,
+    pub listed_classes: IndexMap<Sym, Vec<(ClassList, Origin)>>,
     /// A line was lost that may have given a class, so no default class can be trusted.
     pub lost_label: Flaw,
     /// A line was lost that may have retracted access. It matters only where retractions count.

@@ -92,7 +92,7 @@ fn edge(draft: &mut Draft, text: &str) -> Result<Fact, &'static str> {
     if let Some(id) = id.map(|id| draft.id(id)) {
         draft.edge_ids.insert(id);
         let listed = draft.listed_classes.get(&id).filter(|_| !draft.declared.contains(&id));
-        for classes in listed.cloned().unwrap_or_default() {
+        for (classes, _) in listed.cloned().unwrap_or_default() {
             add_classes(draft, &mut edge, &draft.name(classes).clone());
         }
     }

@@ -6,11 +6,12 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
+use super::viewers::MOST_HINTS;
 use crate::model::facts::{
     Classed, Fact, FactsBy, Pack, Subject, Sym, retain_mentions, split_list,
 };
 use crate::model::{Content, Doc, Grant, Name, Origin, Principal, Problem, Records, name};
-use crate::support::near_miss;
+use crate::support::near_miss::{self, NearMisses};
 
 /// A class, and the place that gives it.
 type Label<'a> = (Name, &'a Origin);
@@ -23,6 +24,8 @@ struct Labeller<'a> {
     givers: FxHashMap<Sym, Option<Sym>>,
     /// What has been warned about, so that it is said once.
     unknown_classes: FxHashSet<Name>,
+    /// Ids that were given classes and are neither nodes nor edges: perhaps a node's, misspelt.
+    strays: NearMisses<(Sym, &'a Origin)>,
     problems: Vec<Problem>,
 }
 
@@ -38,7 +41,11 @@ enum Found {
 pub fn read(draft: &mut Draft, records: &mut Records) {
     let pack = &draft.pack;
     let keyed = pack.facts.iter().zip(0..).map(|(fact, at)| (fact.entity, at));
+    let strays = (draft.listed_classes.iter())
+        .filter(|(id, _)| !draft.declared.contains(id) && !draft.edge_ids.contains(id))
+        .map(|(&id, lists)| (draft.name(id).as_str(), (id, &lists[0].1)));
     let mut labeller = Labeller {
+        strays: NearMisses::new(strays.take(MOST_HINTS)),
         draft,
         pack,
         by_entity: FactsBy::new(&pack.symbols, keyed),
@@ -181,13 +188,16 @@ impl<'a> Labeller<'a> {
             ["clss", "csl", "lcs", "cls", "class", "classes"].contains(&&*key.to_lowercase())
         };
         let mut keys = self.by_entity.positions(node).iter().map(|&at| at as usize);
-        let at = keys.find(|&at| {
-            let attr = self.pack.facts[at].attr;
-            attr != Sym::CLS && is_slip(self.name(attr))
-        })?;
-        let key = self.name(self.pack.facts[at].attr);
-        let problem =
-            self.draft.origins[at].error(format!("{key:?} gives no class; did you mean \"cls\"?"));
+        let key_of = |at: usize| self.name(self.pack.facts[at].attr);
+        let problem = match keys.find(|&at| key_of(at) != "cls" && is_slip(key_of(at))) {
+            Some(at) => self.draft.origins[at]
+                .error(format!("{:?} gives no class; did you mean \"cls\"?", key_of(at))),
+            None => {
+                let (id, &(stray, origin)) =
+                    (self.name(node), self.strays.closest(self.name(node))?);
+                origin.error(format!("{:?} is not a node; did you mean {id:?}?", self.name(stray)))
+            }
+        };
         self.problems.push(problem.clone());
         Some(Arc::new(problem))
     }

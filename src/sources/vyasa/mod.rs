@@ -141,7 +141,9 @@ impl Reader<'_> {
 
     fn file(&mut self, file: &File, read: impl FnOnce(&mut Draft, Lines)) -> Result<(), ReadError> {
         self.progress.begin(format!("Reading {}", file.name), 0)?;
-        read(&mut self.draft, Lines::new(&file.name, &file.text()?));
+        let text = file.text()?;
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
+        read(&mut self.draft, Lines::new(&file.name, &text));
         Ok(())
     }
 }

@@ -66,6 +66,7 @@ e=a a=note v="# Title\n\n x=y"
 "##;
     assert_eq!(index, expected);
     assert_eq!(index_of(&snapshot_of(&[("kg.index", &index)])), expected);
+    assert_eq!(index_of(&snapshot_of(&[("kg.nodes", &nodes.replace('\n', "\r"))])), expected);
     let windows = format!("\u{feff}{}", nodes.replace('\n', "\r\n"));
     assert_eq!(index_of(&snapshot_of(&[("kg.nodes", &windows)])), expected);
 }
@@ -89,6 +90,7 @@ fn a_malformed_line_is_placed_and_opens_nothing() {
         ("b: B\n cls=secret\na A\n cls=pub\n", "", "kg.nodes:3"),
         ("b: B\n cls=secret\n a: A\n cls=pub\n", "", "kg.nodes:4"),
         ("a: A\nb: B\n", "cls:\n secret b\n", "kg.attrs:2"),
+        ("a: A\nb: B\n", "cls:\n secret: B\n", "kg.attrs:2"),
         ("a: A\nb: B\n", "@node_atrs\ncls:\n secret: b\n", "kg.attrs:2"),
         (sound, "cls:\n secret: b\nowner\n pub: b\n", "kg.attrs:3"),
     ] {

@@ -8,7 +8,7 @@ use crate::model::{Group, Mention, Name, Origin, Principal, Records, User};
 use crate::support::near_miss::NearMisses;
 
 /// Looking for a near miss costs a pass over every name.
-const MOST_HINTS: usize = 200;
+pub const MOST_HINTS: usize = 200;
 
 pub fn read(draft: &mut Draft, records: &mut Records) {
     let pack = &draft.pack;

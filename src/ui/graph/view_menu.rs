@@ -9,8 +9,10 @@ use crate::ui::widgets::{self, Choice, Icon};
 
 #[derive(Default)]
 pub struct ViewMenu {
-    /// While it is open: what is typed, and the entries that fit it.
-    open: Option<(Choice, Option<(String, Vec<Entry>)>)>,
+    /// `Some` while it is open.
+    choice: Option<Choice>,
+    /// A filter, and the entries that fit it.
+    found: Option<(String, Vec<Entry>)>,
 }
 
 /// A position among the lenses or among the people.
@@ -40,10 +42,10 @@ impl ViewMenu {
         }
         if button.clicked() {
             let cursor = lenses.iter().position(|lens| lens.id == current.id).unwrap_or(0);
-            self.open =
-                self.open.is_none().then(|| (Choice { filter: String::new(), cursor }, None));
+            self.choice = self.choice.is_none().then(|| Choice { filter: String::new(), cursor });
+            self.found = None;
         }
-        let (choice, found) = self.open.as_mut()?;
+        let (choice, found) = (self.choice.as_mut()?, &mut self.found);
         // A reload may have shortened either list since the entries were found.
         let describe = |entry: &Entry| {
             match *entry {
@@ -75,7 +77,7 @@ impl ViewMenu {
             });
         let chosen = shown.and_then(|shown| shown.inner);
         if !is_open || chosen.is_some() {
-            self.open = None;
+            self.choice = None;
         }
         match chosen? {
             Entry::Lens(at) => lenses.get(at).map(Chosen::Lens),
