@@ -81,9 +81,9 @@ impl Picture {
         let room = |labels: &[String], each: f32| {
             labels.iter().map(|label| label.chars().count()).max().unwrap_or(0) as f32 * each + 8.0
         };
-        let (left, top) = (room(&rows, 6.4), room(&columns, 5.4));
+        let (left, top) = (room(&rows, 6.4), room(&columns, 6.0));
         let (down, across) = (self.raster.rows.len() as f32, self.raster.columns.len() as f32);
-        let right = if columns.is_empty() { 8.0 } else { 80.0 };
+        let right = if columns.is_empty() { 8.0 } else { 104.0 };
         let width = (WIDTH - left - right).min(across * 48.0);
         let height = if rows.is_empty() { 520.0_f32.min(down * 20.0) } else { down * 20.0 };
         let (wide, tall, foot) =

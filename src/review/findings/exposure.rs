@@ -14,6 +14,8 @@ use crate::support::text::count;
 
 /// In a smaller audience than this, half of everyone is no crowd.
 const SMALLEST_CROWD: u32 = 3;
+/// Below this many readers it takes two thirds of everyone: four of seven may be one team.
+const LARGER_THAN_A_TEAM: u32 = 20;
 
 /// The ways in which a sensitive item is exposed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,8 +81,10 @@ impl Way {
             Self::Public => true,
             Self::CompanyWide => {
                 let eligible = survey.everyone.active - column.other_tenant;
-                column.readers >= SMALLEST_CROWD
-                    && 2 * (column.readers + column.elsewhere) >= eligible
+                let granted = column.readers + column.elsewhere;
+                let is_most = 3 * granted >= 2 * eligible;
+                let is_half = granted >= LARGER_THAN_A_TEAM && 2 * granted >= eligible;
+                column.readers >= SMALLEST_CROWD && (is_most || is_half)
             }
             Self::Outsiders => column.outsiders > 0,
             Self::ByLink => column.verdicts.contains(Verdict::LinkOnly),

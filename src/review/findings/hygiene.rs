@@ -25,9 +25,8 @@ pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
         let draft = Draft {
             key: cycle[0].to_string(),
             message: format!(
-                "A cycle of groups ({}) gives {} the access of each.",
-                some_of(cycle, LISTED),
-                count(people, "person")
+                "In a cycle of groups ({}), a member of one has the access of all.",
+                some_of(cycle, LISTED)
             ),
             fix: "Remove one nesting, unless they are meant to have the same members.".into(),
             reach: Reach { people, example: None },

@@ -59,7 +59,7 @@ impl Kind {
     fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::CompanyWide => ("company_wide", "Open to the company",
-                "At least half of the active users see a sensitive item."),
+                "Most of the active users see a sensitive item."),
             Self::Outsiders => ("outsiders", "Open to outsiders",
                 "Guests, external users or the public can read a sensitive item."),
             Self::ByLink => ("by_link", "Open by link",

@@ -89,6 +89,11 @@ fn one_grant_on_a_folder_is_one_finding() {
 }
 
 #[test]
+fn four_people_of_seven_are_not_the_company() {
+    check(json!([{"id": "Salaries", "allow": ["hr", "user:cy", "user:dev"]}]), &[]);
+}
+
+#[test]
 fn a_grant_that_an_export_repeats_on_each_file_is_one_finding() {
     let file =
         |id: &str| json!({"id": id, "parent": "f", "tags": ["PII"], "allow": ["hr", "partners"]});

@@ -84,7 +84,7 @@ impl Contrast {
 impl Lead {
     /// `through eng; for the other: not granted`.
     pub fn why(&self) -> String {
-        let way_in = self.way_in.as_deref().unwrap_or("various grants");
+        let way_in = self.way_in.as_deref().unwrap_or("various grants").trim_end_matches('.');
         format!("{way_in}; for the other: {}", self.verdict.label().to_lowercase())
     }
 }

@@ -51,7 +51,9 @@ impl Flips {
         let visible = verdict(start) == Verdict::Visible;
         let extended = |edits: &[Edit], at: &Moment| {
             let steps = steps(at.snapshot.policy(), user, item, verdict(at)).into_iter();
-            let fresh = steps.filter(|step| !step.iter().any(|edit| edits.contains(edit)));
+            let fresh = steps.filter(|step| step.iter().any(|edit| !edits.contains(edit)));
+            let fresh =
+                fresh.map(|step| Vec::from_iter(step.into_iter().filter(|it| !edits.contains(it))));
             fresh.map(|step| [edits, &step].concat()).collect::<Vec<_>>()
         };
         let (mut pending, mut options) = (VecDeque::from(extended(&[], start)), Vec::<Flip>::new());

@@ -67,7 +67,7 @@ impl FindingsPane {
             |ui, pane| pane.filters(ui, review.as_deref()),
         );
 
-        let [mut left, mut right] = halves(ui, 0.52);
+        let [mut left, mut right] = halves(ui, 0.45);
         let shown = review.iter().flat_map(|review| &review.findings);
         let shown: Vec<_> = shown.filter(|finding| self.filter.admits(finding)).collect();
         let selected =
