@@ -35,7 +35,7 @@ const EXAMPLES: &str = "\
 Examples:
   sightline import demo:exports
   sightline import drive/ slack.zip --join slack:U024=ana@acme.test --out kb
-  sightline import dump.json --set index.acl=metadata.groups --save-mapping choices.json";
+  sightline import dump.json --set qdrant.missing=nobody --save-mapping choices.json";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -140,7 +140,7 @@ pub fn run(Command::Import(args): Command) -> anyhow::Result<Exit> {
     }
     if !open.is_empty() {
         bail!(
-            "nothing is written until {} has an answer; give it with --set KEY=VALUE",
+            "nothing is written while a choice is open: {}; answer with --set KEY=VALUE",
             some_of(&open, SHOWN)
         );
     }
@@ -212,29 +212,30 @@ fn source_text(source: &SourceReport, out: &mut Lines) -> io::Result<()> {
 }
 
 fn question_text(question: &Question, out: &mut Lines) -> io::Result<()> {
+    let flag = |value: &str| {
+        let is_plain = value.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+        let value =
+            if is_plain { value.into() } else { shlex::try_quote(value).unwrap_or_default() };
+        format!("  --set {}={value}", question.key)
+    };
     out.line(&question.prompt)?;
+    let others = question
+        .suggestions
+        .iter()
+        .filter(|offer| Some(offer.value.as_str()) != question.in_effect());
     match (&question.answer, &question.default) {
-        (Some(answer), _) => out.line(format_args!("  {}={answer}", question.key))?,
-        (None, default) => {
-            let offers = question.suggestions.iter().map(|offer| {
-                let mark = if Some(&offer.value) == default.as_ref() { "(assumed) " } else { "" };
-                let flag = format!("{}={}", question.key, offer.value);
-                let flag = if flag.contains(|c: char| !c.is_alphanumeric() && !"=._-".contains(c)) {
-                    shlex::try_quote(&flag).unwrap_or_default()
-                } else {
-                    flag.as_str().into()
-                };
-                [format!("  --set {flag}"), format!("{mark}{}", offer.note)]
-            });
-            out.table(offers)?;
-            if question.suggestions.is_empty() {
-                out.line(format_args!(
-                    "  --set {}={}",
-                    question.key,
-                    default.as_deref().unwrap_or("...")
-                ))?;
-            }
+        (Some(answer), _) => out.line(flag(answer))?,
+        (None, Some(default)) => {
+            let others: Vec<_> = others.map(|offer| &offer.value).collect();
+            let or = if others.is_empty() {
+                String::new()
+            } else {
+                format!("; or {}", some_of(&others, SHOWN))
+            };
+            out.line(format_args!("{} is assumed{or}", flag(default)))?;
         }
+        (None, None) if question.suggestions.is_empty() => out.line(flag("..."))?,
+        (None, None) => out.table(others.map(|offer| [flag(&offer.value), offer.note.clone()]))?,
     }
     out.line("")
 }

@@ -53,7 +53,7 @@ pub struct Skipped {
 /// A choice that a reader needs from the user.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Question {
-    /// Starts with the source's id: `index.acl`.
+    /// Starts with the source's id: `qdrant.acl`.
     pub key: String,
     pub prompt: String,
     pub form: Form,

@@ -1,12 +1,12 @@
 //! Gives each file to a reader, by its content.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::outline::Outline;
 use super::paging::{folder_name, folder_of, folders_above, subject_of};
 use super::{Reader, mapping, reply};
-use crate::model::Problem;
+use crate::model::{Name, Problem};
 use crate::sources::Files;
 use crate::sources::files::File;
 use crate::support::{Cancelled, Progress};
@@ -40,6 +40,7 @@ pub struct Sorted<'a> {
     /// By reader.
     pub claims: Vec<Vec<Claim<'a>>>,
     pub mappings: Vec<&'a File>,
+    pub problems: Vec<Problem>,
     /// Each with what is wrong with it, if it is more than foreign.
     pub unclaimed: Vec<(&'a File, Option<Problem>)>,
 }
@@ -48,6 +49,8 @@ enum Seen {
     Claimed {
         reader: usize,
         kind: Kind,
+        /// The Atlassian site that a reply says it is from.
+        site: Option<Name>,
     },
     Mapping,
     /// JSON that lists nothing or does not parse, so that only its place can tell whose it is.
@@ -93,13 +96,14 @@ pub fn sort<'a>(
     let mut sorted = Sorted {
         claims: vec![Vec::new(); readers.len()],
         mappings: Vec::new(),
+        problems: mixed_sites(files, &seen),
         unclaimed: Vec::new(),
     };
     for (file, seen) in files.all().iter().zip(seen) {
         let is_text = file.name.ends_with(".txt");
         let placed = (is_text || matches!(seen, Seen::Mute(_))).then(|| by_place(file)).flatten();
         match (placed.filter(|&(_, kind)| is_text == (kind == BODY)), seen) {
-            (Some((reader, kind)), _) | (None, Seen::Claimed { reader, kind }) => {
+            (Some((reader, kind)), _) | (None, Seen::Claimed { reader, kind, .. }) => {
                 sorted.claims[reader].push(Claim { file, kind });
             }
             (None, Seen::Mapping) => sorted.mappings.push(file),
@@ -108,6 +112,30 @@ pub fn sort<'a>(
         }
     }
     Ok(sorted)
+}
+
+/// Two sites number their pages and roles alike, so read together they would lend each other rules.
+fn mixed_sites(files: &Files, seen: &[Seen]) -> Vec<Problem> {
+    let (mut first_sites, mut reported) = (FxHashMap::default(), FxHashSet::default());
+    let stranger = |(file, seen): (&File, &'_ Seen)| {
+        let Seen::Claimed { reader, site: Some(site), .. } = seen else { return None };
+        let first = first_sites.entry(*reader).or_insert_with(|| site.clone());
+        (first != site && reported.insert(site.clone())).then(|| {
+            file.origin().error(format!(
+                "this is from {site} and other files are from {first}; import one site at a time"
+            ))
+        })
+    };
+    files.all().iter().zip(seen).filter_map(stranger).collect()
+}
+
+fn site_of(json: &Outline) -> Option<Name> {
+    let address = |path| url::Url::parse(json.text(path)).ok();
+    let host = Name::from(
+        ["_links.base", "self", "issues[].self"].into_iter().find_map(address)?.host_str()?,
+    );
+    // The gateway that applications call stands for any site.
+    (host != "api.atlassian.com").then_some(host)
 }
 
 fn look_at(file: &File, files: &Files, readers: &[Reader]) -> Seen {
@@ -124,7 +152,11 @@ fn look_at(file: &File, files: &Files, readers: &[Reader]) -> Seen {
         return Seen::Mapping;
     }
     let claim = |(at, reader): (usize, &Reader)| {
-        Some(Seen::Claimed { reader: at, kind: (reader.recognises)(&sample)? })
+        Some(Seen::Claimed {
+            reader: at,
+            kind: (reader.recognises)(&sample)?,
+            site: site_of(&sample.json),
+        })
     };
     readers.iter().enumerate().find_map(claim).unwrap_or_else(|| {
         if !file.name.to_lowercase().ends_with(".json") {

@@ -97,6 +97,7 @@ pub fn import(files: &Files, options: &Options, progress: &Progress) -> Result<R
     }
     report.mapping.overlay(options.mapping.clone());
     let mut reading = Reading::new(files, options.server.as_deref(), report, progress);
+    reading.problems.extend(sorted.problems);
     for (file, problem) in sorted.unclaimed {
         match problem {
             Some(problem) => reading.fail(problem),

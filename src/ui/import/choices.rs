@@ -21,7 +21,9 @@ pub struct Choices {
 impl Choices {
     pub fn show(&mut self, ui: &mut Ui, report: &ImportReport, mapping: &mut Mapping) {
         ScrollArea::vertical().id_salt("choices").auto_shrink(false).show(ui, |ui| {
-            for question in &report.questions {
+            let (needed, optional): (Vec<_>, Vec<_>) =
+                report.questions.iter().partition(|question| question.default.is_none());
+            for question in needed.into_iter().chain(optional) {
                 let current =
                     mapping.choices.get(&question.key).map(String::as_str).or(question.in_effect());
                 let card = ui.push_id(&question.key, |ui| {

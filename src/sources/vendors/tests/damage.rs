@@ -111,6 +111,18 @@ fn a_field_given_twice_spoils_its_record() {
 }
 
 #[test]
+fn replies_from_two_sites_are_an_error() {
+    let mixed = Export::of_company("jira/")
+        .replacing("jira/issues.json", "larkspur.example.com", "other.example.com")
+        .open();
+    let problems: Vec<_> = mixed.problems().iter().map(|problem| &problem.message).collect();
+    assert!(
+        matches!(problems[..], [only] if only.contains("import one site at a time")),
+        "{problems:?}"
+    );
+}
+
+#[test]
 fn a_wrong_answer_is_an_error_and_opens_nothing() {
     let snapshot = Export::of_company("microsoft365/").choosing("m365.hierarchical", "yse").open();
     check(&snapshot, "insurance: / unknown: others");
