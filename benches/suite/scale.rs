@@ -89,8 +89,11 @@ fn measure(name: &str, company: Company, with_text: bool) -> Costs {
         thousands(masks() / VIEWERS),
         thousands(pairs)
     );
+    // Cedar stores every group's ancestors, which for the chain is 50 million pairs.
     #[cfg(feature = "cedar")]
-    cedar::compare(&snapshot, &viewers, mask, count);
+    if company.chain == 0 {
+        cedar::compare(&snapshot, &viewers, mask, count);
+    }
     edits(&snapshot, viewers[0], opened);
 
     let mut costs = vec![("opening", opened.as_secs_f64()), ("one mask", mask.as_secs_f64())];

@@ -45,8 +45,9 @@ impl Picture<'_> {
         let mut figures = Vec::new();
         let mut room = Room::new(self.area);
         let forward = self.in_the_foreground();
-        self.frames(&mut figures, &mut room);
+        let titles = self.frames(&mut figures, &mut room);
         self.arrows(&mut figures, &forward);
+        figures.extend(titles);
         self.marks(&mut figures, &mut room, &forward);
         self.mark_labels(&mut figures, &mut room, &forward);
         self.arrow_labels(&mut figures, &mut room, &forward);
@@ -96,7 +97,9 @@ impl Picture<'_> {
         self.background.lerp_to_gamma(colour, strength)
     }
 
-    fn frames(&self, figures: &mut Vec<Figure>, room: &mut Room) {
+    /// Returns their titles, which go over the arrows.
+    fn frames(&self, figures: &mut Vec<Figure>, room: &mut Room) -> Vec<Figure> {
+        let mut titles = Vec::new();
         let margin = vec2(CELL[0] * 0.8, CELL[1] * 0.8) * self.scale;
         for (name, corners) in &self.scene.frames {
             let [near, far] = corners.map(|corner| self.origin + Vec2::from(corner) * self.scale);
@@ -111,13 +114,13 @@ impl Picture<'_> {
             let tag = Rect::from_min_size(rect.min + vec2(6.0, -7.0), size);
             if room.is_free(tag) {
                 room.take(tag);
-                figures.push(Figure::Panel {
+                titles.push(Figure::Panel {
                     rect: tag,
                     fill: self.background,
                     outline: self.background,
                 });
                 let colour = self.tokens.text;
-                figures.push(Figure::Text {
+                titles.push(Figure::Text {
                     centre: tag.center(),
                     text,
                     size: SMALL,
@@ -126,6 +129,7 @@ impl Picture<'_> {
                 });
             }
         }
+        titles
     }
 
     fn arrows(&self, figures: &mut Vec<Figure>, forward: &[bool]) {
@@ -148,7 +152,7 @@ impl Picture<'_> {
                 (true, _) => (self.tokens.accent, 1.5),
                 // Long edges recede, so that local structure shows.
                 (_, true) if start.distance(end) > self.spacing() * 7.0 => {
-                    (self.faded(ink, 0.24), 1.0)
+                    (self.faded(ink, 0.17), 1.0)
                 }
                 (_, true) => (self.faded(ink, 0.5), 1.0),
                 (_, false) => (self.faded(ink, 0.13), 1.0),
