@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Chunk, Doc, Flaw, Name, Origin, Records, User, name};
+use super::{Chunk, Doc, Name, Origin, Records, User, name};
 use crate::support::near_miss;
 
 /// Every table is sorted bytewise by id with no repeats, so number order is id order.
@@ -189,7 +189,8 @@ impl<'a> Item<'a> {
         }
     }
 
-    pub fn flaw(self) -> &'a Flaw {
+    #[cfg(test)]
+    pub fn flaw(self) -> &'a super::Flaw {
         match self {
             Self::Doc(doc) => &doc.flaw,
             Self::Chunk(chunk) => &chunk.flaw,

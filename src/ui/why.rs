@@ -21,13 +21,32 @@ const REVEALED_BYTES: usize = 20_000;
 #[derive(Default)]
 pub struct WhyPane {
     explanation: Job<((u64, Timestamp), UserIx, ItemIx), Explanation>,
-    /// A Reveal lasts for one cell of one snapshot.
-    revealed: Option<(u64, Option<UserIx>, ItemIx)>,
+    revealed: Option<Sight>,
+}
+
+/// A Reveal lasts for one cell of one snapshot, and ends when a presentation starts.
+#[derive(Clone, Copy, PartialEq)]
+struct Sight {
+    generation: u64,
+    viewer: Option<UserIx>,
+    item: ItemIx,
+    presenting: bool,
+}
+
+impl Sight {
+    fn of(cx: &Inspector, item: ItemIx) -> Self {
+        Self {
+            generation: cx.snapshot.generation(),
+            viewer: cx.viewer,
+            item,
+            presenting: cx.presenting,
+        }
+    }
 }
 
 impl WhyPane {
     pub fn reveal(&mut self, cx: &Inspector, item: ItemIx) {
-        self.revealed = Some((cx.snapshot.generation(), cx.viewer, item));
+        self.revealed = Some(Sight::of(cx, item));
     }
 
     pub fn show(
@@ -36,9 +55,8 @@ impl WhyPane {
         cx: &mut Inspector,
         what_if: impl FnOnce(&mut Ui, &mut Inspector, UserIx, ItemIx),
     ) {
-        self.revealed.take_if(|revealed| {
-            Some(*revealed) != cx.selected.map(|item| (cx.snapshot.generation(), cx.viewer, item))
-        });
+        self.revealed
+            .take_if(|revealed| Some(*revealed) != cx.selected.map(|item| Sight::of(cx, item)));
         let (Some(user), Some(item)) = (cx.viewer, cx.selected) else {
             let hint = "Click a cell of the matrix to see the path from the person to the rule, and every blocker.";
             return widgets::empty_state(ui, Icon::MousePointerClick, "No cell is selected", hint);

@@ -38,7 +38,7 @@ fn the_commands_that_the_docs_show_run() {
                     || word.starts_with("--model")
                     || word.starts_with("--endpoint")
             });
-            if words[1].starts_with("demo:") && is_local {
+            if words.get(1).is_some_and(|kb| kb.starts_with("demo:")) && is_local {
                 let output = command().current_dir(scratch.path()).args(&words).output().unwrap();
                 assert!(
                     matches!(output.status.code(), Some(0 | 1)),

@@ -82,7 +82,8 @@ fn what_surfaces() {
 
 #[test]
 fn a_reply_that_cannot_settle_a_probe_never_passes_it() {
-    let cases: [(Value, Option<&[&str]>, Option<&str>, Status); 12] = [
+    type Case<'a> = (Value, Option<&'a [&'a str]>, Option<&'a str>, Status);
+    let cases: [Case; 12] = [
         (json!({"must_not_see": ["plan"]}), Some(&[]), None, Pass),
         (json!({"must_not_see": ["plan"]}), None, None, Error),
         (json!({"must_not_see": ["plan"]}), Some(&["nonsense"]), None, Error),

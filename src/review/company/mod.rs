@@ -37,6 +37,7 @@ pub struct Company {
 const TODAY: Timestamp = Timestamp::constant(1_772_409_600, 0);
 
 impl Company {
+    #[cfg(any(test, feature = "bench"))]
     pub fn new(users: usize, docs: usize, seed: u64) -> Self {
         Self { users, docs, seed, ..Self::default() }
     }

@@ -79,7 +79,7 @@ fn tls(root: Option<&str>) -> Result<MakeRustlsConnect, String> {
     };
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(certificates);
-    Ok(MakeRustlsConnect::new(
-        rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth(),
-    ))
+    #[expect(deprecated, reason = "ring, the provider built in, lacks post-quantum key exchange")]
+    let config = rustls::ClientConfig::builder().with_root_certificates(roots);
+    Ok(MakeRustlsConnect::new(config.with_no_client_auth()))
 }

@@ -237,22 +237,23 @@ fn name_marks(ui: &Ui, picture: &Picture) -> Vec<(usize, Response)> {
 fn paint(painter: &Painter, figure: Figure) {
     match figure {
         Figure::Line { ends, width, colour } => {
-            painter.line_segment(ends, Stroke::new(width, colour))
+            painter.line_segment(ends, Stroke::new(width, colour));
         }
         Figure::Polygon { corners, fill } => {
-            painter.add(egui::Shape::convex_polygon(corners, fill, Stroke::NONE))
+            painter.add(egui::Shape::convex_polygon(corners, fill, Stroke::NONE));
         }
-        Figure::Disc { centre, radius, fill } => painter.circle_filled(centre, radius, fill),
+        Figure::Disc { centre, radius, fill } => {
+            painter.circle_filled(centre, radius, fill);
+        }
         Figure::Ring { centre, radius, colour } => {
-            painter.circle_stroke(centre, radius, Stroke::new(1.5, colour))
+            painter.circle_stroke(centre, radius, Stroke::new(1.5, colour));
         }
         Figure::Panel { rect, fill, outline } => {
-            painter.rect(rect, theme::RADIUS, fill, Stroke::new(1.0, outline), StrokeKind::Inside)
+            painter.rect(rect, theme::RADIUS, fill, Stroke::new(1.0, outline), StrokeKind::Inside);
         }
         Figure::Text { centre, text, size, colour, is_strong } => {
             let font = if is_strong { theme::semibold(size) } else { theme::regular(size) };
             painter.text(centre, Align2::CENTER_CENTER, text, font, colour);
-            return;
         }
-    };
+    }
 }

@@ -17,7 +17,7 @@ mod vocabulary;
 #[cfg(test)]
 mod tests;
 
-pub use analysis::{Token, is_stop_word, spelling, terms, words};
+pub use analysis::{spelling, terms, words};
 pub use facets::{Facet, FacetCount, Facets, Filter};
 pub use index::Index;
 pub use query::{Query, QueryTooLong};
