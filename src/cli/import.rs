@@ -112,7 +112,8 @@ pub fn run(Command::Import(args): Command) -> anyhow::Result<Exit> {
         mapping::save(&report.mapping, path)?;
     }
     let open: Vec<_> = report.open_questions().map(|question| question.key.as_str()).collect();
-    let out = args.out.as_ref().filter(|_| open.is_empty());
+    let is_empty = report.people == 0 && report.items == 0;
+    let out = args.out.as_ref().filter(|_| open.is_empty() && !is_empty);
     if let Some(out) = out {
         let if_exists = if args.force { IfExists::Replace } else { IfExists::Refuse };
         with_progress(|progress| convert::write(&records, &paths, out, if_exists, progress))
@@ -143,6 +144,9 @@ pub fn run(Command::Import(args): Command) -> anyhow::Result<Exit> {
             "nothing is written while a choice is open: {}; answer with --set KEY=VALUE",
             some_of(&open, SHOWN)
         );
+    }
+    if is_empty {
+        bail!("there are no people and no items to import");
     }
     Ok(Exit::Clean)
 }

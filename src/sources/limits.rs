@@ -32,6 +32,9 @@ pub const WORKSHEET_BYTES: u64 = 1 << 30;
 /// How deep rules may be written inside one another. Chains of references are not limited.
 pub const RULE_DEPTH: usize = 64;
 
+/// How deep HTML elements, or brackets in front matter, may lie. Their parsers slow down with depth.
+const MARKUP_DEPTH: usize = 500;
+
 impl Limit {
     pub fn check(&self, bytes: u64, origin: &Origin) -> Result<(), Problem> {
         if bytes <= self.bytes {
@@ -41,6 +44,16 @@ impl Limit {
         let most = HumanBytes(self.bytes);
         Err(origin.error(format!("too large: the limit for {subject} is {most}; {remedy}")))
     }
+}
+
+/// `opens` holds, for each tag or bracket in turn, whether it opens a level or closes one.
+pub fn check_depth(opens: impl IntoIterator<Item = bool>) -> Result<(), String> {
+    let step = |depth: usize, opens| {
+        Some(if opens { depth + 1 } else { depth.saturating_sub(1) })
+            .filter(|&it| it <= MARKUP_DEPTH)
+    };
+    let depth = opens.into_iter().try_fold(0, step);
+    depth.map(drop).ok_or_else(|| format!("it is nested more than {MARKUP_DEPTH} deep"))
 }
 
 /// In one folder or archive.

@@ -1,5 +1,7 @@
 //! Access lists that an application keeps as plain data, whose meaning only the user knows.
 
+use indexmap::IndexSet;
+
 use super::File;
 use super::table::json;
 use super::vendors::{Batch, Reading};
@@ -147,13 +149,16 @@ pub fn entries_of_array(array: &str) -> Option<Vec<Name>> {
 
 /// Those of `fields` whose last part is one of `words`, in the order of `words`.
 pub fn resembling<'a>(fields: &[&'a str], words: &str) -> Vec<&'a str> {
-    let letters = |field: &str| {
-        let last = field.rsplit('.').next().unwrap_or(field);
-        last.to_lowercase().replace(['_', '-', ' '], "")
-    };
     let spelt: Vec<_> = fields.iter().map(|&field| (letters(field), field)).collect();
     let named = |word| spelt.iter().filter(move |(letters, _)| letters == word);
-    words.split(' ').flat_map(named).map(|&(_, field)| field).collect()
+    let found: IndexSet<_> = words.split(' ').flat_map(named).map(|&(_, field)| field).collect();
+    found.into_iter().collect()
+}
+
+/// The form in which [`resembling`] compares a field.
+pub fn letters(field: &str) -> String {
+    let last = field.rsplit('.').next().unwrap_or(field);
+    last.to_lowercase().replace(['_', '-', ' ', '\u{a0}'], "")
 }
 
 /// Asks for one of `fields`, or for none. The default is the first that resembles `words`.

@@ -10,9 +10,8 @@ use super::{File, Files, ReadError};
 use crate::model::{Doc, Grant, Name, Origin, Principal, Records, User, name};
 use crate::support::Progress;
 
-const USER_TITLES: &str = "user users username uid person people who subject principal employee account login email member";
-const ITEM_TITLES: &str =
-    "item items doc docs document permission perm resource object what file entitlement page";
+const USER_TITLES: &str = "user users username uid person people who subject principal employee account login email member name reader viewer grantee";
+const ITEM_TITLES: &str = "item items doc docs document permission perm resource object what file entitlement page folder path url title app application report site asset";
 
 /// How many lines decide whether a file is a pair file. A later bad line is reported by number.
 const SAMPLE: usize = 20;

@@ -53,7 +53,7 @@ pub fn columns(session: &mut Transaction, relation: &Relation) -> Result<Vec<Col
 }
 
 pub fn roles(session: &mut Transaction, relation: &Relation) -> Result<Vec<Role>, Error> {
-    let query = "SELECT r.rolname::text, quote_ident(r.rolname), r.rolcanlogin,
+    let query = "SELECT r.rolname::text, quote_ident(r.rolname), r.rolcanlogin AND has_database_privilege(r.oid, current_database(), 'CONNECT'),
             EXISTS (SELECT FROM pg_db_role_setting s, unnest(s.setconfig) setting
                 WHERE s.setrole = r.oid AND split_part(setting, '=', 1) LIKE '%.%'),
             CASE WHEN r.rolsuper THEN 'a superuser bypasses row-level security'
@@ -79,11 +79,24 @@ pub fn roles(session: &mut Transaction, relation: &Relation) -> Result<Vec<Role>
     Ok(session.query(query, &[&relation.oid])?.into_iter().map(role).collect())
 }
 
-/// The SQL that decides which rows return: the policies for reading, or the view's definition.
+/// The SQL that decides which rows return: the relation's policies for reading or its definition,
+/// and those of every relation and function that these are known to use.
 pub fn conditions(session: &mut Transaction, relation: &Relation) -> Result<String, Error> {
-    let query = "SELECT concat_ws(' ', pg_get_viewdef($1::oid), (
-        SELECT string_agg(pg_get_expr(polqual, polrelid), ' ') FROM pg_policy
-        WHERE polrelid = $1 AND polcmd IN ('r', '*')))";
+    let query = "WITH RECURSIVE parts(class, id, owner, sql) AS (
+            SELECT tableoid, oid, polrelid, pg_get_expr(polqual, polrelid) FROM pg_policy
+                WHERE polcmd IN ('r', '*')
+            UNION ALL SELECT w.tableoid, w.oid, w.ev_class, pg_get_viewdef(w.ev_class)
+                FROM pg_rewrite w JOIN pg_class c ON c.oid = w.ev_class WHERE c.relkind = 'v'
+            UNION ALL SELECT p.tableoid, p.oid, p.oid, pg_get_functiondef(p.oid)
+                FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+                WHERE p.prokind = 'f' AND n.nspname NOT IN ('pg_catalog', 'information_schema')
+        ), used(id) AS (
+            SELECT $1::oid
+            UNION SELECT d.refobjid FROM used JOIN parts ON parts.owner = used.id
+                JOIN pg_depend d ON d.classid = parts.class AND d.objid = parts.id
+        )
+        SELECT coalesce(string_agg(sql, ' ' ORDER BY owner <> $1, parts.id), '')
+        FROM parts JOIN used ON used.id = parts.owner";
     Ok(session.query_one(query, &[&relation.oid])?.get(0))
 }
 

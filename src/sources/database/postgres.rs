@@ -24,7 +24,9 @@ enum Failure {
     #[error("{}", cause(.0))]
     Server(#[from] postgres::Error),
     #[error("{0}")]
-    Setup(String),
+    Connection(String),
+    #[error("{key} {why}")]
+    Answer { key: &'static str, why: String },
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
@@ -54,13 +56,17 @@ fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
     let mut batch = Batch::new("postgres", "PostgreSQL", Role::System);
     match import(address, reading, &mut batch) {
         Ok(()) => Ok(vec![batch]),
+        Err(Failure::Answer { key, why }) => {
+            reading.reject(key, &why);
+            Ok(Vec::new())
+        }
         Err(Failure::Cancelled(cancelled)) => Err(cancelled.into()),
         Err(failure) => Err(Origin::whole("PostgreSQL").error(failure.to_string()).into()),
     }
 }
 
 fn import(address: &str, reading: &mut Reading, batch: &mut Batch) -> Result<(), Failure> {
-    let mut client = connect(address).map_err(Failure::Setup)?;
+    let mut client = connect(address).map_err(Failure::Connection)?;
     let snapshot = client.build_transaction().isolation_level(IsolationLevel::RepeatableRead);
     let session = &mut snapshot.read_only(true).start()?;
     let timeout = limits::QUERY_TIME.as_millis();
@@ -169,7 +175,7 @@ fn identities(
         users.trim_end().trim_end_matches(';')
     );
     let failed =
-        |why: String| Failure::Setup(format!("the query for postgres.users failed: {why}"));
+        |why: String| Failure::Answer { key: "postgres.users", why: format!("failed: {why}") };
     let mut identities = Vec::new();
     for row in session.transaction()?.query(&query, &[]).map_err(|error| failed(cause(&error)))? {
         let id: &str =
@@ -254,10 +260,11 @@ impl Table {
             reading.progress.check()?;
             let key = row.get::<_, Option<&str>>(0).map(name).filter(|key| !key.is_empty());
             let Some(key) = key.filter(|key| !docs.contains_key(key)) else {
-                let key = &self.key.name;
-                return Err(Failure::Setup(format!(
-                    "{key} is empty or the same in two rows; set postgres.key to a unique column"
-                )));
+                let why = format!(
+                    "names {}, which is empty or the same in two rows; choose a unique column",
+                    self.key.name
+                );
+                return Err(Failure::Answer { key: "postgres.key", why });
             };
             let mut doc = self.doc(key.clone());
             doc.content.title = row.get::<_, Option<&str>>(1).map(name);

@@ -49,13 +49,11 @@ fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
         let id = lists::source_id("sqlite", file, files.len());
         let mut batch = Batch::new(id, format!("SQLite {}", file.name), Role::Borrower);
         reading.progress.begin(format!("Reading {}", file.name), 0)?;
-        let outcome =
-            Database::open(file, reading.progress).and_then(|it| it.read(reading, &mut batch));
-        reading.progress.check()?;
-        match outcome {
-            Ok(()) => batches.push(batch),
+        match Database::open(file, reading.progress) {
+            Ok(database) => batches.extend(database.read(reading, &mut batch).map(|()| batch)),
             Err(problem) => reading.fail(problem),
         }
+        reading.progress.check()?;
     }
     Ok(batches)
 }
@@ -82,7 +80,10 @@ impl<'a> Database<'a> {
         let mut database = Self { connection, origin, progress, tables: Vec::new() };
         let columns = "SELECT t.name, c.name FROM pragma_table_list t, pragma_table_info(t.name) c
             WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite_%' ORDER BY t.name, c.cid";
-        let columns = database.query("its list of tables", columns, 2)?.rows;
+        let columns = database
+            .query(columns, 2)
+            .map_err(|why| database.origin.error(format!("cannot be read: {why}")))?
+            .rows;
         for rows in columns.chunk_by(|a, b| a[0] == b[0]) {
             let columns = rows.iter().filter_map(|row| row[1].clone()).collect();
             database.tables.push((rows[0][0].clone().unwrap_or_default(), columns));
@@ -90,26 +91,28 @@ impl<'a> Database<'a> {
         Ok(database)
     }
 
-    fn read(&self, reading: &mut Reading, batch: &mut Batch) -> Result<(), Problem> {
+    /// `None` if a query failed.
+    fn read(&self, reading: &mut Reading, batch: &mut Batch) -> Option<()> {
         let mut ask = |key: &str, gives: &str, wanted: &[&str], needed| {
             let key = format!("{}.{key}", batch.id);
             let prompt = format!("Which query gives {gives}?");
             let question = self.suggest(Question::new(&key, prompt, Form::Text), wanted, needed);
             let query = reading.ask(question).filter(|query| query != NO_QUERY);
-            query.map(|query| self.query(&key, &query, needed.min(wanted.len()))).transpose()
+            let rows = query.map(|query| self.query(&query, needed.min(wanted.len()))).transpose();
+            rows.map_err(|why| reading.reject(&key, &format!("failed: {why}"))).ok()
         };
         let gives = "each document's id, title and text and, if it is kept there, its access list";
-        let documents =
-            ask("documents", gives, &[ID_WORDS, TITLE_WORDS, TEXT_WORDS, ACL_WORDS], 3)?;
+        let documents = ask("documents", gives, &[ID_WORDS, TITLE_WORDS, TEXT_WORDS, ACL_WORDS], 3);
         let gives = "a document's id and one who may read it, on each row";
-        let grants = ask("acl", gives, &["docid documentid", PRINCIPAL_WORDS], 2)?;
+        let grants = ask("acl", gives, &["docid documentid", PRINCIPAL_WORDS], 2);
         let gives = "a group and one of its members, on each row";
         let members =
-            ask("members", gives, &["groupid group", "memberid member userid user email"], 2)?;
+            ask("members", gives, &["groupid group", "memberid member userid user email"], 2);
+        let (documents, grants, members) = (documents?, grants?, members?);
         let spelling = Spelling::ask(reading, &batch.id, "*");
         self.add_documents(documents.unwrap_or_default(), grants, &spelling, reading, batch);
         self.add_members(members.unwrap_or_default(), batch);
-        Ok(())
+        Some(())
     }
 
     /// Offers a query for each table that has columns like `wanted`. One alone is the default.
@@ -232,9 +235,9 @@ impl<'a> Database<'a> {
     }
 
     /// Runs one statement that only reads, and stops it when cancelled or past the limits.
-    fn query(&self, what: &str, query: &str, columns: usize) -> Result<Rows, Problem> {
+    fn query(&self, query: &str, columns: usize) -> Result<Rows, Box<dyn std::error::Error>> {
         let (interrupt, progress) = (self.connection.get_interrupt_handle(), self.progress);
-        let outcome = std::thread::scope(|scope| {
+        std::thread::scope(|scope| {
             let (_running, finished) = mpsc::channel::<()>();
             let started = Instant::now();
             scope.spawn(move || {
@@ -247,8 +250,7 @@ impl<'a> Database<'a> {
                 }
             });
             self.rows(query, columns)
-        });
-        outcome.map_err(|why| self.origin.error(format!("the query for {what} failed: {why}")))
+        })
     }
 
     fn rows(&self, query: &str, needed: usize) -> Result<Rows, Box<dyn std::error::Error>> {

@@ -42,10 +42,9 @@ fn a_sqlite_query_can_only_read() {
     let files = Files::at(folder.path()).unwrap();
     let copy = format!("VACUUM INTO '{}'", folder.path().join("copy.db").display());
     for query in ["DELETE FROM acl RETURNING 1, 2", &copy, "SELECT 1, 2; DROP TABLE acl", "SELEC"] {
-        assert_reports(
-            &import(&files, &[("sqlite.acl", query)]),
-            "the query for sqlite.acl failed",
-        );
+        let snapshot = import(&files, &[("sqlite.acl", query)]);
+        assert_reports(&snapshot, "sqlite.acl failed");
+        assert_eq!(snapshot.kb().import.as_ref().unwrap().open_questions().count(), 1);
     }
     assert_eq!(readers(&import(&files, &[]))[0], "7: bo");
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
@@ -130,6 +129,15 @@ fn postgres_is_asked_as_each_role() {
     );
     assert_reports(&snapshot, "the view all_docs runs with its owner's rights");
 
+    let database = &server.prefix;
+    let only_ana = format!(
+        "REVOKE CONNECT ON DATABASE {database} FROM PUBLIC; GRANT CONNECT ON DATABASE {database} TO {database}ana"
+    );
+    server.admin.batch_execute(&only_ana).unwrap();
+    let snapshot = server.import(&[("postgres.table", "public.docs")]).unwrap();
+    assert_eq!(server.readers(&snapshot)[0], "bands: ana importer");
+    server.admin.batch_execute(&format!("GRANT CONNECT ON DATABASE {database} TO PUBLIC")).unwrap();
+
     // A login that cannot become a role learns nothing about it, which is not "no rows".
     server.address.set_username(&format!("{}importer", server.prefix)).unwrap();
     server.address.set_password(Some("fictional")).unwrap();
@@ -161,6 +169,10 @@ fn postgres_is_asked_with_each_persons_setting_over_tls() {
     let root = std::env::var("SIGHTLINE_TEST_POSTGRES_CA").unwrap();
     server.address.query_pairs_mut().append_pair("sslrootcert", &root);
     assert_eq!(readers(&server.import(&people).unwrap()), ["10: ana", "11:"]);
+    // The setting is found behind a view and a function too.
+    let mut hidden = people;
+    hidden[0].1 = "public.my_notes";
+    assert_eq!(readers(&server.import(&hidden).unwrap()), ["20: bo"]);
     let writing = choices("SELECT id FROM people FOR UPDATE");
-    assert!(server.import(&writing).err().unwrap().contains("read-only transaction"));
+    assert_reports(&server.import(&writing).unwrap(), "read-only transaction");
 }

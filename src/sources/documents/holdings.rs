@@ -10,6 +10,7 @@ use crate::sources::ReadError;
 use crate::sources::lists::{self, Spelling, ask_for_field};
 use crate::sources::table::{self, Sheet};
 use crate::sources::vendors::{Batch, Reader, Reading, Role, Sample};
+use crate::support::text::some_of;
 
 pub const READER: Reader = Reader { recognises, by_name: &[], connects: false, read };
 
@@ -23,7 +24,7 @@ const LEVEL_WORDS: &str =
 const READS: &str = "x,✓,✔,y,yes,true,1,allow,allowed,visible,r,rw,read,reader,read only,read-only,\
     read/write,view,viewer,can view,comment,commenter,edit,editor,can edit,write,writer,contribute,\
     modify,owner,admin,full,full control";
-const NOTHING: &str = ",-,0,n,no,false,none,no access";
+const NOTHING: &str = ",-,0,n,no,false,none,no access,revoked,removed,expired";
 const DENIES: &str = "deny,denied,blocked";
 
 /// One person or group, one item, and the word that says how.
@@ -34,6 +35,8 @@ struct Holding<'a> {
     level: Option<Name>,
     line: u32,
     mistake: Option<&'a str>,
+    /// A blank in a grid is a no, but a row exists to say something.
+    is_unsaid: bool,
 }
 
 fn recognises(sample: &Sample) -> Option<&'static str> {
@@ -57,7 +60,7 @@ fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
         };
         let id = lists::source_id("table", file, files.len());
         let mut batch = Batch::new(id, &*file.name, Role::Borrower);
-        match holdings(&sheet, &batch.id, reading) {
+        match holdings(&sheet, &mut batch, reading) {
             Some(holdings) => {
                 add(&holdings, &sheet, reading, &mut batch);
                 batches.push(batch);
@@ -68,7 +71,11 @@ fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
     Ok(batches)
 }
 
-fn holdings<'a>(sheet: &'a Sheet, source: &str, reading: &mut Reading) -> Option<Vec<Holding<'a>>> {
+fn holdings<'a>(
+    sheet: &'a Sheet,
+    batch: &mut Batch,
+    reading: &mut Reading,
+) -> Option<Vec<Holding<'a>>> {
     let titles: Vec<_> = sheet.header.iter().map(String::as_str).collect();
     let is_mark =
         |cell: &str| [READS, NOTHING, DENIES].iter().any(|words| is_among(&caseless(cell), words));
@@ -76,7 +83,7 @@ fn holdings<'a>(sheet: &'a Sheet, source: &str, reading: &mut Reading) -> Option
         titles.len() > 2 && sheet.rows.iter().all(|row| row.cells.iter().skip(1).all(is_mark));
     let has = |words| !lists::resembling(&titles, words).is_empty();
     let prompt = format!("How does {} say who has what?", sheet.file);
-    let mut question = Question::new(format!("{source}.layout"), prompt, Form::OneOf)
+    let mut question = Question::new(format!("{}.layout", batch.id), prompt, Form::OneOf)
         .suggest("rows", "each row names who and what")
         .suggest("grid", "people down the first column, items across the top")
         .suggest("turned-grid", "items down the first column, people across the top")
@@ -87,12 +94,11 @@ fn holdings<'a>(sheet: &'a Sheet, source: &str, reading: &mut Reading) -> Option
         Some(first) if is_grid && !lists::resembling(&first, WHAT_WORDS).is_empty() => {
             Some("turned-grid")
         }
-
         _ => (reading.files.all().len() > 1).then_some("skip"),
     };
     question.default = guess.map(Into::into);
     match &*reading.ask(question)? {
-        "rows" => in_rows(sheet, &titles, source, reading),
+        "rows" => in_rows(sheet, &titles, batch, reading),
         "skip" => None,
         layout => Some(in_grid(sheet, layout == "turned-grid")),
     }
@@ -101,21 +107,38 @@ fn holdings<'a>(sheet: &'a Sheet, source: &str, reading: &mut Reading) -> Option
 fn in_rows<'a>(
     sheet: &'a Sheet,
     titles: &[&'a str],
-    source: &str,
+    batch: &mut Batch,
     reading: &mut Reading,
 ) -> Option<Vec<Holding<'a>>> {
-    let mut ask = |key: &str, holds: &str, words| {
+    let source = &batch.id;
+    let mut ask = |key: &str, holds: &str, words: &str| {
         let prompt = format!("Which column of {} holds {holds}?", sheet.file);
         let title = ask_for_field(reading, format!("{source}.{key}"), &prompt, titles, words)?;
         titles.iter().position(|&it| it == title)
     };
     let who = ask("who", "the person or group", WHO_WORDS);
     let what = ask("what", "the item", WHAT_WORDS);
-    let level = ask("level", "the kind of access", LEVEL_WORDS);
+    let others = || (0..titles.len()).filter(|&at| Some(at) != who && Some(at) != what);
+    // Whatever a column is called, taking every row as a grant would overlook a "none" in it.
+    let refusing = others().filter(|&at| sheet.rows.iter().any(|row| refuses(row.cells.get(at))));
+    let refusing: Vec<_> = refusing.map(|at| lists::letters(titles[at])).collect();
+    let level = ask(
+        "level",
+        "the kind of access",
+        format!("{LEVEL_WORDS} {}", refusing.join(" ")).trim_end(),
+    );
     let (who, what) = (who?, what?);
+    let unread: Vec<_> = others().filter(|&at| Some(at) != level).map(|at| titles[at]).collect();
+    if !unread.is_empty() {
+        batch.assume(&format!(
+            "These columns say nothing about who may read: {}.",
+            some_of(&unread, 8)
+        ));
+    }
     let holding = |row: &'a table::Row| {
         let cell = |at| row.cells.get(at).unwrap_or_default();
         let level = level.map(|at| caseless(cell(at)));
+        let is_unsaid = level.as_deref() == Some("");
         Holding {
             who: cell(who),
             column: titles[who],
@@ -123,6 +146,7 @@ fn in_rows<'a>(
             level,
             line: row.line,
             mistake: row.mistake.as_deref(),
+            is_unsaid,
         }
     };
     Some(sheet.rows.iter().map(holding).collect())
@@ -143,6 +167,7 @@ fn in_grid(sheet: &Sheet, is_turned: bool) -> Vec<Holding<'_>> {
                 level,
                 line: row.line,
                 mistake: row.mistake.as_deref(),
+                is_unsaid: false,
             });
         }
     }
@@ -184,6 +209,13 @@ fn add(holdings: &[Holding], sheet: &Sheet, reading: &mut Reading, batch: &mut B
                     doc.access.deny.push(Mention { who: grant.who, origin: origin.clone() });
                 }
                 (None, _, rule) => ways_in.push(rule),
+                (_, _, rule) if holding.is_unsaid => {
+                    let fetch = format!("the kind of access at {origin}");
+                    ways_in.push(Rule::All(vec![
+                        rule,
+                        batch.missing("a row gives no kind of access", fetch),
+                    ]));
+                }
                 (Some(level), Some(reads), rule) if is_among(level, reads) => ways_in.push(rule),
                 (Some(level), None, rule) if !is_among(level, NOTHING) => {
                     let unknown = Rule::Unknown(
@@ -221,6 +253,11 @@ fn ask_which_read(levels: &IndexSet<&str>, source: &str, reading: &mut Reading) 
         question = question.or_default(known.join(", "));
     }
     reading.ask(question).map(|answer| answer.to_lowercase())
+}
+
+fn refuses(cell: Option<&str>) -> bool {
+    let word = caseless(cell.unwrap_or_default());
+    word.contains(char::is_alphabetic) && (is_among(&word, NOTHING) || is_among(&word, DENIES))
 }
 
 fn is_among(word: &str, words: &str) -> bool {

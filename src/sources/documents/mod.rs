@@ -2,6 +2,7 @@
 
 pub mod holdings;
 mod people;
+mod permissions;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -14,18 +15,16 @@ use rustc_hash::FxHashSet;
 
 pub use text::html_text;
 
-use super::table::{Form, Record, Sheet, Tables};
+use super::table::{Form, Record, Tables};
 use super::vendors::{Batch, Reader, Reading, Role, Sample};
-use super::{File, ReadError, native};
+use super::{File, ReadError, limits, native};
 use crate::model::{Access, Doc, Inherit, Name, Origin, Problem, name};
-use crate::support::near_miss;
 
 pub const READER: Reader = Reader { recognises, by_name: &[], connects: false, read };
 
 const DOCUMENT: &str = "document";
 const PERMISSIONS: &str = "permissions table";
 const PEOPLE: &str = "table of users or groups";
-const PATH_COLUMNS: [&str; 4] = ["path", "file", "id", "document"];
 
 /// Files and folders by path.
 type Tree = IndexMap<Name, Doc>;
@@ -43,6 +42,7 @@ fn recognises(sample: &Sample) -> Option<&'static str> {
     let kind = match &*stem {
         "permissions" => PERMISSIONS,
         "users" | "groups" if !may_be_reply => PEOPLE,
+        _ if form == Form::Sheet && permissions::has_its_columns(file) => PERMISSIONS,
         _ => return None,
     };
     let is_evidence = |other: &File| {
@@ -67,8 +67,8 @@ fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
         }
         tree.insert(doc.id.clone(), doc);
     }
-    let permissions = reading.files_of(PERMISSIONS);
-    ruled.extend(permissions.iter().map(|file| split(&file.name).0));
+    let rule_tables = reading.files_of(PERMISSIONS);
+    ruled.extend(rule_tables.iter().map(|file| split(&file.name).0));
     let is_ruled = |file: &&File| folders_of(&file.name).chain([""]).any(|it| ruled.contains(it));
     let (files, strays): (Vec<_>, Vec<_>) = files.into_iter().partition(is_ruled);
     let people = reading.files_of(PEOPLE);
@@ -89,9 +89,9 @@ fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
             lost_people = Some(fail(problem, reading)?);
         }
     }
-    for file in permissions {
-        match permission_rows(file, &mut tables) {
-            Ok(rows) => rows.into_iter().for_each(|row| apply(row, file, &mut tree, reading)),
+    for file in rule_tables {
+        match permissions::rows(file, &mut tables) {
+            Ok(rows) => permissions::apply(rows, file, &mut tree, &mut reading.problems),
             Err(error) => spoil_folder(split(&file.name).0, &fail(error, reading)?, &mut tree),
         }
     }
@@ -120,6 +120,8 @@ fn with_front_matter(file: &File, tables: &mut Tables, problems: &mut Vec<Proble
         };
         let (yaml, body) =
             text::front_matter(&whole).unwrap_or(Ok(("", &whole))).map_err(mistake)?;
+        let brackets = yaml.matches(['[', ']', '{', '}']);
+        limits::check_depth(brackets.map(|it| "[{".contains(it))).map_err(|why| mistake(&why))?;
         let fields: serde_norway::Value =
             serde_norway::from_str(yaml).map_err(|error| mistake(&error.to_string()))?;
         let mut doc = Doc::default();
@@ -189,57 +191,6 @@ fn with_texts(files: &[&File], mut marked: Tree, reading: &mut Reading) -> Resul
         tree.insert(doc.id.clone(), doc);
     }
     Ok(tree)
-}
-
-/// Each row as a doc whose id is the path that it names.
-fn permission_rows(file: &File, tables: &mut Tables) -> Result<Vec<Doc>, ReadError> {
-    let row = |record: &Record| {
-        let path = PATH_COLUMNS.into_iter().find_map(|column| record.label(column));
-        if path.is_none() && record.flaw().is_none() {
-            record.error("this row has no path; give it one");
-        }
-        Some(Doc { id: path.unwrap_or_default(), ..described(record) })
-    };
-    match Form::of(file) {
-        Some(Form::Sheet) => tables.read_sheet(&Sheet::with_column(file, &PATH_COLUMNS)?, row),
-        _ => tables.read(file, "permissions", row),
-    }
-}
-
-fn apply(row: Doc, table: &File, tree: &mut Tree, reading: &mut Reading) {
-    let home = split(&table.name).0;
-    let written = row.id.replace('\\', "/");
-    let path = format!("{home}{}", written.trim_start_matches("./").trim_matches('/'));
-    let found = tree.get_index_of(&*path).or_else(|| tree.get_index_of(&*format!("{path}/")));
-    let Some(doc) = found.filter(|_| !row.id.is_empty()).map(|at| &mut tree[at]) else {
-        // The row was meant for something, and losing it could leave that with its folder's readers.
-        let meant = near_miss::closest(&path, tree.keys().map(Name::as_str)).map(Name::new);
-        let hint = meant.as_ref().map_or("; correct or remove the row".into(), |meant| {
-            format!("; did you mean {meant:?}?")
-        });
-        let message = format!("{:?} is no document or folder here{hint}", row.id);
-        match (meant, &row.flaw) {
-            (_, Some(flaw)) if row.id.is_empty() => spoil_folder(home, flaw, tree),
-            (Some(meant), _) => {
-                tree[&meant].flaw = Some(Arc::new(row.origin.error(&message)));
-                reading.problems.push(row.origin.error(message));
-            }
-            _ => reading.problems.push(row.origin.warning(message)),
-        }
-        return;
-    };
-    doc.flaw = doc.flaw.take().or(row.flaw);
-    if doc.access == Access::default() {
-        (doc.access, doc.origin) = (row.access, row.origin);
-    } else if doc.access != row.access && row.access != Access::default() {
-        let problem = row
-            .origin
-            .error(format!("{path:?} has other rules at {}; keep them in one place", doc.origin));
-        doc.flaw = Some(Arc::new(problem.clone()));
-        reading.problems.push(problem);
-    }
-    doc.content.title = row.content.title.or(doc.content.title.take());
-    doc.content.owner = row.content.owner.or(doc.content.owner.take());
 }
 
 fn spoil_folder(folder: &str, problem: &Problem, tree: &mut Tree) {

@@ -21,15 +21,14 @@ pub fn add(file: &File, tables: &mut Tables, batch: &mut Batch) -> Result<(), Re
         return Ok(());
     }
     for user in tables.read(file, "users", |record| native::user(record, native::USER_ACCESS))? {
-        if user.clearance || user.region.is_some() || user.tenant.is_some() {
-            batch.assume("An import keeps no clearance, region or tenant, so a document that needs one is closed to all.");
-        }
         let account = batch.account(&user.id, &user.origin);
         account.add_name(user.name.as_deref());
         user.email.iter().chain(&user.aliases).for_each(|address| account.add_address(address));
         account.logins.extend(user.aliases);
         account.active &= user.active;
         (account.kind, account.departments) = (user.kind, user.departments);
+        (account.clearance, account.region, account.tenant) =
+            (user.clearance, user.region, user.tenant);
         account.flaw = account.flaw.take().or(user.flaw);
         let member = account.as_member();
         for id in &user.groups {

@@ -58,6 +58,13 @@ fn a_mistake_leaves_its_document_unresolved() {
             ("permissions.csv", "path,allow,deny\nhr,hr,\nhr/band.md,,eng"),
             "did you mean \"hr/bands.md\"",
         ),
+        (("hr/bands.md", "+++\ndeny = [\"user:bo\"]\n+++\n"), "it is TOML"),
+        (("hr/bands.md", "---\ndeny: [user:boo]\n---\n"), "did you mean"),
+        (
+            ("permissions.csv", "path,allow,deny\nhr,hr,\nC:\\share\\hr\\bands.md,,eng"),
+            "did you mean \"hr/bands.md\"",
+        ),
+        (("Access list.csv", "path,allow\nhr/bands.md,*"), "keep them in one place"),
         (("permissions.csv", "path,allow\nhr/bands.md,*"), "keep them in one place"),
         (("permissions.csv", "path,allow\nhr,\"hr"), "never closed"),
     ] {
@@ -126,5 +133,40 @@ fn a_grid_is_read_either_way_round() {
             readers(&import(&Files::in_memory(&[("t.csv", grid)]), &[])),
             ["a: ana bo", "b: bo"]
         );
+    }
+}
+
+#[test]
+fn users_beside_the_documents_keep_their_clearance() {
+    let files = Files::in_memory(&[
+        ("a.md", "---\nallow: ['*']\nconfidential: true\n---\n"),
+        ("users.csv", "id,clearance\nana,yes\nbo,no"),
+    ]);
+    assert_eq!(readers(&import(&files, &[])), ["a.md: ana"]);
+}
+
+#[test]
+fn a_refusal_counts_whatever_its_column_is_called_and_a_blank_is_unknown() {
+    let table = "User,Document,Granted?\nana,a,yes\nbo,a,no\ncy,a,";
+    assert_eq!(readers(&import(&Files::in_memory(&[("t.csv", table)]), &[])), ["a: ana cy?"]);
+}
+
+#[test]
+fn someone_whom_a_cut_directory_lacks_may_be_deactivated() {
+    let page = r#"{"totalResults": 2, "Resources": [{"id": "1", "userName": "ana@k.test"}]}"#;
+    let table = "User,Document,Level\nana@k.test,a,read\nbo@k.test,a,read";
+    let files = Files::in_memory(&[("scim.json", page), ("t.csv", table)]);
+    assert_eq!(readers(&import(&files, &[])), ["a: ana bo?"]);
+}
+
+#[test]
+fn markup_past_the_depth_limit_and_a_table_about_other_files_are_refused() {
+    let strays: String = (0..101).map(|at| format!("old/report-{at}.doc,*\n")).collect();
+    for (file, content, cause) in [
+        ("hr/deep.html", "<div>".repeat(100_000), "nested more than 500 deep"),
+        ("hr/deep.md", format!("---\nallow: {}\n---\n", "[".repeat(100_000)), "more than 500 deep"),
+        ("permissions.csv", format!("path,allow\n{strays}"), "more than 100 rows name no document"),
+    ] {
+        assert_reports(&import(&fixture_with("files", &[(file, &content)]), &[]), cause);
     }
 }

@@ -1,14 +1,19 @@
 //! The words in a document. They are for search, and decide nothing about access.
 
 use std::io::BufReader;
+use std::sync::LazyLock;
 
 use quick_xml::events::Event;
+use regex::Regex;
 
 use crate::model::Problem;
 use crate::sources::files::archive;
 use crate::sources::{File, limits};
 
 pub const EXTENSIONS: [&str; 7] = ["md", "markdown", "txt", "html", "htm", "docx", "pdf"];
+
+const NEED_NO_END: &str =
+    "br hr img input link meta area col source wbr p li dt dd tr td th option a";
 
 pub fn of(file: &File) -> Result<String, Problem> {
     limits::DOCUMENT.check(file.size(), &file.origin())?;
@@ -22,6 +27,13 @@ pub fn of(file: &File) -> Result<String, Problem> {
 }
 
 pub fn html_text(html: &str) -> Result<String, String> {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"<(/?)([A-Za-z][^\s<>/]*)[^<>]*>").expect("a valid pattern"));
+    let tags = TAG.captures_iter(html).filter(|tag| {
+        !tag[0].ends_with("/>")
+            && !NEED_NO_END.split(' ').any(|it| it.eq_ignore_ascii_case(&tag[2]))
+    });
+    limits::check_depth(tags.map(|tag| tag[1].is_empty()))?;
     let plain = html2text::config::with_decorator(html2text::render::TrivialDecorator::new());
     let text =
         plain.raw_mode(true).allow_width_overflow().string_from_read(html.as_bytes(), 10_000);
@@ -31,6 +43,11 @@ pub fn html_text(html: &str) -> Result<String, String> {
 /// The YAML between two `---` lines at the top, and what follows. An unclosed block is an error.
 pub fn front_matter(text: &str) -> Option<Result<(&str, &str), &'static str>> {
     let text = text.trim_start();
+    if let Some((toml, _)) = text.strip_prefix("+++").and_then(|rest| rest.split_once("+++"))
+        && ["allow", "deny", "confidential"].iter().any(|field| toml.contains(field))
+    {
+        return Some(Err("it is TOML; write it as YAML, between lines of ---"));
+    }
     let mut lines = text.split_inclusive('\n');
     let start = lines.next().filter(|line| line.trim_end() == "---")?.len();
     let mut end = start;

@@ -172,8 +172,7 @@ fn ask_for_fields(
     };
     if absent != ABSENT {
         let hint = near_miss::hint(absent, fields.iter().copied());
-        let message = format!("{key} names {absent:?}, which no record has{hint}");
-        reading.problems.push(Origin::default().error(message));
+        reading.reject(&key, &format!("names {absent:?}, which no record has{hint}"));
     }
     let fetch = "a dump that includes the access field; in Azure, make that field retrievable";
     Err(batch.missing("no field of the dump is known to hold its access list", fetch))

@@ -27,10 +27,10 @@ pub struct Row {
 const HEADER_ROWS: usize = 20;
 
 impl Sheet {
-    /// The header is the first row that has one of `columns`, each given as a [`field_name`].
+    /// The header is the first row that has one of `columns`, each given in lowercase letters alone.
     pub fn with_column(file: &File, columns: &[&str]) -> Result<Self, Problem> {
-        let is_header =
-            |row: &Row| row.cells.iter().any(|cell| columns.contains(&&*field_name(cell)));
+        let is_wanted = |cell: &str| columns.contains(&&*field_name(cell).replace('_', ""));
+        let is_header = |row: &Row| row.cells.iter().any(is_wanted);
         let find_header = |rows: &[Row]| {
             let at = rows.iter().position(is_header)?;
             // A full row above is the real header, and the match is a cell of data.

@@ -63,6 +63,9 @@ pub struct Account {
     pub listed: bool,
     pub kind: UserKind,
     pub departments: Vec<Name>,
+    pub clearance: bool,
+    pub region: Option<Name>,
+    pub tenant: Option<Name>,
     pub origin: Origin,
     pub flaw: Flaw,
 }
@@ -93,6 +96,9 @@ impl Batch {
                 listed: false,
                 kind: UserKind::Staff,
                 departments: Vec::new(),
+                clearance: false,
+                region: None,
+                tenant: None,
                 origin: origin.clone(),
                 flaw: None,
             };

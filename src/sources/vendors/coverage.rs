@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Batch;
+use super::{Batch, Role};
 use crate::model::import::{Gap, SourceReport};
 use crate::model::{Doc, Inherit, Name, Principal, Rule};
 
@@ -127,7 +127,9 @@ impl<'a> Doubt<'a> {
                 && !is_implied(id)
                 && self.dependants.contains_key(&Node::Group(&group.id))
         });
-        let request = batch.members_request.unwrap_or("the members of {}");
+        let from_directory = "a SCIM or LDIF directory that has the group {}";
+        let request =
+            batch.members_request.or((batch.role != Role::System).then_some(from_directory))?;
         let fetch: Vec<_> = needed.map(|(id, _)| request.replace("{}", id)).collect();
         (!fetch.is_empty()).then(|| Gap { missing: UNKNOWN_MEMBERS.into(), fetch })
     }

@@ -1,21 +1,24 @@
 //! Gives each file to a reader, by its content.
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::outline::Outline;
 use super::paging::{folder_name, folder_of, folders_above, subject_of};
 use super::{Reader, mapping, reply};
 use crate::model::{Name, Problem};
-use crate::sources::Files;
 use crate::sources::files::File;
-use crate::support::{Cancelled, Progress};
+use crate::sources::{Files, ReadError};
+use crate::support::Progress;
 
 /// What a file is, in the report's words: "permission list".
 pub type Kind = &'static str;
 
 /// A document's text, saved as `text/<id>.txt` beside a source's replies.
 pub const BODY: Kind = "document text";
+
+/// What somebody uploaded to a source. Whatever it looks like, it says nothing about access.
+pub const ATTACHMENT: Kind = "attachment";
 
 const SAMPLED_BYTES: u64 = 1 << 18;
 
@@ -40,7 +43,7 @@ pub struct Sorted<'a> {
     /// By reader.
     pub claims: Vec<Vec<Claim<'a>>>,
     pub mappings: Vec<&'a File>,
-    pub problems: Vec<Problem>,
+    pub attachments: Vec<&'a File>,
     /// Each with what is wrong with it, if it is more than foreign.
     pub unclaimed: Vec<(&'a File, Option<Problem>)>,
 }
@@ -49,7 +52,7 @@ enum Seen {
     Claimed {
         reader: usize,
         kind: Kind,
-        /// The Atlassian site that a reply says it is from.
+        /// The Atlassian site or Google customer that a reply says it is from.
         site: Option<Name>,
     },
     Mapping,
@@ -62,10 +65,11 @@ pub fn sort<'a>(
     files: &'a Files,
     readers: &[Reader],
     progress: &Progress,
-) -> Result<Sorted<'a>, Cancelled> {
+) -> Result<Sorted<'a>, ReadError> {
     progress.begin("Recognising files", files.all().len())?;
     let look = |file| progress.advance(1).map(|()| look_at(file, files, readers));
     let seen: Vec<_> = files.all().par_iter().map(look).collect::<Result<_, _>>()?;
+    refuse_mixed_sites(files, &seen)?;
 
     // For each folder, the one reader of replies that has files below it; `None` if several have.
     let mut owners = FxHashMap::default();
@@ -96,12 +100,19 @@ pub fn sort<'a>(
     let mut sorted = Sorted {
         claims: vec![Vec::new(); readers.len()],
         mappings: Vec::new(),
-        problems: mixed_sites(files, &seen),
+        attachments: Vec::new(),
         unclaimed: Vec::new(),
     };
     for (file, seen) in files.all().iter().zip(seen) {
         let is_text = file.name.ends_with(".txt");
-        let placed = (is_text || matches!(seen, Seen::Mute(_))).then(|| by_place(file)).flatten();
+        let mut placed = by_place(file);
+        if let Some((owner, _)) = placed.take_if(|(_, kind)| *kind == ATTACHMENT)
+            && !matches!(seen, Seen::Claimed { reader, .. } if reader == owner)
+        {
+            sorted.attachments.push(file);
+            continue;
+        }
+        let placed = placed.filter(|_| is_text || matches!(seen, Seen::Mute(_)));
         match (placed.filter(|&(_, kind)| is_text == (kind == BODY)), seen) {
             (Some((reader, kind)), _) | (None, Seen::Claimed { reader, kind, .. }) => {
                 sorted.claims[reader].push(Claim { file, kind });
@@ -115,21 +126,24 @@ pub fn sort<'a>(
 }
 
 /// Two sites number their pages and roles alike, so read together they would lend each other rules.
-fn mixed_sites(files: &Files, seen: &[Seen]) -> Vec<Problem> {
-    let (mut first_sites, mut reported) = (FxHashMap::default(), FxHashSet::default());
+fn refuse_mixed_sites(files: &Files, seen: &[Seen]) -> Result<(), Problem> {
+    let mut first_sites = FxHashMap::default();
     let stranger = |(file, seen): (&File, &'_ Seen)| {
         let Seen::Claimed { reader, site: Some(site), .. } = seen else { return None };
         let first = first_sites.entry(*reader).or_insert_with(|| site.clone());
-        (first != site && reported.insert(site.clone())).then(|| {
+        (first != site).then(|| {
             file.origin().error(format!(
                 "this is from {site} and other files are from {first}; import one site at a time"
             ))
         })
     };
-    files.all().iter().zip(seen).filter_map(stranger).collect()
+    files.all().iter().zip(seen).find_map(stranger).map_or(Ok(()), Err)
 }
 
 fn site_of(json: &Outline) -> Option<Name> {
+    if json.has("users[].customerId") {
+        return Some(json.text("users[].customerId").into());
+    }
     let address = |path| url::Url::parse(json.text(path)).ok();
     let host = Name::from(
         ["_links.base", "self", "issues[].self"].into_iter().find_map(address)?.host_str()?,

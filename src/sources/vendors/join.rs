@@ -179,6 +179,9 @@ impl<'a> Person<'a> {
                 .map(|account| account.departments.clone())
                 .find(|list| !list.is_empty())
                 .unwrap_or_default(),
+            clearance: each().any(|account| account.clearance),
+            region: each().find_map(|account| account.region.clone()),
+            tenant: each().find_map(|account| account.tenant.clone()),
             active: !ranked.iter().any(Held::vouches)
                 || ranked.iter().any(|held| held.vouches() && held.account.active),
             kind: kind.unwrap_or(if is_stranger() {

@@ -11,6 +11,7 @@ use crate::model::import::Mapping;
 use crate::model::{Origin, Problem};
 use crate::sources::Files;
 use crate::sources::files::File;
+use crate::sources::table::json;
 use crate::support::atomic;
 
 /// Saved under this name among the exports, it applies whenever they are opened.
@@ -60,7 +61,7 @@ pub(super) fn recognises(sample: &Sample) -> bool {
 }
 
 pub(super) fn read(file: &File) -> Result<Mapping, Problem> {
-    let text = file.text()?;
+    let text = json::checked(file)?;
     let invalid = |error: serde_json::Error| {
         Origin::new(&file.name, error.line() as u32)
             .error(format!("not a valid mapping: {}; correct or remove it", reply::cause(&error)))

@@ -1,11 +1,11 @@
 //! Turns batches into one set of records: accounts become people, and ids are kept apart.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 
+use super::borrow::{Loans, account_index, borrow};
 use super::join::{Person, join};
 use super::{Batch, Role, coverage, suggest};
 use crate::model::import::ImportReport;
@@ -14,17 +14,6 @@ use crate::model::{
 };
 use crate::support::{Cancelled, Progress};
 
-/// What a batch takes from the others.
-#[derive(Default)]
-struct Loans {
-    /// Its name for a group, to the id that the group has after the merge.
-    groups: FxHashMap<Name, Name>,
-    lenders: BTreeSet<usize>,
-}
-
-/// Names to what they name; `None` where a name fits two.
-type Index = FxHashMap<Name, Option<usize>>;
-
 pub fn merge(
     mut batches: Vec<Batch>,
     report: &mut ImportReport,
@@ -32,18 +21,25 @@ pub fn merge(
 ) -> Result<Records, Cancelled> {
     progress.begin("Joining accounts", 0)?;
     batches.iter_mut().for_each(settle_mentions);
-    let mut same = Vec::new();
-    let loans: Vec<_> = (0..batches.len()).map(|at| borrow(at, &batches, &mut same)).collect();
+    let loans: Vec<_> = (0..batches.len()).map(|at| borrow(at, &mut batches)).collect();
+    let same: Vec<_> = loans.iter().flat_map(|loans| &loans.accounts).copied().collect();
+    let only_denied: Vec<_> = batches.iter_mut().map(only_denied).collect();
 
     let mut records = Records::default();
-    let people = join(&batches, &same, &report.mapping, &mut records.problems);
-    report.unmatched = suggest::unmatched(&people, &report.mapping);
+    let mut people = join(&batches, &same, &report.mapping, &mut records.problems);
     let mut person_ids = vec![FxHashMap::default(); batches.len()];
     for Person { user, accounts } in &people {
         for held in accounts {
             person_ids[held.source].insert(held.account.id.clone(), user.id.clone());
         }
     }
+    // A slip in a deny must not become a person of its own, or the one who was meant would get in.
+    if batches.iter().flat_map(|batch| batch.accounts.values()).any(|account| account.listed) {
+        people.retain(|person| {
+            !matches!(person.accounts[..], [held] if only_denied[held.source].contains(&held.account.id))
+        });
+    }
+    report.unmatched = suggest::unmatched(&people, &report.mapping);
     let shut_out: Vec<_> =
         loans.iter().enumerate().map(|(at, loans)| shut_out(at, loans, &people)).collect();
     records.users = people.into_iter().map(|person| person.user).collect();
@@ -118,76 +114,25 @@ fn settle_mentions(batch: &mut Batch) {
     }
 }
 
-fn account_index(batch: &Batch) -> Index {
-    index(batch.accounts.values().map(|account| {
-        let names = std::iter::once(&account.id).chain(&account.addresses).chain(&account.logins);
-        names.map(|name| User::handle(name))
-    }))
-}
-
-fn index(names_of_each: impl Iterator<Item = impl Iterator<Item = Name>>) -> Index {
-    let mut index = Index::default();
-    for (at, names) in names_of_each.enumerate() {
-        for name in names {
-            let owner = index.entry(name).or_insert(Some(at));
-            *owner = owner.filter(|&owner| owner == at);
-        }
-    }
-    index
-}
-
-/// Finds the accounts and groups that a borrower names and does not define.
-fn borrow(at: usize, batches: &[Batch], same: &mut Vec<[(usize, usize); 2]>) -> Loans {
-    let (batch, mut loans) = (&batches[at], Loans::default());
-    if batch.role != Role::Borrower {
-        return loans;
-    }
-    let lenders: Vec<_> = (batches.iter().enumerate())
-        .filter(|(_, lender)| lender.role != Role::Borrower)
-        .map(|(source, lender)| {
-            let names = |group: &Group| {
-                [Some(User::handle(&group.id)), group.name.clone()].into_iter().flatten()
-            };
-            (source, [account_index(lender), index(lender.groups.values().map(names))])
-        })
-        .collect();
-    // The directories have the first say; a name that two lenders of a rank know stays unknown.
-    let find = |table: usize, name: &str| {
-        let known_in = |role| -> Vec<_> {
-            let of_rank = lenders.iter().filter(|(source, _)| batches[*source].role == role);
-            of_rank
-                .filter_map(|(source, tables)| {
-                    Some((*source, *tables[table].get(&User::handle(name))?))
-                })
-                .collect()
-        };
-        match [Role::Directory, Role::System]
-            .map(known_in)
-            .into_iter()
-            .find(|found| !found.is_empty())?[..]
+/// The accounts that a borrower names in a deny and nowhere else.
+fn only_denied(batch: &mut Batch) -> FxHashSet<Name> {
+    let mut denials = FxHashMap::<_, isize>::default();
+    let entries = batch.docs.iter().flat_map(|doc| &doc.access.deny);
+    for entry in entries.filter(|_| batch.role == Role::Borrower) {
+        if let Principal::User(id) = &entry.who
+            && !batch.accounts[id].listed
         {
-            [(source, Some(at))] => Some((source, at)),
-            _ => None,
-        }
-    };
-    for (position, account) in
-        batch.accounts.values().enumerate().filter(|(_, account)| !account.listed)
-    {
-        same.extend(find(0, &account.id).map(|lent| [(at, position), lent]));
-    }
-    for group in batch.groups.values().filter(|group| !group.complete && group.members.is_empty()) {
-        if let Some((source, position)) = find(1, &group.id) {
-            let lender = &batches[source];
-            loans
-                .groups
-                .insert(group.id.clone(), prefixed(&lender.id, &lender.groups[position].id));
-            loans.lenders.insert(source);
+            *denials.entry(id.clone()).or_default() += 1;
         }
     }
-    loans
-        .lenders
-        .extend((0..batches.len()).filter(|&source| batches[source].role == Role::Directory));
-    loans
+    if !denials.is_empty() {
+        each_principal(batch, &mut |who, _| {
+            if let Principal::User(id) = who {
+                denials.entry(id.clone()).and_modify(|left| *left -= 1);
+            }
+        });
+    }
+    denials.into_iter().filter(|&(_, left)| left == 0).map(|(id, _)| id).collect()
 }
 
 /// The people who are active somewhere, and deactivated in this source.
@@ -269,7 +214,7 @@ fn deny_deactivated(batch: &mut Batch, members: Vec<Mention>) {
     batch.groups.insert(id.clone(), Group { name: Some(name), members, ..Group::new(id) });
 }
 
-fn prefixed(source: &str, id: &str) -> Name {
+pub fn prefixed(source: &str, id: &str) -> Name {
     format_smolstr!("{source}:{id}")
 }
 

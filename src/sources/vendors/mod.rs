@@ -5,6 +5,7 @@
 //! renames everything so that sources stay apart.
 
 mod batch;
+mod borrow;
 mod confluence;
 pub mod convert;
 mod coverage;
@@ -79,8 +80,9 @@ pub struct Options {
 
 /// Whether any file is a vendor's, and not just a table or a document that a reader could take.
 pub fn recognises(files: &Files) -> bool {
-    let sorted = detect::sort(files, READERS, &Progress::default());
-    let mut claims = READERS.iter().zip(sorted.into_iter().flat_map(|sorted| sorted.claims));
+    // Only vendors' replies can be refused at this stage.
+    let Ok(sorted) = detect::sort(files, READERS, &Progress::default()) else { return true };
+    let mut claims = READERS.iter().zip(sorted.claims);
     claims.any(|(reader, claims)| !reader.by_name.is_empty() && !claims.is_empty())
 }
 
@@ -97,7 +99,9 @@ pub fn import(files: &Files, options: &Options, progress: &Progress) -> Result<R
     }
     report.mapping.overlay(options.mapping.clone());
     let mut reading = Reading::new(files, options.server.as_deref(), report, progress);
-    reading.problems.extend(sorted.problems);
+    for file in sorted.attachments {
+        reading.skip(file, "it is an attachment, and only the messages are read");
+    }
     for (file, problem) in sorted.unclaimed {
         match problem {
             Some(problem) => reading.fail(problem),

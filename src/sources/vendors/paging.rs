@@ -23,6 +23,8 @@ pub struct List<T> {
     /// Of the first page.
     pub head: Head,
     pub origin: Origin,
+    /// The files that hold a page which has entries and says that it is the last.
+    ends: Vec<Arc<str>>,
 }
 
 /// What a file's name says: `hr@acme.test.2.json` is page 2 about `hr@acme.test`.
@@ -36,26 +38,45 @@ pub struct Subject<'a> {
 struct Tally {
     numbers: BTreeSet<u64>,
     has_last: bool,
-    has_first: bool,
+    is_incomplete: bool,
+    /// For a list that pages by position: where each page starts, and how many entries it has.
+    spans: BTreeSet<(u64, u64)>,
     total: u64,
 }
 
 impl Reading<'_> {
     /// The lists of one kind, each about the thing that its reply or its file name names.
     pub(super) fn lists<T: Entry>(&mut self, kind: Kind) -> Result<Table<List<T>>, Cancelled> {
-        self.gather(kind, |file| name(subject_of(file).id))
+        let mut lists = self.gather(kind, |file| name(subject_of(file).id))?;
+        lists.values_mut().for_each(|list| self.refuse_rival_copies(kind, list));
+        Ok(lists)
+    }
+
+    /// Merged with a newer copy, an older one would bring back what was revoked.
+    fn refuse_rival_copies<T>(&mut self, kind: Kind, list: &mut List<T>) {
+        let bytes = |name: &str| self.files.get(name)?.bytes().ok();
+        let are_rivals = |[one, other]: &&[Arc<str>; 2]| {
+            subject_of(one).page == subject_of(other).page && bytes(one) != bytes(other)
+        };
+        if let Some([one, other]) = list.ends.array_windows().find(are_rivals) {
+            let problem = Origin::whole(other.clone())
+                .error(format!("{one} is another copy of this {kind}, and they differ; keep one"));
+            list.entries.clear();
+            list.cut = Some(Arc::new(problem.clone()));
+            self.fail(problem);
+        }
     }
 
     /// All files of one kind as one list; `None` if there is no such file.
     pub(super) fn list<T: Entry>(&mut self, kind: Kind) -> Result<Option<List<T>>, Cancelled> {
-        Ok(self.gather(kind, |file| subject_of(file).series())?.into_values().reduce(
-            |mut all, list| {
-                all.entries.extend(list.entries);
-                all.spoilt.extend(list.spoilt);
-                all.cut = all.cut.or(list.cut);
-                all
-            },
-        ))
+        let series =
+            |file: &str| name(&format!("{}/{}", folder_of(file), subject_of(file).series()));
+        Ok(self.gather(kind, series)?.into_values().reduce(|mut all, list| {
+            all.entries.extend(list.entries);
+            all.spoilt.extend(list.spoilt);
+            all.cut = all.cut.or(list.cut);
+            all
+        }))
     }
 
     /// Fills in the text of the docs that have a `text/<id>.txt`.
@@ -95,7 +116,10 @@ impl Reading<'_> {
                     for page in pages {
                         let about = T::subject(&page.head).unwrap_or_else(|| key(&file.name));
                         let (list, tally) = lists.entry(about).or_insert_with(new);
-                        tally.count(&page.head, subject.page);
+                        let size = page.entries.len() + page.rejected.len();
+                        if tally.count(&page.head, subject.page, size as u64) && size > 0 {
+                            list.ends.push(file.name.clone());
+                        }
                         list.add(page, &mut self.problems);
                     }
                 }
@@ -141,7 +165,8 @@ impl<T> List<T> {
     }
 
     fn new(origin: Origin) -> Self {
-        Self { entries: Vec::new(), spoilt: Vec::new(), cut: None, head: Head::Null, origin }
+        let (entries, spoilt, ends) = Default::default();
+        Self { entries, spoilt, cut: None, head: Head::Null, origin, ends }
     }
 
     fn add(&mut self, page: Page<T>, problems: &mut Vec<Problem>) {
@@ -161,7 +186,8 @@ impl<T> List<T> {
 
 impl Tally {
     /// Every vendor has its own way to say that more follows, and none uses another's to say less.
-    fn count(&mut self, head: &Head, number: u64) {
+    /// Returns whether this page is the last.
+    fn count(&mut self, head: &Head, number: u64, size: u64) -> bool {
         const NEXT: [&str; 5] =
             ["/nextPageToken", "/@odata.nextLink", "/odata.nextLink", "/_links/next", "/nextPage"];
         let links_on = NEXT.iter().any(|path| {
@@ -171,19 +197,37 @@ impl Tally {
             .as_u64()
             .is_some_and(|size| size > 0 && Some(size) == head["limit"].as_u64());
         let total = head["total"].as_u64().or(head["totalSize"].as_u64());
-        let says_more = head["isLast"] == false || head["incompleteSearch"] == true;
-        self.has_last |= !(links_on || says_more || (is_full && total.is_none()));
-        self.has_first |= head["start"].as_u64().or(head["startAt"].as_u64()).unwrap_or(0) == 0;
+        let says_more = head["isLast"] == false || head["done"] == false;
+        let is_last = !(links_on || says_more || (is_full && total.is_none()));
+        self.has_last |= is_last;
+        self.is_incomplete |= head["incompleteSearch"] == true;
+        let start = head["start"].as_u64().or(head["startAt"].as_u64());
+        // A server that drops what the caller may not see still steps by its limit.
+        let step = head["limit"].as_u64().unwrap_or(0).max(size);
+        self.spans.extend(start.map(|start| (start, step)));
         self.total = self.total.max(total.unwrap_or(0));
         self.numbers.insert(number);
+        is_last
+    }
+
+    /// The first position that no page covers, if a page lies beyond it.
+    fn hole(&self) -> Option<u64> {
+        let mut reached = 0;
+        self.spans.iter().find_map(|&(start, size)| {
+            let hole = (start > reached).then_some(reached);
+            reached = reached.max(start.saturating_add(size));
+            hole
+        })
     }
 
     fn lack(&self, entries: usize) -> Option<String> {
         let highest = self.numbers.last().copied().unwrap_or(0);
         if let Some(number) = (1..highest).find(|number| !self.numbers.contains(number)) {
             Some(format!("page {number} is missing"))
-        } else if !self.has_first {
-            Some("its first page is missing".into())
+        } else if let Some(start) = self.hole() {
+            Some(format!("the page that starts at {start} is missing"))
+        } else if self.is_incomplete {
+            Some("it says that the search is incomplete".into())
         } else if (entries as u64) < self.total {
             Some(format!("it has {entries} of {} entries", self.total))
         } else {

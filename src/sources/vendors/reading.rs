@@ -58,6 +58,14 @@ impl<'a> Reading<'a> {
         answer
     }
 
+    /// Opens a question again because its answer did not work. `why` reads after its key.
+    pub fn reject(&mut self, key: &str, why: &str) {
+        for question in self.report.questions.iter_mut().filter(|question| question.key == key) {
+            (question.answer, question.default) = (None, None);
+        }
+        self.problems.push(Origin::default().error(format!("{key} {why}")));
+    }
+
     /// Leaves out a file that is of no use. `why` reads after its name: "it holds no messages".
     pub fn skip(&mut self, file: &File, why: impl Into<String>) {
         self.report.skipped.push(Skipped {

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use egui::{Label, ScrollArea, TextEdit, Ui};
 
+use super::WIDEST;
+use crate::model::Problem;
 use crate::model::import::{Form, ImportReport, Mapping, Question};
 use crate::support::text::plain_line;
 use crate::ui::theme::tokens;
-use crate::ui::widgets::{self, Icon, muted, strong};
+use crate::ui::widgets::{self, Icon, id_text, muted, strong};
 
 /// More suggestions than this go in a menu.
 const MOST_LISTED: usize = 4;
@@ -19,15 +21,26 @@ pub struct Choices {
 }
 
 impl Choices {
-    pub fn show(&mut self, ui: &mut Ui, report: &ImportReport, mapping: &mut Mapping) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        report: &ImportReport,
+        problems: &[Problem],
+        mapping: &mut Mapping,
+    ) {
         ScrollArea::vertical().id_salt("choices").auto_shrink(false).show(ui, |ui| {
+            ui.set_max_width(ui.available_width().min(WIDEST));
             let (needed, optional): (Vec<_>, Vec<_>) =
                 report.questions.iter().partition(|question| question.default.is_none());
             for question in needed.into_iter().chain(optional) {
                 let current =
                     mapping.choices.get(&question.key).map(String::as_str).or(question.in_effect());
                 let card = ui.push_id(&question.key, |ui| {
-                    widgets::card(ui, |ui| self.question(ui, question, current))
+                    widgets::card(ui, |ui| {
+                        let answer = self.question(ui, question, current);
+                        refusal(ui, question, problems);
+                        answer
+                    })
                 });
                 if let Some(answer) = card.inner.inner {
                     self.drafts.remove(&question.key);
@@ -45,7 +58,8 @@ impl Choices {
     ) -> Option<String> {
         ui.horizontal_wrapped(|ui| {
             ui.add(Label::new(strong(&question.prompt)).wrap());
-            match (&question.answer, current) {
+            ui.label(id_text(&question.key));
+            match (&question.answer, question.in_effect()) {
                 (_, None) => drop(widgets::pill(
                     ui,
                     Some(Icon::TriangleAlert),
@@ -90,6 +104,16 @@ impl Choices {
             return None;
         }
         (text.trim() != current.trim()).then(|| text.trim().into())
+    }
+}
+
+/// Why the last answer did not work, if it did not.
+fn refusal(ui: &mut Ui, question: &Question, problems: &[Problem]) {
+    let about = |problem: &Problem| {
+        Some(problem.message.strip_prefix(&question.key)?.strip_prefix(' ')?.to_owned())
+    };
+    if let Some(why) = problems.iter().find_map(about) {
+        widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, &format!("This answer {why}"));
     }
 }
 

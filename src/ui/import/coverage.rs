@@ -2,6 +2,7 @@
 
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui, vec2};
 
+use super::WIDEST;
 use crate::access::Verdict;
 use crate::model::import::{Gap, ImportReport, SourceReport};
 use crate::support::text::{count, plain_line, thousands};
@@ -83,7 +84,7 @@ fn row(ui: &mut Ui, source: &SourceReport, selected: bool) -> bool {
 }
 
 fn detail(ui: &mut Ui, source: &SourceReport) {
-    ui.set_max_width(ui.available_width().min(860.0) - 12.0);
+    ui.set_max_width(ui.available_width().min(WIDEST) - 12.0);
     ui.add(
         Label::new(RichText::new(plain_line(&source.coverage())).font(theme::semibold(HEADING)))
             .wrap(),
@@ -91,7 +92,7 @@ fn detail(ui: &mut Ui, source: &SourceReport) {
     if !source.gaps.is_empty() {
         ui.add(
             Label::new(muted(
-                "Unknown is never visible. Fetch these, and save them beside the rest.",
+                "Unknown is never visible. Fetch these, save them with the rest, and read the sources again.",
             ))
             .wrap(),
         );

@@ -25,11 +25,16 @@ use crate::support::Progress;
 use crate::view::Snapshot;
 use crate::workspace::Location;
 
+/// Forms stay readable in an enlarged pane.
+const WIDEST: f32 = 900.0;
+
 #[derive(Default)]
 pub struct Panes {
     /// `None` until the user changes something: then the pane shows what is open.
     request: Option<Request>,
     import: Job<Request, Result<Snapshot, String>>,
+    /// Handed over since the last frame.
+    dropped: Vec<PathBuf>,
     step: Step,
     sources: sources::Sources,
     choices: choices::Choices,
@@ -43,6 +48,8 @@ pub struct Panes {
 struct Request {
     locations: Vec<Location>,
     options: Options,
+    /// How often the user has asked for the same sources to be read again.
+    readings: u32,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,13 +63,13 @@ enum Step {
 }
 
 impl Panes {
-    /// Starts the guided flow on these exports.
+    /// Adds these exports to those that the pane shows. With none, it starts afresh.
     pub fn begin(&mut self, paths: Vec<PathBuf>) {
-        let request = Request {
-            locations: paths.into_iter().map(Location::from).collect(),
-            ..Request::default()
-        };
-        *self = Self { request: Some(request), ..Self::default() };
+        if paths.is_empty() {
+            *self = Self { request: Some(Request::default()), ..Self::default() };
+        }
+        self.dropped.extend(paths);
+        self.step = Step::Sources;
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
@@ -71,6 +78,9 @@ impl Panes {
             locations: cx.location.filter(|_| is_import).cloned().into_iter().collect(),
             ..Request::default()
         };
+        for path in self.dropped.drain(..) {
+            self.request.get_or_insert_with(opened).add(path.into());
+        }
         let before = self.request.clone().unwrap_or_else(opened);
         let mut request = before.clone();
         if request.locations.is_empty() && request.options.server.is_none() {
@@ -117,7 +127,7 @@ impl Panes {
     ) {
         let snapshot = result.as_ref().and_then(|result| result.as_ref().ok());
         let report = snapshot.and_then(|snapshot| snapshot.kb().import.as_deref());
-        ui.horizontal(|ui| self.toolbar(ui, snapshot.zip(report), cx));
+        ui.horizontal(|ui| self.toolbar(ui, snapshot.zip(report), request, cx));
         ui.add_space(4.0);
         let (Some(snapshot), Some(report)) = (snapshot, report) else {
             self.sources.inputs(ui, request);
@@ -128,8 +138,8 @@ impl Panes {
         };
         let mapping = &mut request.options.mapping;
         match self.step {
-            Step::Sources => self.sources.show(ui, report, request),
-            Step::Choices => self.choices.show(ui, report, mapping),
+            Step::Sources => self.sources.show(ui, report, snapshot.problems(), request),
+            Step::Choices => self.choices.show(ui, report, snapshot.problems(), mapping),
             Step::Coverage => self.coverage.show(ui, report),
             Step::People => self.people.show(ui, report, &snapshot.kb().users, mapping),
             Step::Save => {
@@ -144,6 +154,7 @@ impl Panes {
         &mut self,
         ui: &mut Ui,
         read: Option<(&Snapshot, &ImportReport)>,
+        request: &mut Request,
         cx: &mut Inspector,
     ) {
         let steps = Step::all(read.map(|(_, report)| report));
@@ -165,7 +176,7 @@ impl Panes {
             }
             let Some((snapshot, _)) = read else {
                 if widgets::button(ui, Icon::RefreshCw, "Try again").clicked() {
-                    self.import = Job::default();
+                    request.readings += 1;
                 }
                 return;
             };
@@ -182,11 +193,22 @@ impl Panes {
                 }
                 cx.commands.extend([Command::Enlarge(None), Command::Show(Pane::Matrix)]);
             }
+            if widgets::icon_button(ui, Icon::RefreshCw, "Read the sources again").clicked() {
+                request.readings += 1;
+            }
         });
     }
 }
 
 impl Request {
+    /// A demo is fictional, so it is never mixed with anything else.
+    fn add(&mut self, location: Location) {
+        self.locations.retain(|known| {
+            known.path().is_some() && location.path().is_some() && *known != location
+        });
+        self.locations.push(location);
+    }
+
     fn read(&self, progress: &Progress) -> Result<Snapshot, ReadError> {
         let files = match &self.locations[..] {
             [location] => location.files()?,

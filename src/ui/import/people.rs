@@ -1,10 +1,12 @@
 //! Accounts that no address joined, each with suggestions to confirm.
 
 use egui::{Align, Label, Layout, Sides, Ui, vec2};
+use rustc_hash::FxHashMap;
 
+use super::WIDEST;
 use crate::model::import::{ImportReport, Mapping, Unmatched};
 use crate::model::{User, UserIx};
-use crate::support::text::count;
+use crate::support::text::{count, thousands};
 use crate::ui::theme::{CONTROL, tokens};
 use crate::ui::widgets::{self, Icon, UserPicker, id_text, muted, strong};
 
@@ -31,7 +33,9 @@ impl People {
             .iter()
             .filter(|lone| !mapping.accounts.contains_key(&lone.account))
             .collect();
-        let decided: Vec<_> = mapping.accounts.clone().into_iter().collect();
+        let mut decided = report.mapping.accounts.clone();
+        decided.extend(mapping.accounts.clone());
+        let decided: Vec<_> = decided.into_iter().collect();
         if open.is_empty() && decided.is_empty() {
             let hint = format!(
                 "{}, joined by e-mail address and alias. No account is waiting for a decision.",
@@ -48,9 +52,17 @@ impl People {
                 count(lone, "account")
             ),
         };
+        ui.set_max_width(ui.available_width().min(WIDEST));
         ui.add(Label::new(muted(summary)).wrap());
+        let plain = plain_matches(&open);
+        let join_all = format!("Join all {} that have a single suggestion", thousands(plain.len()));
+        if plain.len() > 1 && widgets::button(ui, Icon::Link, &join_all).clicked() {
+            mapping.accounts.extend(
+                plain.into_iter().map(|(account, person)| (account.into(), Some(person.into()))),
+            );
+        }
         widgets::rows(ui, "unmatched", ROW, open.len() + decided.len(), |ui, at| {
-            let size = vec2(ui.available_width().min(1000.0) - 12.0, ROW);
+            let size = vec2(ui.available_width() - 12.0, ROW);
             let row =
                 ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
                     match open.get(at) {
@@ -63,9 +75,7 @@ impl People {
                         }
                         None => {
                             let (account, person) = &decided[at - open.len()];
-                            if decided_row(ui, account, person.as_deref()) {
-                                mapping.accounts.remove(account);
-                            }
+                            decided_row(ui, account, person.as_deref(), mapping);
                         }
                     }
                 });
@@ -84,17 +94,13 @@ impl People {
         let account = &lone.account;
         let describe = |ui: &mut Ui| {
             ui.label(strong(lone.name.as_deref().unwrap_or("No name")));
-            ui.label(muted(&lone.source));
-            ui.label(id_text(account));
+            ui.label(id_text(account)).on_hover_text(muted(&lone.source));
+            if let Some(offer) = lone.suggestions.first() {
+                ui.label(muted(format!("may be {}", offer.note)));
+            }
         };
         let decide = |ui: &mut Ui| {
-            let mut decision = None;
-            if widgets::button(ui, Icon::Unlink, "Keep apart")
-                .accessible_name(format!("Keep {account} apart"))
-                .clicked()
-            {
-                decision = Some(None);
-            }
+            let mut decision = keep_apart(ui, account).then_some(None);
             let other =
                 widgets::icon_button(ui, Icon::UserSearch, &format!("Find the owner of {account}"));
             if other.clicked() {
@@ -119,15 +125,47 @@ impl People {
     }
 }
 
-/// True if the decision is taken back.
-fn decided_row(ui: &mut Ui, account: &str, person: Option<&str>) -> bool {
+/// Each account with its only suggestion, unless another account of its source has that one too.
+fn plain_matches<'a>(open: &[&'a Unmatched]) -> Vec<(&'a str, &'a str)> {
+    let mut rivals = FxHashMap::<_, usize>::default();
+    for lone in open {
+        lone.suggestions
+            .iter()
+            .for_each(|offer| *rivals.entry((&lone.source, &offer.value)).or_default() += 1);
+    }
+    let plain = |lone: &&'a Unmatched| match &lone.suggestions[..] {
+        [only] if rivals[&(&lone.source, &only.value)] == 1 => Some((&*lone.account, &*only.value)),
+        _ => None,
+    };
+    open.iter().filter_map(plain).collect()
+}
+
+/// A decision that is not in `mapping` comes from a mapping file, and can only be overridden.
+fn decided_row(ui: &mut Ui, account: &str, person: Option<&str>, mapping: &mut Mapping) {
+    let is_saved = !mapping.accounts.contains_key(account);
     let describe = |ui: &mut Ui| {
         ui.label(widgets::icon(Icon::Check).color(tokens(ui).good));
         ui.label(id_text(account));
         ui.label(muted(person.map_or("is kept apart".into(), |person| format!("is {person}"))));
+        if is_saved {
+            widgets::pill(ui, None, "From the mapping file", tokens(ui).muted);
+        }
     };
     let undo = |ui: &mut Ui| {
-        widgets::icon_button(ui, Icon::Undo2, &format!("Undo the choice for {account}")).clicked()
+        if !is_saved {
+            if widgets::icon_button(ui, Icon::Undo2, &format!("Undo the choice for {account}"))
+                .clicked()
+            {
+                mapping.accounts.remove(account);
+            }
+        } else if person.is_some() && keep_apart(ui, account) {
+            mapping.accounts.insert(account.into(), None);
+        }
     };
-    Sides::new().height(ROW).shrink_left().truncate().show(ui, describe, undo).1
+    Sides::new().height(ROW).shrink_left().truncate().show(ui, describe, undo);
+}
+
+fn keep_apart(ui: &mut Ui, account: &str) -> bool {
+    let button = widgets::button(ui, Icon::Unlink, "Keep apart");
+    button.accessible_name(format!("Keep {account} apart")).clicked()
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use egui::{Label, ScrollArea, Ui};
 
-use super::Request;
+use super::{Request, WIDEST};
 use crate::model::import::ImportReport;
 use crate::sources::native::IfExists;
 use crate::sources::vendors::{convert, mapping};
@@ -45,6 +45,7 @@ impl Save {
             self.choices.path.text = folder.join(mapping::FILE_NAME).display().to_string();
         }
         ScrollArea::vertical().id_salt("save").auto_shrink(false).show(ui, |ui| {
+            ui.set_max_width(ui.available_width().min(WIDEST));
             widgets::card(ui, |ui| {
                 heading(ui, "Keep your choices", "A mapping file holds the joins and answers. Kept among the exports, it applies whenever they are opened.");
                 if let Some(path) = ui.horizontal(|ui| self.choices.field(ui, "Mapping file", "Save choices")).inner {

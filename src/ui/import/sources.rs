@@ -1,9 +1,11 @@
 //! The first step: what was given, what was recognised, and what was skipped.
 
 use egui::{Rect, Ui};
+use rustc_hash::FxHashSet;
 
 use super::Request;
 use crate::model::import::{ImportReport, Skipped, SourceReport};
+use crate::model::{Problem, Severity};
 use crate::sources::vendors::convert;
 use crate::support::text::count;
 use crate::ui::command::Command;
@@ -55,16 +57,46 @@ impl Sources {
         });
     }
 
-    pub fn show(&mut self, ui: &mut Ui, report: &ImportReport, request: &mut Request) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        report: &ImportReport,
+        problems: &[Problem],
+        request: &mut Request,
+    ) {
         self.inputs(ui, request);
-        if report.skipped.is_empty() {
+        let open = report.open_questions().count();
+        if open > 0 {
+            let waits =
+                format!("The import waits for {}. Next leads to them.", count(open, "answer"));
+            widgets::notice(ui, Icon::TriangleAlert, tokens(ui).warning, &waits);
+        }
+        ui.add_space(2.0);
+        // A problem without a file is about a choice, and is shown beside that.
+        let failed: FxHashSet<_> =
+            report.skipped.iter().filter(|it| it.failed).map(|it| &*it.file).collect();
+        let is_news = |problem: &&Problem| {
+            problem.origin.file.as_deref().is_some_and(|file| !failed.contains(file))
+        };
+        let problems: Vec<_> = problems.iter().filter(is_news).collect();
+        if report.skipped.is_empty() && problems.is_empty() {
             return recognised(ui, report);
         }
         ui.columns_const(|[left, right]| {
             recognised(left, report);
-            right.label(caption(format!("Skipped: {}", count(report.skipped.len(), "file"))));
-            widgets::rows(right, "skipped", ROW, report.skipped.len(), |ui, at| {
-                skipped_row(ui, &report.skipped[at])
+            right.label(caption(match (report.skipped.len(), problems.len()) {
+                (files, 0) => format!("Skipped: {}", count(files, "file")),
+                (0, problems) => format!("To look at: {}", count(problems, "problem")),
+                (files, problems) => format!(
+                    "To look at: {} and {}",
+                    count(problems, "problem"),
+                    count(files, "skipped file")
+                ),
+            }));
+            let rows = problems.len() + report.skipped.len();
+            widgets::rows(right, "skipped", ROW, rows, |ui, at| match problems.get(at) {
+                Some(problem) => problem_row(ui, problem),
+                None => skipped_row(ui, &report.skipped[at - problems.len()]),
             });
         });
     }
@@ -78,15 +110,11 @@ impl Sources {
         let Some(path) = self.path.path().filter(|_| entered || clicked) else { return };
         let typed = std::mem::take(&mut self.path.text);
         if convert::is_server(typed.trim()) {
+            request.locations.retain(|known| known.path().is_some());
             request.options.server = Some(typed.trim().into());
-            return;
+        } else {
+            request.add(path.into());
         }
-        // A demo is fictional, so real exports replace it.
-        let location = Location::from(path);
-        request.locations.retain(|known| {
-            known.path().is_some() && location.path().is_some() && *known != location
-        });
-        request.locations.push(location);
     }
 }
 
@@ -115,6 +143,14 @@ fn skipped_row(ui: &mut Ui, skipped: &Skipped) {
         (Icon::CircleMinus, tokens(ui).muted)
     };
     two_lines(ui, icon, colour, [&skipped.file, "", &skipped.why]);
+}
+
+fn problem_row(ui: &mut Ui, problem: &Problem) {
+    let (icon, colour) = match problem.severity {
+        Severity::Error => (Icon::CircleAlert, tokens(ui).danger),
+        Severity::Warning => (Icon::TriangleAlert, tokens(ui).warning),
+    };
+    two_lines(ui, icon, colour, [&problem.origin.to_string(), "", &problem.message]);
 }
 
 fn two_lines(ui: &mut Ui, icon: Icon, colour: egui::Color32, [title, beside, below]: [&str; 3]) {

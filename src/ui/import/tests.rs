@@ -76,3 +76,44 @@ fn a_path_that_cannot_be_read_is_named_and_can_be_removed() {
     window.click("Remove no-such-export");
     assert!(window.pane_text("Import").contains("Import what your company has"));
 }
+
+#[test]
+fn exports_dropped_one_by_one_add_up_and_can_be_read_again() {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut window = open(fixture_path("exports/drive"));
+    window.command(Command::Import(vec![fixture_path("exports/slack")]));
+    window.command(Command::Import(vec![scratch.path().into()]));
+    let sources = window.pane_text("Import");
+    assert!(sources.contains("Google Drive: 17") && sources.contains("Slack: 14"), "{sources}");
+
+    let cut = r#"{"kind": "drive#fileList", "nextPageToken": "t", "files": [{"id": "new"}]}"#;
+    std::fs::write(scratch.path().join("more.json"), cut).unwrap();
+    window.click("Read the sources again");
+    let sources = window.pane_text("Import");
+    assert!(sources.contains("Google Drive: 18") && sources.contains("cut short"), "{sources}");
+}
+
+#[test]
+fn single_suggestions_are_confirmed_together_and_a_saved_join_can_be_overridden() {
+    let mut window = open("demo:exports");
+    window.command(Command::Enlarge(Some(Pane::Import)));
+    window.click("4  People");
+    window.click("Join all 2 that have a single suggestion");
+    window.click("Keep confluence:acct-cy apart");
+    let people = window.pane_text("Import");
+    assert!(people.contains("is bo@larkspur.test") && people.contains("is kept apart"), "{people}");
+}
+
+#[test]
+fn an_answer_that_does_not_work_is_explained_beside_its_question() {
+    let scratch = tempfile::tempdir().unwrap();
+    let dump = r#"{"page_content": "Pay", "metadata": {"groups": ["hr"]}}"#;
+    let choices = r#"{"mapping_format": 1, "choices": {"langchain.acl": "metadata.grups",}}"#;
+    std::fs::write(scratch.path().join("dump.jsonl"), dump).unwrap();
+    std::fs::write(scratch.path().join("choices.json"), choices).unwrap();
+    let mut window = open("demo:kestrel");
+    window.command(Command::Import(vec![scratch.path().into()]));
+    assert!(window.pane_text("Import").contains("waits for 1 answer"));
+    window.click("Next");
+    assert!(window.pane_text("Import").contains("did you mean \"metadata.groups\""));
+}

@@ -110,18 +110,25 @@ fn move_in(path: &Path, new: &Path) -> io::Result<()> {
     fs::rename(new, path)
 }
 
-/// Until the end the old folder is kept under a hidden name beside `path`, so nothing is lost.
+/// The new folder gets the old one's other files first, so that both are whole at every moment.
 fn replace(path: &Path, new: &Path) -> io::Result<()> {
     let mut replaced: Vec<_> = CORE_TABLES.map(String::from).into();
     replaced.extend(names_in(new)?.iter().map(|name| table_of(name)));
-    let mut kept = names_in(path)?;
-    kept.retain(|name| !replaced.contains(&table_of(name)));
-    let aside =
-        tempfile::Builder::new().prefix(".sightline-old-").tempdir_in(folder_of(path))?.keep();
-    fs::remove_dir(&aside)?;
+    let is_kept = |entry: &walkdir::DirEntry| {
+        entry.depth() > 1 || !replaced.contains(&table_of(entry.file_name()))
+    };
+    for entry in walkdir::WalkDir::new(path).min_depth(1).into_iter().filter_entry(is_kept) {
+        let entry = entry?;
+        let copy = new.join(entry.path().strip_prefix(path).map_err(io::Error::other)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir(copy)?;
+        } else if fs::hard_link(entry.path(), &copy).is_err() {
+            fs::copy(entry.path(), copy)?;
+        }
+    }
+    let aside = new.with_extension("old");
     fs::rename(path, &aside)?;
     fs::rename(new, path).inspect_err(|_| drop(fs::rename(&aside, path)))?;
-    kept.iter().try_for_each(|name| fs::rename(aside.join(name), path.join(name)))?;
     fs::remove_dir_all(aside)
 }
 

@@ -81,7 +81,8 @@ fn recognises(Sample { json, file, .. }: &Sample) -> Option<Kind> {
 
 fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
     let mut batch = Batch::new("confluence", "Confluence", Role::System);
-    batch.members_request = Some("GET /wiki/rest/api/group/{}/membersByGroupId");
+    batch.members_request =
+        Some("GET /wiki/rest/api/group/{}/membersByGroupId, saved as members/{}.json");
     let people = people::read(reading, &mut batch)?;
     pages::read(reading, &people, &mut batch)?;
     Ok(vec![batch])

@@ -20,6 +20,9 @@ use crate::sources::vendors::{Batch, Reading, cycles};
 use crate::support::Cancelled;
 use crate::support::text::markup;
 
+/// A list of ancestors is cut at the top to this many, and does not say so.
+const ANCESTORS_PER_REPLY: usize = 25;
+
 /// From either version of the API.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -74,6 +77,8 @@ struct Node {
     kind: Option<Name>,
     /// `None` if it is not known; `Some(None)` at the top of the space.
     parent: Option<Option<Name>>,
+    /// Replies disagree about its parent, so neither is believed.
+    has_moved: bool,
     space: Option<Name>,
     restrictions: Vec<(Restriction, Origin)>,
     is_exported: bool,
@@ -104,7 +109,9 @@ pub fn read(reading: &mut Reading, people: &People, batch: &mut Batch) -> Result
     for (id, list) in
         reading.lists::<Ancestor>(ANCESTORS)?.into_iter().filter(|(_, list)| list.is_whole())
     {
-        site.place(&id, list.entries.into_iter().map(|(ancestor, _)| ancestor), &list.origin);
+        let is_from_top = list.entries.len() < ANCESTORS_PER_REPLY;
+        let ancestors = list.entries.into_iter().map(|(ancestor, _)| ancestor);
+        site.place(&id, is_from_top.then_some(None), ancestors, &list.origin);
     }
     for (id, list) in reading.lists::<Restriction>(RESTRICTIONS)? {
         match site.nodes.get_mut(&id) {
@@ -157,7 +164,7 @@ impl Site {
             self.node(parent, origin);
         }
         if let Some(ancestors) = content.ancestors.filter(|_| !follows_page) {
-            self.place(id, ancestors, origin);
+            self.place(id, Some(None), ancestors, origin);
         }
         let node = self.node(id, origin);
         node.is_exported = true;
@@ -165,7 +172,7 @@ impl Site {
             !matches!(content.status.as_deref(), None | Some("current" | "archived"));
         node.kind = content.r#type.or(node.kind.take());
         let is_blog_post = node.kind.as_deref() == Some("blogpost");
-        node.parent = node.parent.take().or(parent).or(is_blog_post.then_some(None));
+        node.hear_of_parent(parent.or(is_blog_post.then_some(None)));
         let space = content.space.or(content.space_id.map(Space::with_id));
         node.space = space.and_then(|space| spaces.add(space, origin)).or(node.space.take());
         node.restrictions
@@ -186,16 +193,21 @@ impl Site {
         }
     }
 
-    /// Records the parent of a page and of each of its ancestors.
-    fn place(&mut self, id: &Name, ancestors: impl IntoIterator<Item = Ancestor>, origin: &Origin) {
-        let mut parent = None;
+    /// Records the parent of a page and of each of its ancestors, given that of the first.
+    fn place(
+        &mut self,
+        id: &Name,
+        mut parent: Option<Option<Name>>,
+        ancestors: impl IntoIterator<Item = Ancestor>,
+        origin: &Origin,
+    ) {
         for ancestor in ancestors {
             let node = self.node(&ancestor.id.0, origin);
-            node.parent.get_or_insert(parent.replace(ancestor.id.0));
+            node.hear_of_parent(parent.replace(Some(ancestor.id.0)));
             node.kind = node.kind.take().or(ancestor.r#type);
             node.doc.content.title = node.doc.content.title.take().or(ancestor.title);
         }
-        self.node(id, origin).parent = Some(parent);
+        self.node(id, origin).hear_of_parent(parent);
     }
 
     fn spoil(&mut self, id: &Name, flaw: Flaw) {
@@ -241,12 +253,19 @@ impl Site {
         let (mut climb, mut top) = (Vec::new(), start);
         let mut chain = loop {
             let Some(parent) = self.parent(top) else {
-                let request =
-                    || format!("GET /wiki/api/v2/pages/{}/ancestors", self.nodes[start].doc.id);
-                break self.nodes[top]
-                    .parent
-                    .is_none()
-                    .then(|| batch.missing("the page's ancestors are not all known", request()));
+                let top = &self.nodes[top];
+                let (why, about) = if top.has_moved {
+                    ("replies disagree about the page's ancestors", top)
+                } else {
+                    ("the page's ancestors are not all known", &self.nodes[start])
+                };
+                let request = || {
+                    format!(
+                        "GET /wiki/api/v2/pages/{0}/ancestors, saved as ancestors/{0}.json",
+                        about.doc.id
+                    )
+                };
+                break top.parent.is_none().then(|| batch.missing(why, request()));
             };
             if let Some(known) = self.chains.get(&parent) {
                 break known.clone();
@@ -278,13 +297,20 @@ impl Site {
 }
 
 impl Node {
+    fn hear_of_parent(&mut self, parent: Option<Option<Name>>) {
+        self.has_moved |= parent.is_some() && self.parent.is_some() && parent != self.parent;
+        self.parent = self.parent.take().or(parent).filter(|_| !self.has_moved);
+    }
+
     fn work_out_demands(&mut self, people: &People, batch: &mut Batch) {
         if matches!(self.kind.as_deref(), Some("attachment" | "comment")) {
             return batch.assume("Attachments and comments have the readers of their page.");
         }
         let missing = |batch: &mut Batch| {
-            let request =
-                format!("GET /wiki/rest/api/content/{}/restriction/byOperation", self.doc.id);
+            let request = format!(
+                "GET /wiki/rest/api/content/{0}/restriction/byOperation, saved as restrictions/{0}.json",
+                self.doc.id
+            );
             batch.missing("a restriction on it or above it is missing from the export", request)
         };
         self.demands = match restrictions::level(&self.restrictions, people, batch) {

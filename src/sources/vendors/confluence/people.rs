@@ -9,6 +9,9 @@ use crate::sources::vendors::reply::{Entry, Id};
 use crate::sources::vendors::{Batch, Reading};
 use crate::support::Cancelled;
 
+pub const MAY_USE_SITE: &str =
+    "An account whose status and licence were not exported may use the site.";
+
 pub struct People {
     group_ids: FxHashMap<Name, Name>,
     /// Whether every account of the site is known.
@@ -132,7 +135,7 @@ impl User {
         account.active &= may_use != Some(false)
             && !matches!(self.account_status.as_deref(), Some("inactive" | "closed"));
         if may_use.is_none() && self.account_status.is_none() {
-            batch.assume("An account whose status and licence were not exported may use the site.");
+            batch.assume(MAY_USE_SITE);
         }
         Some(Principal::User(id.clone()))
     }

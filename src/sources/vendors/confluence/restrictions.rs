@@ -64,14 +64,16 @@ pub fn level(replies: &[(Restriction, Origin)], people: &People, batch: &mut Bat
             .collect()
     };
     let (readers, editors) = (of("read"), of("update"));
-    let is_whole = is_whole(readers.iter().filter_map(|(subjects, _)| subjects.user.as_ref()))
-        && is_whole(readers.iter().filter_map(|(subjects, _)| subjects.group.as_ref()));
+    let are_whole = |lists: &[(&Subjects, &Origin)]| {
+        is_whole(lists.iter().filter_map(|(subjects, _)| subjects.user.as_ref()))
+            && is_whole(lists.iter().filter_map(|(subjects, _)| subjects.group.as_ref()))
+    };
     let mut rules = |lists: &[(&Subjects, &Origin)]| -> Vec<_> {
         lists.iter().flat_map(|(subjects, origin)| subjects.rules(origin, people, batch)).collect()
     };
     let mut allowed = rules(&readers);
     if allowed.is_empty() {
-        return if is_whole { Level::Open } else { Level::Unknown };
+        return if are_whole(&readers) { Level::Open } else { Level::Unknown };
     }
     // Where viewing is restricted, whoever may edit may view.
     allowed.extend(rules(&editors));
@@ -80,7 +82,7 @@ pub fn level(replies: &[(Restriction, Origin)], people: &People, batch: &mut Bat
             "Where only a page's read restriction was exported, it also names the page's editors.",
         );
     }
-    Level::Only(allowed, is_whole)
+    Level::Only(allowed, are_whole(&readers) && (editors.is_empty() || are_whole(&editors)))
 }
 
 /// Whether the pages join up from the start to one that is the last.

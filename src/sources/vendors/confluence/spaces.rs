@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use smol_str::format_smolstr;
 
-use super::people::{Operation, People};
+use super::people::{MAY_USE_SITE, Operation, People};
 use super::restrictions::Subjects;
 use super::{ASSIGNMENTS, PERMISSIONS, ROLES, SPACES};
 use crate::model::import::{Form, Question};
@@ -208,7 +208,8 @@ impl Spaces {
             || fetched.is_some_and(List::is_trusted)
             || assigned.is_some_and(List::is_trusted);
         if !has_entries || fetched.is_some_and(|list| !list.is_whole()) {
-            let request = format!("GET /wiki/api/v2/spaces/{id}/permissions");
+            let request =
+                format!("GET /wiki/api/v2/spaces/{id}/permissions, saved as permissions/{id}.json");
             ways_in.push(
                 viewers
                     .batch
@@ -216,7 +217,9 @@ impl Spaces {
             );
         }
         if assigned.map_or(self.roles.is_some(), |list| !list.is_whole()) {
-            let request = format!("GET /wiki/api/v2/spaces/{id}/role-assignments");
+            let request = format!(
+                "GET /wiki/api/v2/spaces/{id}/role-assignments, saved as role-assignments/{id}.json"
+            );
             ways_in.push(
                 viewers
                     .batch
@@ -262,7 +265,12 @@ impl Viewers<'_, '_> {
             holder.r#type.to_lowercase().as_str(),
             id.to_lowercase().replace('_', "-").as_str(),
         ) {
-            ("user", _) => Principal::User(id),
+            ("user", _) => {
+                if !self.batch.accounts.contains_key(&id) {
+                    self.batch.assume(MAY_USE_SITE);
+                }
+                Principal::User(id)
+            }
             ("group", _) => Principal::Group(id),
             (_, "anonymous-users") => return self.anonymous(origin),
             (_, "authenticated-users" | "all-licensed-users") => self.people.licensed(self.batch),

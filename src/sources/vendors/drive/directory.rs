@@ -15,6 +15,8 @@ const USERS_REQUEST: &str = "GET /admin/directory/v1/users?customer=my_customer"
 pub struct Directory {
     /// The domains of the organisation's own accounts.
     pub domains: FxHashSet<Name>,
+    /// The domains of those accounts' aliases.
+    pub alias_domains: FxHashSet<Name>,
     /// Whether every account of the organisation is known.
     pub is_whole: bool,
     /// A group's id or alias to its address.
@@ -181,6 +183,9 @@ impl Directory {
                 batch.assume("Sharing with a domain or the whole organisation does not reach guest accounts.");
             } else {
                 self.domains.extend(account.domain().map(Name::from));
+                let aliases = account.addresses.iter().skip(1);
+                self.alias_domains
+                    .extend(aliases.filter_map(|it| Some(it.rsplit_once('@')?.1.into())));
             }
             if user.suspended.is_none() {
                 batch.assume("A user whose record has no suspended field is active.");

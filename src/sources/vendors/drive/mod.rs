@@ -55,7 +55,8 @@ fn recognises(Sample { json, .. }: &Sample) -> Option<Kind> {
 
 fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
     let mut batch = Batch::new("drive", "Google Drive", Role::System);
-    batch.members_request = Some("GET /admin/directory/v1/groups/{}/members");
+    batch.members_request =
+        Some("GET /admin/directory/v1/groups/{}/members, saved as members/{}.json");
     let directory = directory::read(reading, &mut batch)?;
     tree::read(reading, &directory, &mut batch)?;
     reading.add_bodies(&mut batch);

@@ -114,7 +114,7 @@ fn domain_rule(domain: &Name, grant: Grant, directory: &Directory, batch: &mut B
         let who = batch.unlistable_group(&format!("the target audience {domain}"), &grant.origin);
         return Rule::Grant(Grant { who, ..grant });
     }
-    if !directory.domains.contains(domain) {
+    if !directory.domains.contains(domain) && !directory.alias_domains.contains(domain) {
         // The domain's people are not listed, so one row stands for them.
         let stand_in = batch.account(&format_smolstr!("*@{domain}"), &grant.origin);
         stand_in.add_name(Some(&format!("Anyone at {domain}")));
@@ -128,7 +128,7 @@ fn domain_rule(domain: &Name, grant: Grant, directory: &Directory, batch: &mut B
         is_own(account) && account.domain() == Some(domain)
     });
     let at_domain = Rule::Grant(Grant { who, ..grant.clone() });
-    if directory.domains.len() == 1 {
+    if directory.domains.iter().all(|own| own == domain) {
         return at_domain;
     }
     let colleagues = Rule::Grant(Grant { who: directory.organisation(batch), ..grant });

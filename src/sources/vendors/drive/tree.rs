@@ -33,8 +33,7 @@ struct File {
     modified_time: Option<Time>,
     web_view_link: Option<Name>,
     shortcut_details: Option<Shortcut>,
-    #[serde(default)]
-    inherited_permissions_disabled: bool,
+    inherited_permissions_disabled: Option<bool>,
     has_augmented_permissions: Option<bool>,
     #[serde(default)]
     permission_ids: Vec<IgnoredAny>,
@@ -71,6 +70,16 @@ struct Restrictions {
 impl Entry for File {
     const LIST: &'static str = "files";
     const ALONE: bool = true;
+}
+
+impl File {
+    fn is_limited(&self) -> bool {
+        self.inherited_permissions_disabled == Some(true)
+    }
+
+    fn is_folder(&self) -> bool {
+        self.mime_type.as_deref() == Some(FOLDER)
+    }
 }
 
 impl Entry for Drive {
@@ -216,7 +225,7 @@ impl Tree<'_> {
                 ..Content::default()
             },
             parent: self.parent(file).cloned(),
-            container: file.mime_type.as_deref() == Some(FOLDER),
+            container: file.is_folder(),
             origin: origin.clone(),
             ..Doc::new(file.id.0.clone())
         };
@@ -252,9 +261,7 @@ impl Tree<'_> {
             .map(|(permission, origin)| (permission, origin));
         let mut ways_in: Vec<_> = inline
             .chain(fetched)
-            .filter(|(permission, _)| {
-                !file.inherited_permissions_disabled || permission.survives_limit()
-            })
+            .filter(|(permission, _)| !file.is_limited() || permission.survives_limit())
             .filter_map(|(permission, origin)| permission.rule(origin, self.directory, batch))
             .collect();
         let listed = list.map_or(file.permissions.len(), |list| list.entries.len());
@@ -265,7 +272,10 @@ impl Tree<'_> {
 
         let has_none_of_its_own =
             file.drive_id.is_some() && file.has_augmented_permissions == Some(false);
-        let inherits = !file.inherited_permissions_disabled && self.parent(file).is_some();
+        let inherits = !file.is_limited() && self.parent(file).is_some();
+        if inherits && file.is_folder() && file.inherited_permissions_disabled.is_none() {
+            batch.assume("A folder whose record has no inheritedPermissionsDisabled field does not have limited access.");
+        }
         if has_none_of_its_own && inherits {
             return None;
         }
@@ -276,7 +286,7 @@ impl Tree<'_> {
             // No limited folder shuts out a shared drive's managers.
             ways_in.push(self.members(drive, "managers", Permission::is_organizer, batch));
         }
-        if !(has_none_of_its_own && file.inherited_permissions_disabled) {
+        if !(has_none_of_its_own && file.is_limited()) {
             ways_in.push(missing_permissions(id, batch));
         }
         if inherits {
@@ -330,6 +340,6 @@ impl Tree<'_> {
 fn missing_permissions(id: &str, batch: &mut Batch) -> Rule {
     batch.missing(
         "its permissions are missing from the export",
-        format!("GET /drive/v3/files/{id}/permissions?supportsAllDrives=true&fields=*"),
+        format!("GET /drive/v3/files/{id}/permissions?supportsAllDrives=true&fields=*, saved as permissions/{id}.json"),
     )
 }

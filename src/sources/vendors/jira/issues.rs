@@ -5,10 +5,10 @@ use serde_json::{Map, Value};
 use smol_str::format_smolstr;
 
 use super::holders::Scope;
-use super::people::{Group, People};
+use super::people::{self, Group, People};
 use super::projects::{Project, Projects};
 use super::{COMMENTS, ISSUES};
-use crate::model::{Content, Doc, Grant, Inherit, Name, Origin, Principal, Rule};
+use crate::model::{Content, Doc, Grant, Inherit, Mention, Name, Origin, Principal, Rule};
 use crate::sources::vendors::batch::{Table, admit, grant};
 use crate::sources::vendors::paging::List;
 use crate::sources::vendors::reply::{Entry, Head, Id, Time, stated};
@@ -58,6 +58,9 @@ struct Comment {
     #[serde(default)]
     body: Value,
     visibility: Option<Visibility>,
+    /// False on a service desk's internal note.
+    #[serde(rename = "jsdPublic")]
+    is_for_customers: Option<bool>,
     updated: Option<Time>,
 }
 
@@ -113,10 +116,13 @@ pub fn read(
             issue_origin: origin,
         };
         let mut doc = issue.doc(origin, container_id(key));
-        let level =
-            issue.parent_task().and_then(|key| issues.get(key)).map_or(issue, |(parent, _)| parent);
+        let parent = issue.parent_task().and_then(|key| issues.get(key)).map(|(parent, _)| parent);
         let mut conditions = vec![browse(&scope, batch)];
-        conditions.extend(level.security(&scope, batch));
+        conditions.extend(parent.and_then(|parent| parent.security(&scope, batch)));
+        if parent.is_none_or(|parent| issue.level().is_some_and(|own| parent.level() != Some(own)))
+        {
+            conditions.extend(issue.security(&scope, batch));
+        }
         admit(&mut doc, vec![Rule::All(conditions)]);
         let fetched = std::iter::once(&issue.key)
             .chain(&issue.id)
@@ -152,7 +158,9 @@ const LICENCE: &str = "licence";
 fn browse(scope: &Scope, batch: &mut Batch) -> Rule {
     let key = &scope.project.key.0;
     let Some(holders) = scope.projects.browse(scope.project) else {
-        let request = format!("GET /rest/api/3/project/{key}/permissionscheme?expand=permissions");
+        let request = format!(
+            "GET /rest/api/3/project/{key}/permissionscheme?expand=permissions, saved as schemes/{key}.json"
+        );
         return batch
             .missing("the project's permission scheme is missing from the export", request);
     };
@@ -201,6 +209,10 @@ impl Issue {
         fields.get("parent")?["key"]
             .as_str()
             .filter(|_| fields.get("issuetype").is_some_and(|kind| kind["subtask"] == true))
+    }
+
+    fn level(&self) -> Option<&Id> {
+        Some(&self.fields.security.as_ref()?.as_ref()?.id)
     }
 
     fn security(&self, scope: &Scope, batch: &mut Batch) -> Option<Rule> {
@@ -256,7 +268,7 @@ impl Issue {
         {
             batch.missing(
                 "some comments are not here at all",
-                format!("GET /rest/api/3/issue/{}/comment", issue.id),
+                format!("GET /rest/api/3/issue/{0}/comment, saved as comments/{0}.json", issue.id),
             );
         }
         for (comment, origin) in all.values() {
@@ -285,6 +297,9 @@ impl Comment {
         let id = format_smolstr!("{}/{}", issue.id, self.id.0);
         let mut doc =
             Doc { content, parent: Some(issue.id.clone()), origin: origin.clone(), ..Doc::new(id) };
+        if self.is_for_customers == Some(false) {
+            doc.access.deny.push(Mention { who: people::customers(), origin: origin.clone() });
+        }
         if let Some(Visibility { r#type, value, identifier }) = &self.visibility {
             let who = match (r#type.as_str(), value.as_ref().or(identifier.as_ref())) {
                 ("role", Some(name)) => {

@@ -11,6 +11,7 @@ use crate::sources::vendors::{Batch, Reading};
 use crate::support::Cancelled;
 
 const NO_LICENCES: &str = "the groups that have a licence are not all known";
+const CUSTOMERS: &str = "(customers)";
 const PRODUCTS_REQUEST: &str = "GET /rest/api/3/applicationrole";
 
 /// Groups go by name, the one thing that every reply gives.
@@ -98,9 +99,11 @@ pub fn read(
         user.principal(origin, batch);
     }
     people.has_all_users = users.as_ref().is_some_and(|list| list.is_trusted());
-    if !people.has_all_users {
-        batch.assume("An account that no reply marks as inactive is active.");
-    }
+    batch.assume(if people.has_all_users {
+        "Every page of users was saved; users/search does not mark its last one."
+    } else {
+        "An account that no reply marks as inactive is active."
+    });
     let members = reading.lists::<User>(MEMBERS)?;
     for (subject, list) in &members {
         let mention = |(user, origin): &(User, Origin)| Mention {
@@ -117,6 +120,11 @@ pub fn read(
     }
     batch.accounts_cut = users.and_then(|list| list.cut);
     Ok(people)
+}
+
+/// [`People::may_use_jira`] fills this group in.
+pub fn customers() -> Principal {
+    Principal::Group(CUSTOMERS.into())
 }
 
 impl People {
@@ -147,16 +155,18 @@ impl People {
         }
     }
 
-    /// What every reader but an anonymous one needs, whatever the scheme says.
+    /// What every reader but an anonymous one needs, whatever the scheme says. Call this once
+    /// every account has been read.
     pub fn may_use_jira(&self, batch: &mut Batch) -> Rule {
+        let mut of_kind = |id, name, kind| {
+            batch.group_of_accounts(id, name, true, |account| account.kind == kind)
+        };
+        let customers = of_kind(CUSTOMERS, "portal customers", UserKind::External);
         if self.products.is_some() {
-            return self.licensed(None, &Origin::default(), batch);
+            let apps = of_kind("(apps)", "apps, which need no licence", UserKind::Bot);
+            return Rule::Any(vec![self.licensed(None, &Origin::default(), batch), apps.into()]);
         }
         batch.assume("Application roles were not exported, so every account but a portal customer's is taken to have a Jira licence.");
-        let customers =
-            batch.group_of_accounts("(customers)", "portal customers", true, |account| {
-                account.kind == UserKind::External
-            });
         Rule::Not(Box::new(customers.into()))
     }
 }

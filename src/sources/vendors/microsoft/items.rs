@@ -85,7 +85,7 @@ pub fn read(reading: &mut Reading, tenant: &Tenant, batch: &mut Batch) -> Result
             }
             if !list.is_some_and(List::is_trusted) {
                 let request = format!(
-                    "GET /drives/{}/items/{id}/permissions",
+                    "GET /drives/{}/items/{id}/permissions, saved as permissions/{id}.json",
                     parent.drive_id.as_deref().unwrap_or("<drive>")
                 );
                 ways_in.push(batch.missing("its permissions are missing from the export", request));

@@ -87,7 +87,7 @@ fn recognises(Sample { json, file, .. }: &Sample) -> Option<Kind> {
 
 fn read(reading: &mut Reading) -> Result<Vec<Batch>, ReadError> {
     let mut batch = Batch::new("m365", "Microsoft 365", Role::System);
-    batch.members_request = Some("GET /groups/{}/members");
+    batch.members_request = Some("GET /groups/{}/members, saved as members/{}.json");
     let tenant = people::read(reading, &mut batch)?;
     items::read(reading, &tenant, &mut batch)?;
     connector::read(reading, &tenant, &mut batch)?;

@@ -64,6 +64,9 @@ pub fn read(reading: &mut Reading, batch: &mut Batch) -> Result<Tenant, Cancelle
             if list.entries.iter().any(|(user, _)| user.account_enabled.is_none()) {
                 batch.assume("A user whose record has no accountEnabled field may sign in.");
             }
+            if list.entries.iter().any(|(user, _)| user.user_type.is_none()) {
+                batch.assume("A user whose record has no userType field is a guest only if their login has #EXT# in it.");
+            }
             tenant.has_all_users = list.cut.is_none();
             batch.accounts_cut = list.cut;
         }
@@ -143,7 +146,7 @@ impl Tenant {
                 if !batch.groups[&owners].complete {
                     batch.missing(
                         "the owners of a group are not all known",
-                        format!("GET /groups/{group}/owners"),
+                        format!("GET /groups/{group}/owners, saved as owners/{group}.json"),
                     );
                 }
                 Principal::Group(owners)

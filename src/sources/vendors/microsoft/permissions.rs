@@ -166,7 +166,10 @@ impl IdentitySet {
         let address = details.and_then(|user| user.email.as_deref()).map(caseless);
         match user {
             // The older fields put groups under `user` too.
-            Some(id) if batch.groups.contains_key(&id) => (Some(Principal::Group(id)), true),
+            Some(id) if batch.groups.contains_key(&id) => {
+                batch.assume("A group that only the older grantedTo field names stands for its members, not for its owners alone.");
+                (Some(Principal::Group(id)), true)
+            }
             Some(id) => {
                 let is_sure = is_v2 || place.tenant.has_all_groups;
                 let account = batch.mention(&id, place.origin);

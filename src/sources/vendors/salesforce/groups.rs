@@ -157,9 +157,7 @@ impl<'a> Groups<'a> {
                 .filter_map(move |row| row.key(wanted))
         };
         let unless_has = |kind, column| {
-            (!self.export.is_whole(kind)
-                || self.export.rows(kind).next().is_some_and(|row| row.get(column).is_none()))
-            .then_some(kind)
+            (!self.export.is_whole(kind) || self.export.lacks_column(kind, column)).then_some(kind)
         };
         let of_type = |is_wanted: fn(&str) -> bool| Members {
             users: self
@@ -338,6 +336,8 @@ fn add_accounts(export: &Export, batch: &mut Batch) {
             };
             let account = batch.account(&key.into(), &row.origin);
             account.add_name(row.text("name"));
+            let parts = ["firstname", "lastname"].map(|part| row.text(part).unwrap_or_default());
+            account.add_name(Some(&parts.join(" ")));
             account.add_address(row.text("email").unwrap_or_default());
             account.logins = ["username", "id"]
                 .into_iter()

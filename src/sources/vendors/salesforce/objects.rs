@@ -147,10 +147,13 @@ impl<'a> Objects<'a> {
             }
         }
         let lacks = [OBJECT_PERMISSIONS, SETS].into_iter().find(|kind| !self.export.is_whole(kind));
-        if let Some(table) = lacks.or(rows.is_empty().then_some(OBJECT_PERMISSIONS)) {
-            may_read.push(lacking(table, batch));
-            sees_all.push(lacking(table, batch));
-        }
+        let lacks_column = |kind, column| self.export.lacks_column(kind, column).then_some(kind);
+        let lacks = lacks
+            .or(rows.is_empty().then_some(OBJECT_PERMISSIONS))
+            .or(lacks_column(SETS, "permissionsviewalldata"));
+        may_read.extend(lacks.map(|table| lacking(table, batch)));
+        let lacks = lacks.or(lacks_column(OBJECT_PERMISSIONS, "permissionsviewallrecords"));
+        sees_all.extend(lacks.map(|table| lacking(table, batch)));
         (Some(Rule::Any(may_read)), sees_all)
     }
 

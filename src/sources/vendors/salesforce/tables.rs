@@ -48,7 +48,7 @@ const COLUMNS: [(Kind, &[&str]); 18] = [
 ];
 
 /// How far down a header is looked for, below a title or a `sep=` line.
-const HEADER_LINES: usize = 10;
+const HEADER_LINES: usize = 40;
 
 const FLAGS: [&str; 7] = [
     "isactive",
@@ -109,18 +109,18 @@ pub fn recognises(Sample { file, files, text, json, .. }: &Sample) -> Option<Kin
             kind_of(&json.keys("records[].").map(caseless).collect::<Vec<_>>())
         }
         "csv" | "tsv" => {
-            let mut top = text.lines().take(HEADER_LINES).map(|line| {
-                line.split([',', ';', '\t'])
-                    .map(|cell| caseless(cell.trim().trim_matches('"')))
-                    .collect::<Vec<_>>()
+            let top = text.split(['\n', '\r']).take(HEADER_LINES).map(|line| {
+                line.split([',', ';', '\t', '|'])
+                    .map(|cell| column_name(cell.trim().trim_matches('"')))
+                    .collect()
             });
-            let kind = top.find_map(|cells| kind_of(&cells));
-            // Other systems have ids and owners too, though not of this form.
-            kind.filter(|&kind| {
-                kind != RECORDS
-                    || top.next().is_none_or(|cells| cells.iter().any(|cell| key(cell).is_some()))
-            })
+            kind_of_rows(top.filter(|cells: &Vec<_>| cells.iter().any(|cell| !cell.is_empty())))
         }
+        "xlsx" => Sheet::with_any_header(file).ok().and_then(|sheet| {
+            let header = sheet.header.iter().map(|title| column_name(title)).collect();
+            let rows = sheet.rows.iter().map(|row| row.cells.iter().map(Name::from).collect());
+            kind_of_rows(std::iter::once(header).chain(rows.take(1)))
+        }),
         _ => return None,
     };
     // Without these two tables more people read, so a damaged one must not pass for an absent one.
@@ -130,6 +130,19 @@ pub fn recognises(Sample { file, files, text, json, .. }: &Sample) -> Option<Kin
         "User" if has_roles() => Some(USERS),
         name => name.ends_with("__c").then_some(RECORDS),
     })
+}
+
+fn kind_of_rows(mut rows: impl Iterator<Item = Vec<Name>>) -> Option<Kind> {
+    // Other systems have ids and owners too, though not of this form.
+    let has_id = |cells: Vec<Name>| cells.iter().any(|cell| key(cell).is_some());
+    let kind = rows.find_map(|cells| kind_of(&cells))?;
+    (kind != RECORDS || rows.next().is_none_or(has_id)).then_some(kind)
+}
+
+/// `Owner ID` and `owner_id` are `ownerid`. A custom field keeps its underscores.
+fn column_name(title: &str) -> Name {
+    let title = caseless(title);
+    if title.ends_with("__c") { title } else { title.replace([' ', '\u{a0}', '_'], "").into() }
 }
 
 fn kind_of(columns: &[Name]) -> Option<Kind> {
@@ -190,6 +203,11 @@ impl Export {
         self.tables(kind).iter().flat_map(Table::sound_rows)
     }
 
+    pub fn lacks_column(&self, kind: Kind, column: &str) -> bool {
+        let mut first_rows = self.tables(kind).iter().filter_map(|table| table.sound_rows().next());
+        first_rows.any(|row| row.get(column).is_none())
+    }
+
     /// Whether the table was exported, and every row of it could be read.
     pub fn is_whole(&self, kind: Kind) -> bool {
         !self.tables(kind).is_empty() && self.tables(kind).iter().all(Table::is_whole)
@@ -211,7 +229,7 @@ impl Table {
         let first_columns: Vec<_> =
             COLUMNS.iter().filter(|(of, _)| *of == kind).map(|(_, needed)| needed[0]).collect();
         let rows = Sheet::with_column(file, &first_columns).and_then(|sheet| {
-            let columns: Arc<[_]> = sheet.header.iter().map(|title| caseless(title)).collect();
+            let columns: Arc<[_]> = sheet.header.iter().map(|title| column_name(title)).collect();
             if kind == USERS && sheet.rows.is_empty() {
                 return Err(file.origin().error("this lists no users; export it again"));
             } else if kind != RECORDS && kind_of(&columns) != Some(kind) {
@@ -260,8 +278,8 @@ impl Row {
 
     pub fn flag(&self, column: &str) -> Option<bool> {
         match caseless(self.get(column)?).as_str() {
-            "true" | "1" => Some(true),
-            "false" | "0" => Some(false),
+            "true" | "yes" | "1" => Some(true),
+            "false" | "no" | "0" => Some(false),
             _ => None,
         }
     }

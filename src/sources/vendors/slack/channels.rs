@@ -25,6 +25,9 @@ struct Channel {
     members: Vec<Name>,
     #[serde(default)]
     is_private: bool,
+    /// The older name for a private channel.
+    #[serde(default)]
+    is_group: bool,
     #[serde(default)]
     is_im: bool,
     #[serde(default)]
@@ -148,7 +151,7 @@ impl Channel {
         match list {
             _ if self.is_im || self.is_mpim => Privacy::Direct,
             "dms" | "mpims" => Privacy::Direct,
-            _ if self.is_private => Privacy::Private,
+            _ if self.is_private || self.is_group => Privacy::Private,
             "groups" => Privacy::Private,
             "channels" => Privacy::Public,
             _ => Privacy::Unknown,

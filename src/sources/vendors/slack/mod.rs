@@ -4,6 +4,7 @@ mod channels;
 mod messages;
 mod users;
 
+use super::detect::ATTACHMENT;
 use super::{Batch, Kind, Reader, Reading, Role, Sample};
 use crate::sources::ReadError;
 
@@ -16,6 +17,8 @@ pub const READER: Reader = Reader {
         ("groups", CHANNELS),
         ("mpims", CHANNELS),
         ("dms", CHANNELS),
+        ("__uploads", ATTACHMENT),
+        ("attachments", ATTACHMENT),
     ],
     connects: false,
     read,

@@ -1,6 +1,6 @@
 //! Accounts, and who is a full member of which workspace.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use smol_str::format_smolstr;
@@ -8,7 +8,7 @@ use smol_str::format_smolstr;
 use super::USERS;
 use crate::model::{Mention, Name, Origin, Principal, Rule, UserKind};
 use crate::sources::vendors::batch::{Table, allow, perhaps};
-use crate::sources::vendors::paging::{folder_of, stem};
+use crate::sources::vendors::paging::{folder_name, folder_of, stem};
 use crate::sources::vendors::reply::{Entry, Id, or_default};
 use crate::sources::vendors::{Batch, Reading};
 use crate::support::Cancelled;
@@ -62,19 +62,28 @@ impl Entry for User {
 
 pub fn read(reading: &mut Reading, batch: &mut Batch) -> Result<Workspaces, Cancelled> {
     let mut folders = Table::default();
-    for (file, list) in reading.gather::<User>(USERS, |file| file.into())? {
-        let (folder, is_organisation) = (folder_of(&file), stem(&file) == "org_users");
+    let lists = reading.gather::<User>(USERS, |file| file.into())?;
+    let above_teams: BTreeSet<_> = (lists.keys().map(|file| folder_of(file)))
+        .filter(|folder| folder_name(folder) == "teams")
+        .map(|folder| Name::from(folder_of(folder_of(folder))))
+        .collect();
+    for (file, list) in lists {
+        let folder = folder_of(&file);
+        let is_organisation = stem(&file) == "org_users" || above_teams.contains(folder);
         *folders.entry(folder.into()).or_default() |= is_organisation;
         let home = commonest_team(&list.entries).filter(|_| !is_organisation);
+        let own_teams: BTreeSet<_> =
+            list.entries.iter().flat_map(|(user, _)| user.enterprise_teams()).chain(home).collect();
         let mut full_members = BTreeMap::from([(Name::from(folder), Vec::new())]);
         for (user, origin) in &list.entries {
-            if user.record(home, origin, batch) == UserKind::Staff {
-                let teams = user
-                    .enterprise_user
-                    .iter()
-                    .flat_map(|enterprise| &enterprise.teams)
-                    .chain(&user.teams);
-                for workspace in teams.chain(&user.team_id).cloned().chain([folder.into()]) {
+            if user.record(&own_teams, origin, batch) == UserKind::Staff {
+                let teams: BTreeSet<_> = user.enterprise_teams().chain(&user.team_id).collect();
+                // A workspace's list also names colleagues whom it only meets in shared channels.
+                let is_here = teams.is_empty() || home.is_none_or(|home| teams.contains(home));
+                if !is_here {
+                    batch.assume("An Enterprise account belongs only to the workspaces that its record lists.");
+                }
+                for workspace in teams.into_iter().cloned().chain(is_here.then(|| folder.into())) {
                     let member =
                         Mention { who: Principal::User(user.id.0.clone()), origin: origin.clone() };
                     full_members.entry(workspace).or_default().push(member);
@@ -128,9 +137,15 @@ impl Workspaces {
 }
 
 impl User {
-    fn record(&self, home: Option<&Name>, origin: &Origin, batch: &mut Batch) -> UserKind {
+    fn enterprise_teams(&self) -> impl Iterator<Item = &Name> {
+        self.enterprise_user.iter().flat_map(|enterprise| &enterprise.teams).chain(&self.teams)
+    }
+
+    fn record(&self, own_teams: &BTreeSet<&Name>, origin: &Origin, batch: &mut Batch) -> UserKind {
         let is_foreign = self.enterprise_user.is_none()
-            && home.zip(self.team_id.as_ref()).is_some_and(|(home, team)| home != team);
+            && self.teams.is_empty()
+            && !own_teams.is_empty()
+            && self.team_id.as_ref().is_some_and(|team| !own_teams.contains(team));
         let kind = if self.is_bot || self.is_app_user || self.id.0 == "USLACKBOT" {
             UserKind::Bot
         } else if self.is_stranger || is_foreign {

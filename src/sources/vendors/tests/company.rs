@@ -190,7 +190,7 @@ fn coverage_counts_what_is_unknown_and_says_what_to_fetch() {
     let requests: Vec<_> = drive.gaps.iter().flat_map(|gap| &gap.fetch).collect();
     assert!(requests.iter().any(|request| request.contains("/files/offer-letter/permissions")));
     assert!(
-        requests.iter().any(|request| request.ends_with("/groups/board@larkspur.test/members"))
+        requests.iter().any(|request| request.ends_with("/members, saved as members/board@larkspur.test.json"))
     );
     assert_eq!(requests.len(), 5);
 }

@@ -111,15 +111,76 @@ fn a_field_given_twice_spoils_its_record() {
 }
 
 #[test]
-fn replies_from_two_sites_are_an_error() {
-    let mixed = Export::of_company("jira/")
-        .replacing("jira/issues.json", "larkspur.example.com", "other.example.com")
+fn replies_from_two_sites_are_refused() {
+    let users = |customer| json!({"users": [{"primaryEmail": "a@b.test", "customerId": customer}]});
+    for mixed in [
+        Export::of_company("jira/").replacing(
+            "jira/issues.json",
+            "larkspur.example.com",
+            "other.example.com",
+        ),
+        Export::default().with("a/users.json", users("C1")).with("b/users.json", users("C2")),
+    ] {
+        let refusal = mixed.read().unwrap_err().to_string();
+        assert!(refusal.contains("import one site at a time"), "{refusal}");
+    }
+}
+
+#[test]
+fn an_older_copy_of_a_list_does_not_bring_back_a_member() {
+    let members = |email| json!({"kind": "admin#directory#members", "members": [{"email": email, "type": "USER"}]});
+    let export = Export::of_company("drive/")
+        .with("drive/members/platform@larkspur.test.json", members("hal@larkspur.test"));
+    let with_copy = |email| {
+        export.clone().with("old/members/platform@larkspur.test.json", members(email)).open()
+    };
+    check(&with_copy("hal@larkspur.test"), "design-doc: bo hal");
+    let rivals = with_copy("cy@larkspur.test");
+    check(&rivals, "design-doc: bo / unknown: others");
+    assert!(rivals.problems()[0].message.contains("they differ; keep one"));
+}
+
+#[test]
+fn a_hole_between_pages_is_seen_whatever_their_names() {
+    let page = |start, id: &[&str]| {
+        let results: Vec<_> = id.iter().map(|id| json!({"accountId": id})).collect();
+        json!({"results": results, "start": start, "limit": 1, "size": id.len()})
+    };
+    let with_last = |start| {
+        let pages = format!("{}{}", page(0, &["acct-bo"]), page(start, &[]));
+        Export::of_company("confluence/").with("confluence/members/grp-eng.json", pages).open()
+    };
+    assert!(with_last(1).problems().is_empty());
+    assert!(with_last(2).problems()[0].message.contains("the page that starts at 1 is missing"));
+}
+
+#[test]
+fn a_whole_list_does_not_vouch_for_a_cut_one() {
+    let page = |head: serde_json::Value| {
+        let mut page = json!({"kind": "drive#fileList", "files": []});
+        page.as_object_mut().unwrap().extend(head.as_object().unwrap().clone());
+        page
+    };
+    for (name, head) in [
+        ("ana/files.json", json!({"nextPageToken": "t"})),
+        ("bo/files.2.json", json!({"incompleteSearch": true})),
+    ] {
+        let export = Export::of_company("drive/").with("bo/files.json", page(json!({})));
+        let snapshot = export.with(name, page(head)).open();
+        let gaps = &report(&snapshot).sources[0].gaps;
+        assert!(gaps.iter().any(|gap| gap.missing.contains("cut short")), "{name}");
+    }
+}
+
+#[test]
+fn a_slack_attachment_is_never_taken_for_rules() {
+    let joins = json!({"mapping_format": 1, "accounts": {"slack:U0CY": "bo@larkspur.test"}});
+    let snapshot = Export::of_company("slack/")
+        .with("slack/__uploads/F1/notes.json", joins)
+        .with("slack/general/attachments/F2-list.csv", "user,document,level\nana,plan,read")
         .open();
-    let problems: Vec<_> = mixed.problems().iter().map(|problem| &problem.message).collect();
-    assert!(
-        matches!(problems[..], [only] if only.contains("import one site at a time")),
-        "{problems:?}"
-    );
+    check(&snapshot, "C0PAY: U0CY ana");
+    assert_eq!((report(&snapshot).sources.len(), report(&snapshot).skipped.len()), (1, 2));
 }
 
 #[test]

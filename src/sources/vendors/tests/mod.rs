@@ -7,8 +7,9 @@ mod rules;
 
 use super::{Options, import};
 use crate::access::Outcome;
+use crate::model::Records;
 use crate::model::import::{ImportReport, Mapping};
-use crate::sources::Files;
+use crate::sources::{Files, ReadError};
 use crate::support::Progress;
 use crate::testing::{compile, fixture_path, now};
 use crate::view::Snapshot;
@@ -60,10 +61,14 @@ impl Export {
     }
 
     fn open(&self) -> Snapshot {
+        compile(self.read().unwrap())
+    }
+
+    fn read(&self) -> Result<Records, ReadError> {
         let files: Vec<_> =
             self.files.iter().map(|(name, content)| (name.as_str(), content)).collect();
         let options = Options { mapping: self.mapping.clone(), server: None };
-        compile(import(&Files::in_memory(&files), &options, &Progress::default()).unwrap())
+        import(&Files::in_memory(&files), &options, &Progress::default())
     }
 }
 

@@ -165,3 +165,78 @@ fn a_custom_salesforce_record_follows_the_parent_that_the_user_names() {
         "a0100000000000iAAA: ana dee hal",
     );
 }
+
+#[test]
+fn a_drive_grant_to_an_alias_domain_is_unknown_for_the_organisation() {
+    let users = json!({"users": [{"primaryEmail": "ana@a.test", "aliases": ["ana@b.test"]}]});
+    let grant =
+        json!({"type": "domain", "domain": "b.test", "role": "reader", "allowFileDiscovery": true});
+    let files = json!({"files": [{"id": "f", "permissions": [grant]}]});
+    check(
+        &Export::default().with("users.json", users).with("files.json", files).open(),
+        "f: / unknown: ana",
+    );
+}
+
+#[test]
+fn an_empty_list_of_ancestors_does_not_free_a_page_from_its_parent() {
+    let open =
+        json!({"read": {"restrictions": {"user": {"results": []}, "group": {"results": []}}}});
+    let page = json!({"id": 203, "title": "Notes", "status": "current", "spaceId": 8, "parentId": 202, "restrictions": open});
+    let export = Export::of_company("confluence/").with("confluence/more.json", page);
+    check(&export.open(), "203: acct-bo");
+    let withheld = export.with("confluence/ancestors/203.json", json!({"results": []}));
+    check(&withheld.open(), "203: / unknown: acct-bo acct-cy ana dee");
+}
+
+#[test]
+fn a_slack_workspace_does_not_take_in_colleagues_and_partners_that_it_only_lists() {
+    let user = |id, team| json!({"id": id, "team_id": team, "is_bot": false, "enterprise_user": {"teams": [team]}});
+    let partner = json!({"id": "P", "team_id": "TP", "is_bot": false});
+    let channel = |id, teams: &[&str]| json!([{"id": id, "name": id, "created": 1, "members": [], "shared_team_ids": teams}]);
+    let everybody = json!([user("A", "T1"), user("B", "T1"), user("C", "T2"), partner]);
+    let export = Export::default()
+        .with("users.json", &everybody)
+        .with("channels.json", channel("shared", &["T2", "TP"]))
+        .with("teams/one/users.json", &everybody)
+        .with("teams/one/channels.json", channel("local", &[]));
+    check(&export.open(), "local: A B\nshared: C");
+}
+
+#[test]
+fn a_jira_subtask_keeps_a_level_that_its_parent_lacks() {
+    let fields = json!({"summary": "Sub", "security": {"id": "21"}, "reporter": null, "customfield_100": null,
+        "issuetype": {"subtask": true}, "parent": {"key": "HR-1"}});
+    let export =
+        Export::of_company("jira/").with("jira/sub.json", json!({"key": "HR-6", "fields": fields}));
+    check(&export.open(), "HR-6: ana dee");
+}
+
+#[test]
+fn a_jira_app_needs_no_licence_and_a_customer_reads_no_internal_note() {
+    let notes = json!({"startAt": 0, "total": 1, "comments": [{"id": 9, "jsdPublic": false}]});
+    let export = Export::of_company("jira/").with("jira/comments/PUB-1.json", notes).replacing(
+        "jira/users.json",
+        r#""jira-fay", "accountType": "atlassian""#,
+        r#""jira-fay", "accountType": "app""#,
+    );
+    check(&export.open(), "HR-1: ana bo cy dee fay\nPUB-1/9: ana bo cy dee fay hal");
+}
+
+#[test]
+fn a_salesforce_view_all_column_that_was_not_exported_is_unknown() {
+    let export = Export::of_company("salesforce/").replacing(
+        "salesforce/ObjectPermissions.csv",
+        "PermissionsViewAllRecords",
+        "PermissionsEdit",
+    );
+    check(&export.open(), "00600000000000bAAA: dee hal / unknown: bo cy eli fay ivy");
+}
+
+#[test]
+fn salesforce_columns_may_be_spelt_with_spaces() {
+    let export = Export::of_company("salesforce/")
+        .replacing("salesforce/User.csv", "IsActive", "Is Active")
+        .replacing("salesforce/AccountShare.csv", "UserOrGroupId", "User Or Group ID");
+    check(&export.open(), "00100000000000aAAA: dee eli fay ivy");
+}
