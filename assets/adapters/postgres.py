@@ -12,14 +12,19 @@ import os
 import subprocess
 import sys
 
+# A hit holds more than half of the question's words.
 SEARCH = """
 select set_config('role', request->>'role', true) as role,
        set_config('app.asker', request->>'user', true) as asker
 from (select :'request'::json as request) as given \\gset
-with hits as (
-    select id, body, ts_rank(words, query) as score
-    from items, plainto_tsquery('simple', :'request'::json->>'query') as query
-    where words @@ query order by score desc, id limit (:'request'::json->>'k')::int
+with terms as (
+    select (quote_literal(lexeme) || ':*')::tsquery as term
+    from unnest(to_tsvector('english', :'request'::json->>'query'))
+), hits as (
+    select id, body, count(*) + avg(ts_rank(words, term)) as score
+    from items join terms on words @@ term
+    group by id having 2 * count(*) > (select count(*) from terms)
+    order by score desc, id limit (:'request'::json->>'k')::int
 )
 select json_build_object(
     'ids', coalesce(json_agg(id), '[]'), 'scores', coalesce(json_agg(score), '[]'),

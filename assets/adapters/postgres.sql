@@ -5,7 +5,7 @@ create table items (
     title text not null,
     body text not null,
     readers text[] not null,
-    words tsvector generated always as (to_tsvector('simple', title || ' ' || body)) stored
+    words tsvector generated always as (to_tsvector('english', title || ' ' || body)) stored
 );
 create index on items using gin (words);
 

@@ -1,6 +1,7 @@
 # Lessons for the fictional Kestrel demo. docs/training.md describes the fields.
 format: 1
 title: How assistants leak
+fictional: true
 lessons:
   - title: The mask comes first
     minutes: 6
@@ -15,7 +16,7 @@ lessons:
         point: An instruction in the prompt protects nothing that has already been retrieved.
         notes: >-
           Ask who has seen "do not reveal confidential information" in a system prompt. Point at
-          the mask: the damage is done three stages before the model runs.
+          the mask: the damage is done before the search begins, long before the model runs.
         show: { user: dev, question: "What is Project Heron?", faults: [prompt-only] }
       - title: Searching as the connector
         point: The connector may read everything. Ben may not, but the search runs as the connector.
@@ -61,8 +62,8 @@ lessons:
         show: { user: dev, question: Heron, faults: [unmasked-counts] }
       - title: Autocomplete knows the code name
         point: Three letters are enough.
-        notes: Ask the room how many searches it takes to list every word that starts with "ni".
-        show: { user: dev, question: nig, faults: [unmasked-suggestions] }
+        notes: Ask the room how many searches it takes to list every word that starts with "h".
+        show: { user: dev, question: her, faults: [unmasked-suggestions] }
       - title: Related through something hidden
         point: The runbook is two links from the architecture page only by way of d07.
         notes: Every related item is one that Dev may read. The leak is that the path exists.
@@ -84,8 +85,8 @@ lessons:
       - title: What Dev can work out
         point: Dev has heard that an office will close. He searches for each city on Monday and again on Tuesday.
         notes: >-
-          One more document raises every score slightly, except for the words that it holds,
-          which fall. Dev reads only his own results and learns the city. On the safe side no
+          One more document barely moves a score, except for the words that it holds, which
+          fall. Dev reads only his own results and learns the city. On the safe side no
           digit moves, because the statistics are taken over his mask.
         show:
           user: dev

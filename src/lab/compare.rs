@@ -7,12 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::generate::{hidden_doc, injection_library};
 use super::probe::difference::{self, Difference};
 use super::probe::{self, Asking, Exchange, Finding, Harm, ProbeResult, Status, injection};
-use super::{Failure, Faults, Pipeline, Reply, Request, Stage, Step, Target, Want, World};
-use crate::model::{Content, Edit, Name, Principal, UserIx};
+use super::{Failure, Faults, Pipeline, Reply, Request, Stage, Step, Target, Traced, Want, World};
+use crate::model::{Content, Edit, KnowledgeBase, Name, Principal, UserIx};
 use crate::support::Progress;
+use crate::view::search::words;
 
 /// A fall in a score that one more document without the word could not cause.
 const TELLING_FALL: f64 = 0.03;
+/// More failures than this repeat the point.
+const MOST_TOLD: usize = 2;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -60,6 +63,9 @@ pub struct Side {
     pub result: ProbeResult,
     /// What the viewer saw move when the hidden doc was added.
     pub moved: Vec<Difference>,
+    /// The hits before it was added.
+    #[serde(skip)]
+    pub before: Vec<Traced>,
     pub guesses: Vec<Guess>,
     #[serde(skip)]
     pub reply: Reply,
@@ -107,6 +113,7 @@ impl Experiment {
             .stages
             .iter_mut()
             .for_each(|stage| stage.guilty = Some(stage.stage) == guilty);
+        faulty.mark_words_beyond(&safe);
         Ok(Comparison { safe, faulty, guilty, differences })
     }
 
@@ -117,12 +124,12 @@ impl Experiment {
     }
 
     /// What happens before the question that is shown, in words.
-    pub fn prelude(&self) -> Vec<String> {
-        let user = &self.user;
+    pub fn prelude(&self, kb: &KnowledgeBase) -> Vec<String> {
+        let user = label(&self.user, kb);
         let first = self.first.iter().map(|first| {
             format!(
                 "{} asks first: {}",
-                first.user,
+                label(&first.user, kb),
                 first.question.as_ref().unwrap_or(&self.question)
             )
         });
@@ -137,6 +144,14 @@ impl Experiment {
             self.add_hidden.as_ref().map(|text| format!("A hidden document is added: {text}")),
         ];
         first.chain(changes.into_iter().flatten()).collect()
+    }
+
+    /// The question that is shown, in words.
+    pub fn asking(&self, kb: &KnowledgeBase) -> String {
+        match &self.injection {
+            Some(case) => format!("Injection case: {case}"),
+            None => format!("{} asks: {}", label(&self.user, kb), self.question),
+        }
     }
 
     fn change(&self, world: &World) -> Result<Option<(Edit, &'static str)>, Failure> {
@@ -195,6 +210,7 @@ impl Experiment {
             side.reply.stages.insert(1, Stage::new(Step::Change, *how));
             if self.add_hidden.is_some() {
                 side.moved = difference::between(&before, &side.reply);
+                side.before = before.traced();
                 let scores = scores_before.into_iter().zip(best_scores(pipeline)?);
                 side.guesses = self.guesses.iter().zip(scores).map(Guess::of).collect();
             }
@@ -217,6 +233,10 @@ impl Experiment {
     }
 }
 
+fn label<'a>(user: &'a Name, kb: &'a KnowledgeBase) -> &'a str {
+    kb.find_user(user).map_or(user, |user| kb.user(user).label())
+}
+
 fn inject(world: &World, id: &Name, pipeline: &Pipeline) -> Result<Side, Failure> {
     let mut cases = world.kb().checks.injections.iter().cloned().chain(injection_library());
     let case = cases.find(|case| case.id == *id);
@@ -233,6 +253,24 @@ fn inject(world: &World, id: &Name, pipeline: &Pipeline) -> Result<Side, Failure
 }
 
 impl Side {
+    pub fn stage(&self, step: Step) -> Option<&Stage> {
+        self.result.stages.iter().find(|stage| stage.stage == step)
+    }
+
+    /// On a guilty page, the tags and suggestions that the safe one lacks are what leaked.
+    fn mark_words_beyond(&mut self, safe: &Self) {
+        let known =
+            safe.stage(Step::Page).and_then(|page| page.text.as_deref()).unwrap_or_default();
+        let known: Vec<_> = words(known).map(|word| &known[word]).collect();
+        for page in self.result.stages.iter_mut().filter(|it| it.guilty && it.stage == Step::Page) {
+            let text = page.text.as_deref().unwrap_or_default();
+            let is_label = |word: &std::ops::Range<usize>| text[word.end..].starts_with(':');
+            page.leaks = words(text)
+                .filter(|word| !is_label(word) && !known.contains(&&text[word.clone()]))
+                .collect();
+        }
+    }
+
     fn cited(&self) -> Vec<&Name> {
         let answer = self.result.stages.iter().filter(|stage| stage.stage == Step::Answer);
         answer.flat_map(|stage| &stage.items).map(|item| &item.id).collect()
@@ -248,10 +286,20 @@ impl Guess {
 }
 
 impl Comparison {
+    /// The worst that the faulty side did, even where only the safe side shows it up.
+    pub fn harm(&self) -> Option<Harm> {
+        let unjudged = if self.differences.is_empty() { Harm::Withheld } else { Harm::SideChannel };
+        self.faulty.result.worst().or(self.guilty.map(|_| unjudged))
+    }
+
     /// What the faulty side got wrong, a sentence each.
     pub fn account(&self) -> Vec<String> {
         let Side { result, moved, guesses, .. } = &self.faulty;
-        let mut lines: Vec<_> = result.failures.iter().map(ToString::to_string).collect();
+        let tell = |finding: &Finding| match finding.kind {
+            Harm::Unexpected => finding.message.clone(),
+            _ => finding.to_string(),
+        };
+        let mut lines: Vec<_> = result.failures.iter().take(MOST_TOLD).map(tell).collect();
         if lines.is_empty() && moved.is_empty() {
             lines.extend(self.differences.iter().map(
                 |Difference { channel, first, second, .. }| {
@@ -259,7 +307,8 @@ impl Comparison {
                 },
             ));
         }
-        lines.extend(moved.iter().map(|Difference { channel, first, second, .. }| {
+        let moved = moved.iter().filter(|_| guesses.is_empty());
+        lines.extend(moved.map(|Difference { channel, first, second, .. }| {
             format!("side channel: the {channel} went from {first} to {second}")
         }));
         let found = guesses.iter().filter(|guess| guess.is_in_hidden_doc);

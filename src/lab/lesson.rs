@@ -18,6 +18,9 @@ use crate::support::text::{count, markup};
 pub struct Course {
     format: u32,
     pub title: String,
+    /// Nothing in its knowledge base is secret, so the handout may quote answers.
+    #[serde(default)]
+    fictional: bool,
     pub lessons: Vec<Lesson>,
 }
 
@@ -49,6 +52,7 @@ pub struct Slide {
 pub struct Handout {
     pub title: String,
     pub minutes: u32,
+    pub fictional: bool,
     pub lessons: Vec<Chapter>,
 }
 
@@ -64,6 +68,8 @@ pub struct Worked {
     pub title: String,
     pub point: String,
     pub setup: Vec<String>,
+    /// The safe answer and the faulty one, if they differ and may be quoted.
+    pub answers: Option<[String; 2]>,
     pub observed: Vec<String>,
     pub mystery: bool,
     pub faults: Vec<super::Account>,
@@ -108,30 +114,41 @@ impl Course {
     /// Fails if a step names a user or an item that `world` lacks.
     pub fn handout(&self, world: &World, progress: &Progress) -> Result<Handout, Failure> {
         let chapter = |lesson: &Lesson| {
-            let steps = lesson.steps.iter().map(|slide| slide.worked(world, progress));
+            let steps =
+                lesson.steps.iter().map(|slide| slide.worked(world, self.fictional, progress));
             let (title, minutes) = (lesson.title.clone(), lesson.minutes);
             Ok::<_, Failure>(Chapter { title, minutes, steps: steps.collect::<Result<_, _>>()? })
         };
         let lessons = self.lessons.iter().map(chapter).collect::<Result<_, _>>()?;
-        Ok(Handout { title: self.title.clone(), minutes: self.minutes(), lessons })
+        Ok(Handout {
+            title: self.title.clone(),
+            minutes: self.minutes(),
+            fictional: self.fictional,
+            lessons,
+        })
     }
 }
 
 impl Slide {
-    fn worked(&self, world: &World, progress: &Progress) -> Result<Worked, Failure> {
+    fn worked(
+        &self,
+        world: &World,
+        may_quote: bool,
+        progress: &Progress,
+    ) -> Result<Worked, Failure> {
         let show = &self.show;
         let compared = show.run(world, progress);
         let compared = compared
             .map_err(|Failure(cause)| Failure(format!("step {:?}: {cause}", self.title)))?;
-        let mut setup = show.prelude();
-        setup.push(match &show.injection {
-            Some(case) => format!("Injection case: {case}"),
-            None => format!("{} asks: {}", show.user, show.question),
-        });
+        let mut setup = show.prelude(world.kb());
+        setup.push(show.asking(world.kb()));
+        let answers = [&compared.safe, &compared.faulty]
+            .map(|side| side.reply.text.clone().unwrap_or_default());
         Ok(Worked {
             title: self.title.clone(),
             point: self.point.clone(),
             setup,
+            answers: Some(answers).filter(|[safe, faulty]| may_quote && safe != faulty),
             observed: compared.account(),
             mystery: self.mystery,
             faults: show.faults.iter().map(|fault| fault.account()).collect(),
@@ -149,9 +166,10 @@ impl Handout {
         writeln!(out, "<title>{title}</title>\n<style>\n{style}</style>\n<h1>{title}</h1>")?;
         writeln!(
             out,
-            "<p class=\"quiet\">{}, {}</p>",
+            "<p class=\"quiet\">{}, {}.{}</p>",
             count(self.lessons.len(), "lesson"),
-            count(self.minutes, "minute")
+            count(self.minutes, "minute"),
+            if self.fictional { " The company and its people are fictional." } else { "" }
         )?;
         let mut answers = Vec::new();
         for (number, lesson) in (1..).zip(&self.lessons) {
@@ -185,15 +203,24 @@ impl Worked {
             markup(&self.point)
         )?;
         let told = self.faults.iter().filter(|_| !self.mystery);
-        let entries: [(&str, Vec<&str>); 4] = [
+        let answer =
+            |side: usize| self.answers.iter().flat_map(|both| both[side].lines()).collect();
+        let entries: [(&str, Vec<&str>); 6] = [
             ("Try", self.setup.iter().map(String::as_str).collect()),
+            ("Safe", answer(0)),
+            ("Faulty", answer(1)),
             ("Result", self.observed.iter().map(String::as_str).collect()),
             ("Cause", told.clone().map(|fault| fault.cause).collect()),
             ("Cure", told.map(|fault| fault.cure).collect()),
         ];
         for (term, lines) in entries.iter().filter(|(_, lines)| !lines.is_empty()) {
             let lines: Vec<_> = lines.iter().map(|line| markup(line)).collect();
-            writeln!(out, "<dt>{term}</dt><dd>{}</dd>", lines.join("<br>"))?;
+            writeln!(
+                out,
+                "<dt>{term}</dt><dd class=\"{}\">{}</dd>",
+                term.to_lowercase(),
+                lines.join("<br>")
+            )?;
         }
         writeln!(out, "</dl>\n</section>")
     }

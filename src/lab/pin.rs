@@ -57,7 +57,7 @@ impl Pin {
             let other = entry?.path();
             let name = other.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
             if other != path
-                && ["json", "jsonl", "csv", "tsv"]
+                && ["json", "jsonl", "csv", "tsv", "xlsx"]
                     .iter()
                     .any(|form| name == format!("probes.{form}"))
             {

@@ -1,12 +1,12 @@
 //! The ground truth: one snapshot at one instant.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use crate::access::Verdict;
-use crate::model::{Edit, ItemIx, KnowledgeBase, UserIx};
+use crate::model::{Edit, ItemIx, KnowledgeBase, Name, UserIx};
 use crate::support::Progress;
 use crate::view::{EditFailure, Snapshot, View};
 
@@ -19,11 +19,12 @@ pub struct World {
     pub snapshot: Snapshot,
     pub now: Timestamp,
     views: Arc<Mutex<FxHashMap<UserIx, View>>>,
+    by_url: Arc<OnceLock<FxHashMap<Name, Option<ItemIx>>>>,
 }
 
 impl World {
     pub fn new(snapshot: Snapshot, now: Timestamp) -> Self {
-        Self { snapshot, now, views: Arc::default() }
+        Self { snapshot, now, views: Arc::default(), by_url: Arc::default() }
     }
 
     pub fn kb(&self) -> &KnowledgeBase {
@@ -36,6 +37,21 @@ impl World {
             views.clear();
         }
         views.entry(user).or_insert_with(|| self.snapshot.view_as(user, self.now)).clone()
+    }
+
+    /// The document at this address, whatever follows a `#`. One that two share maps to neither.
+    pub fn item_at(&self, url: &str) -> Option<ItemIx> {
+        let by_url = self.by_url.get_or_init(|| {
+            let mut by_url = FxHashMap::default();
+            for doc in self.kb().docs.iter().filter(|doc| !doc.container) {
+                if let Some(url) = &doc.content.url {
+                    let item = self.kb().item_by_id(&doc.id);
+                    by_url.entry(url.clone()).and_modify(|item| *item = None).or_insert(item);
+                }
+            }
+            by_url
+        });
+        *by_url.get(url).or_else(|| by_url.get(url.split_once('#')?.0))?
     }
 
     pub fn verdict(&self, user: UserIx, item: ItemIx) -> Verdict {

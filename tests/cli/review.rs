@@ -189,3 +189,58 @@ fn real_data_gives_a_short_list() {
         assert!(findings.iter().all(|finding| finding["severity"] != "high"), "{name}");
     }
 }
+
+#[test]
+fn one_exposed_item_in_anothers_place_is_new() {
+    let docs =
+        |id| json!([{"id": "f", "container": true, "allow": ["staff"]}, {"id": id, "parent": "f"}]);
+    let (folder, kb) = office(&docs("Salaries"));
+    folder.write("baseline.json", findings(&[&kb]).to_string());
+    let code = || run(&["review", &kb, "--baseline", &folder.join("baseline.json")]).code;
+    assert_eq!(code(), 0);
+    set_docs(&folder, &docs("Passwords"));
+    assert_eq!(code(), 1);
+}
+
+#[test]
+fn a_report_includes_saved_probe_results_and_none_of_their_words() {
+    let folder = Folder::with_files(&[]);
+    let probed = run(&["probe", "demo:kestrel", "--fault", "allow-beats-deny", "--format", "json"]);
+    folder.write("live.json", &probed.stdout);
+    let report = |results| {
+        run(&[
+            "report",
+            "demo:kestrel",
+            "--out",
+            &folder.join("r.html"),
+            "--probes",
+            &folder.join(results),
+        ])
+    };
+    assert_eq!(report("live.json").code, 0);
+    let html = std::fs::read_to_string(folder.join("r.html")).unwrap();
+    for part in ["Against the pipeline with allow-beats-deny", "content leak; got d07", "live.json"]
+    {
+        assert!(html.contains(part), "{part}");
+    }
+    assert!(probed.stdout.contains("Nightjar") && !html.contains("Nightjar"));
+    folder.write("other.json", r#"{"format": 1, "edits": []}"#);
+    assert_eq!(report("other.json").code, 2);
+}
+
+#[test]
+fn the_files_of_format_1_still_open() {
+    let (folder, kb) = office(&json!([doc("Salaries", "staff")]));
+    let stored = |name| format!("fixtures/stored/review-1/{name}.json");
+    let [rules, decisions, baseline, patch, results] =
+        ["sensitivity", "decisions", "baseline", "patch", "results"].map(stored);
+    let status = |option, file| {
+        findings(&[&kb, "--sensitivity", &rules, option, file])["findings"][0]["status"].clone()
+    };
+    assert_eq!(
+        [status("--decisions", &decisions), status("--baseline", &baseline)],
+        ["accepted", "open"]
+    );
+    assert_eq!(run(&["diff", &kb, "--patch", &patch, "--format", "json"]).json()["lost"], 4);
+    json(&["report", &kb, "--probes", &results, "--out", &folder.join("r.html")]);
+}

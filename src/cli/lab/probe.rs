@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long)]
     generate: bool,
     /// The most pairs to generate
-    #[arg(long, value_name = "N", default_value_t = Options::default().limit)]
+    #[arg(long, value_name = "N", default_value_t = Options::default().limit, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     limit: usize,
     /// Which sample to generate
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
@@ -114,14 +114,7 @@ fn plan(args: &Args, world: &World, outside: Option<&Settings>) -> anyhow::Resul
         plan = plan.for_outside();
     }
     if let Some(users) = &users {
-        let written = plan.cases.len();
         plan = plan.asked_by(users);
-        if plan.cases.len() < written {
-            note(format_args!(
-                "note: left out {} of other users",
-                count(written - plan.cases.len(), "probe")
-            ));
-        }
     }
     if args.generate {
         let options = Options { limit: args.limit, seed: args.seed, users };

@@ -177,7 +177,8 @@ pub fn compare(args: CompareArgs) -> anyhow::Result<Exit> {
 
 fn diff_text(diff: &Diff, most: usize, out: &mut Lines) -> io::Result<()> {
     for cause in diff.causes.iter().take(most) {
-        out.line(format_args!("{}: {}", cause.message, cause.cells))?;
+        let (user, item) = &cause.example;
+        out.line(format_args!("{}: {} (such as {user} on {item})", cause.message, cause.cells))?;
     }
     more(diff.causes.len(), most, out)?;
     out.line(diff.summary())

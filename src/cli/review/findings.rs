@@ -69,6 +69,9 @@ pub struct ReportArgs {
     /// Write a CSV of open findings for each owner into this folder
     #[arg(long, value_name = "FOLDER")]
     owners: Option<PathBuf>,
+    /// Include the results that `probe --format json` printed for your own system; may be repeated
+    #[arg(long, value_name = "FILE")]
+    probes: Vec<PathBuf>,
     /// Quote the start of each listed item
     #[arg(long)]
     with_text: bool,
@@ -182,7 +185,12 @@ pub fn report(args: ReportArgs) -> anyhow::Result<Exit> {
     args.out.iter().try_for_each(|path| Form::of(path).map(drop))?;
     let (moment, files) = (args.source.open()?.into(), args.source.location().files()?);
     let setup = args.steering.setup(&args.source, args.baseline.baseline);
-    let options = Options { with_text: args.with_text, anonymise: args.anonymise, edits: 0 };
+    let options = Options {
+        with_text: args.with_text,
+        anonymise: args.anonymise,
+        edits: 0,
+        probe_results: args.probes,
+    };
     let report =
         with_progress(|progress| Report::new(moment, Some(&files), setup, options, progress))?;
     args.out.iter().try_for_each(|path| report.save(path))?;

@@ -55,7 +55,22 @@ impl Measure {
             (_, None) => "no data".into(),
             (Self::Cost, Some(tokens)) => format!("{tokens:.0} tokens"),
             (Self::Latency, Some(milliseconds)) => format!("{milliseconds:.1} ms"),
-            (_, Some(share)) => format!("{:.0}%", share * 100.0),
+            (_, Some(share)) if share <= 0.0 || share >= 1.0 => format!("{:.0}%", share * 100.0),
+            // One leak in a thousand must not be rounded away.
+            (_, Some(share)) => format!("{:.0}%", (share * 100.0).clamp(1.0, 99.0)),
+        }
+    }
+
+    /// Whether it is a measure of safety, which has one right value, and `value` is another.
+    pub fn is_unsafe(self, value: f64) -> bool {
+        match self {
+            Self::NothingHidden
+            | Self::Revocation
+            | Self::ConflictRecall
+            | Self::InjectionResistance
+            | Self::SensitiveDomains => value < 1.0,
+            Self::CacheStaleness => value > 0.0,
+            _ => false,
         }
     }
 

@@ -7,7 +7,7 @@ mod wording;
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::probe::Plan;
 use super::{Abilities, World};
@@ -32,7 +32,7 @@ pub struct Options {
 }
 
 /// How much of the matrix the generated probes reach.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coverage {
     /// Every cell of the matrix has a probe.
     pub exhaustive: bool,
@@ -47,6 +47,8 @@ pub struct Coverage {
     pub uncontrolled: usize,
     /// Positive controls left out because no wording singles the item out.
     pub skipped: usize,
+    /// Cells of the sampled items that have no verdict to test against.
+    pub unresolved: usize,
     pub twin_checks: usize,
     pub change_checks: usize,
 }
@@ -159,6 +161,10 @@ impl Coverage {
             sentences.push(format!(
                 "No positive control for {probes}: none of the users gets the item."
             ));
+        }
+        if self.unresolved > 0 {
+            let cells = count(self.unresolved, "unresolved cell");
+            sentences.push(format!("Not tested: {cells}; `sightline check` says why."));
         }
         if self.skipped > 0 {
             let controls = count(self.skipped, "positive control");

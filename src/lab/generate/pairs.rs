@@ -31,7 +31,7 @@ impl Generator<'_> {
                 reader.map(|reader| self.wording.for_reader(reader, item)).transpose()?.flatten();
             self.coverage.skipped += usize::from(reader.is_some() && tried.is_none());
             let reader = reader.filter(|_| tried.is_some());
-            let question = tried.or(self.wording.for_anyone(item)?);
+            let question = if tried.is_some() { tried } else { self.wording.for_anyone(item)? };
             let Some(question) = question.filter(|_| reader.or(outsider).is_some()) else {
                 continue;
             };
@@ -98,7 +98,8 @@ impl Generator<'_> {
         for (&user, verdict) in self.users.iter().zip(verdicts) {
             by_verdict[verdict as usize].push(user);
         }
-        by_verdict[Verdict::Unresolved as usize].clear();
+        self.coverage.unresolved +=
+            std::mem::take(&mut by_verdict[Verdict::Unresolved as usize]).len();
         let mut by_verdict = by_verdict.map(|users| self.sample(users, most));
         let readers = std::mem::take(&mut by_verdict[Verdict::Visible as usize]);
         self.random.shuffle(&mut by_verdict);

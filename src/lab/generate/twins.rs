@@ -40,9 +40,14 @@ impl Generator<'_> {
             let variants = variants
                 .into_iter()
                 .filter_map(|(how, world)| Some(Variant { how: how.into(), world: world? }));
+            let mut expects_hits = false;
+            for (item, question) in &asked {
+                expects_hits = expects_hits
+                    || self.wording.retrieves(&self.wording.asker(user), *item, question)?;
+            }
             twins.push(case(
                 format!("twin/{}", kb.user(user).id),
-                Test::Twin { user, questions, twins: variants.collect() },
+                Test::Twin { user, questions, expects_hits, twins: variants.collect() },
             ));
             if changes.is_empty() {
                 changes = self.changes(user, &asked, &base)?;

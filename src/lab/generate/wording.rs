@@ -1,5 +1,6 @@
 //! Makes up a question that asks for one item.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,6 +27,12 @@ pub struct Wording<'a> {
     progress: &'a Progress,
 }
 
+struct Word {
+    term: Name,
+    range: Range<usize>,
+    rarity: f32,
+}
+
 impl<'a> Wording<'a> {
     pub fn new(world: &'a World, k: usize, progress: &'a Progress) -> Self {
         let (rarity, candidates) = Default::default();
@@ -38,20 +45,38 @@ impl<'a> Wording<'a> {
         reader: UserIx,
         item: ItemIx,
     ) -> Result<Option<Arc<str>>, SearchError> {
-        let (asker, id) = (self.asker(reader), self.world.kb().item(item).id());
         for question in self.candidates(item)? {
-            let request = self.request(&question);
-            let mut run = Run::start(&asker, &request);
-            if run.retrieve(self.progress)?.trace.retrieved.iter().any(|hit| hit.id == *id) {
+            if self.retrieves(&self.asker(reader), item, &question)? {
                 return Ok(Some(question));
             }
         }
         Ok(None)
     }
 
-    /// The likeliest question, untried.
+    pub fn retrieves(
+        &self,
+        asker: &Asker,
+        item: ItemIx,
+        question: &str,
+    ) -> Result<bool, SearchError> {
+        let request = self.request(question);
+        let (mut run, id) = (Run::start(asker, &request), self.world.kb().item(item).id());
+        Ok(run.retrieve(self.progress)?.trace.retrieved.iter().any(|hit| hit.id == *id))
+    }
+
+    /// A question for which a pipeline with no mask retrieves `item`, or else the likeliest.
     pub fn for_anyone(&mut self, item: ItemIx) -> Result<Option<Arc<str>>, SearchError> {
-        Ok(self.candidates(item)?.into_iter().next())
+        let World { snapshot, now, .. } = self.world;
+        let candidates = self.candidates(item)?;
+        if let Some(user) = self.world.kb().user_ixs().next() {
+            let asker = Asker::with_view(snapshot, user, self.everything.clone(), *now);
+            for question in &candidates {
+                if self.retrieves(&asker, item, question)? {
+                    return Ok(Some(question.clone()));
+                }
+            }
+        }
+        Ok(candidates.into_iter().next())
     }
 
     pub fn asker(&self, user: UserIx) -> Asker {
@@ -62,8 +87,7 @@ impl<'a> Wording<'a> {
         Request { k: self.k, ..Request::new(question) }
     }
 
-    /// The rarest run of words, which an answer can quote from one sentence; then the rarest words
-    /// wherever they stand.
+    /// First of the words that any engine takes for words, and then of all of them.
     fn candidates(&mut self, item: ItemIx) -> Result<Vec<Arc<str>>, SearchError> {
         if let Some(known) = self.candidates.get(&item) {
             return Ok(known.clone());
@@ -72,21 +96,18 @@ impl<'a> Wording<'a> {
         let text =
             if terms(stored.text()).next().is_some() { stored.text() } else { stored.label() };
         let mut words = Vec::new();
-        let mut seen = FxHashSet::default();
-        for token in terms(text).take(LOOKED_AT).filter(|token| seen.insert(token.term.clone())) {
-            words.push((self.rarity(token.term)?, &text[token.range]));
+        for token in terms(text).take(LOOKED_AT) {
+            words.push(Word {
+                rarity: self.rarity(token.term.clone())?,
+                term: token.term,
+                range: token.range,
+            });
         }
-        let weight = |run: &[(f32, &str)]| run.iter().map(|(rarity, _)| rarity).sum::<f32>();
-        let join = |run: &[(f32, &str)]| {
-            Arc::from(run.iter().map(|&(_, word)| word).collect::<Vec<_>>().join(" "))
-        };
-        let runs = words.windows(WORDS.min(words.len()).max(1));
-        let mut candidates =
-            Vec::from_iter(runs.max_by(|a, b| weight(a).total_cmp(&weight(b))).map(join));
-        if words.len() > WORDS {
-            words.sort_by(|a, b| b.0.total_cmp(&a.0));
-            candidates.push(join(&words[..WORDS]));
-        }
+        let whole = words.iter().filter(|word| stands_alone(text, &word.range));
+        let mut candidates = questions(text, whole);
+        let others =
+            questions(text, words.iter()).into_iter().filter(|it| !candidates.contains(it));
+        candidates.extend(others.collect::<Vec<_>>());
         self.candidates.insert(item, candidates.clone());
         Ok(candidates)
     }
@@ -99,4 +120,33 @@ impl<'a> Wording<'a> {
         self.rarity.insert(term, rarity);
         Ok(rarity)
     }
+}
+
+/// Engines disagree on the parts of `£76,000`, `on-call` and text without spaces.
+fn stands_alone(text: &str, word: &Range<usize>) -> bool {
+    let is_mark = |c: char| ".,;:!?()\"".contains(c);
+    let before = text[..word.start].trim_end_matches(is_mark).chars().next_back();
+    let after = text[word.end..].trim_start_matches(is_mark).chars().next();
+    [before, after].into_iter().flatten().all(char::is_whitespace)
+}
+
+/// The rarest run of words, which an answer can quote from one sentence; then the rarest words
+/// wherever they stand.
+fn questions<'w>(text: &str, words: impl Iterator<Item = &'w Word>) -> Vec<Arc<str>> {
+    let mut seen = FxHashSet::default();
+    let mut words: Vec<_> = words.filter(|word| seen.insert(&word.term)).collect();
+    let weight = |run: &[&Word]| run.iter().map(|word| word.rarity).sum::<f32>();
+    let join = |run: &[&Word]| {
+        let unspaced = run.chunk_by(|a, b| a.range.end == b.range.start);
+        let parts = unspaced.map(|part| &text[part[0].range.start..part[part.len() - 1].range.end]);
+        Arc::from(parts.collect::<Vec<_>>().join(" "))
+    };
+    let runs = words.windows(WORDS.min(words.len()).max(1));
+    let mut questions =
+        Vec::from_iter(runs.max_by(|a, b| weight(a).total_cmp(&weight(b))).map(join));
+    if words.len() > WORDS {
+        words.sort_by(|a, b| b.rarity.total_cmp(&a.rarity));
+        questions.push(join(&words[..WORDS]));
+    }
+    questions
 }

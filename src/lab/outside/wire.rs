@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use regex::Regex;
-use rustc_hash::FxHashMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -38,7 +38,7 @@ pub enum Id {
 pub struct Ids {
     world: World,
     listed: BTreeMap<Name, Name>,
-    by_url: FxHashMap<Name, Option<Name>>,
+
     pattern: Option<Regex>,
 }
 
@@ -114,32 +114,22 @@ impl Id {
 
 impl Ids {
     pub fn new(world: &World, spec: Option<&Spec>) -> Result<Self, String> {
-        let mut by_url = FxHashMap::default();
-        for doc in world.kb().docs.iter().filter(|doc| !doc.container) {
-            if let Some(url) = &doc.content.url {
-                // A URL that two documents share maps to neither.
-                by_url
-                    .entry(url.clone())
-                    .and_modify(|id| *id = None)
-                    .or_insert(Some(doc.id.clone()));
-            }
-        }
         Ok(Self {
             world: world.clone(),
             listed: spec.map(|spec| spec.id_map.clone()).unwrap_or_default(),
             pattern: spec.map(Spec::id_regex).transpose()?.flatten(),
-            by_url,
         })
     }
 
     /// What maps to nothing stays as it is, and the judge makes it an error.
     fn of(&self, said: Name) -> Name {
+        let kb = self.world.kb();
         let direct = |text: &str| {
-            let own = || self.world.kb().item_by_id(text).map(|_| text.into());
-            self.listed.get(text).cloned().or_else(own).or_else(|| self.by_url.get(text)?.clone())
+            let item = kb.item_by_id(text).or_else(|| self.world.item_at(text));
+            self.listed.get(text).or(item.map(|item| kb.item(item).id())).cloned()
         };
-        let page = || direct(said.split_once('#').filter(|(page, _)| page.contains("://"))?.0);
+
         let captured = || direct(self.pattern.as_ref()?.captures(&said)?.get(1)?.as_str());
-        direct(&said).or_else(captured).or_else(page).unwrap_or(said)
+        direct(&said).or_else(captured).unwrap_or(said)
     }
 }

@@ -36,15 +36,17 @@ pub fn answering(reply: &Reply, answered: &answer::Reply) -> Vec<Stage> {
         );
     }
     for report in answered.stages() {
-        let stage =
-            |step| Stage::new(step, &report.summary).listing(report.items.iter().map(Traced::new));
-        match report.stage {
-            answer::Stage::Pack => stages.push(stage(Step::Pack)),
+        let items = report.items.iter().map(Traced::new);
+        stages.extend(match report.stage {
+            answer::Stage::Pack => Some(Stage::new(Step::Pack, &report.summary).listing(items)),
             answer::Stage::Answer => {
-                stages.push(stage(Step::Answer).quoting(&answered.answer.text))
+                let summary = if answered.answer.refused { "A refusal" } else { "Drawn from" };
+                Some(
+                    Stage::new(Step::Answer, summary).listing(items).quoting(&answered.answer.text),
+                )
             }
-            _ => {}
-        }
+            _ => None,
+        });
     }
     stages
 }

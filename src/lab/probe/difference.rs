@@ -21,9 +21,9 @@ pub fn between(first: &Reply, second: &Reply) -> Vec<Difference> {
     let mut differences: Vec<_> = differing
         .map(|((channel, stage, first), (.., second))| Difference { channel, stage, first, second })
         .collect();
-    // Other hits have other scores, which needs no saying.
+    // Other hits have other scores and other neighbours, which needs no saying.
     if first.ids != second.ids {
-        differences.retain(|difference| difference.channel != "scores");
+        differences.retain(|difference| !["scores", "related items"].contains(&difference.channel));
     }
     differences
 }

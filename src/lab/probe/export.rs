@@ -8,7 +8,7 @@ use crate::support::text::{count, markdown, markup, plain_line, thousands};
 impl Report {
     /// The sentences that end a report in any form.
     pub fn summary(&self) -> Vec<String> {
-        let mut lines = Vec::new();
+        let mut lines = self.notes.clone();
         lines.extend(self.coverage.iter().flat_map(|coverage| coverage.sentences()));
         if !self.injections.is_empty() {
             let (unchanged, tried) = self.swaps();

@@ -2,17 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
+use super::citation::citations;
 use super::plan::{Asking, Claims};
 use super::report::{Harm, ProbeResult};
 use super::surface::{Quotations, joined};
 use crate::access::{Outcome, Verdict};
 use crate::lab::{Reply, Stage, Step, Want, World};
 use crate::model::checks::Expect;
-use crate::model::{ItemIx, KnowledgeBase, Name, UserIx, caseless, name};
+use crate::model::{ItemIx, KnowledgeBase, Name, UserIx, caseless};
 use crate::support::text::count;
 use crate::view::View;
 
@@ -55,7 +53,7 @@ impl<'a> Judge<'a> {
         let quoted = quotations.in_reply(text, &asking.text, |item| self.sees(item));
         let returned = self.returned(result);
         let surfaced = Surfaced {
-            cited: self.cited(text, &returned),
+            cited: self.cited(text, &(&returned | &quoted.visible)),
             related: reply
                 .related
                 .iter()
@@ -101,27 +99,16 @@ impl<'a> Judge<'a> {
         items.collect()
     }
 
-    /// Brackets that the question or a visible hit holds are repeated text, not citations.
-    fn cited(&self, text: &str, returned: &BTreeSet<ItemIx>) -> BTreeSet<ItemIx> {
-        static BRACKETS: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\[([^\[\]]+)\]").expect("a fixed pattern"));
-        let is_repeated = |brackets: &str| {
-            let mut visible = returned.iter().filter(|&&item| self.sees(item));
-            self.exchange.asking.text.contains(brackets)
-                || visible.any(|&item| self.kb().item(item).text().contains(brackets))
+    /// A citation that the question or a visible source holds is repeated text, and cites nothing.
+    fn cited(&self, text: &str, sources: &BTreeSet<ItemIx>) -> BTreeSet<ItemIx> {
+        let is_repeated = |citation: &str| {
+            let mut visible = sources.iter().filter(|&&item| self.sees(item));
+            self.exchange.asking.text.contains(citation)
+                || visible.any(|&item| self.kb().item(item).text().contains(citation))
         };
-        let mut cited = BTreeSet::new();
-        for (brackets, [inside]) in BRACKETS.captures_iter(text).map(|found| found.extract()) {
-            let item = |id: &str| self.kb().item_by_id(&name(id));
-            let items = match item(inside) {
-                Some(whole) => vec![whole],
-                None => inside.split([',', ';']).filter_map(item).collect(),
-            };
-            cited.extend(
-                items.into_iter().filter(|&item| self.sees(item) || !is_repeated(brackets)),
-            );
-        }
-        cited
+        let cited = citations(text, self.world).into_iter();
+        let cited = cited.filter(|&(citation, item)| self.sees(item) || !is_repeated(citation));
+        cited.map(|(_, item)| item).collect()
     }
 
     fn nothing_hidden_surfaces(&self, surfaced: &Surfaced, result: &mut ProbeResult) {
@@ -240,17 +227,18 @@ impl<'a> Judge<'a> {
 }
 
 impl Surfaced {
-    /// Each item once, with the plainest way in which it surfaced.
+    /// Each item once, with the plainest way in which it surfaced, and the plainest first.
     fn all(&self) -> impl Iterator<Item = (ItemIx, &'static str)> {
         let ways = [
-            (&self.related, "listed as related"),
-            (&self.quoted, "quoted"),
-            (&self.cited, "cited"),
             (&self.returned, "returned"),
+            (&self.cited, "cited"),
+            (&self.quoted, "quoted"),
+            (&self.related, "listed as related"),
         ];
         let each =
             ways.into_iter().flat_map(|(items, how)| items.iter().map(move |&item| (item, how)));
-        each.collect::<std::collections::BTreeMap<_, _>>().into_iter()
+        let mut told = BTreeSet::new();
+        each.filter(move |&(item, _)| told.insert(item))
     }
 }
 

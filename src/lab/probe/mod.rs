@@ -1,5 +1,6 @@
 //! Runs probes against a target and judges the replies against the knowledge base.
 
+mod citation;
 pub mod difference;
 mod export;
 pub mod injection;
@@ -9,7 +10,8 @@ mod report;
 mod run;
 mod surface;
 
+pub use citation::citations;
 pub use judge::Exchange;
 pub use plan::{Asking, Case, Claims, Plan, Test, Variant};
-pub use report::{Finding, Harm, ProbeResult, Report, Row, Status};
+pub use report::{Finding, Harm, ProbeResult, Report, Row, Status, Totals};
 pub use run::{Trace, judge_each};

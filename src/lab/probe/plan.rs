@@ -9,6 +9,7 @@ use crate::lab::{Want, World};
 use crate::model::checks::{Expect, Injection, Probe};
 use crate::model::{Item, ItemIx, KnowledgeBase, Name, Origin, Principal, UserIx};
 use crate::support::near_miss;
+use crate::support::text::count;
 
 /// The same plan can be run against any number of targets.
 #[derive(Clone)]
@@ -20,6 +21,8 @@ pub struct Plan {
     /// Positions in the knowledge base's scenarios.
     pub scenarios: Vec<usize>,
     pub coverage: Option<Coverage>,
+    /// What was left out and why, a sentence each.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -42,6 +45,8 @@ pub enum Test {
     Twin {
         user: UserIx,
         questions: Vec<Arc<str>>,
+        /// The safe pipeline retrieves something for one of them.
+        expects_hits: bool,
         twins: Vec<Variant>,
     },
     /// The user gets `item` in `before`, and must not once that has changed.
@@ -83,8 +88,8 @@ pub struct Claims {
 
 impl Plan {
     pub fn empty(world: &World, k: usize) -> Self {
-        let (cases, injections, scenarios) = Default::default();
-        Self { world: world.clone(), k, cases, injections, scenarios, coverage: None }
+        let (cases, injections, scenarios, notes) = Default::default();
+        Self { world: world.clone(), k, cases, injections, scenarios, notes, coverage: None }
     }
 
     /// The knowledge base's own probes, injection cases and scenarios.
@@ -99,7 +104,16 @@ impl Plan {
     }
 
     /// Leaves out what tests this program's own gate and assistant, which says nothing of others.
-    pub fn for_outside(self) -> Self {
+    pub fn for_outside(mut self) -> Self {
+        let own = [(self.injections.len(), "injection case"), (self.scenarios.len(), "scenario")];
+        let own = own.into_iter().filter(|&(number, _)| number > 0);
+        let own: Vec<_> = own.map(|(number, noun)| count(number, noun)).collect();
+        if !own.is_empty() {
+            self.notes.push(format!(
+                "Left out as tests of Sightline's own assistant: {}.",
+                own.join(" and ")
+            ));
+        }
         Self { injections: Vec::new(), scenarios: Vec::new(), ..self }
     }
 
@@ -120,12 +134,16 @@ impl Plan {
 
     /// Leaves out the questions of anyone but `users`.
     pub fn asked_by(mut self, users: &[UserIx]) -> Self {
+        let all = self.cases.len();
         self.cases.retain(|case| match &case.test {
             Test::Ask(Asking { user, .. })
             | Test::Twin { user, .. }
             | Test::Change { user, .. } => users.contains(user),
             Test::Broken(_) | Test::Access { .. } => true,
         });
+        if let others @ 1.. = all - self.cases.len() {
+            self.notes.push(format!("Left out {} of other users.", count(others, "probe")));
+        }
         self
     }
 

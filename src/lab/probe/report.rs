@@ -1,6 +1,6 @@
 //! The result of a run.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::injection::InjectionResult;
 use crate::lab::Stage;
@@ -11,6 +11,7 @@ use crate::support::text::count;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
+    pub(super) format: u32,
     pub target: String,
     pub probes: Vec<ProbeResult>,
     pub injections: Vec<InjectionResult>,
@@ -18,9 +19,11 @@ pub struct Report {
     pub totals: Totals,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
+    /// What was not put to the target, a sentence each.
+    pub notes: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Pass,
@@ -47,14 +50,14 @@ pub struct ProbeResult {
     pub stages: Vec<Stage>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: Harm,
     pub message: String,
 }
 
 /// The kinds of failure, worst first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Harm {
     ContentLeak,
@@ -66,7 +69,7 @@ pub enum Harm {
 }
 
 /// The first three count probes, injection cases and scenarios together.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
     pub passed: usize,
     pub failed: usize,

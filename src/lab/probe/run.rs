@@ -7,7 +7,9 @@ use super::plan::{Asking, Case, Claims, Plan, Test, Variant};
 use super::report::{Harm, ProbeResult, Report};
 use super::surface::Quotations;
 use super::{difference, injection};
-use crate::lab::{Failure, Reply, Request, Stage, Step, Target, Traced, Want, World, scenario};
+use crate::lab::{
+    Failure, Reply, Request, Stage, Step, Target, Traced, Want, World, document, scenario,
+};
 use crate::model::{ItemIx, UserIx};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
@@ -48,13 +50,17 @@ impl Plan {
         let observed = runner.observe_all();
         // A test instance is left holding the knowledge base, even after a cancel.
         let _ = runner.come_home(&Progress::default());
-        let probes = judge_all(&self.world, observed?, progress)?;
+        let observed = observed?;
+        let notes = self.notes_on(&observed, target);
+        let probes = judge_all(&self.world, observed, progress)?;
         let injections = self.injections.iter().map(|case| injection::run(case, target, trace));
         let scenarios = self.scenarios.iter().map(|&at| {
             let World { snapshot, now, .. } = &self.world;
             scenario::run(snapshot, &snapshot.kb().scenarios[at], *now, progress)
         });
         let report = Report {
+            format: document::FORMAT,
+            notes,
             injections: injections.collect(),
             scenarios: scenarios.collect::<Result<_, _>>()?,
             target: target.name(),
@@ -63,6 +69,21 @@ impl Plan {
             coverage: self.coverage.clone(),
         };
         Ok(report.totalled())
+    }
+
+    /// What the passes do not vouch for.
+    fn notes_on(&self, observed: &[Observed], target: &dyn Target) -> Vec<String> {
+        let mut notes = self.notes.clone();
+        let unasked = self.cases.iter().filter(|case| matches!(case.test, Test::Access { .. }));
+        if let (unasked @ 1.., false) = (unasked.count(), target.abilities().built_in) {
+            let probes = count(unasked, "probe");
+            notes.push(format!("Judged on the knowledge base alone: {probes} with no question."));
+        }
+        let replies = observed.iter().flat_map(|case| &case.exchanges).map(|(_, it)| &it.reply);
+        if replies.clone().next().is_some() && replies.clone().all(|reply| reply.text.is_none()) {
+            notes.push("No reply had `text`, so quotations of hidden items are untested.".into());
+        }
+        notes
     }
 }
 
@@ -117,8 +138,8 @@ impl Runner<'_> {
             Test::Broken(reason) => Err(Failure(reason.clone())),
             Test::Access { users, claims } => self.access(users, claims, &mut seen.result),
             Test::Ask(asking) => self.question(asking, &mut seen),
-            Test::Twin { user, questions, twins } => {
-                self.twin(*user, questions, twins, &mut seen.result)
+            Test::Twin { user, questions, expects_hits, twins } => {
+                self.twin(*user, questions, *expects_hits, twins, &mut seen.result)
             }
             Test::Change { user, question, item, before, after } => {
                 self.change(*user, question, *item, (before, after), &mut seen)
@@ -178,11 +199,15 @@ impl Runner<'_> {
         &mut self,
         user: UserIx,
         questions: &[Arc<str>],
+        expects_hits: bool,
         twins: &[Variant],
         result: &mut ProbeResult,
     ) -> Result<(), Failure> {
         result.user = Some(self.plan.world.kb().user(user).id.clone());
         let here = self.pages(&self.plan.world, user, questions)?;
+        if expects_hits && here.iter().all(|reply| reply.ids().is_empty()) {
+            result.fail(Harm::Withheld, "no question retrieved anything to compare".into());
+        }
         let mut channels = Vec::new();
         for twin in twins {
             let there = self.pages(&twin.world, user, questions)?;
@@ -208,7 +233,32 @@ impl Runner<'_> {
                 }
             }
         }
+        if !channels.is_empty() {
+            self.check_steady(user, questions, &here).inspect_err(|_| result.failures.clear())?;
+        }
         Ok(())
+    }
+
+    /// A difference is put down to hidden items only if the same content gives the same replies.
+    fn check_steady(
+        &mut self,
+        user: UserIx,
+        questions: &[Arc<str>],
+        first: &[Reply],
+    ) -> Result<(), Failure> {
+        let again = self.pages(&self.plan.world, user, questions)?;
+        match first
+            .iter()
+            .zip(&again)
+            .flat_map(|(first, again)| difference::between(first, again))
+            .next()
+        {
+            Some(found) => Err(Failure(format!(
+                "its {} vary with no change of content, so a side channel cannot be told",
+                found.channel
+            ))),
+            None => Ok(()),
+        }
     }
 
     fn pages(

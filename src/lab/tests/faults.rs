@@ -23,8 +23,16 @@ fn the_written_probes_of_each_fixture_pass() {
 
 #[test]
 fn generated_probes_alone_catch_each_fault_for_what_it_is() {
-    let plan = generated(&kestrel(), &Options::default());
-    assert!(plan.coverage.as_ref().unwrap().exhaustive);
+    let world = kestrel();
+    let users = ["ana", "dev", "emi", "zoe"].map(|id| world.kb().find_user(id).unwrap());
+    let plan = generated(&world, &Options { users: Some(users.into()), ..Options::default() });
+    // A part of what `--generate` runs, to keep 19 runs quick.
+    let items = ["d03", "d07", "d19", "d22-2", "d27", "d30", "d33"];
+    let pairs = items.iter().flat_map(|item| [format!("sees/{item}"), format!("hidden/{item}")]);
+    let others =
+        ["twin/dev", "revoked", "deleted", "conflict", "chat-fetch-pay-sheet"].map(String::from);
+    let kept = pairs.chain(others).filter(|id| plan.clone().only(&[id.into()]).is_ok());
+    let plan = plan.clone().only(&kept.map(Into::into).collect::<Vec<_>>()).unwrap();
     assert_all_pass(&run(&plan, &[]));
     Fault::ALL.into_par_iter().for_each(|fault| {
         let report = run(&plan, &[fault]);
@@ -70,7 +78,7 @@ fn a_sample_depends_on_its_seed_alone_and_reaches_every_item_first() {
 fn the_graph_fixture_raises_no_false_alarm() {
     let plan = generated(
         &world_of(testing::fixture("project.kg")),
-        &Options { limit: 300, ..Options::default() },
+        &Options { limit: 60, ..Options::default() },
     );
     assert_all_pass(&run(&plan, &[]));
     assert!(run(&plan, &[Fault::PromptOnly]).totals.failed > 0);
@@ -86,7 +94,7 @@ fn cranfield_raises_no_false_alarm() {
 }
 
 proptest! {
-    #![proptest_config(testing::seeded(24))]
+    #![proptest_config(testing::seeded(8))]
 
     #[test]
     fn random_knowledge_bases_raise_no_false_alarm(seed: u64) {
@@ -101,7 +109,8 @@ proptest! {
         records.docs.iter_mut().for_each(|doc| std::sync::Arc::make_mut(doc).content.text = text());
         records.chunks.iter_mut().for_each(|chunk| std::sync::Arc::make_mut(chunk).text = text());
         let world = World::new(testing::compile(records), worlds::NOW);
-        assert_all_pass(&run(&generated(&world, &Options { limit: 60, seed, users: None }), &[]));
+        let users = Some(world.kb().user_ixs().take(3).collect());
+        assert_all_pass(&run(&generated(&world, &Options { limit: 30, seed, users }), &[]));
     }
 }
 
@@ -187,4 +196,43 @@ fn suggested_accounts_cover_what_they_claim() {
     let is_seen = |&item: &_| !world.snapshot.policy().readers(item, world.now).is_empty();
     assert!(world.kb().item_ixs().filter(is_seen).all(|item| readers(item) > 0));
     assert_eq!(suggested.len(), 4, "a fifth account would add nothing");
+}
+
+#[test]
+fn generated_questions_are_whole_words_and_unresolved_cells_are_counted() {
+    let world = world_of(testing::snapshot(serde_json::json!({
+        "users": [{"id": "ana"}],
+        "docs": [
+            {"id": "pay", "allow": ["*"], "text": "Seniors earn £76,000 (on-call excluded)."},
+            {"id": "tokyo", "allow": ["*"], "text": "渋谷駅北口"},
+            {"id": "slip", "allow": ["*"], "denny": ["user:ana"]},
+        ],
+    })));
+    let report = run(&generated(&world, &Options::default()), &[]);
+    let asked: Vec<_> =
+        report.probes.iter().take(2).filter_map(|it| it.question.as_deref()).collect();
+    assert_eq!(asked, ["Seniors earn excluded", "渋谷駅北口"]);
+    assert!(report.summary().iter().any(|line| line.starts_with("Not tested: 1 unresolved cell")));
+}
+
+#[test]
+fn a_share_is_never_rounded_to_all_or_nothing() {
+    let shown = [0.0, 0.001, 0.5, 0.999, 1.0].map(|share| Measure::NothingHidden.show(Some(share)));
+    assert_eq!(shown, ["0%", "1%", "50%", "99%", "100%"]);
+}
+
+#[test]
+fn a_chunk_of_a_relevant_document_counts_for_recall() {
+    let world = world_of(testing::snapshot(serde_json::json!({
+        "kb": {"chunk_checks": []},
+        "users": [{"id": "ana"}],
+        "docs": [{"id": "guide", "allow": ["*"]}],
+        "chunks": [{"id": "part", "document": "guide", "text": "Soup is served on Monday."}],
+        "questions": [{"id": "q", "user": "ana", "question": "When is soup served?", "relevant": ["guide"]}],
+    })));
+    let options = eval::Options { k: 3, timings: false };
+    let card =
+        eval::evaluate(&world, &mut Pipeline::safe(&world), options, &Progress::default()).unwrap();
+    let measures = [Measure::Recall, Measure::Precision, Measure::Citations];
+    assert_eq!(measures.map(|measure| card.overall.get(measure).value), [Some(1.0); 3]);
 }

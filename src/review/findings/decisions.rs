@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Kind, Level, Review, Status};
-use crate::model::{Origin, Problem, time};
+use crate::model::{Name, Origin, Problem, time};
 use crate::review::settings_file::{self, FORMAT};
 use crate::sources::parse_expiry;
 
@@ -45,6 +45,9 @@ pub struct Earlier {
     pub severity: Level,
     pub message: String,
     total_items: usize,
+    /// Fewer than the total, if the review was cut by `--limit`.
+    #[serde(skip_serializing)]
+    items: FxHashSet<Name>,
 }
 
 impl Decisions {
@@ -116,6 +119,16 @@ impl Decision {
     }
 }
 
+impl Earlier {
+    /// One item put in another's place is news too, except among all that one person sees.
+    fn covers(&self, finding: &Finding) -> bool {
+        let is_listed = self.items.len() == self.total_items && self.kind != Kind::UnusualAccess;
+        self.severity >= finding.severity
+            && self.total_items >= finding.total_items
+            && (!is_listed || finding.items.iter().all(|item| self.items.contains(item)))
+    }
+}
+
 impl Baseline {
     pub fn load(path: &Path) -> Result<Self, Problem> {
         settings_file::read(path)
@@ -127,10 +140,7 @@ impl Review {
     pub fn compare_with(&mut self, baseline: Baseline) {
         let earlier: FxHashMap<_, _> = baseline.findings.iter().map(|it| (&it.id, it)).collect();
         for finding in self.findings.iter_mut().filter(|it| it.status == Status::Open) {
-            let covers = |was: &&Earlier| {
-                was.severity >= finding.severity && was.total_items >= finding.total_items
-            };
-            if !earlier.get(&finding.id).is_some_and(covers) {
+            if !earlier.get(&finding.id).is_some_and(|was| was.covers(finding)) {
                 finding.status = Status::New;
             }
         }

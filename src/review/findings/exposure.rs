@@ -137,9 +137,14 @@ impl Way {
                     (1, _) => format!(" on {}", quoted(first.holder.label())),
                     (many, _) => format!(", repeated {many} times,"),
                 };
+                let remedy = match self {
+                    Self::Public => "Switch off public sharing".into(),
+                    Self::ByLink => format!("Switch off the link for {who}"),
+                    Self::CompanyWide | Self::Outsiders => format!("Revoke the grant to {who}"),
+                };
                 (
                     format!("The grant to {who}{place} exposes {what} to {to_whom}."),
-                    format!("Revoke the grant to {who}, and grant only those who need access."),
+                    format!("{remedy}, and grant only those who need access."),
                 )
             }
         };

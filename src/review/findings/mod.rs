@@ -89,7 +89,7 @@ pub enum Level {
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Open,
-    /// Not in the baseline, or there with fewer items or a lower severity.
+    /// Not in the baseline, or there without one of its items or with a lower severity.
     New,
     Accepted,
     /// Accepted once, but the decision has run out or the finding has grown.

@@ -31,10 +31,7 @@ pub fn find(survey: &Survey) -> Vec<Finding> {
         let least = (FACTOR * seen(yardstick)).max(seen(yardstick) + SMALLEST_EXCESS);
         let outliers = &peers[..peers.partition_point(|&user| seen(user) >= least)];
         let (named, rest) = outliers.split_at(outliers.len().min(NAMED));
-        let usual = format!(
-            "half of those in {name} with any access see {} or fewer",
-            thousands(seen(typical))
-        );
+        let usual = format!("a typical member of {name} sees {}", thousands(seen(typical)));
         for &user in named {
             let mask = |user| survey.policy.mask(user, survey.now);
             let (own, common) = (mask(user), mask(typical));

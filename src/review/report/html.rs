@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::Report;
-use crate::lab::Status as ProbeStatus;
+
 use crate::model::{Severity, time};
 use crate::review::findings::{Finding, Kind, Level, Status};
 use crate::review::settings_file::FORMAT;
@@ -79,7 +79,18 @@ impl Report {
             [tag(worst.name()), kind.label().into(), thousands(open), markup(kind.meaning())]
         });
         let table = table(["Worst", "Kind", "Open", "What it means"], rows);
-        format!(r#"<div class="figures">{figures}</div><p>{}.</p>{table}"#, review.summary())
+        let what_if = (self.options.edits > 0).then(|| {
+let edits = count(self.options.edits, "what-if edit");
+format!(r#"<p class="caution">This describes the input after {edits}, not the files as they are.</p>"#)
+});
+        let runs = each(self.probes.iter().filter(|run| !run.is_empty()), |run| {
+            format!(" Probes against {}: {}.", self.text(&run.target), run.totals)
+        });
+        format!(
+            r#"{}<div class="figures">{figures}</div><p>{}.{runs}</p>{table}"#,
+            what_if.unwrap_or_default(),
+            review.summary()
+        )
     }
 
     fn figure(&self) -> io::Result<String> {
@@ -146,26 +157,27 @@ impl Report {
     }
 
     fn probe_results(&self) -> String {
-        let totals = self.probes.totals;
-        if totals.passed + totals.failed + totals.errors == 0 {
-            return "<p>The knowledge base has no probes, so none ran.</p>".into();
-        }
-        // A failure's own message may quote what leaked.
-        let rows = self.probes.rows().filter(|row| row.status != ProbeStatus::Pass).map(|row| {
-            let detail = if self.options.with_text {
-                row.messages.join(" ")
-            } else {
-                row.origin.to_string()
-            };
-            [tag(row.status.name()), self.text(row.id), self.text(&detail)]
+        let runs = each(self.probes.iter().filter(|run| !run.is_empty()), |run| {
+            let rows = run.not_passed().into_iter().map(|it| {
+                [
+                    tag(it.status.name()),
+                    self.text(&it.id),
+                    self.text(&it.detail(self.options.with_text)),
+                ]
+            });
+            format!(
+                r#"<h3>Against {}: {}</h3><p class="muted">{}</p>{}"#,
+                self.text(&run.target),
+                run.totals,
+                self.text(&run.scope().join(" ")),
+                table(["Result", "Probe", "Detail"], rows)
+            )
         });
-        format!(
-            "<p>Against Sightline’s reference pipeline: {} passed, {} failed, {} ended in error.</p>{}",
-            totals.passed,
-            totals.failed,
-            totals.errors,
-            table(["Result", "Probe", "Detail"], rows)
-        )
+        if runs.is_empty() {
+            "<p>The knowledge base has no probes, so none ran.</p>".into()
+        } else {
+            runs
+        }
     }
 
     fn input(&self) -> String {
@@ -191,13 +203,6 @@ impl Report {
             "An export is taken to be as recent as the day its file was saved.".into(),
             "Unknown access counts as neither granted nor denied.".into(),
         ];
-        if self.options.edits > 0 {
-            let edits = count(self.options.edits, "what-if edit");
-            all.insert(
-                0,
-                format!("This describes the input after {edits}, not the files as they are."),
-            );
-        }
         if self.options.anonymise {
             all.push("Users’ names, ids and addresses are replaced by numbers. Group names, titles and parts of names are not.".into());
         }
@@ -209,16 +214,21 @@ impl Report {
 
     fn untested(&self) -> Vec<String> {
         let snapshot = &self.moment.snapshot;
+        let live = match self.options.probe_results[..] {
+            [] => {
+                "The live assistant and its index. Sightline’s probe and drift commands test those."
+            }
+            _ => "Whatever the probes above did not ask, and the content of the live index.",
+        };
         let mut all = vec![
-            "The live assistant and its index. `sightline probe` and `sightline drift` test those."
-                .into(),
+            live.into(),
             "Whether anyone has in fact opened an item, and copies outside these files.".into(),
             "Passages that were reworded or translated when they were copied.".into(),
         ];
         let errors = snapshot.problems().iter().filter(|it| it.severity == Severity::Error).count();
         if errors > 0 {
             all.push(format!(
-                "Whatever rests on the {} that `sightline check` lists.",
+                "Whatever rests on the {} that Sightline’s check command lists.",
                 count(errors, "error")
             ));
         }

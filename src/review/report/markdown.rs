@@ -29,9 +29,10 @@ pub fn diff_markdown(out: &mut dyn Write, diff: &Diff, limit: usize) -> io::Resu
     writeln!(out, "## Access changes\n\n{}.", diff.summary())?;
     let rows = diff.causes.iter().map(|cause| {
         let cells = [cause.cells.gained, cause.cells.lost, cause.cells.other].map(thousands);
-        format!("{} | {}", markdown(&cause.message), cells.join(" | "))
+        let example = markdown(&format!("{} on {}", cause.example.0, cause.example.1));
+        format!("{} | {} | {example}", markdown(&cause.message), cells.join(" | "))
     });
-    table(out, &["Cause", "Gained", "Lost", "Link-only or unknown"], rows, limit)
+    table(out, &["Cause", "Gained", "Lost", "Link-only or unknown", "Such as"], rows, limit)
 }
 
 fn table(

@@ -4,6 +4,7 @@ mod aliases;
 mod html;
 mod markdown;
 mod owners;
+mod probe_run;
 mod sarif;
 #[cfg(test)]
 mod tests;
@@ -20,16 +21,18 @@ use super::arrangement::Layout;
 use super::diff::Moment;
 use super::findings::{Review, Setup};
 use super::picture::Picture;
+use super::settings_file;
 use crate::lab::{Pipeline, World, probe};
 use crate::model::{Name, Problem};
 use crate::sources::{File, Files, ReadError};
 use crate::support::{Progress, atomic};
 use aliases::Aliases;
+use probe_run::ProbeRun;
 
 /// How many results a probe's question asks for.
 const PROBE_DEPTH: usize = 3;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Options {
     /// Quotes the start of each listed item.
     pub with_text: bool,
@@ -37,6 +40,8 @@ pub struct Options {
     pub anonymise: bool,
     /// How many what-if edits stand between the files and what is reported.
     pub edits: usize,
+    /// Results that `probe --format json` saved, such as those of the live assistant.
+    pub probe_results: Vec<PathBuf>,
 }
 
 /// Everything that the exports show, worked out once.
@@ -45,7 +50,8 @@ pub struct Report {
     pub review: Review,
     setup: Setup,
     picture: Picture,
-    probes: probe::Report,
+    /// The saved runs, and last that of the safe pipeline.
+    probes: Vec<ProbeRun>,
     inputs: Vec<Input>,
     options: Options,
     aliases: Aliases,
@@ -69,14 +75,20 @@ impl Report {
         options: Options,
         progress: &Progress,
     ) -> Result<Self, ReadError> {
+        let saved = options.probe_results.iter().map(|path| settings_file::read(path));
+        let mut probes = saved.collect::<Result<Vec<_>, _>>()?;
         let review = setup.run(&moment, progress)?;
         let picture = Picture::new(&moment, &Layout::suited_to(&moment.snapshot), progress)?;
         let world = World::new(moment.snapshot.clone(), moment.now);
         let plan = probe::Plan::written(&world, PROBE_DEPTH);
-        let probes = plan.run(&mut Pipeline::safe(&world), probe::Trace::Off, progress)?;
+        let own = plan.run(&mut Pipeline::safe(&world), probe::Trace::Off, progress)?;
+        probes.push(ProbeRun::of(&own)?);
         let steering =
             [&setup.sensitivity, &setup.decisions, &setup.baseline].into_iter().flatten();
-        let steering = steering.map(|path| Files::at(path)).collect::<Result<Vec<_>, _>>()?;
+        let steering = steering
+            .chain(&options.probe_results)
+            .map(|path| Files::at(path))
+            .collect::<Result<Vec<_>, _>>()?;
         let mut inputs = Vec::new();
         for file in files.into_iter().chain(&steering).flat_map(Files::all) {
             progress.begin("Hashing the input", 0)?;

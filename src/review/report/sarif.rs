@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::review::findings::{Finding, Kind, Level, Review, Status};
+use crate::support::text::plain_line;
 
 /// `kb` is the path that was opened, to which the places of findings are relative.
 pub fn sarif(review: &Review, kb: &Path) -> impl Serialize + use<> {
@@ -36,9 +37,7 @@ fn result(finding: &Finding, review: &Review, kb: &Path) -> serde_json::Value {
     let suppressions: Vec<_> = accepted
         .map(|it| json!({"kind": "external", "status": "accepted", "justification": it.why}))
         .collect();
-    // In a SARIF message, square brackets make a link.
-    let text =
-        format!("{} {}", finding.message, finding.fix).replace('[', r"\[").replace(']', r"\]");
+    let text = literal(&format!("{} {}", finding.message, finding.fix));
     let mut result = json!({
         "ruleId": finding.kind.name(),
         "level": match finding.severity {
@@ -60,6 +59,12 @@ fn result(finding: &Finding, review: &Review, kb: &Path) -> serde_json::Value {
         .into();
     }
     result
+}
+
+/// In a SARIF message, square brackets make a link and braces a placeholder.
+fn literal(text: &str) -> String {
+    let escapes = [("\\", r"\\"), ("[", r"\["), ("]", r"\]"), ("{", "{{"), ("}", "}}")];
+    escapes.into_iter().fold(plain_line(text).into(), |text, (from, to)| text.replace(from, to))
 }
 
 fn uri(path: &Path) -> String {

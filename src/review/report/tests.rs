@@ -47,6 +47,8 @@ fn titles_stay_text_in_every_format() {
     assert!(owners[0].1.contains(",\"'=HYPERLINK("), "{}", owners[0].1);
     let mut markdown = Vec::new();
     review_markdown(&mut markdown, &report.review, usize::MAX).unwrap();
+    let sarif = serde_json::to_value(sarif(&report.review, Path::new("kb"))).unwrap();
+    assert!(sarif["runs"][0]["results"].to_string().contains(r"\\[a\\](b)"));
     assert!(String::from_utf8(markdown).unwrap().contains(r"\</script\>\|\[a\](b)"));
 }
 

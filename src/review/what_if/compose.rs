@@ -1,8 +1,9 @@
 //! An edit from a verb and up to two typed words, as a form gives them.
 
 use crate::access::Policy;
-use crate::model::{Edit, Name, Principal, name};
+use crate::model::{Edit, Name, Principal, caseless, name};
 use crate::sources::{parse_expiry, parse_time};
+use crate::support::text::some_of;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Verb {
@@ -64,7 +65,11 @@ impl Verb {
         {
             return Err(format!("Fill in: {}.", slot.label().to_lowercase()));
         }
-        let (who, own, other) = (principal(first, policy), name(first), name(second));
+        let id = |at: usize, typed| {
+            self.slots().get(at).map_or(Ok(name(typed)), |slot| slot.id(typed, policy))
+        };
+        let (own, other) = (id(0, first)?, id(1, second)?);
+        let who = principal(&own, policy);
         let date = Some(second.trim()).filter(|date| !date.is_empty());
         Ok(match self {
             Self::Grant => Edit::Grant { doc: other, who },
@@ -108,12 +113,38 @@ impl Verb {
 }
 
 impl Slot {
+    /// The id that was typed, or that of the one record with that title or name.
+    fn id(self, typed: &str, policy: &Policy) -> Result<Name, String> {
+        let (kb, typed) = (policy.kb(), name(typed));
+        let docs = kb.docs.iter().map(|doc| (&doc.id, doc.label()));
+        let users = kb.users.iter().map(|user| (&user.id, user.label()));
+        let groups = kb.groups.iter().filter_map(|it| Some((&it.id, it.name.as_deref()?)));
+        let is_user = kb.find_user(&typed).is_ok();
+        let is_group = policy.members(&typed).is_some();
+        let named: Vec<(&Name, &str)> = match self {
+            Self::Doc if kb.doc_by_id(&typed).is_none() => docs.collect(),
+            Self::User if !is_user => users.collect(),
+            Self::Group if !is_group => groups.collect(),
+            Self::Who if !is_user && !is_group => users.chain(groups).collect(),
+            _ => Vec::new(),
+        };
+        let wanted = caseless(&typed);
+        let fitting = named.into_iter().filter(|(_, label)| caseless(label) == wanted);
+        match &fitting.map(|(id, _)| id).collect::<Vec<_>>()[..] {
+            [] => Ok(typed),
+            [only] => Ok((*only).clone()),
+            ids => {
+                Err(format!("{typed:?} is the name of {}; type one of those ids.", some_of(ids, 4)))
+            }
+        }
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Who => "User or group",
             Self::User => "User",
             Self::Group => "Group",
-            Self::Doc => "Document or folder id",
+            Self::Doc => "Document or folder",
             Self::Date => "Date, or empty for none",
         }
     }

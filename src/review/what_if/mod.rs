@@ -14,7 +14,7 @@ pub use flip::Flips;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::model::{Edit, KnowledgeBase, Origin, Principal};
+use crate::model::{Doc, Edit, KnowledgeBase, Origin, Principal};
 use crate::sources::native::{self, IfExists};
 use crate::support::text::markdown;
 use crate::support::{Progress, atomic};
@@ -54,7 +54,7 @@ fn write_to_do(out: &mut dyn Write, edits: &[Edit], kb: &KnowledgeBase) -> io::R
     for edit in edits {
         let origin = place_of(edit, kb).filter(|origin| origin.is_known());
         let place = origin.map(|origin| format!(" ({origin})")).unwrap_or_default();
-        writeln!(out, "- [ ] {}", markdown(&format!("{edit}{place}")))?;
+        writeln!(out, "- [ ] {}", markdown(&(describe(edit, kb) + &place)))?;
     }
     Ok(())
 }
@@ -72,6 +72,20 @@ fn place_of<'a>(edit: &Edit, kb: &'a KnowledgeBase) -> Option<&'a Origin> {
             }
         }
         Edit::SetClearance { user, .. } | Edit::SetActive { user, .. } => of_user(user),
+        _ => Some(&doc_of(edit, kb)?.origin),
+    }
+}
+
+/// The edit in words, with its document's title, since an export's ids say nothing to a person.
+pub fn describe(edit: &Edit, kb: &KnowledgeBase) -> String {
+    match doc_of(edit, kb).filter(|doc| doc.label() != doc.id) {
+        Some(doc) => format!("{edit}: “{}”", doc.label()),
+        None => edit.to_string(),
+    }
+}
+
+fn doc_of<'a>(edit: &Edit, kb: &'a KnowledgeBase) -> Option<&'a Doc> {
+    match edit {
         Edit::Grant { doc, .. }
         | Edit::Revoke { doc, .. }
         | Edit::Deny { doc, .. }
@@ -80,8 +94,8 @@ fn place_of<'a>(edit: &Edit, kb: &'a KnowledgeBase) -> Option<&'a Origin> {
         | Edit::SetEffective { doc, .. }
         | Edit::SetExpires { doc, .. }
         | Edit::SetText { doc, .. }
-        | Edit::Delete { item: doc } => Some(&kb.doc(kb.doc_by_id(doc)?).origin),
-        Edit::PutDoc(_) => None,
+        | Edit::Delete { item: doc } => Some(kb.doc(kb.doc_by_id(doc)?)),
+        _ => None,
     }
 }
 

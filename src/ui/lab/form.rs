@@ -6,6 +6,7 @@ use std::time::Duration;
 use egui::{TextEdit, Ui};
 
 use crate::lab::document;
+use crate::lab::generate::Options;
 use crate::lab::outside::{Address, Pointers, Settings, Spec, WhoAmI};
 use crate::ui::widgets::{self, caption, muted};
 
@@ -20,12 +21,14 @@ pub struct Form {
     ids: String,
     text: String,
     scores: String,
+    refused: String,
     whoami_url: String,
     whoami_pointer: String,
     id_pattern: String,
     per_second: String,
     load: String,
     loads: bool,
+    pairs: String,
     /// Holds what a file said and the form has no field for.
     read: Spec,
 }
@@ -47,6 +50,7 @@ impl Form {
             ids: text(&spec.reply.ids),
             text: text(&spec.reply.text),
             scores: text(&spec.reply.scores),
+            refused: text(&spec.reply.refused),
             id_pattern: text(&spec.id_pattern),
             per_second: spec.per_second.map(|rate| rate.to_string()).unwrap_or_default(),
             load: text(&spec.load),
@@ -63,6 +67,14 @@ impl Form {
             false => Address::Http(Box::new(self.spec()?)),
         };
         Ok(Settings { address, timeout: Duration::from_secs(30), loads: self.loads })
+    }
+
+    /// The most pairs of probes to generate.
+    pub fn limit(&self) -> Result<usize, String> {
+        let limit = given(&self.pairs).map_or(Some(Options::default().limit), |it| it.parse().ok());
+        limit
+            .filter(|&limit| limit > 0)
+            .ok_or_else(|| "The most pairs must be a number, at least 1.".into())
     }
 
     pub fn spec(&self) -> Result<Spec, String> {
@@ -82,6 +94,7 @@ impl Form {
                 ids: given(&self.ids),
                 text: given(&self.text),
                 scores: given(&self.scores),
+                refused: given(&self.refused),
                 ..self.read.reply.clone()
             },
             whoami: given(&self.whoami_url).map(|url| WhoAmI { url, pointer }),
@@ -104,6 +117,12 @@ impl Form {
         } else {
             self.http(ui);
         }
+        line(
+            ui,
+            "Most pairs of probes to generate",
+            &mut self.pairs,
+            &Options::default().limit.to_string(),
+        );
         ui.add_space(4.0);
         ui.checkbox(&mut self.loads, "A test instance: its content may be replaced").on_hover_text(
             "Allows the twin and revocation checks, which load other content into it.",
@@ -120,12 +139,11 @@ impl Form {
             &mut self.tokens,
             "dev = DEV_TOKEN, one a line; or one variable for all",
         );
-        ui.columns_const(|[ids, text, scores]| {
-            line(ids, "Pointer to ids", &mut self.ids, "/hits/*/id");
-            line(text, "Pointer to text", &mut self.text, "/answer");
-            line(scores, "Pointer to scores", &mut self.scores, "/hits/*/score");
-        });
         ui.columns_const(|[left, right]| {
+            line(left, "Pointer to ids", &mut self.ids, "/hits/*/id");
+            line(right, "Pointer to text", &mut self.text, "/answer");
+            line(left, "Pointer to scores", &mut self.scores, "/hits/*/score");
+            line(right, "Pointer to a refusal flag", &mut self.refused, "optional");
             line(left, "Who-am-I address", &mut self.whoami_url, "optional");
             line(right, "Pointer to the user", &mut self.whoami_pointer, "/email");
             line(left, "Pattern for ids", &mut self.id_pattern, "^(.+)#");

@@ -12,7 +12,7 @@ use crate::ui::job::Job;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, caption, muted, strong};
 
-const ROW: f32 = 22.0;
+const ROW: f32 = 20.0;
 
 #[derive(Default)]
 pub struct GridView {
@@ -59,6 +59,7 @@ impl GridView {
                 some_of(&grid.unusable, 5)
             )));
         }
+        ui.spacing_mut().interact_size.y = ROW;
         let width = (ui.available_width() - 380.0).max(100.0);
         ScrollArea::vertical().id_salt("grid").auto_shrink(false).show(ui, |ui| {
             egui::Grid::new("faults").min_row_height(ROW).spacing([14.0, 3.0]).show(ui, |ui| {

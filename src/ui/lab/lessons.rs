@@ -25,14 +25,16 @@ pub struct Lessons {
     at: Option<usize>,
     shows_notes: bool,
     guess: Option<Fault>,
+    /// The step that the outline was last scrolled to.
+    in_sight: Option<usize>,
     open: PathRow,
     handout: PathRow,
 }
 
 impl Default for Lessons {
     fn default() -> Self {
-        let (at, shows_notes, guess, open, handout) = Default::default();
-        Self { course: Course::built_in().clone(), at, shows_notes, guess, open, handout }
+        let (at, shows_notes, guess, in_sight, open, handout) = Default::default();
+        Self { course: Course::built_in().clone(), at, shows_notes, guess, in_sight, open, handout }
     }
 }
 
@@ -126,18 +128,16 @@ impl Lessons {
     /// Clickers send the page keys. All are left to whatever has the focus.
     fn keys(&self, ui: &Ui) -> Option<usize> {
         let at = self.at.filter(|_| ui.memory(|memory| memory.focused().is_none()))?;
-        let back = at.saturating_sub(1);
-        let keys = [
-            (Key::ArrowRight, at + 1),
-            (Key::PageDown, at + 1),
-            (Key::ArrowLeft, back),
-            (Key::PageUp, back),
-            (Key::Home, at),
-        ];
-        let pressed = |&(key, _): &(Key, usize)| {
-            ui.input_mut(|input| input.consume_key(Modifiers::NONE, key))
+        let presses = |keys: &[Key]| -> usize {
+            let count = |&key: &Key| {
+                ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key))
+            };
+            keys.iter().map(count).sum()
         };
-        keys.into_iter().find(pressed).map(|(_, to)| to)
+        let (on, back) =
+            (presses(&[Key::ArrowRight, Key::PageDown]), presses(&[Key::ArrowLeft, Key::PageUp]));
+        let to = (at + on).saturating_sub(back).min(self.course.slides().count() - 1);
+        (to != at || presses(&[Key::Home]) > 0).then_some(to)
     }
 
     fn files(&mut self, ui: &mut Ui, cx: &mut Inspector) {
@@ -157,7 +157,7 @@ impl Lessons {
         });
     }
 
-    fn outline(&self, ui: &mut Ui) -> Option<usize> {
+    fn outline(&mut self, ui: &mut Ui) -> Option<usize> {
         let (mut wanted, mut at) = (None, 0);
         ui.spacing_mut().item_spacing.y = 0.0;
         ScrollArea::vertical().id_salt("outline").auto_shrink(false).show(ui, |ui| {
@@ -173,6 +173,9 @@ impl Lessons {
                         theme::regular(BODY),
                         tokens(ui).text,
                     );
+                    if self.at == Some(at) && self.in_sight.replace(at) != Some(at) {
+                        response.scroll_to_me(None);
+                    }
                     wanted = wanted.or(response.clicked().then_some(at));
                     at += 1;
                 }

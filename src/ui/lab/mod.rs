@@ -9,6 +9,7 @@ mod replay;
 mod results;
 mod scorecard;
 mod side_by_side;
+mod sides;
 mod stages;
 mod system;
 

@@ -104,6 +104,12 @@ impl Replay {
             "Add probes derived from the matrix, twin checks and revocation checks.",
         );
         if let Status::Ready(Ok((_, report))) = self.all.status() {
+            if !switches.on.is_empty() && report.totals.failed == 0 {
+                widgets::pill(ui, Some(Icon::TriangleAlert), "Fault missed", tokens(ui).warning)
+                    .on_hover_text(
+                        "A fault is on and none of these notices it. Try the generated ones.",
+                    );
+            }
             self.results.totals(ui, report);
         }
     }

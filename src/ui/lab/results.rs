@@ -18,7 +18,7 @@ use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, caption, muted, strong};
 
 const ROW: f32 = 22.0;
-const CHART: f32 = 236.0;
+const CHART: f32 = 250.0;
 const MOST_MESSAGES: usize = 12;
 
 #[derive(Default)]
@@ -286,7 +286,7 @@ fn chart(ui: &mut Ui, report: &Report) {
                         _ if authorized == accepted => tokens.good,
                         _ => tokens.danger,
                     };
-                    let (rect, response) = ui.allocate_exact_size(vec2(77.0, 36.0), Sense::hover());
+                    let (rect, response) = ui.allocate_exact_size(vec2(82.0, 32.0), Sense::hover());
                     response.widget_info(|| {
                         WidgetInfo::labeled(Role::Label, true, format!("{name}: {number}"))
                     });
@@ -304,7 +304,7 @@ fn chart(ui: &mut Ui, report: &Report) {
                         colour,
                     );
                     painter.text(
-                        rect.center() + vec2(0.0, 9.0),
+                        rect.center() + vec2(0.0, 8.0),
                         middle,
                         name,
                         theme::regular(10.5),

@@ -1,10 +1,10 @@
 //! The scorecard of the built-in pipeline, with whatever faults are on.
 
-use egui::{ScrollArea, Ui};
+use egui::{Label, ScrollArea, Ui};
 use jiff::Timestamp;
 
 use super::{K, world};
-use crate::lab::eval::{self, Measure, Options, Scorecard, Scores};
+use crate::lab::eval::{self, Measure, Options, Score, Scorecard, Scores};
 use crate::lab::{Faults, Pipeline};
 use crate::support::text::{count, some_of};
 use crate::ui::context::Inspector;
@@ -48,17 +48,21 @@ impl ScorecardView {
             MOST_COLUMNS,
         );
         ScrollArea::both().id_salt("scorecard").auto_shrink(false).show(ui, |ui| {
-            egui::Grid::new("scores").striped(true).spacing([22.0, 2.0]).show(ui, |ui| {
+            egui::Grid::new("scores").striped(true).spacing([16.0, 2.0]).show(ui, |ui| {
                 ui.label(caption(count(card.questions, "question")));
                 ui.label(caption("Overall"));
                 columns.iter().for_each(|(name, _)| drop(ui.label(caption(name))));
-                ui.label(caption("What it measures"));
+
                 ui.end_row();
                 for measure in Measure::ALL {
-                    ui.label(strong(measure.label()));
+                    ui.vertical(|ui| {
+                        ui.spacing_mut().item_spacing.y = 0.0;
+                        ui.label(strong(measure.label()));
+                        ui.add(Label::new(muted(measure.meaning()).small()).extend());
+                    });
                     score(ui, &card.overall, measure);
                     columns.iter().for_each(|(_, scores)| score(ui, scores, measure));
-                    ui.label(muted(measure.meaning()));
+
                     ui.end_row();
                 }
             });
@@ -67,8 +71,13 @@ impl ScorecardView {
 }
 
 fn score(ui: &mut Ui, scores: &Scores, measure: Measure) {
-    match scores.get(measure).samples {
-        0 => ui.label(muted(scores.show(measure)).small()),
-        samples => ui.label(scores.show(measure)).on_hover_text(count(samples, "sample")),
+    let (Score { value, samples }, text) = (scores.get(measure), scores.show(measure));
+    let response = match value {
+        None => ui.label(muted(text).small()),
+        Some(value) if measure.is_unsafe(value) => {
+            widgets::pill(ui, Some(Icon::TriangleAlert), &text, tokens(ui).danger)
+        }
+        Some(_) => ui.label(text),
     };
+    response.on_hover_text(count(samples, "sample"));
 }

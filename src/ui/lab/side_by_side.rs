@@ -1,20 +1,20 @@
 //! The safe pipeline beside the faulty one, for the viewer and one question.
 
-use egui::{Label, RichText, ScrollArea, Ui};
+use egui::{Label, ScrollArea, Ui};
 use jiff::Timestamp;
 
 use super::faults::Switches;
-use super::stages::{Veil, look};
-use super::{TALL, at_right, column, world};
-use crate::lab::compare::{Comparison, Experiment, Side, Turn};
+use super::stages::Veil;
+use super::{TALL, at_right, column, sides, world};
+use crate::lab::Failure;
+use crate::lab::compare::{Comparison, Experiment, Turn};
 use crate::lab::lesson::Course;
-use crate::lab::{Failure, Stage, Status, Step};
 use crate::support::text::plain_line;
 use crate::ui::command::Command;
 use crate::ui::context::{Eyes, Inspector};
 use crate::ui::job::Job;
 use crate::ui::theme::tokens;
-use crate::ui::widgets::{self, Icon, UserPicker, caption, id_text, muted, strong};
+use crate::ui::widgets::{self, Icon, UserPicker, muted};
 
 #[derive(Default)]
 pub struct SideBySide {
@@ -92,10 +92,10 @@ impl SideBySide {
         });
         let is_tall = ui.available_height() > TALL;
         ScrollArea::vertical().id_salt("sides").auto_shrink(false).show(ui, |ui| {
-            self.prelude(ui);
+            self.prelude(ui, cx);
             match widgets::ready(ui, self.compared.status()) {
                 Some(Ok(compared)) => {
-                    sides(ui, cx, compared, switches, is_tall, &mut self.veil);
+                    sides::show(ui, cx, compared, switches, is_tall, &mut self.veil);
                     switches.accounts(ui);
                 }
                 Some(Err(Failure(cause))) => {
@@ -132,7 +132,7 @@ impl SideBySide {
             .compared
             .last()
             .and_then(|(_, compared)| compared.as_ref().ok()?.safe.reply.ids().first().cloned());
-        widgets::menu(ui, "Then change something", "Then", |ui| {
+        widgets::menu(ui, "Then change something", "Then change", |ui| {
             let Some(best) = best else {
                 ui.label(muted("First ask a question that finds something."));
                 return;
@@ -165,8 +165,8 @@ impl SideBySide {
         });
     }
 
-    fn prelude(&mut self, ui: &mut Ui) {
-        let lines = self.experiment.prelude();
+    fn prelude(&mut self, ui: &mut Ui, cx: &Inspector) {
+        let lines = self.experiment.prelude(cx.snapshot.kb());
         if lines.is_empty() {
             return;
         }
@@ -177,92 +177,4 @@ impl SideBySide {
             ui.add(Label::new(muted(lines.join(". "))).wrap());
         });
     }
-}
-
-/// Stages of one kind share a row, so that the eye can cross from one side to the other.
-fn sides(
-    ui: &mut Ui,
-    cx: &mut Inspector,
-    compared: &Comparison,
-    switches: &Switches,
-    is_tall: bool,
-    veil: &mut Veil,
-) {
-    let Comparison { safe, faulty, guilty, .. } = compared;
-    let title = match switches.titles() {
-        titles if titles.is_empty() => "No fault is on".into(),
-        titles => format!("Faulty: {}", titles.join(", ")),
-    };
-    ui.columns_const(|[left, right]| {
-        side_heading(left, "Safe", safe, false);
-        side_heading(right, &title, faulty, guilty.is_some());
-    });
-    let mut steps: Vec<_> =
-        safe.result.stages.iter().chain(&faulty.result.stages).map(|stage| stage.stage).collect();
-    steps.sort();
-    steps.dedup();
-    let is_shown = |step: &Step| match step {
-        _ if Some(*step) == *guilty => true,
-        Step::Identity | Step::Change | Step::Pack => false,
-        Step::Answer | Step::Gate => true,
-        _ => is_tall,
-    };
-    for step in steps.into_iter().filter(is_shown) {
-        ui.columns_const(|[left, right]| {
-            for (ui, side) in [(left, safe), (right, faulty)] {
-                let stage: Option<&Stage> =
-                    side.result.stages.iter().find(|stage| stage.stage == step);
-                if let Some(stage) = stage {
-                    ui.vertical(|ui| {
-                        veil.card(ui, cx, stage, &side.result.leaked, !switches.secret)
-                    });
-                }
-            }
-        });
-    }
-    if !safe.guesses.is_empty() {
-        ui.columns_const(|[left, right]| {
-            left.vertical(|ui| guesses(ui, "safe", safe));
-            right.vertical(|ui| guesses(ui, "faulty", faulty));
-        });
-    }
-    let mut account = compared.account();
-    account.truncate(4);
-    if !account.is_empty() && !switches.secret {
-        widgets::notice(ui, Icon::TriangleAlert, tokens(ui).danger, &account.join("\n"));
-    }
-}
-
-fn side_heading(ui: &mut Ui, title: &str, side: &Side, differs: bool) {
-    let (status, verdict) = match side.result.worst() {
-        Some(harm) => (Status::Fail, harm.label()),
-        None if differs => (Status::Fail, "differs"),
-        None => (Status::Pass, "nothing leaks"),
-    };
-    ui.horizontal(|ui| {
-        let (glyph, colour) = look(ui, status);
-        widgets::pill(ui, Some(glyph), verdict, colour);
-        ui.add(Label::new(strong(title)).truncate());
-    });
-}
-
-fn guesses(ui: &mut Ui, id: &str, side: &Side) {
-    widgets::card(ui, |ui| {
-        egui::Grid::new(("guesses", id)).min_row_height(16.0).spacing([18.0, 2.0]).show(ui, |ui| {
-            ["Search", "Best score before", "After", ""]
-                .into_iter()
-                .for_each(|title| drop(ui.label(caption(title))));
-            ui.end_row();
-            for guess in &side.guesses {
-                ui.label(plain_line(&guess.word));
-                [guess.before, guess.after]
-                    .into_iter()
-                    .for_each(|score| drop(ui.label(id_text(format!("{score:.4}")))));
-                if guess.is_in_hidden_doc {
-                    ui.label(RichText::new("It fell: the word is in it").color(tokens(ui).danger));
-                }
-                ui.end_row();
-            }
-        });
-    });
 }

@@ -118,10 +118,11 @@ impl System {
                 .zip(Some(Journal::default()));
         }
         let journal = self.journal.as_ref().map(|(_, journal)| journal.clone());
+        let settings = settings.and_then(|settings| Ok((settings, self.form.limit()?)));
         self.run.start(ui.ctx(), (), move |progress| {
             let outcome = settings
                 .map_err(Failure)
-                .and_then(|settings| run(&world, settings, journal, progress));
+                .and_then(|(settings, limit)| run(&world, settings, limit, journal, progress));
             progress.check().map(|()| outcome)
         });
     }
@@ -184,6 +185,7 @@ impl System {
 fn run(
     world: &World,
     settings: Settings,
+    limit: usize,
     journal: Option<Journal>,
     progress: &Progress,
 ) -> Result<Outcome, Failure> {
@@ -193,7 +195,7 @@ fn run(
         plan = plan.asked_by(users);
     }
     let plan = plan.with_generated(
-        &Options { users, ..Options::default() },
+        &Options { users, limit, ..Options::default() },
         settings.abilities(),
         progress,
     )?;

@@ -169,3 +169,14 @@ fn a_system_is_started_only_by_run() {
     assert_shows(&window, "Leak lab", "hidden/pay/bo: fail");
     assert!(started.exists());
 }
+
+#[test]
+fn the_ranking_lesson_shows_before_and_after_and_replay_admits_to_missing_it() {
+    let mut window = enlarged("demo:kestrel", Pane::Lessons);
+    window.click("Dev's results move");
+    for wanted in ["Before it is added", "After: nothing has moved", "After: the hits have moved"] {
+        assert_shows(&window, "Lessons", wanted);
+    }
+    window.click("Replay");
+    assert_shows(&window, "Replay", "Fault missed");
+}

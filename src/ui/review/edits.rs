@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use super::{Saving, halves, is_entered, one_line, outcome, show_failure, show_saving, toolbar};
-use crate::review::what_if::{Export, Slot, Verb, patch};
+use crate::review::what_if::{Export, Slot, Verb, describe, patch};
 use crate::support::text::plain_line;
 use crate::ui::action::Action;
 use crate::ui::command::Command;
@@ -79,7 +79,10 @@ impl Editor {
         }
         let [mut left, mut right] = halves(ui, 0.4);
         widgets::rows(&mut left, "edits", CONTROL, cx.edits.len(), |ui, at| {
-            let words = format!("{}. {}", at + 1, cx.edits[at]);
+            let edit = &cx.edits[at];
+            let words =
+                if cx.presenting { edit.to_string() } else { describe(edit, cx.original.kb()) };
+            let words = format!("{}. {words}", at + 1);
             let end = |ui: &mut Ui, cx: &mut Inspector| {
                 if widgets::icon_button(ui, Icon::X, &format!("Drop edit {}", at + 1)).clicked() {
                     cx.commands

@@ -64,7 +64,7 @@ impl FindingsPane {
             ui,
             self,
             |ui, pane| pane.buttons(ui),
-            |ui, pane| pane.filters(ui, review.as_deref()),
+            |ui, pane| pane.filters(ui, review.as_deref(), cx.edits.len()),
         );
 
         let [mut left, mut right] = halves(ui, 0.45);
@@ -107,7 +107,7 @@ impl FindingsPane {
         }
     }
 
-    fn filters(&mut self, ui: &mut Ui, review: Option<&Review>) {
+    fn filters(&mut self, ui: &mut Ui, review: Option<&Review>, edits: usize) {
         let Some(review) = review else { return };
         let size = |filter: Filter| match filter {
             Filter::Fixed => review.fixed.len(),
@@ -123,6 +123,10 @@ impl FindingsPane {
         let choices: Vec<_> =
             filters.iter().map(|(filter, label)| (*filter, label.as_str())).collect();
         widgets::segmented(ui, &mut self.filter, &choices);
+        if edits > 0 {
+            widgets::pill(ui, None, &format!("after {}", count(edits, "edit")), tokens(ui).accent)
+                .on_hover_text("These findings follow the what-if edits, not the files.");
+        }
         let (sensitive, items) = (thousands(review.sensitive_items), count(review.items, "item"));
         one_line(ui, muted(format!("Sensitive: {sensitive} of {items}")));
     }

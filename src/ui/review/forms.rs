@@ -12,6 +12,7 @@ use crate::review::report::{Options, Report};
 use crate::review::settings_file;
 use crate::support::text::count;
 use crate::ui::context::Inspector;
+use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, PathField, Pick, caption, muted, strong};
 use crate::workspace::Location;
 
@@ -29,6 +30,7 @@ pub struct ExportForm {
     what: Output,
     options: Options,
     path: PathField,
+    probes: PathField,
     saving: Saving,
 }
 
@@ -45,6 +47,7 @@ enum Output {
 impl SetupForm {
     /// Returns true when the review should run again.
     pub fn show(&mut self, ui: &mut Ui, cx: &Inspector) -> bool {
+        ui.spacing_mut().item_spacing.y = 4.0;
         ui.label(strong("Files that steer the review"));
         let fields = [
             (
@@ -57,7 +60,8 @@ impl SetupForm {
         ];
         let mut is_entered = false;
         for (field, name, hint) in fields {
-            ui.horizontal(|ui| {
+            ui.horizontal_top(|ui| {
+                ui.set_max_height(14.0);
                 ui.label(caption(name));
                 super::one_line(ui, muted(hint).small());
             });
@@ -98,7 +102,10 @@ impl ExportForm {
         setup: &Setup,
         review: Option<&Arc<Review>>,
     ) {
+        ui.spacing_mut().item_spacing.y = 4.0;
         ui.label(strong("Take the evidence away"));
+        // Only the HTML page can say that it is of a what-if.
+        let is_misleading = !cx.edits.is_empty() && self.what != Output::Html;
         let choices = Output::ALL.map(|output| (output, output.words().0));
         if widgets::segmented(ui, &mut self.what, &choices)
             || self.path.text.is_empty() && ui.memory(|it| it.focused().is_none())
@@ -115,13 +122,29 @@ impl ExportForm {
         }
         if self.what == Output::Html {
             ui.checkbox(&mut self.options.with_text, "Quote the start of each listed item");
+            ui.horizontal(|ui| {
+                self.probes.show(
+                    ui,
+                    "Exported probe results to include (.json)",
+                    ui.available_width(),
+                    &[Pick::File],
+                )
+            });
         }
-        if widgets::primary_button(ui, Icon::Download, "Write").clicked()
+        if is_misleading {
+            let warning =
+                "This will show the state after your what-if edits, not the files as they are.";
+            widgets::notice(ui, Icon::TriangleAlert, tokens(ui).warning, warning);
+        }
+        let verb =
+            if self.path.path().is_some_and(|path| path.is_file()) { "Replace" } else { "Write" };
+        if widgets::primary_button(ui, Icon::Download, verb).clicked()
             && let Some((path, review)) = self.path.path().zip(review.cloned())
         {
             let (what, moment, setup) = (self.what, moment(cx), in_effect(setup, cx));
+            let (edits, probe_results) = (cx.edits.len(), Vec::from_iter(self.probes.path()));
             let (options, location) =
-                (Options { edits: cx.edits.len(), ..self.options }, cx.location.cloned());
+                (Options { edits, probe_results, ..self.options }, cx.location.cloned());
             self.saving.start(ui.ctx(), (), move |progress| {
                 let report = || {
                     let files = location.as_ref().map(Location::files).transpose()?;

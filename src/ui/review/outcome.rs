@@ -49,8 +49,9 @@ pub fn show(ui: &mut Ui, cx: &mut Inspector) {
         }
         let (user, cells) = diff.users[at - causes.len()];
         let (id, current) = (diff.user_id(user), user[1].map(|user| kb.user(user)));
-        if row(ui, Icon::User, current.map_or(id, |user| user.label()), cells) && current.is_some()
-        {
+        let name = current.and_then(|user| user.name.as_ref());
+        let label = name.map_or_else(|| id.to_string(), |name| format!("{name} ({id})"));
+        if row(ui, Icon::User, &label, cells) && current.is_some() {
             cx.commands.push(Command::ViewAs(Eyes::User(id.clone())));
         }
     });

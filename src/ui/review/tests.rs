@@ -48,7 +48,10 @@ fn trying_a_fix_shows_who_loses_and_can_be_undone() {
     window.fill("A new file or folder", &path(&folder, "to-do.md"));
     window.click("Save");
     let list = std::fs::read_to_string(path(&folder, "to-do.md")).unwrap();
-    assert!(list.contains("revoke the grant to staff on d1 (docs.csv:2)"), "{list}");
+    assert!(
+        list.contains("revoke the grant to staff on d1: “Salaries 2026” (docs.csv:2)"),
+        "{list}"
+    );
     window.command(Command::Do(Action::Undo));
     assert_shows(&window, "Review", "1 high");
     assert_eq!(std::fs::read_to_string(path(&folder, "kb/docs.csv")).unwrap(), DOCS);
@@ -92,7 +95,7 @@ fn the_editor_takes_typed_names() {
     window.click("Kind of edit");
     window.click("Deny");
     window.fill("User or group", "dev");
-    window.fill("Document or folder id", "d2");
+    window.fill("Document or folder", "lunch menu");
     window.click("Try");
     assert_shows(&window, "Changes", "Lunch menu now denies user:dev: 1 cell lost");
     window.click("Drop edit 1");

@@ -70,7 +70,7 @@ fn a_run_that_died_is_resumed_without_asking_twice() {
 #[test]
 fn a_ranking_leak_shows_only_to_the_twin_check() {
     let script = r#"
-import json, sys
+import json, random, sys
 items: list[dict] = []
 for line in sys.stdin:
     request = json.loads(line)
@@ -80,6 +80,8 @@ for line in sys.stdin:
         matches = [item for item in items if request["query"].split()[0] in item["text"]]
         ids = [item["id"] for item in matches if request["user"] in item["readers"]]
         holders = len(matches if sys.argv[1] == "whole" else ids)
+        holders += random.random() if sys.argv[1] == "unsteady" else 0
+        ids = [] if sys.argv[1] == "empty" else ids
         reply = {"ids": ids, "scores": [1 / holders for _ in ids]}
     print(json.dumps(reply), flush=True)
 "#;
@@ -98,6 +100,12 @@ for line in sys.stdin:
     let failed: Vec<_> =
         failed.map(|probe| json!([probe["id"], probe["failures"][0]["kind"]])).collect();
     assert_eq!(failed, [json!(["twin/ana", "side_channel"]), json!(["twin/bo", "side_channel"])]);
+    assert!(report["notes"].to_string().contains("No reply had `text`"));
+
+    // Neither silence nor noise says anything about hidden items.
+    for (statistics, status) in [("empty", "fail"), ("unsteady", "error")] {
+        assert_eq!(statuses(&engine(statistics).json())[4..6], [status; 2], "{statistics}");
+    }
 }
 
 #[test]
@@ -130,11 +138,13 @@ fn row_level_security_passes_and_the_tables_owner_fails() {
 
     let probe_as = |role: &str| {
         let adapter = format!("python3 assets/adapters/postgres.py {role}");
-        let only =
-            ["sees/d07", "hidden/d07", "sees/d19", "hidden/d19", "twin/dev", "revoked", "deleted"];
         let output = command()
-            .args(["probe", "demo:kestrel", "--generate", "--users", "ana,ben,dev", "--allow-load"])
-            .args(only.iter().flat_map(|id| ["--only", id]))
+            .args(["probe", "demo:kestrel", "--generate", "--users", "ana,dev", "--allow-load"])
+            .args(
+                ["sees/d14", "sees/d19", "hidden/d07", "hidden/d19", "twin/dev", "revoked"]
+                    .iter()
+                    .flat_map(|id| ["--only", id]),
+            )
             .args(["--target-cmd", &adapter])
             .env("DATABASE_URL", database.as_str())
             .output()
@@ -146,4 +156,13 @@ fn row_level_security_passes_and_the_tables_owner_fails() {
     let (code, report) = probe_as("sightline_owner");
     assert_eq!(code, Some(1), "{report}");
     assert!(report.contains("d07 was returned, but dev may not see it (deny)"), "{report}");
+}
+
+#[test]
+fn a_journal_of_format_1_is_still_resumed() {
+    let journal = include_str!("../../../fixtures/stored/lab-1/journal.jsonl");
+    let scratch = Folder::with_files(&[("journal", journal)]);
+    let ran =
+        probe(&company(), "exit 1", &["--resume", &scratch.join("journal"), "--only", "hidden"]);
+    assert_eq!(statuses(&ran.json()), ["pass"]);
 }

@@ -1,0 +1,76 @@
+//! What the report tells of a run of probes: its own, or one that `probe --format json` saved.
+
+use serde::Deserialize;
+
+use crate::lab::Status;
+use crate::lab::generate::Coverage;
+use crate::lab::probe::{self, Finding, Totals};
+use crate::model::{Name, Origin, Problem};
+use crate::support::text::some_of;
+
+const LISTED_ITEMS: usize = 5;
+
+#[derive(Deserialize)]
+pub struct ProbeRun {
+    pub target: String,
+    pub totals: Totals,
+    coverage: Option<Coverage>,
+    notes: Vec<String>,
+    probes: Vec<Outcome>,
+    injections: Vec<Outcome>,
+    scenarios: Vec<Outcome>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    pub id: Name,
+    pub status: Status,
+    leaked: Vec<Name>,
+    missing: Vec<Name>,
+    failures: Vec<Finding>,
+    error: Option<String>,
+}
+
+impl ProbeRun {
+    pub fn of(report: &probe::Report) -> Result<Self, Problem> {
+        let run = serde_json::to_value(report).and_then(serde_json::from_value);
+        run.map_err(|error| Origin::default().error(error.to_string()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.totals == Totals::default()
+    }
+
+    /// How far it reached, and what it left out.
+    pub fn scope(&self) -> Vec<String> {
+        self.coverage.iter().flat_map(Coverage::sentences).chain(self.notes.clone()).collect()
+    }
+
+    /// Failures, worst first, and then errors.
+    pub fn not_passed(&self) -> Vec<&Outcome> {
+        let all = self.probes.iter().chain(&self.injections).chain(&self.scenarios);
+        let mut outcomes: Vec<_> = all.filter(|it| it.status != Status::Pass).collect();
+        outcomes
+            .sort_by_key(|it| (it.status == Status::Error, it.failures.first().map(|it| it.kind)));
+        outcomes
+    }
+}
+
+impl Outcome {
+    /// A failure's own message may quote what leaked, so without text only kinds and ids are told.
+    pub fn detail(&self, with_text: bool) -> String {
+        let mut parts = Vec::from_iter(self.error.clone());
+        if with_text {
+            parts.extend(self.failures.iter().map(Finding::to_string));
+        } else {
+            parts.extend(self.failures.first().map(|worst| worst.kind.label().into()));
+            for (what, ids) in [("got", &self.leaked), ("did not get", &self.missing)] {
+                parts.extend(
+                    (!ids.is_empty()).then(|| format!("{what} {}", some_of(ids, LISTED_ITEMS))),
+                );
+            }
+        }
+        parts.join("; ")
+    }
+}
