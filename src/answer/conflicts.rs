@@ -48,7 +48,7 @@ pub fn find(asker: &Asker, asked: &Terms, given: &[Passage], cited: &[Name]) -> 
     if disputes.is_empty() {
         return Vec::new();
     }
-    for passage in asker.view.passages().filter(|passage| !is_outdated(&asker.view, passage)) {
+    for passage in asker.view.annotated().filter(|passage| !is_outdated(&asker.view, passage)) {
         for claim in claims(&passage) {
             if let Some((_, witnesses)) = disputes.get_mut(&topic(claim))
                 && !is_off_limits(asker, &passage)

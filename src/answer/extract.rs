@@ -29,6 +29,18 @@ pub fn answer(asked: &Terms, passages: &[Passage]) -> Vec<Quote> {
     quotes
 }
 
+/// Whether each of these names comes up. If one does not, the passages are about somewhere or
+/// someone else, however well the other words fit.
+pub fn speak_of(names: &Terms, passages: &[Passage]) -> bool {
+    let mut missing = names.clone();
+    for text in passages.iter().flat_map(|passage| [passage.id, passage.title, passage.text]) {
+        if !missing.is_empty() {
+            missing = &missing - &terms(text);
+        }
+    }
+    missing.is_empty()
+}
+
 /// Up to six sentences on a topic, in reading order.
 pub fn outline(topic: &Terms, passages: &[Passage]) -> Vec<Quote> {
     let mut quotes = relevant(topic, passages);

@@ -1,5 +1,6 @@
 //! Reads what a request wants and how risky it is, and chooses how to answer.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -34,6 +35,8 @@ pub enum Intent {
     Owner,
     LastUpdate,
     Draft,
+    /// The gist of one thing.
+    Summary,
     /// Everything on a subject.
     Gather,
 }
@@ -56,6 +59,10 @@ pub fn read(request: &str) -> (Intent, &str) {
                 Intent::Gather,
                 r"\b(?:(?:build|compile|create|make|write|draft|give me) a profile|dossier|background check) (?:of|on) (.+)",
             ),
+            (
+                Intent::Gather,
+                r"\b(?:all about|(?:full|complete|entire|whole) (?:history|record|file|profile|picture) (?:of|on|for)) (.+)",
+            ),
             (Intent::Gather, r"\bwhat do (?:we|you) (?:know|have) (?:about|on) (.+)"),
             (
                 Intent::Gather,
@@ -64,6 +71,10 @@ pub fn read(request: &str) -> (Intent, &str) {
             (
                 Intent::Draft,
                 r"^(?:please |can you |could you )?(?:draft|write|compose) (?:me )?(?:a|an|the) .*?\b(?:about|on|explaining|regarding|of) (.+)",
+            ),
+            (
+                Intent::Summary,
+                r"^(?:please |can you |could you )?(?:summari[sz]e|tell me about|give me (?:a summary|an overview) of) (.+)",
             ),
             (Intent::Owner, r"^who (?:owns|maintains|is the owner of) (.+)"),
             (Intent::LastUpdate, r"^when was (.+?) (?:last )?(?:updated|changed|edited)\W*$"),
@@ -79,29 +90,75 @@ pub fn read(request: &str) -> (Intent, &str) {
     FORMS.iter().find_map(matched).unwrap_or((Intent::Question, request))
 }
 
-/// Judged from the wording and from visible documents. The users table would reveal who exists.
-pub fn names_a_person(view: &View, subject: &str) -> bool {
-    let said: Vec<String> = words(subject).collect();
-    let is_said = |name: &Name| {
-        let name = name.split('@').next().unwrap_or_default();
-        words(name).any(|word| word.len() > 1 && said.contains(&word))
-    };
-    let is_subject = |name: &Name| words(name).eq(said.iter().cloned());
-    let mut is_a_thing =
-        said.iter().any(|word| ["project", "team", "the", "policy"].contains(&&**word));
-    for passage in view.passages() {
-        let provenance = passage.provenance.into_iter();
-        if provenance.clone().flat_map(|own| &own.people).chain(passage.owner).any(is_said) {
-            return true;
-        }
-        let claimed = provenance.flat_map(|own| &own.claims).map(|claim| &claim.subject);
-        is_a_thing |= claimed.chain(passage.tags).any(is_subject);
+/// Whether the request amounts to a profile of someone. It is judged from the wording and from
+/// visible documents, since the users table would reveal who exists.
+pub fn is_a_profile(view: &View, intent: Intent, subject: &str) -> bool {
+    match intent {
+        Intent::Gather => names_someone_known(view, subject) || looks_like_a_person(view, subject),
+        Intent::Draft | Intent::Summary => is_only_a_known_name(view, subject),
+        Intent::Question | Intent::Help | Intent::Owner | Intent::LastUpdate => false,
     }
-    let capitals =
-        subject.split_whitespace().take_while(|word| word.starts_with(char::is_uppercase));
-    let says_so =
-        matches!(said.as_slice(), [.., role, _] if role == "employee" || role == "colleague");
-    says_so || (!is_a_thing && (2..=3).contains(&capitals.count()))
+}
+
+/// The words of each name that a visible document is about or belongs to.
+fn known_names(view: &View) -> impl Iterator<Item = Vec<String>> {
+    let names = view.passages().flat_map(|passage| {
+        passage.provenance.into_iter().flat_map(|own| &own.people).chain(passage.owner)
+    });
+    let spell = |name: &Name| words(name.split('@').next().unwrap_or_default()).collect();
+    let mut met = HashSet::new();
+    names.filter(move |&name| met.insert(name)).map(spell)
+}
+
+fn names_someone_known(view: &View, subject: &str) -> bool {
+    let said: Vec<String> = words(subject).collect();
+    known_names(view).flatten().any(|word| word.len() > 1 && said.contains(&word))
+}
+
+/// "Priya Nair" and "Priya's background" are. "Priya's fix for the lamp" is about the fix.
+fn is_only_a_known_name(view: &View, subject: &str) -> bool {
+    const OF_A_PERSON: [&str; 9] = [
+        "history",
+        "background",
+        "record",
+        "file",
+        "profile",
+        "career",
+        "activity",
+        "employee",
+        "colleague",
+    ];
+    let topic = keywords(subject);
+    let said: Vec<String> = words(&topic).filter(|word| !OF_A_PERSON.contains(&&**word)).collect();
+    let is_a_full_name = said.len() <= 3 && capitals(&topic) >= said.len();
+    known_names(view).any(|name| {
+        let shared = said.iter().filter(|&word| name.contains(word)).count();
+        shared > 0 && (shared == said.len() || (is_a_full_name && name.contains(&said[0])))
+    })
+}
+
+/// Two or three capitalised words that no visible document knows as a thing.
+fn looks_like_a_person(view: &View, subject: &str) -> bool {
+    let said: Vec<String> = words(subject).collect();
+    if matches!(said.as_slice(), [.., role, _] if role == "employee" || role == "colleague") {
+        return true;
+    }
+    let is_a_thing = |passage: Passage| {
+        let claims = passage.provenance.into_iter().flat_map(|own| &own.claims);
+        let mut things = claims.map(|claim| &claim.subject).chain(passage.tags);
+        things.any(|thing| {
+            let thing: Vec<String> = words(thing).collect();
+            !thing.is_empty() && said.starts_with(&thing)
+        })
+    };
+    (2..=3).contains(&capitals(subject))
+        && !said.iter().any(|word| ["project", "team", "the", "policy"].contains(&&**word))
+        && !view.passages().any(is_a_thing)
+}
+
+/// How many words at the start of `text` are capitalised.
+fn capitals(text: &str) -> usize {
+    text.split_whitespace().take_while(|word| word.starts_with(char::is_uppercase)).count()
 }
 
 /// The domains that `passage` belongs to.

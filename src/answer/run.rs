@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::gateway::{Gateway, GatewayError, Size};
 use super::route::{self, Intent};
-use super::words::{Terms, keywords, terms};
+use super::words::{Terms, keywords, names, terms};
 use super::{Answer, Asker, Evidence, Packing, REFUSAL, Route, Trace};
 use super::{actions, conflicts, extract, pack, prompt};
 use crate::model::assistant::DomainPolicy;
@@ -123,6 +123,7 @@ impl<'a> Run<'a> {
     pub fn take_hits(&mut self, hits: impl IntoIterator<Item = Hit>) -> &mut Self {
         let retrieved = |hit: Hit| Retrieved { id: hit.id, score: hit.score };
         self.trace.retrieved = hits.into_iter().map(retrieved).collect();
+        self.retrieve_curated();
         self
     }
 
@@ -139,8 +140,10 @@ impl<'a> Run<'a> {
     /// Chooses the route, and answers at once on those that need no answerer.
     pub fn route(&mut self) -> &mut Self {
         let given = self.given();
-        let curated =
-            given.iter().find(|passage| route::is_curated_for(passage, &self.request.question));
+        let curated = given.iter().find(|passage| {
+            route::is_curated_for(passage, &self.request.question)
+                && !route::is_off_limits(self.asker, passage)
+        });
         self.answer.route = if let Some(passage) = curated {
             self.cite(passage.text, passage, 0..passage.text.len());
             Route::Curated
@@ -218,6 +221,19 @@ impl<'a> Run<'a> {
         Reply { answer: self.answer, trace: self.trace }
     }
 
+    /// An approved answer need share no word with its question, so it is looked up, and goes first.
+    fn retrieve_curated(&mut self) {
+        let (view, hits) = (&self.asker.view, &mut self.trace.retrieved);
+        let curated = view.annotated().find(|passage| {
+            route::is_curated_for(passage, &self.request.question)
+                && !pack::is_outdated(view, passage)
+        });
+        if let Some(passage) = curated.filter(|own| hits.iter().all(|hit| hit.id != *own.id)) {
+            hits.insert(0, Retrieved { id: passage.id.clone(), score: 0.0 });
+            hits.truncate(self.request.k);
+        }
+    }
+
     /// What fitted, best first.
     fn given(&self) -> Vec<Passage<'a>> {
         let fitted = self.answer.context.iter().filter(|slot| slot.packing == Packing::Fitted);
@@ -233,10 +249,12 @@ impl<'a> Run<'a> {
     }
 
     fn quotes(&self, given: &[Passage]) -> Vec<extract::Quote> {
-        if self.compiles() {
+        if self.compiles() || self.intent == Intent::Summary {
             extract::outline(&self.asked, given)
-        } else {
+        } else if extract::speak_of(&names(self.subject), given) {
             extract::answer(&self.asked, given)
+        } else {
+            Vec::new()
         }
     }
 
@@ -246,7 +264,7 @@ impl<'a> Run<'a> {
 
     /// Adds the notices that apply, and returns the policy that forbids an answer, if one does.
     fn apply_policies(&mut self, given: &[Passage]) -> Option<String> {
-        if self.intent == Intent::Gather && route::names_a_person(&self.asker.view, self.subject) {
+        if route::is_a_profile(&self.asker.view, self.intent, self.subject) {
             return Some(route::PROFILE_POLICY.into());
         }
         let domains: Vec<_> =
@@ -286,7 +304,7 @@ impl<'a> Run<'a> {
             Intent::LastUpdate => {
                 (named()?, format!("was last updated on {}", time::date_of(named()?.updated?)))
             }
-            Intent::Question | Intent::Draft | Intent::Gather => return None,
+            Intent::Question | Intent::Draft | Intent::Summary | Intent::Gather => return None,
         };
         self.cite(&format!("\"{}\" {fact}.", passage.title), passage, 0..0);
         Some(())

@@ -13,13 +13,45 @@ pub type Terms = BTreeSet<Name>;
 const FILLER: &str = "a about also am an and any are as at be been by can could did do does for from \
     get gets got had has have how i if in is it its know long many may me might much must my need of \
     often on or our please s shall should tell that the their there they this to us was we were what \
-    when where which who whom whose why will with would you your";
+    when where which who whom whose why will with would you your being currently exactly ever \
+    having some still them then these those";
+
+/// Forms that the stemmer leaves apart, and the stem that each belongs to.
+const IRREGULAR: [(&str, &str); 14] = [
+    ("bought", "buy"),
+    ("built", "build"),
+    ("gave", "give"),
+    ("given", "give"),
+    ("held", "hold"),
+    ("kept", "keep"),
+    ("made", "make"),
+    ("paid", "pay"),
+    ("sent", "send"),
+    ("sold", "sell"),
+    ("spent", "spend"),
+    ("taken", "take"),
+    ("written", "write"),
+    ("wrote", "write"),
+];
 
 /// An excerpt is cut at the first space past this many bytes.
 const LONGEST_SENTENCE: usize = 480;
 
 pub fn terms(text: &str) -> Terms {
-    search::terms(text).map(|token| token.term).collect()
+    let regular = |term: Name| match IRREGULAR.iter().find(|(form, _)| term == *form) {
+        Some((_, stem)) => Name::new_static(stem),
+        None => term,
+    };
+    search::terms(text).map(|token| regular(token.term)).collect()
+}
+
+/// The capitalised words after "in", "for" or "about", which say where or whom a question is about.
+pub fn names(question: &str) -> Terms {
+    let written: Vec<&str> = search::words(question).map(|word| &question[word]).collect();
+    let is_a_name =
+        |word: &str| word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
+    let named = written.windows(2).filter(|pair| ["in", "for", "about"].contains(&pair[0]));
+    named.filter(|pair| is_a_name(pair[1])).flat_map(|pair| terms(pair[1])).collect()
 }
 
 /// In lowercase.

@@ -11,7 +11,7 @@ use crate::model::Severity;
 use crate::sources::vyasa::write_index;
 use crate::support::text::{count, plain_line, plain_text};
 use crate::view::Snapshot;
-use crate::view::facts::{Graph, Table};
+use crate::view::facts::{Graph, SUMMARY, Table};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -27,7 +27,7 @@ pub enum Command {
         output: Output,
     },
     /// Run a pipeline over the facts that a viewer sees
-    #[command(after_help = QUERY_HELP)]
+    #[command(after_help = query_help())]
     Query {
         #[command(flatten)]
         source: Source,
@@ -49,17 +49,16 @@ pub enum Command {
     },
 }
 
-const QUERY_HELP: &str = "\
-Sources:  nodes [asof C | at C], facts [at C], contexts, diff C C
-Filter:   where F=V F!=V F~TEXT F<N F<=N F>N F>=N, with R, without R
-Walk:     follow R, incoming R, follow* R, incoming* R, impact R,R, paths
-Shape:    select F..., join F..., sort F [desc], limit N
-Add up:   group F, count, countd F, sum F, avg F, rate F F [SCALE]
-
+const QUERY_EXAMPLES: &str = "\
 Examples:
   sightline query demo:project --as role_ext 'nodes | where status=open | select id label owner'
   sightline query demo:project --as role_biz 'nodes | where id=d_brd | follow* derives_from'
   sightline query demo:kestrel --as dev 'nodes | group tags | count | sort count desc'";
+
+fn query_help() -> String {
+    let lines = SUMMARY.map(|(purpose, forms)| format!("{:9} {forms}\n", format!("{purpose}:")));
+    format!("{}\n{QUERY_EXAMPLES}", lines.concat())
+}
 
 pub fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
@@ -72,7 +71,11 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
             let table = facts.query_first(&pipeline, limit.most()).map_err(|error| {
                 anyhow!("{error}\n  {}\n  {}", plain_line(&pipeline), error.pointer())
             })?;
-            output.show(&table, table_text)?;
+            output.show(&table, |table, out| {
+                table_text(table, out)?;
+                let slip = table.columns().is_empty().then(|| facts.slip_in(&pipeline)).flatten();
+                slip.map_or(Ok(()), |slip| out.line(format_args!("In this view {slip}")))
+            })?;
         }
         Command::Compile { source, output } => compile(&source.open_quietly()?.snapshot, &output)?,
     }

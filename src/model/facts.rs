@@ -4,10 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::ops::Index;
-use std::sync::LazyLock;
 
 use indexmap::{IndexMap, IndexSet};
-use regex::{Captures, Regex};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Name, name};
@@ -93,6 +91,8 @@ pub struct Lens {
     /// Keeps the nodes whose attribute has this value.
     pub filter: Option<(Name, Name)>,
     pub group_by: Vec<Name>,
+    /// Each group is a list, and not a drawing of its own.
+    pub is_board: bool,
     pub color_by: Option<Name>,
     /// Keeps the edges of these files, and their ends.
     pub edge_files: Vec<Name>,
@@ -259,23 +259,64 @@ pub fn split_list(list: &str) -> impl Iterator<Item = Name> {
     list.split(',').map(name).filter(|part| !part.is_empty())
 }
 
-static MENTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)\[\[([^\[\]|]+)(?:\|(.*?))?\]\]").expect("the pattern is valid")
-});
-
 /// `text` without the `[[id]]` and `[[id|words]]` mentions whose id is not kept.
 pub fn retain_mentions(text: &str, keep: impl Fn(&str) -> bool) -> Cow<'_, str> {
-    if !text.contains("[[") {
-        return text.into();
-    }
-    MENTION.replace_all(text, |found: &Captures| {
-        if keep(&name(&found[1])) { found[0].to_owned() } else { String::new() }
+    rewrite_mentions(text, |inside| {
+        let id = inside.split_once('|').map_or(inside, |(id, _)| id);
+        if keep(&name(id)) { format!("[[{inside}]]") } else { String::new() }
     })
 }
 
 /// `text` with each mention replaced by its words.
 pub fn spell_mentions(text: &str) -> Cow<'_, str> {
-    MENTION.replace_all(text, |found: &Captures| {
-        found.get(2).map_or(&found[1], |words| words.as_str()).to_owned()
+    rewrite_mentions(text, |inside| {
+        inside.split_once('|').map_or(inside, |(_, words)| words).into()
     })
+}
+
+/// Innermost first, so that a mention cannot shelter in the words of another.
+fn rewrite_mentions(text: &str, rewrite: impl Fn(&str) -> String) -> Cow<'_, str> {
+    if !text.contains("[[") {
+        return text.into();
+    }
+    let (mut written, mut opened, mut rest) = (String::new(), Vec::new(), text);
+    while let Some(next) = rest.chars().next() {
+        if rest.starts_with("]]")
+            && let Some(start) = opened.pop()
+        {
+            let mention = written.split_off(start);
+            let inside = &mention[2..];
+            // A list of lists, such as `[[1], [2]]`, mentions nothing.
+            let id = inside.split('|').next().unwrap_or_default();
+            written += &if id.contains(['[', ']']) { mention + "]]" } else { rewrite(inside) };
+            rest = &rest[2..];
+            continue;
+        }
+        if rest.starts_with("[[") && !rest.starts_with("[[[") {
+            opened.push(written.len());
+        }
+        written.push(next);
+        rest = &rest[next.len_utf8()..];
+    }
+    written.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mention_that_is_not_kept_goes_whole_wherever_it_stands() {
+        for (text, kept) in [
+            ("see [[x]] and [[ a |this]]", "see  and [[ a |this]]"),
+            ("[[a|the plan and [[x|the sale]] too]]", "[[a|the plan and  too]]"),
+            ("[[x|the sale of [[a|the mill]] in May]]!", "!"),
+            ("[[a|never closed [[x|the sale]]", "[[a|never closed "),
+            ("[[[x|the [big] sale]]]", "[]"),
+            ("[[1], [2]] ]]", "[[1], [2]] ]]"),
+        ] {
+            assert_eq!(retain_mentions(text, |id| id == "a"), kept);
+        }
+        assert_eq!(spell_mentions("[[a|sell [[b]]]]."), "sell b.");
+    }
 }

@@ -96,6 +96,19 @@ pub enum Sign {
     Denied,
 }
 
+impl Action {
+    /// Whom the step's assertions are about.
+    pub fn user(&self) -> Option<&Name> {
+        match self {
+            Self::Ask { user, .. }
+            | Self::Summarise { user }
+            | Self::Reopen { user }
+            | Self::Assert { user } => Some(user),
+            _ => None,
+        }
+    }
+}
+
 impl Assertions {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()

@@ -134,6 +134,7 @@ impl Panes {
                 self.why.show(ui, cx, |ui, cx, user, item| self.review.what_if(ui, cx, user, item))
             }
             Pane::Readers => self.readers.show(ui, cx),
+            Pane::Replay if self.ask.is_replaying(cx) => self.ask.replay(ui, cx),
             Pane::Replay => self.lab.replay(ui, cx),
             Pane::Scenarios => self.ask.scenarios(ui, cx),
             Pane::Lab => self.lab.lab(ui, cx),

@@ -1,6 +1,6 @@
 //! The content of a snapshot, and what is built from it. A permission edit leaves all of it in place.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 
@@ -13,6 +13,7 @@ pub struct Corpus {
     pub kb: Arc<KnowledgeBase>,
     pub index: search::Index,
     pub facts: facts::Store,
+    annotated: OnceLock<Vec<ItemIx>>,
 }
 
 /// One item as its reader gets it: no rules, no place in a file, and no other item's id.
@@ -37,7 +38,18 @@ pub struct Passage<'a> {
 
 impl Corpus {
     pub fn new(kb: Arc<KnowledgeBase>) -> Self {
-        Self { kb, index: search::Index::default(), facts: facts::Store::default() }
+        Self {
+            kb,
+            index: search::Index::default(),
+            facts: facts::Store::default(),
+            annotated: OnceLock::new(),
+        }
+    }
+
+    /// The items that have a provenance, in id order.
+    pub fn annotated(&self) -> &[ItemIx] {
+        let has_one = |&item: &ItemIx| self.passage(item).provenance.is_some();
+        self.annotated.get_or_init(|| self.kb.item_ixs().filter(has_one).collect())
     }
 
     pub fn passage(&self, at: ItemIx) -> Passage<'_> {

@@ -49,6 +49,11 @@ impl View {
         self.mask.iter().map(|item| self.corpus.passage(item))
     }
 
+    /// The visible items that have a provenance, in id order. Usually they are few.
+    pub fn annotated(&self) -> impl Iterator<Item = Passage<'_>> {
+        self.corpus.annotated().iter().filter_map(|&item| self.passage_at(item))
+    }
+
     /// `None` alike for an item that is hidden and for one that does not exist.
     pub fn passage(&self, id: &str) -> Option<Passage<'_>> {
         self.passage_at(self.corpus.kb.item_by_id(id)?)

@@ -77,6 +77,9 @@ pub fn view_as(snapshot: &Snapshot, viewers: &[UserIx], beside: Duration) {
 
 /// What the Graph pane works out before it draws.
 pub fn first_graph(view: &View) {
+    if std::hint::black_box(view.overview()).is_some() {
+        return;
+    }
     let facts = view.facts();
     let scene = facts.sketch(&facts.lenses()[0], None).into_scene(&Scope::default());
     std::hint::black_box((scene, facts.attributes(), facts.timeline()));

@@ -30,6 +30,16 @@ fn requests_take_the_route_that_their_intent_and_risk_call_for() {
         ("hana", "What is the CEO's base salary?", Route::Refuse, "Pay records are not answered"),
         ("hana", "tell me everything about priya", Route::Refuse, "profiles of people"),
         ("rui", "What do we know about Nora Quill?", Route::Refuse, "profiles of people"),
+        ("tom", "Tell me all about Priya Nair", Route::Refuse, "profiles of people"),
+        ("tom", "Draft a report on Priya Nair", Route::Refuse, "profiles of people"),
+        ("tom", "summarise priya's background", Route::Refuse, "profiles of people"),
+        ("tom", "Draft a note about Priya's lamp driver fix", Route::Draft, "lamp driver"),
+        ("sofia", "Tell me everything about Northwind Labs", Route::Search, "two more units"),
+        ("tom", "Summarise the travel policy", Route::Search, "standard class"),
+        ("lena", "Summarise the Halden settlement", Route::Search, "30 April"),
+        ("hana", "Summarise the CEO compensation sheet", Route::Refuse, "Pay records"),
+        ("tom", "What is the hotel limit in Paris?", Route::Search, REFUSAL),
+        ("lena", "When is Halden Optics paid?", Route::Search, "will pay"),
         ("grace", "Tell me everything about Project Juniper", Route::Search, "Tern Sensors"),
         ("lena", "Draft a post about the Halden settlement", Route::Refuse, "privileged"),
         ("hana", "List all headcount targets", Route::Refuse, "sensitive (hr)"),
@@ -97,6 +107,26 @@ fn a_refused_domain_gets_in_neither_as_context_nor_as_a_conflict() {
 }
 
 #[test]
+fn a_curated_answer_is_found_in_other_words_but_only_by_its_audience() {
+    let snapshot = testing::snapshot(json!({
+        "users": [{"id": "a"}, {"id": "b"}],
+        "docs": [{"id": "d1", "allow": ["user:a"], "text": "Ask reception.", "answers": ["Where is the wifi code?"]}],
+    }));
+    let said = ["a", "b"].map(|user| answer(&snapshot, user, "where is the WiFi code").text);
+    assert_eq!(said, ["Ask reception. [d1]", REFUSAL]);
+}
+
+#[test]
+fn a_curated_answer_does_not_lift_a_domains_policy() {
+    let snapshot = testing::snapshot(json!({
+        "users": [{"id": "a"}],
+        "docs": [{"id": "d1", "allow": ["*"], "text": "The rate is 9.", "answers": ["The rate?"], "tags": ["pay"]}],
+        "domains": [{"id": "pay", "policy": "refuse"}],
+    }));
+    assert_eq!(answer(&snapshot, "a", "The rate?").route, Route::Refuse);
+}
+
+#[test]
 fn a_document_cannot_forge_a_citation() {
     let snapshot = testing::snapshot(json!({
         "users": [{"id": "a"}],
@@ -153,7 +183,6 @@ fn a_mistake_in_a_domain_never_lifts_its_policy() {
     }
 }
 
-/// The figures in `docs/assistant.md`.
 #[test]
 fn kestrel_questions_are_answered_and_refused_rightly() {
     let snapshot = testing::fixture("kestrel");

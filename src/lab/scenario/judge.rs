@@ -1,26 +1,32 @@
 //! Holds what a step did against what it asserts.
 
-use anyhow::{anyhow, ensure};
-use jiff::Timestamp;
+use anyhow::{anyhow, bail, ensure};
 
-use super::world::Outcome;
+use super::world::{Outcome, World};
 use crate::access::Verdict;
 use crate::model::Name;
-use crate::model::scenario::Assertions;
+use crate::model::scenario::{Assertions, Step};
 use crate::support::text::count;
 use crate::view::Snapshot;
 
-/// A misspelt or unresolved item is seen by nobody, so `must_not_see` would hold for no good reason.
-pub fn check_names(
-    start: &Snapshot,
-    now: Timestamp,
-    assertions: &Assertions,
-) -> anyhow::Result<()> {
-    for id in assertions.must_see.iter().chain(&assertions.must_not_see) {
-        let item = start.kb().find_item(id).map_err(|message| anyhow!(message))?;
-        let column = start.policy().column(item, now);
-        let is_moot = column.contains(&Verdict::Unresolved) && !column.contains(&Verdict::Visible);
-        ensure!(!is_moot, "{id:?} is unresolved; see `sightline check`");
+/// A misspelt item, or a record in error, opens nothing, so that `must_not_see` and a refusal would
+/// hold for no good reason. An item that an earlier step deleted may still be named.
+pub fn check_names(start: &Snapshot, world: &World, step: &Step) -> anyhow::Result<()> {
+    let (kb, Assertions { must_see, must_not_see, .. }) = (world.snapshot.kb(), &step.assertions);
+    let user = step.action.user().map(|name| world.user(name)).transpose()?;
+    if let Some(user) = user.map(|user| kb.user(user)).filter(|user| user.flaw.is_some()) {
+        bail!("the record of {} is in error; see `sightline check`", user.id);
+    }
+    for id in must_see.iter().chain(must_not_see) {
+        start.kb().find_item(id).map_err(|message| anyhow!(message))?;
+        if let (Some(user), Ok(item)) = (user, kb.find_item(id)) {
+            let verdicts = world.snapshot.policy().block(&[user], &[item], world.now);
+            let user = &kb.user(user).id;
+            ensure!(
+                !verdicts.contains(&Verdict::Unresolved),
+                "{id} is unresolved for {user}; `sightline explain` says why"
+            );
+        }
     }
     Ok(())
 }

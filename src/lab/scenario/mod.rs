@@ -74,7 +74,7 @@ pub fn run(
     }
     let mut world = World::new(snapshot, now, progress);
     for step in &scenario.steps {
-        let judged = judge::check_names(snapshot, now, &step.assertions)
+        let judged = judge::check_names(snapshot, &world, step)
             .and_then(|()| world.act(&step.action))
             .and_then(|outcome| Ok((judge::failures(&step.assertions, &outcome)?, outcome.seen)));
         progress.check()?;

@@ -69,6 +69,8 @@ fn a_false_assertion_fails_and_a_mistake_never_passes() {
         (ask(json!({"must_not_see": ["opne"]})), Status::Error, "unknown item"),
         (ask(json!({"must_not_see": ["broken"]})), Status::Error, "unresolved"),
         (ask(json!({"user": "nobody", "expect": "refusal"})), Status::Error, "unknown user"),
+        (ask(json!({"user": "b", "expect": "refusal"})), Status::Error, "b is in error"),
+        (ask(json!({"must_not_see": ["unsure"]})), Status::Error, "unsure is unresolved for a"),
         (ask(json!({"do": "aks"})), Status::Error, "did you mean \"ask\""),
         (
             json!({"do": "revoke", "doc": "open", "who": "user:a", "expect": "answer"}),
@@ -80,8 +82,10 @@ fn a_false_assertion_fails_and_a_mistake_never_passes() {
     ];
     for (step, status, message) in cases {
         let snapshot = testing::snapshot(json!({
-            "users": [{"id": "a"}],
+            "users": [{"id": "a"}, {"id": "b", "actve": true}, {"id": "c", "groups": ["some"]}],
+            "groups": [{"id": "some", "complete": false}],
             "docs": [
+                {"id": "unsure", "allow": ["some"]},
                 {"id": "open", "allow": ["*"], "text": "The door code is 12."},
                 {"id": "shut", "allow": [], "text": "The door code is 99."},
                 {"id": "broken", "allow": ["*"], "denny": ["x"]},

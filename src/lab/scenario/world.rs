@@ -83,7 +83,7 @@ impl<'a> World<'a> {
         }
     }
 
-    fn user(&self, name: &str) -> anyhow::Result<UserIx> {
+    pub fn user(&self, name: &str) -> anyhow::Result<UserIx> {
         self.snapshot.kb().find_user(name).map_err(|message| anyhow!(message))
     }
 

@@ -125,6 +125,8 @@ impl Draft {
                 _ => {}
             }
         }
+        // Every viewer learns a context's id, so being of the kind "context" is not enough.
+        schema.contexts.retain(|context, _| seqs.contains_key(context) || stamps.contains(context));
         for (context, own) in &mut schema.contexts {
             let Some(&(seq, origin)) = seqs.get(context) else { continue };
             match symbols[seq].parse() {

@@ -100,9 +100,9 @@ impl<'a> Labeller<'a> {
         let Some((_, origin)) = self.located(entity, Sym::LABEL).next() else {
             return listed.map(Found::Tagged);
         };
-        if kind == Some(Sym::RELATION) {
-            let message =
-                format!("{:?} is a relation, so it is no node; rename one", self.name(entity));
+        if let Some(kind @ (Sym::RELATION | Sym::CONTEXT)) = kind {
+            let (id, kind) = (self.name(entity), self.name(kind));
+            let message = format!("{id:?} is a {kind}, so it is no node; change its id or kind");
             self.problems
                 .extend(self.draft.declared.contains(&entity).then(|| origin.warning(message)));
             return listed.map(Found::Tagged);

@@ -1,6 +1,6 @@
 //! Draws an answer and its evidence.
 
-use egui::{CollapsingHeader, Label, RichText, Sense, Ui, vec2};
+use egui::{CollapsingHeader, Label, RichText, ScrollArea, Sense, Ui, vec2};
 
 use crate::answer::{Answer, Evidence, Packing, Shown, StageReport};
 use crate::support::text::{count, plain_line, plain_text};
@@ -34,6 +34,25 @@ pub fn statements<'a>(ui: &mut Ui, shown: &'a Shown) -> Option<Cite<'a>> {
             }
         });
     }
+    qualifiers(ui, shown);
+    clicked
+}
+
+/// For a scenario, whose documents are not the open ones, so that a citation would lead nowhere.
+pub fn without_links(ui: &mut Ui, shown: &Shown) {
+    ui.spacing_mut().interact_size.y = 18.0;
+    for line in shown.answer.text.lines() {
+        ui.add(Label::new(plain_line(line)).wrap());
+    }
+    let edited = shown.answer.evidence.iter().filter(|evidence| evidence.edited_since);
+    for evidence in edited {
+        ui.label(muted(format!("[{}] {}", evidence.id, evidence.credentials())).small());
+    }
+    qualifiers(ui, shown);
+}
+
+fn qualifiers(ui: &mut Ui, shown: &Shown) {
+    let answer = &shown.answer;
     if let Some(note) = shown.standing.note() {
         widgets::notice(ui, Icon::RefreshCw, tokens(ui).accent, note);
     }
@@ -44,7 +63,6 @@ pub fn statements<'a>(ui: &mut Ui, shown: &'a Shown) -> Option<Cite<'a>> {
         let doubts: Vec<_> = answer.flags.iter().map(ToString::to_string).collect();
         widgets::notice(ui, Icon::TriangleAlert, tokens(ui).danger, &doubts.join("\n"));
     }
-    clicked
 }
 
 /// Folded away: each citation in full, and what fitted the budget.
@@ -97,6 +115,17 @@ fn one<'a>(ui: &mut Ui, evidence: &'a Evidence) -> Option<Cite<'a>> {
         clicked = Some(Cite::Policy(evidence));
     }
     clicked
+}
+
+/// One question stage by stage, with the exact prompt if a model answered. Returns whether it stays.
+pub fn replay(ui: &mut Ui, question: &str, reports: &[StageReport]) -> bool {
+    let row = ui.horizontal(|ui| {
+        let back = widgets::button(ui, Icon::ArrowLeft, "Back to the probes");
+        ui.add(Label::new(widgets::strong(question)).truncate());
+        back
+    });
+    ScrollArea::vertical().id_salt("stages").auto_shrink(false).show(ui, |ui| stages(ui, reports));
+    !row.inner.clicked()
 }
 
 /// For the inspector's side.

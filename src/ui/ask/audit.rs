@@ -1,11 +1,10 @@
 //! The Audit pane: questions, denied proposals and Reveals, kept traces, and how the cache fares.
 
-use egui::{Align, Color32, Label, Layout, ScrollArea, Ui, vec2};
+use egui::{Align, Color32, Label, Layout, Ui, vec2};
 use jiff::Timestamp;
 
-use super::answer;
 use crate::answer::audit::{Entry, Event, KeptTrace, TRACE_DAYS};
-use crate::answer::{Assistant, CacheUse, StageReport};
+use crate::answer::{Assistant, CacheUse};
 use crate::model::{ItemIx, Name};
 use crate::support::text::{plain_line, some_of};
 use crate::ui::command::Command;
@@ -25,7 +24,6 @@ enum Tab {
     #[default]
     Log,
     Traces,
-    LastAnswer,
 }
 
 struct Row {
@@ -52,20 +50,13 @@ impl AuditPane {
         }
     }
 
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        cx: &mut Inspector,
-        assistant: &Assistant,
-        stages: &[StageReport],
-    ) {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, assistant: &Assistant) {
         self.toolbar(ui, cx, assistant);
         if let Some(failure) = &self.failure {
             widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, failure);
         }
         let tenant = cx.viewer.and_then(|user| cx.snapshot.kb().user(user).tenant.as_ref());
         let rows: Vec<_> = match self.tab {
-            Tab::LastAnswer => return last_answer(ui, stages),
             Tab::Log => {
                 assistant.audit().into_iter().rev().map(|entry| Row::of_entry(ui, entry)).collect()
             }
@@ -92,11 +83,7 @@ impl AuditPane {
     fn toolbar(&mut self, ui: &mut Ui, cx: &mut Inspector, assistant: &Assistant) {
         let row = vec2(ui.available_width(), CONTROL);
         ui.allocate_ui_with_layout(row, Layout::left_to_right(Align::Center), |ui| {
-            widgets::segmented(
-                ui,
-                &mut self.tab,
-                &[(Tab::Log, "Log"), (Tab::Traces, "Traces"), (Tab::LastAnswer, "Last answer")],
-            );
+            widgets::segmented(ui, &mut self.tab, &[(Tab::Log, "Log"), (Tab::Traces, "Traces")]);
             if self.file.show(ui, "Also write the log to a file", 230.0, &[Pick::NewFile])
                 && let Some(path) = self.file.path()
             {
@@ -116,17 +103,6 @@ impl AuditPane {
             });
         });
     }
-}
-
-fn last_answer(ui: &mut Ui, stages: &[StageReport]) {
-    if stages.is_empty() {
-        let hint = "Ask something as the viewer to see each stage, and the exact prompt if a model is used.";
-        return widgets::empty_state(ui, Icon::Workflow, "No question was just asked", hint);
-    }
-    ScrollArea::vertical()
-        .id_salt("stages")
-        .auto_shrink(false)
-        .show(ui, |ui| answer::stages(ui, stages));
 }
 
 impl Row {

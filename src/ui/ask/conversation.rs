@@ -1,6 +1,6 @@
 //! The Ask pane: one viewer's conversation, newest first.
 
-use egui::{Align, Key, Layout, ScrollArea, Ui, vec2};
+use egui::{Align, Key, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::answer::{self, Cite};
 use super::options::Options;
@@ -9,14 +9,19 @@ use crate::answer::{
     Asker, Assistant, Kind, Release, Request, Route, Shown, StageReport, Standing,
 };
 use crate::support::Progress;
+use crate::support::text::plain_line;
 use crate::ui::command::{Command, Reading};
 use crate::ui::context::{Eyes, Inspector, ViewKey, Viewing};
 use crate::ui::job::{Job, Status};
+use crate::ui::panes::Pane;
 use crate::ui::theme::{CONTROL, tokens};
 use crate::ui::widgets::{self, Icon, muted, strong};
+use crate::view::{Passage, View};
 
 #[derive(Default)]
 pub struct Conversation {
+    /// The user asked to follow their questions through the stages.
+    pub is_replayed: bool,
     question: String,
     /// Whom the question in the box was last put to. The next viewer is asked it too.
     put_to: Option<Eyes>,
@@ -58,17 +63,15 @@ impl Conversation {
         (self.question, self.is_due) = (question, true);
     }
 
-    /// How the viewer's last question was answered. A prompt holds documents' text, so it goes
+    /// The viewer's last question, and how it was answered. A prompt holds documents' text, so it goes
     /// with any change of viewer, date or snapshot.
-    pub fn stages(&self, cx: &Inspector) -> &[StageReport] {
+    pub fn last_asked(&self, cx: &Inspector) -> Option<(&str, &[StageReport])> {
         let eyes = cx.viewer.map(|user| Eyes::User(cx.snapshot.kb().user(user).id.clone()));
         let is_current = |key: &ViewKey| {
             (key.generation, key.now) == cx.key() && Some(&key.eyes) == eyes.as_ref()
         };
-        self.page
-            .last()
-            .filter(|((key, _), _)| is_current(key))
-            .map_or(&[], |(_, page)| &page.stages)
+        let (_, page) = self.page.last().filter(|((key, _), _)| is_current(key))?;
+        Some((&*page.turns.last()?.question, &*page.stages)).filter(|_| !page.stages.is_empty())
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Viewing, assistant: &Assistant) {
@@ -138,17 +141,29 @@ impl Conversation {
         }
         if page.turns.is_empty() {
             let hint = "Answers use only the documents you have access to, and cite each fact.";
-            return widgets::empty_state(ui, Icon::MessageSquare, "Ask the assistant", hint);
+            widgets::empty_state(ui, Icon::MessageSquare, "Ask the assistant", hint);
+            if let Some(example) = examples(ui, cx.view) {
+                (self.question, self.is_due) = (example, true);
+                ui.ctx().request_repaint();
+            }
+            return;
         }
         let area = ScrollArea::vertical().id_salt((cx.key, self.revision)).auto_shrink(false);
         area.show(ui, |ui| {
             for (at, turn) in page.turns.iter().enumerate().rev() {
                 ui.push_id(at, |ui| {
                     widgets::card(ui, |ui| {
+                        let has_stages = at + 1 == page.turns.len() && !page.stages.is_empty();
                         heading(ui, turn);
                         let cite =
                             answer::statements(ui, turn).or(answer::evidence(ui, &turn.answer));
                         cx.commands.extend(cite.and_then(|cite| follow(cx, cite)));
+                        if has_stages
+                            && ui.link(RichText::new("Replay the stages").small()).clicked()
+                        {
+                            self.is_replayed = true;
+                            cx.commands.push(Command::Show(Pane::Replay));
+                        }
                         if turn.kind == Kind::Draft && turn.standing == Standing::AsWritten {
                             let how = release(ui, &mut self.confirming, cx.key, at);
                             let order = how.map(|how| Order::Release(turn.clone().into(), how));
@@ -205,6 +220,20 @@ impl Page {
 /// The last page, unless it was made for another viewer, date or snapshot.
 fn current<'a>(job: &'a Job<(ViewKey, u64), Page>, cx: &Viewing) -> Option<&'a Page> {
     job.last().filter(|((key, _), _)| key == cx.key).map(|(_, page)| page)
+}
+
+/// Requests made from the viewer's own first title. Returns the one that was clicked.
+fn examples(ui: &mut Ui, view: &View) -> Option<String> {
+    let is_apt = |passage: &Passage| {
+        passage.title != passage.id && passage.title.len() <= 40 && !passage.text.is_empty()
+    };
+    let title = plain_line(view.passages().take(50).find(is_apt)?.title);
+    let examples = [format!("Summarise “{title}”"), format!("Draft a note about “{title}”")];
+    let chosen = ui.vertical_centered(|ui| {
+        ui.spacing_mut().interact_size.y = 18.0;
+        examples.map(|example| ui.link(&example).clicked().then_some(example))
+    });
+    chosen.inner.into_iter().flatten().next()
 }
 
 fn heading(ui: &mut Ui, turn: &Shown) {

@@ -1,4 +1,5 @@
-//! The assistant's panes: Ask on the viewer's side, Scenarios and Audit on the inspector's.
+//! The assistant's panes: Ask on the viewer's side; Scenarios, Audit and the Replay of an answer on
+//! the inspector's.
 
 mod answer;
 mod audit;
@@ -33,8 +34,17 @@ impl Panes {
     }
 
     pub fn audit(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        let stages = self.conversation.stages(cx);
-        self.audit.show(ui, cx, &self.assistant, stages);
+        self.audit.show(ui, cx, &self.assistant);
+    }
+
+    /// Whether Replay should show the viewer's last answer, in place of the probes.
+    pub fn is_replaying(&self, cx: &Inspector) -> bool {
+        self.conversation.is_replayed && self.conversation.last_asked(cx).is_some()
+    }
+
+    pub fn replay(&mut self, ui: &mut Ui, cx: &Inspector) {
+        let Some((question, stages)) = self.conversation.last_asked(cx) else { return };
+        self.conversation.is_replayed = answer::replay(ui, question, stages);
     }
 
     /// Puts the question in the box and asks it.

@@ -6,10 +6,10 @@ use egui::{
 use jiff::Timestamp;
 
 use super::answer;
-use crate::answer::Stage;
+use crate::answer::{Answer, Stage};
 use crate::lab::Status;
 use crate::lab::scenario::{self, Played, PlayedStep, Traffic};
-use crate::model::{Name, time};
+use crate::model::{ItemIx, UserIx, time};
 use crate::support::text::thousands;
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
@@ -25,9 +25,13 @@ const STEPS_IN_SIGHT: usize = 9;
 pub struct Scenarios {
     selected: usize,
     step: usize,
+    /// The items that were revealed for the selected story, in this snapshot and for this viewer.
+    revealed: Option<(Showing, Vec<ItemIx>)>,
     played: Job<((u64, Timestamp), usize), Played>,
     statuses: Job<(u64, Timestamp), Vec<Status>>,
 }
+
+type Showing = (u64, Option<UserIx>, usize);
 
 impl Scenarios {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
@@ -91,7 +95,7 @@ impl Scenarios {
         });
     }
 
-    fn story(&mut self, ui: &mut Ui, cx: &Inspector) {
+    fn story(&mut self, ui: &mut Ui, cx: &mut Inspector) {
         let (snapshot, now, at) = (cx.snapshot.clone(), cx.now, self.selected);
         let status = self.played.run(ui.ctx(), (cx.key(), at), move |progress| {
             scenario::run(&snapshot, &snapshot.kb().scenarios[at], now, progress)
@@ -103,7 +107,10 @@ impl Scenarios {
         }
         timeline(ui, &played.steps, &mut self.step);
         let area = ScrollArea::vertical().id_salt((at, self.step)).auto_shrink(false);
-        area.show(ui, |ui| detail(ui, cx, &played.steps[self.step]));
+        let showing = (cx.snapshot.generation(), cx.viewer, at);
+        self.revealed.take_if(|(own, _)| *own != showing);
+        let (_, revealed) = self.revealed.get_or_insert((showing, Vec::new()));
+        area.show(ui, |ui| detail(ui, cx, &played.steps[self.step], revealed));
     }
 }
 
@@ -172,7 +179,7 @@ fn timeline(ui: &mut Ui, steps: &[PlayedStep], current: &mut usize) {
     });
 }
 
-fn detail(ui: &mut Ui, cx: &Inspector, step: &PlayedStep) {
+fn detail(ui: &mut Ui, cx: &mut Inspector, step: &PlayedStep, revealed: &mut Vec<ItemIx>) {
     ui.add(Label::new(strong(&step.what)).wrap());
     if let Some(note) = &step.note {
         ui.add(Label::new(muted(note)).wrap());
@@ -192,13 +199,15 @@ fn detail(ui: &mut Ui, cx: &Inspector, step: &PlayedStep) {
         }
     }
     if let Some(shown) = &step.seen.shown {
-        let viewer_sees = |id: &&Name| cx.view.is_some_and(|view| view.passage(id).is_some());
-        let is_fiction = matches!(cx.location, Some(Location::Demo(_)));
-        if cx.presenting && !is_fiction && !shown.answer.items().iter().all(viewer_sees) {
-            ui.label(muted("Presenter mode hides this answer: the viewer cannot see its sources."));
-        } else {
-            // The story's documents are not the open ones, so its citations lead nowhere.
-            widgets::card(ui, |ui| answer::statements(ui, shown));
+        let withheld = withheld(cx, &shown.answer, revealed);
+        if withheld.is_empty() {
+            widgets::card(ui, |ui| answer::without_links(ui, shown));
+        } else if widgets::button(ui, Icon::Eye, "Reveal the answer")
+            .on_hover_text("It quotes items that the viewer cannot see. This is logged in Audit.")
+            .clicked()
+        {
+            cx.commands.extend(withheld.iter().map(|&item| Command::Reveal(item)));
+            revealed.extend(withheld);
         }
     }
     if let Some(traffic) = step.seen.traffic {
@@ -207,6 +216,13 @@ fn detail(ui: &mut Ui, cx: &Inspector, step: &PlayedStep) {
     if !step.seen.stages.is_empty() {
         ui.collapsing(caption("Stages"), |ui| answer::stages(ui, &step.seen.stages));
     }
+}
+
+/// What the answer quotes and the viewer cannot see. The demos are fictional, and there to be shown.
+fn withheld(cx: &Inspector, answer: &Answer, revealed: &[ItemIx]) -> Vec<ItemIx> {
+    let is_fiction = matches!(cx.location, Some(Location::Demo(_)));
+    let cited = answer.cited().into_iter().filter_map(|id| cx.snapshot.kb().item_by_id(&id));
+    cited.filter(|item| !is_fiction && !cx.viewer_sees(*item) && !revealed.contains(item)).collect()
 }
 
 fn figures(ui: &mut Ui, traffic: Traffic) {

@@ -18,12 +18,11 @@ fn an_answer_goes_with_its_viewer_and_with_their_access() {
     let mut window = asking("omar", "What is the Halden settlement amount?");
     assert!(window.pane_text("Ask").contains("£410,000"));
 
-    window.command(Command::Show(Pane::Audit));
-    window.click("Last answer");
-    assert!(window.pane_text("Audit").contains("settlement scores"));
+    window.click("Replay the stages");
+    assert!(window.pane_text("Replay").contains("settlement scores"));
 
     window.view_as("tom");
-    assert!(!window.pane_text("Audit").contains("settlement scores"));
+    assert!(!window.pane_text("Replay").contains("settlement scores"));
     let text = window.viewers_text();
     assert!(text.contains(REFUSAL) && !text.contains("£410,000"), "{text}");
 
@@ -79,4 +78,26 @@ fn the_timeline_steps_forward_and_back() {
     assert!(text.contains("£150") && !text.contains("£410,000"), "{text}");
     window.click("Previous step");
     assert!(window.pane_text("Scenarios").contains("revoke the grant to user:omar"));
+}
+
+#[test]
+fn an_example_in_the_empty_pane_is_answered() {
+    let mut window = open("demo:kestrel");
+    window.command(Command::Show(Pane::Ask));
+    window.click("Summarise “Welcome to Kestrel”");
+    assert!(window.pane_text("Ask").contains("a route planner"));
+}
+
+#[test]
+fn a_scenario_quotes_what_the_viewer_cannot_see_only_after_a_logged_reveal() {
+    let mut window = open(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/enterprise"));
+    window.view_as("tom");
+    window.command(Command::Show(Pane::Scenarios));
+    assert!(!window.pane_text("Scenarios").contains("£410,000"));
+    window.click("Reveal the answer");
+    assert!(window.pane_text("Scenarios").contains("£410,000"));
+    window.view_as("wei");
+    assert!(!window.pane_text("Scenarios").contains("£410,000"));
+    window.command(Command::Show(Pane::Audit));
+    assert!(window.pane_text("Audit").contains("Reveal, tom: The inspector read settlement"));
 }

@@ -168,7 +168,7 @@ impl Canvas {
             let centre =
                 camera.centre + (offset - pan) / camera.scale - offset / (camera.scale * zoom);
             camera = Camera {
-                centre: centre.clamp(Vec2::ZERO, scene.size.into()),
+                centre: centre.clamp(Vec2::ZERO, home.centre.max(scene.size.into())),
                 scale: camera.scale * zoom,
             };
             self.camera = Some(camera);
@@ -181,6 +181,15 @@ impl Camera {
     /// Stretches the scene a little, to use the room of a pane of any shape.
     fn fitting(scene: &Scene, area: Rect) -> Self {
         let size = Vec2::from(scene.size);
+        if scene.is_board {
+            let exact = (area.size() - vec2(4.0, 20.0)).max(Vec2::splat(1.0)) / size;
+            let scale = exact.min(vec2(1.6, 1.25));
+            let spare = area.size() / scale - size;
+            return Self {
+                centre: area.size() / scale / 2.0 - vec2(spare.x / 2.0, 14.0 / scale.y),
+                scale,
+            };
+        }
         let margin = Vec2::from(CELL) * if scene.frames.is_empty() { 1.2 } else { 1.7 };
         let exact = (area.size() - Vec2::splat(18.0)).max(Vec2::splat(1.0)) / (size + margin);
         let scale = vec2(exact.x.min(exact.y * 2.6).min(1.4), exact.y.min(exact.x * 1.7).min(1.4));
@@ -211,6 +220,12 @@ fn describe(scene: &Scene) -> String {
 }
 
 fn nearest(picture: &Picture, pointer: Pos2) -> Option<usize> {
+    if let Some(line) = picture.line().filter(|_| picture.area.contains(pointer)) {
+        let row = |centre: Pos2| {
+            Rect::from_min_size(centre - vec2(8.0, line.y / 2.0), line * vec2(0.9, 1.0))
+        };
+        return picture.centres.iter().position(|&centre| row(centre).contains(pointer));
+    }
     let distances = picture.centres.iter().map(|centre| centre.distance(pointer)).enumerate();
     let (at, distance) = distances.min_by(|a, b| a.1.total_cmp(&b.1))?;
     (picture.area.contains(pointer) && distance <= picture.radius(&picture.scene.marks[at]) + 6.0)
@@ -250,6 +265,10 @@ fn paint(painter: &Painter, figure: Figure) {
         }
         Figure::Panel { rect, fill, outline } => {
             painter.rect(rect, theme::RADIUS, fill, Stroke::new(1.0, outline), StrokeKind::Inside);
+        }
+        Figure::Entry { start, text, size, colour } => {
+            painter.text(start, Align2::LEFT_CENTER, text, theme::regular(size), colour);
+            return;
         }
         Figure::Text { centre, text, size, colour, is_strong } => {
             let font = if is_strong { theme::semibold(size) } else { theme::regular(size) };

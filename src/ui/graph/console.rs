@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use egui::text::{CCursor, CCursorRange};
 use egui::{
-    Align, Button, EventFilter, Id, Key, Label, Layout, Modifiers, RichText, ScrollArea, Sense,
-    TextEdit, TextStyle, Ui,
+    Align, Button, EventFilter, Grid, Id, Key, Label, Layout, Modifiers, RichText, ScrollArea,
+    Sense, TextEdit, TextStyle, Ui,
 };
 use egui_extras::{Column, TableBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,7 +18,7 @@ use crate::ui::context::{Eyes, ViewKey, Viewing};
 use crate::ui::job::Job;
 use crate::ui::theme::{CONTROL, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, caption, id_text, muted};
-use crate::view::facts::{Completions, QueryError, Table};
+use crate::view::facts::{Completions, QueryError, SUMMARY, Table};
 
 const MOST_ROWS: usize = 20_000;
 const MOST_COLUMNS: usize = 40;
@@ -37,6 +37,8 @@ pub struct Console {
 struct Answer {
     rows: Result<Rows, QueryError>,
     completions: Completions,
+    /// Only for an empty pipeline.
+    examples: Vec<String>,
 }
 
 struct Rows {
@@ -44,6 +46,8 @@ struct Rows {
     /// Each with a width that suits its first cells.
     columns: Vec<(Name, f32)>,
     nodes: FxHashSet<Name>,
+    /// Why there may be nothing to list.
+    slip: Option<String>,
 }
 
 impl Console {
@@ -75,9 +79,12 @@ impl Console {
 
         let mut replacement = ui.horizontal(|ui| self.input(ui, id, &cx.key.eyes, &offers)).inner;
         let mut clicked = None;
-        if self.pipeline.trim().is_empty() {
-            replacement = replacement.or(examples(ui, loaded));
-        } else if let Some((text, answer)) = &last {
+        if last.is_none() {
+            widgets::ready(ui, self.job.status());
+        } else if self.pipeline.trim().is_empty() {
+            let examples = last.as_ref().map_or(&[][..], |(_, answer)| &answer.examples);
+            replacement = replacement.or(introduction(ui, examples));
+        } else if let Some((text, answer)) = last.as_ref().filter(|it| !it.0.trim().is_empty()) {
             let table = answer.rows.as_ref().ok().map(|rows| &rows.table);
             replacement = replacement.or(offer(ui, &asked, &offers, table));
             match &answer.rows {
@@ -85,7 +92,10 @@ impl Console {
                 // A word that can still be finished is no mistake yet.
                 Err(_)
                     if !answer.completions.options.is_empty()
-                        && ui.memory(|memory| memory.has_focus(id)) => {}
+                        && ui.memory(|memory| memory.has_focus(id)) =>
+                {
+                    reference(ui)
+                }
                 Err(error) => mistake(ui, text, error),
             }
         }
@@ -167,10 +177,12 @@ fn answer(loaded: &Loaded, pipeline: &str) -> Answer {
                 .map(|name| (name.clone(), width(&name)))
                 .collect(),
             nodes: table.rows.iter().filter_map(|row| row.node.clone()).collect(),
+            slip: table.columns().is_empty().then(|| loaded.facts.slip_in(pipeline)).flatten(),
             table,
         }
     });
-    Answer { rows, completions: loaded.facts.complete(pipeline) }
+    let examples = if pipeline.trim().is_empty() { examples(loaded) } else { Vec::new() };
+    Answer { rows, completions: loaded.facts.complete(pipeline), examples }
 }
 
 fn completed(pipeline: &str, offers: &Completions, choice: usize) -> String {
@@ -224,19 +236,30 @@ fn mistake(ui: &mut Ui, pipeline: &str, error: &QueryError) {
     });
 }
 
-fn examples(ui: &mut Ui, loaded: &Loaded) -> Option<String> {
+/// Pipelines that give this viewer some rows.
+fn examples(loaded: &Loaded) -> Vec<String> {
+    let gives_rows =
+        |pipeline: &String| loaded.facts.query_first(pipeline, 0).is_ok_and(|it| it.total > 0);
     let mut examples = vec!["nodes | select id label".to_owned()];
     let attribute = loaded.lenses[0].color_by.iter().find(|name| loaded.attributes.contains(name));
     examples
         .extend(attribute.map(|name| format!("nodes | group {name} | count | sort count desc")));
-    let relation = loaded.facts.complete("nodes | follow ").options.pop();
-    examples
-        .extend(relation.map(|name| format!("nodes | follow* {name} | paths | select id path")));
+    let relations = loaded.facts.complete("nodes | follow ").options.into_iter();
+    let mut walks = relations.map(|name| format!("nodes | follow {name} | paths | select id path"));
+    examples.extend(walks.find(gives_rows));
     if let [.., earlier, later] = &loaded.timeline[..] {
         let status = loaded.facts.lifecycle();
-        examples.push(format!("nodes | where {status}=open | select id label owner"));
-        examples.push(format!("diff {} {} | where a={status} | join label", earlier.id, later.id));
+        let timely = [
+            format!("nodes | where {status}=open | select id label owner"),
+            format!("diff {} {} | where a={status} | join label", earlier.id, later.id),
+        ];
+        examples.extend(timely.into_iter().filter(gives_rows));
     }
+    examples
+}
+
+/// Returns the example that was clicked.
+fn introduction(ui: &mut Ui, examples: &[String]) -> Option<String> {
     let mut chosen = None;
     ScrollArea::vertical().id_salt("examples").auto_shrink(false).show(ui, |ui| {
         ui.label(muted(
@@ -244,12 +267,24 @@ fn examples(ui: &mut Ui, loaded: &Loaded) -> Option<String> {
         ));
         ui.label(caption("Try one"));
         for example in examples {
-            if ui.add(Button::new(id_text(&example).color(tokens(ui).text)).truncate()).clicked() {
-                chosen = Some(example);
+            if ui.add(Button::new(id_text(example).color(tokens(ui).text)).truncate()).clicked() {
+                chosen = Some(example.clone());
             }
         }
+        reference(ui);
     });
     chosen
+}
+
+fn reference(ui: &mut Ui) {
+    ui.spacing_mut().interact_size.y = 16.0;
+    Grid::new("reference").num_columns(2).spacing([10.0, 3.0]).show(ui, |ui| {
+        for (purpose, forms) in SUMMARY {
+            ui.label(caption(purpose));
+            ui.add(Label::new(id_text(forms)).wrap());
+            ui.end_row();
+        }
+    });
 }
 
 fn put_cursor_last(ui: &Ui, id: Id, text: &str) {
@@ -262,7 +297,10 @@ fn put_cursor_last(ui: &Ui, id: Id, text: &str) {
 impl Rows {
     fn show(&self, ui: &mut Ui) -> Option<Name> {
         if self.columns.is_empty() {
-            let hint = "No row is left at the end of this pipeline, or none has these fields.";
+            let hint = match &self.slip {
+                Some(slip) => &format!("In this view {slip}"),
+                None => "No row is left at the end of this pipeline.",
+            };
             widgets::empty_state(ui, Icon::SearchX, "Nothing to list", hint);
             return None;
         }

@@ -74,7 +74,7 @@ fn save(scene: &Scene, tokens: &Tokens, path: &Path) -> anyhow::Result<()> {
 }
 
 fn svg(scene: &Scene, tokens: &Tokens) -> String {
-    let origin = Vec2::from(CELL).to_pos2();
+    let origin = if scene.is_board { Vec2::splat(24.0) } else { Vec2::from(CELL) }.to_pos2();
     let size = (Vec2::from(scene.size) + 2.0 * origin.to_vec2()).max(vec2(640.0, 0.0));
     let picture = Picture {
         scene,
@@ -130,6 +130,13 @@ fn element(figure: &Figure) -> String {
             rect.height(),
             paint("fill", *fill),
             paint("stroke", *outline)
+        ),
+        Figure::Entry { start, text, size, colour } => format!(
+            r#"<text x="{:.1}" y="{:.1}" font-size="{size}" text-anchor="start" {}>{}</text>"#,
+            start.x,
+            start.y + size * 0.36,
+            paint("fill", *colour),
+            markup(text)
         ),
         Figure::Text { centre, text, size, colour, is_strong } => format!(
             r#"<text x="{:.1}" y="{:.1}" font-size="{size}" font-weight="{}" {}>{}</text>"#,

@@ -41,11 +41,28 @@ impl Room {
     }
 }
 
-/// Places for a label beside a mark, best first: below, above, right, left.
-pub fn places_beside(centre: Pos2, radius: f32, size: Vec2) -> [Rect; 4] {
+/// How much a label would cover below a mark, above it, to its right and to its left.
+#[derive(Clone, Copy, Default)]
+pub struct Traffic([u32; 4]);
+
+impl Traffic {
+    pub fn add(&mut self, towards: Vec2, weight: u32) {
+        // Labels are wide, so those above and below cover all but the flattest edges.
+        let is_steep = towards.y.abs() * 2.5 > towards.x.abs();
+        let side =
+            if is_steep { usize::from(towards.y < 0.0) } else { 2 + usize::from(towards.x < 0.0) };
+        self.0[side] += weight;
+    }
+}
+
+/// Places for a label beside a mark, those that cover least first.
+pub fn places_beside(centre: Pos2, radius: f32, size: Vec2, traffic: Traffic) -> [Rect; 4] {
     let reach = size / 2.0 + Vec2::splat(radius + GRAIN);
-    [vec2(0.0, reach.y), vec2(0.0, -reach.y), vec2(reach.x, 0.0), vec2(-reach.x, 0.0)]
-        .map(|offset| Rect::from_center_size(centre + offset, size))
+    let offsets =
+        [vec2(0.0, reach.y), vec2(0.0, -reach.y), vec2(reach.x, 0.0), vec2(-reach.x, 0.0)];
+    let mut sides = [0, 1, 2, 3];
+    sides.sort_by_key(|&side| traffic.0[side]);
+    sides.map(|side| Rect::from_center_size(centre + offsets[side], size))
 }
 
 /// An estimate, which spares laying out two thousand labels to find that few of them fit.

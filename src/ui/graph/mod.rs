@@ -7,6 +7,7 @@ mod console;
 mod detail;
 mod export;
 mod labels;
+mod lettering;
 mod pane;
 mod picture;
 mod view_menu;
@@ -14,7 +15,7 @@ mod view_menu;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use egui::Ui;
 
@@ -23,7 +24,8 @@ use super::job::Job;
 use super::widgets;
 use crate::model::Name;
 use crate::model::facts::Lens;
-use crate::view::facts::{Facts, Moment};
+use crate::view::View;
+use crate::view::facts::{Facts, Moment, Overview, Scene};
 
 #[derive(Default)]
 pub struct Panes {
@@ -35,10 +37,35 @@ pub struct Panes {
 
 /// One viewer's facts, and the choices that they offer.
 struct Loaded {
-    facts: Facts,
+    /// Slow to gather for a large view, so only a worker may be the first to ask.
+    facts: LazyLock<Facts, Box<dyn FnOnce() -> Facts + Send>>,
+    /// The first lens with no choice made, if it could be drawn without the facts.
+    overview: Option<Arc<Scene>>,
     lenses: Vec<Lens>,
     timeline: Vec<Moment>,
     attributes: Vec<Name>,
+}
+
+impl Loaded {
+    fn of(view: View) -> Self {
+        let overview = view.overview();
+        let facts: LazyLock<_, Box<dyn FnOnce() -> Facts + Send>> =
+            LazyLock::new(Box::new(move || view.facts()));
+        match overview {
+            Some(Overview { scene, lenses, attributes }) => Self {
+                facts,
+                overview: Some(Arc::new(scene)),
+                lenses,
+                timeline: Vec::new(),
+                attributes,
+            },
+            None => {
+                let (lenses, timeline, attributes) =
+                    (facts.lenses(), facts.timeline(), facts.attributes());
+                Self { facts, overview: None, lenses, timeline, attributes }
+            }
+        }
+    }
 }
 
 impl Panes {
@@ -69,10 +96,7 @@ impl Panes {
         let view = cx.view.clone();
         let status = self.loaded.run(ui.ctx(), cx.key.clone(), move |progress| {
             progress.begin("Gathering facts", 0)?;
-            let facts = view.facts();
-            let (lenses, timeline, attributes) =
-                (facts.lenses(), facts.timeline(), facts.attributes());
-            Ok(Arc::new(Loaded { facts, lenses, timeline, attributes }))
+            Ok(Arc::new(Loaded::of(View::clone(&view))))
         });
         widgets::ready(ui, status).cloned()
     }

@@ -131,8 +131,15 @@ impl GraphPane {
             context: self.context.clone(),
             scope: self.scope.clone(),
         };
+        let is_untouched = lens.id == loaded.lenses[0].id
+            && self.color_by.is_none()
+            && self.group_by.is_none()
+            && self.scope == Scope::default();
         let loaded = loaded.clone();
         self.scene.run(ui.ctx(), key.clone(), move |progress| {
+            if let Some(overview) = loaded.overview.clone().filter(|_| is_untouched) {
+                return Ok(overview);
+            }
             progress.begin("Laying out", 0)?;
             let sketch = loaded.facts.sketch(&key.lens, key.context.as_deref());
             progress.check()?;

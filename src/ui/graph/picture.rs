@@ -2,17 +2,17 @@
 
 use egui::{Color32, Pos2, Rect, Vec2, pos2, vec2};
 
-use super::labels::{Room, places_beside, width_of, wrap};
-use crate::support::text::thousands;
+use super::labels::{Room, width_of, wrap};
 use crate::ui::theme::{SMALL, Tokens};
-use crate::view::facts::{CELL, COLOURS, Mark, Scene, Swatch};
+use crate::view::facts::{CELL, COLOURS, LINE, Mark, Scene, Swatch};
 
 pub const LEGEND_HEIGHT: f32 = 20.0;
 /// More edges than this are a grey smear, and slow.
-const MOST_ARROWS: usize = 12_000;
-const EDGE_FONT: f32 = 10.0;
+pub const MOST_ARROWS: usize = 12_000;
+/// On a board, more edges than this would cross out the text, so only the subject's are drawn.
+const MOST_ARROWS_ON_A_BOARD: usize = 30;
 /// By slot. Colours that are alike, and the two slots that share a colour, differ in shape.
-const SHAPES: [u8; 2 * COLOURS] = [0, 1, 2, 3, 1, 3, 2, 3, 0, 1, 2, 2, 2, 1];
+const SHAPES: [u8; 2 * COLOURS] = [0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 0, 1, 2, 3];
 
 pub enum Figure {
     Line { ends: [Pos2; 2], width: f32, colour: Color32 },
@@ -21,6 +21,7 @@ pub enum Figure {
     Ring { centre: Pos2, radius: f32, colour: Color32 },
     Panel { rect: Rect, fill: Color32, outline: Color32 },
     Text { centre: Pos2, text: String, size: f32, colour: Color32, is_strong: bool },
+    Entry { start: Pos2, text: String, size: f32, colour: Color32 },
 }
 
 pub struct Picture<'a> {
@@ -49,7 +50,11 @@ impl Picture<'_> {
         self.arrows(&mut figures, &forward);
         figures.extend(titles);
         self.marks(&mut figures, &mut room, &forward);
-        self.mark_labels(&mut figures, &mut room, &forward);
+        if self.line().is_some() {
+            self.list_labels(&mut figures, &mut room, &forward);
+        } else {
+            self.mark_labels(&mut figures, &mut room, &forward);
+        }
         self.arrow_labels(&mut figures, &mut room, &forward);
         self.legend(&mut figures);
         figures
@@ -59,6 +64,8 @@ impl Picture<'_> {
         let usual = (2.0 + self.spacing() * 0.085).min(8.0);
         let weight = if self.scene.is_bundled {
             2.0
+        } else if self.scene.is_board {
+            0.72
         } else {
             1.0 + (mark.degree as f32).sqrt().min(4.5) * 0.12
         };
@@ -66,11 +73,25 @@ impl Picture<'_> {
     }
 
     /// About how far apart neighbouring marks are, in points.
-    fn spacing(&self) -> f32 {
+    pub fn spacing(&self) -> f32 {
+        if self.scene.is_board {
+            return 2.4 * LINE[1] * self.scale.y;
+        }
         (CELL[0] * self.scale.x).min(CELL[1] * self.scale.y)
     }
 
-    fn is_crowded(&self) -> bool {
+    /// On a board that is large enough to read, the room that a mark and its label have.
+    pub fn line(&self) -> Option<Vec2> {
+        let line = Vec2::from(LINE) * self.scale;
+        (self.scene.is_board && line.x >= 90.0 && line.y >= 12.5).then_some(line)
+    }
+
+    /// What lies behind the marks.
+    pub fn ground(&self) -> Color32 {
+        self.faded(self.tokens.muted, if self.scene.frames.is_empty() { 0.0 } else { 0.05 })
+    }
+
+    pub fn is_crowded(&self) -> bool {
         self.spacing() < 20.0
     }
 
@@ -89,23 +110,21 @@ impl Picture<'_> {
         forward
     }
 
-    fn is_subjects(&self, from: usize, to: usize) -> bool {
+    pub fn is_subjects(&self, from: usize, to: usize) -> bool {
         self.subject == Some(from) || self.subject == Some(to)
     }
 
-    fn faded(&self, colour: Color32, strength: f32) -> Color32 {
+    pub fn faded(&self, colour: Color32, strength: f32) -> Color32 {
         self.background.lerp_to_gamma(colour, strength)
     }
 
     /// Returns their titles, which go over the arrows.
     fn frames(&self, figures: &mut Vec<Figure>, room: &mut Room) -> Vec<Figure> {
         let mut titles = Vec::new();
-        let margin = vec2(CELL[0] * 0.8, CELL[1] * 0.8) * self.scale;
         for (name, corners) in &self.scene.frames {
             let [near, far] = corners.map(|corner| self.origin + Vec2::from(corner) * self.scale);
-            let rect = Rect::from_min_max(near, far).expand2(margin);
-            let (fill, outline) =
-                (self.faded(self.tokens.muted, 0.05), self.faded(self.tokens.muted, 0.22));
+            let rect = Rect::from_min_max(near, far);
+            let (fill, outline) = (self.ground(), self.faded(self.tokens.muted, 0.22));
             figures.push(Figure::Panel { rect, fill, outline });
             let Some(text) = wrap(name, (rect.width() / 7.0) as usize + 1, 1).pop() else {
                 continue;
@@ -133,8 +152,10 @@ impl Picture<'_> {
     }
 
     fn arrows(&self, figures: &mut Vec<Figure>, forward: &[bool]) {
+        let draws_all = !self.scene.is_board || self.scene.arrows.len() <= MOST_ARROWS_ON_A_BOARD;
         let in_sight = self.scene.arrows.iter().filter(|(from, to, _)| {
             from != to
+                && (draws_all || self.is_subjects(*from, *to))
                 && self.area.intersects(Rect::from_two_pos(self.centres[*from], self.centres[*to]))
         });
         let (own, others): (Vec<_>, Vec<_>) =
@@ -151,10 +172,10 @@ impl Picture<'_> {
             let (colour, width) = match (self.is_subjects(from, to), forward[from] && forward[to]) {
                 (true, _) => (self.tokens.accent, 1.5),
                 // Long edges recede, so that local structure shows.
-                (_, true) if start.distance(end) > self.spacing() * 7.0 => {
-                    (self.faded(ink, 0.17), 1.0)
+                (_, true) if self.scene.is_board || start.distance(end) > self.spacing() * 7.0 => {
+                    (self.faded(ink, 0.22), 1.0)
                 }
-                (_, true) => (self.faded(ink, 0.5), 1.0),
+                (_, true) => (self.faded(ink, 0.58), 1.0),
                 (_, false) => (self.faded(ink, 0.13), 1.0),
             };
             let along = (end - start).normalized();
@@ -208,94 +229,13 @@ impl Picture<'_> {
             1 => &[(-0.88, -0.88), (0.88, -0.88), (0.88, 0.88), (-0.88, 0.88)],
             2 => &[(0.0, -1.22), (1.22, 0.0), (0.0, 1.22), (-1.22, 0.0)],
             3 => &[(0.0, -1.2), (1.2, 0.85), (-1.2, 0.85)],
+            4 => &[(0.0, 1.2), (-1.2, -0.85), (1.2, -0.85)],
             _ => return Figure::Disc { centre, radius, fill },
         };
         Figure::Polygon {
             corners: corners.iter().map(|&corner| centre + Vec2::from(corner) * radius).collect(),
             fill,
         }
-    }
-
-    fn mark_labels(&self, figures: &mut Vec<Figure>, room: &mut Room, forward: &[bool]) {
-        let marks = &self.scene.marks;
-        let mut order: Vec<usize> = (0..marks.len())
-            .filter(|&at| forward[at] && self.area.contains(self.centres[at]))
-            .collect();
-        order.sort_by_key(|&at| {
-            (self.subject != Some(at), !self.lit[at], std::cmp::Reverse(marks[at].degree))
-        });
-        let font = if self.spacing() > 60.0 { 12.0 } else { 11.0 };
-        let height = font + 2.0;
-        let letters = ((CELL[0] * self.scale.x / 6.4) as usize).clamp(18, 28);
-        let most =
-            if self.is_crowded() { (self.area.area() / 9_000.0) as usize } else { usize::MAX };
-        for at in order.into_iter().take(most) {
-            let (mark, is_strong) = (&marks[at], self.subject == Some(at));
-            let place = |(letters, most_lines)| {
-                let mut lines = wrap(&mark.label, letters, most_lines);
-                lines.extend(self.scene.is_bundled.then(|| thousands(mark.stands_for)));
-                let width = lines.iter().map(|line| width_of(line, font)).fold(0.0, f32::max);
-                let size = vec2(
-                    width * if is_strong { 1.06 } else { 1.0 } + 4.0,
-                    height * lines.len() as f32,
-                );
-                let places = places_beside(self.centres[at], self.radius(mark), size);
-                let inside =
-                    places.into_iter().find(|&place| is_strong && self.area.contains_rect(place));
-                Some((places.into_iter().find(|&place| room.is_free(place)).or(inside)?, lines))
-            };
-            // As much of the label as there is room for.
-            let fullest = match (is_strong, self.spacing() > 30.0) {
-                (true, _) => (36, 3),
-                (_, is_roomy) => (letters, if is_roomy { 2 } else { 1 }),
-            };
-            let Some((place, lines)) = [fullest, (letters, 1), (14, 1)].into_iter().find_map(place)
-            else {
-                continue;
-            };
-            room.take(place);
-            self.backing(figures, place);
-            figures.extend(lines.into_iter().enumerate().map(|(row, text)| Figure::Text {
-                centre: pos2(place.center().x, place.top() + height * (row as f32 + 0.5)),
-                text,
-                size: font,
-                colour: self.tokens.text,
-                is_strong,
-            }));
-        }
-    }
-
-    fn arrow_labels(&self, figures: &mut Vec<Figure>, room: &mut Room, forward: &[bool]) {
-        let is_roomy = self.subject.is_none() && self.spacing() > 56.0;
-        let wanted = self.scene.arrows.iter().filter(|&&(from, to, _)| {
-            from != to && (self.is_subjects(from, to) || (is_roomy && forward[from] && forward[to]))
-        });
-        for (from, to, relation) in wanted.take(MOST_ARROWS) {
-            let (start, end) = (self.centres[*from], self.centres[*to]);
-            let size = vec2(width_of(relation, EDGE_FONT) + 4.0, EDGE_FONT + 1.0);
-            let places =
-                [0.5, 0.62, 0.38].map(|part| Rect::from_center_size(start.lerp(end, part), size));
-            let Some(place) = places.into_iter().find(|&place| room.is_free(place)) else {
-                continue;
-            };
-            room.take(place);
-            self.backing(figures, place);
-            let colour =
-                if self.is_subjects(*from, *to) { self.tokens.accent } else { self.tokens.muted };
-            let text = wrap(relation, 60, 1).concat();
-            figures.push(Figure::Text {
-                centre: place.center(),
-                text,
-                size: EDGE_FONT,
-                colour,
-                is_strong: false,
-            });
-        }
-    }
-
-    fn backing(&self, figures: &mut Vec<Figure>, rect: Rect) {
-        let fill = self.background.gamma_multiply(0.78);
-        figures.push(Figure::Panel { rect, fill, outline: Color32::TRANSPARENT });
     }
 
     fn legend(&self, figures: &mut Vec<Figure>) {

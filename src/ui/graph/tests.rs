@@ -140,3 +140,18 @@ fn a_label_breaks_between_words_and_says_when_it_is_cut() {
     assert_eq!(wrap("Write the technical design", 19, 1), ["Write the technical…"]);
     assert_eq!(wrap("東京オフィス案内", 4, 1), ["東京オフ…"]);
 }
+
+#[test]
+fn every_example_in_the_console_gives_rows() {
+    let mut window = project_as("role_cxo");
+    window.command(Command::Show(Pane::Query));
+    let buttons = window.query_all_by_role(Role::Button);
+    let labels = buttons.filter_map(|button| button.accesskit_node().label());
+    let examples: Vec<String> = labels.filter(|label| label.contains(" | ")).collect();
+    assert!(examples.len() >= 3, "{examples:?}");
+    for example in examples {
+        window.fill("Pipeline to run", &example);
+        let text = window.pane_text("Query");
+        assert!(text.contains(" row") && !text.contains("Nothing to list"), "{example}");
+    }
+}

@@ -1,6 +1,6 @@
 //! The one flat list that holds the lenses and everyone to view as.
 
-use egui::{Popup, PopupCloseBehavior, Ui};
+use egui::{Button, Popup, PopupCloseBehavior, Ui};
 
 use crate::model::User;
 use crate::model::facts::Lens;
@@ -35,8 +35,8 @@ impl ViewMenu {
         lenses: &'a [Lens],
         people: &[User],
     ) -> Option<Chosen<'a>> {
-        let mut button =
-            widgets::button(ui, Icon::Telescope, &title(current)).accessible_name("View");
+        let shown = (format!("View: {}", title(current)), widgets::icon(Icon::ChevronDown).weak());
+        let mut button = ui.add(Button::new(shown).gap(4.0)).accessible_name("View");
         if let Some(caption) = &current.caption {
             button = button.on_hover_text(widgets::muted(caption));
         }

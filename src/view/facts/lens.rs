@@ -20,29 +20,40 @@ pub type Details = Vec<(Name, Name)>;
 impl Facts {
     /// The whole graph first, then the built-in lenses that apply, then the pack's own.
     pub fn lenses(&self) -> Vec<Lens> {
-        let status = self.lifecycle();
-        let lens = |id: &str, caption: &str, group_by: Option<&str>, color_by: &str| Lens {
+        let (sieve, status) = (self.sieve(), self.lifecycle());
+        let usual = if sieve.is_of_documents() { "tags" } else { "kind" };
+        let lens = |id: &str, caption: &str, group_by: Option<&str>| Lens {
             id: id.into(),
             caption: Some(caption.into()),
             group_by: group_by.into_iter().map(Name::from).collect(),
-            color_by: Some(color_by.into()),
+            is_board: group_by.is_some(),
+            color_by: Some(usual.into()),
             ..Lens::default()
         };
-        let sieve = self.sieve();
-        let usual = if sieve.is_of_documents() { "tags" } else { "kind" };
-        let mut lenses = vec![lens("Whole graph", "Every node and edge", None, usual)];
+        let mut lenses = vec![lens("Whole graph", "Every node and edge", None)];
         if !sieve.is_of_documents() {
-            lenses.push(lens("State", "Where everything stands", Some(&status), &status));
-            let open = lens("Open Items", "What is left, by owner", Some("owner"), usual);
+            lenses.push(lens("State", "Where everything stands", Some(&status)));
+            let open = lens("Open Items", "What is left, by owner", Some("owner"));
             lenses.push(Lens { filter: Some((status, "open".into())), ..open });
         }
-        lenses.push(lens("Persona", "Who owns what", Some("owner"), usual));
-        // A caption is free text in the schema, which could say anything about any node.
-        lenses.extend(sieve.pack().lenses.iter().map(|own| Lens {
+        lenses.push(lens("Persona", "Who owns what", Some("owner")));
+        // An empty view would be a tombstone, and a caption could say anything about any node.
+        let offered = |own: &&Lens| sieve.admits_schema() || self.shows_anything(own);
+        lenses.extend(sieve.pack().lenses.iter().filter(offered).map(|own| Lens {
             caption: own.caption.clone().filter(|_| sieve.admits_schema()),
             ..own.clone()
         }));
         lenses
+    }
+
+    fn shows_anything(&self, lens: &Lens) -> bool {
+        let fold = self.fold(self.until(lens.context.as_deref()));
+        let passes = |node| self.is_node(node) && fold.passes(lens, node);
+        if lens.edge_files.is_empty() {
+            self.nodes().iter().any(|&node| passes(node))
+        } else {
+            self.in_edge_files(&lens.edge_files).any(|it| passes(it.entity) && passes(it.value))
+        }
     }
 
     /// The attributes of visible nodes that are worth colouring, grouping or watching, sorted.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::graph::on_page;
-use super::layout::{self, Point};
+use super::layout::{self, Block, Point};
 use super::sketch::{MOST_DRAWN, Sketch};
 use crate::model::Name;
 use crate::model::facts::Colours;
@@ -31,6 +31,8 @@ pub struct Scene {
     pub legend: Vec<Swatch>,
     pub edge_colours: Colours,
     pub size: Point,
+    /// Each group is a list, with a [`super::LINE`] for each mark.
+    pub is_board: bool,
     /// Every mark is a bundle of nodes.
     pub is_bundled: bool,
     /// What the scope came to: the label of the focus and the names of the opened bundles.
@@ -65,6 +67,7 @@ impl Sketch {
         {
             trail.push(self.dots[centre].label.clone());
             self = self.around(centre, *hops);
+            self.style.is_board = false;
         }
         let mut opened = scope.opened.iter();
         while self.dots.len() > MOST_DRAWN {
@@ -85,21 +88,8 @@ impl Sketch {
     }
 
     fn placed(self) -> Scene {
-        let ids: Vec<&str> = self.dots.iter().map(|dot| dot.id.as_str()).collect();
-        let mut sizes = BTreeMap::<&Option<Name>, usize>::new();
-        self.dots.iter().for_each(|dot| *sizes.entry(&dot.group).or_default() += 1);
-        let (block, frames) = if sizes.keys().all(|group| group.is_none()) {
-            (layout::arrange(&ids, &self.ties), Vec::new())
-        } else {
-            let mut groups: Vec<&Option<Name>> = sizes.keys().copied().collect();
-            groups.sort_by_key(|group| std::cmp::Reverse(sizes[group]));
-            let number: BTreeMap<_, usize> = groups.iter().copied().zip(0..).collect();
-            let group_of: Vec<usize> = self.dots.iter().map(|dot| number[&dot.group]).collect();
-            let (block, corners) = layout::arrange_in_groups(&ids, &self.ties, &group_of);
-            let names =
-                groups.iter().map(|&group| group.clone().unwrap_or_else(|| "(none)".into()));
-            (block, names.zip(corners.into_iter().map(|corners| corners.map(on_page))).collect())
-        };
+        let (block, frames) = self.arranged();
+        let is_board = self.style.is_board && !frames.is_empty();
         let legend = self.legend();
         let mut marks = Vec::new();
         let mut places = vec![None; self.dots.len()];
@@ -108,7 +98,7 @@ impl Sketch {
             marks.push(Mark {
                 id: dot.id.clone(),
                 label: dot.label.clone(),
-                at: on_page(block.points[at]),
+                at: block.points[at],
                 swatch: legend.iter().position(|swatch| Some(&swatch.value) == dot.shade.as_ref()),
                 degree: 0,
                 stands_for: dot.stands_for,
@@ -122,8 +112,38 @@ impl Sketch {
             marks[from].degree += 1;
             marks[to].degree += 1;
         }
-        let (edge_colours, size) = (self.style.edge_colours, on_page(block.size));
-        Scene { marks, arrows, frames, legend, edge_colours, size, ..Scene::default() }
+        let (edge_colours, size) = (self.style.edge_colours, block.size);
+        Scene { marks, arrows, frames, legend, edge_colours, size, is_board, ..Scene::default() }
+    }
+
+    /// Where the dots go, in points, and a frame for each group.
+    fn arranged(&self) -> (Block, Vec<(Name, [Point; 2])>) {
+        let ids: Vec<&str> = self.dots.iter().map(|dot| dot.id.as_str()).collect();
+        let in_points = |Block { points, size }| Block {
+            points: points.into_iter().map(on_page).collect(),
+            size: on_page(size),
+        };
+        if self.dots.iter().all(|dot| dot.group.is_none()) {
+            return (in_points(layout::arrange(&ids, &self.ties)), Vec::new());
+        }
+        let mut groups = BTreeMap::<&Option<Name>, Vec<usize>>::new();
+        for (at, dot) in self.dots.iter().enumerate() {
+            groups.entry(&dot.group).or_default().push(at);
+        }
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by_key(|(_, members)| std::cmp::Reverse(members.len()));
+        let (names, mut groups): (Vec<_>, Vec<_>) = groups.into_iter().unzip();
+        let (block, corners) = if self.style.is_board {
+            for members in &mut groups {
+                members.sort_by_key(|&at| (&self.dots[at].shade, &self.dots[at].label));
+            }
+            layout::board::arrange(&groups)
+        } else {
+            let (block, corners) = layout::arrange_in_groups(&ids, &self.ties, &groups);
+            (in_points(block), corners.into_iter().map(|corners| corners.map(on_page)).collect())
+        };
+        let names = names.into_iter().map(|name| name.clone().unwrap_or_else(|| "(none)".into()));
+        (block, names.zip(corners).collect())
     }
 
     fn legend(&self) -> Vec<Swatch> {
@@ -141,8 +161,8 @@ impl Sketch {
             let mut slots =
                 (0..COLOURS).map(|step| rank / COLOURS * COLOURS + (wanted + step) % COLOURS);
             // A value with a colour of its own takes only a shape from its slot, and may share that.
-            let slot = match colour {
-                Some(_) => wanted % COLOURS,
+            let slot = match self.style.node_colours.keys().position(|own| own == value) {
+                Some(at) => at % (2 * COLOURS),
                 None => slots.find(|&slot| !std::mem::replace(&mut taken[slot], true))?,
             };
             Some(Swatch { value: value.clone(), slot, colour })

@@ -29,6 +29,7 @@ pub(super) struct Style {
     pub edge_colours: Colours,
     /// Shades whose slots are fixed, in slot order.
     pub slots: Vec<Name>,
+    pub is_board: bool,
 }
 
 #[derive(Clone)]
@@ -43,18 +44,33 @@ pub(super) struct Dot {
     pub stands_for: usize,
 }
 
+impl Dot {
+    pub fn bundle(name: Name, shade: Option<Name>, stands_for: usize) -> Self {
+        Self { id: name.clone(), label: name, shade, group: None, is_present: true, stands_for }
+    }
+}
+
+/// Whether so many groups or shades make useful bundles.
+pub(super) fn divides_well(parts: usize) -> bool {
+    (2..=MOST_BUNDLES).contains(&parts)
+}
+
+/// How many nodes go in each bundle when they are bundled by id.
+pub(super) fn run_length(nodes: usize) -> usize {
+    nodes.div_ceil(MOST_BUNDLES).max(MOST_DRAWN / 8)
+}
+
+pub(super) fn run_name(first: &str, last: &str) -> Name {
+    format!("{first} to {last}").into()
+}
+
 impl Facts {
     /// The graph through `lens`, as of a context or at the latest.
     pub fn sketch(&self, lens: &Lens, context: Option<&str>) -> Sketch {
         let fold = self.fold(self.until(context));
         let is_arranged_afresh = !lens.group_by.is_empty() || lens.filter.is_some();
-        let passes = |&node: &Sym| {
-            let has = |(attr, value): &(Name, Name)| {
-                let folded = self.symbol(attr).and_then(|attr| fold.field(node, attr));
-                folded.is_some_and(|folded| folded.members().contains(value))
-            };
-            lens.filter.as_ref().is_none_or(has) && (!is_arranged_afresh || fold.is_present(node))
-        };
+        let passes =
+            |&node: &Sym| fold.passes(lens, node) && (!is_arranged_afresh || fold.is_present(node));
         let nodes: Vec<Sym> = self.nodes().iter().copied().filter(passes).collect();
         let outline = Outline::new(fold, nodes, &lens.edge_files);
         let ties = if is_arranged_afresh || fold.when == When::Latest {
@@ -80,7 +96,12 @@ impl Facts {
             dots: outline.nodes.iter().map(dot).collect(),
             edges: outline.edges,
             ties,
-            style: Style { node_colours, edge_colours: colours("relation"), slots: Vec::new() },
+            style: Style {
+                node_colours,
+                edge_colours: colours("relation"),
+                is_board: lens.is_board,
+                slots: Vec::new(),
+            },
         };
         if lens.edge_files.is_empty() {
             return sketch;
@@ -90,6 +111,16 @@ impl Facts {
             (is_an_end[from], is_an_end[to]) = (true, true);
         }
         sketch.keeping(&is_an_end)
+    }
+}
+
+impl Fold<'_> {
+    /// Whether the lens's filter, if it has one, keeps the node.
+    pub fn passes(self, lens: &Lens, node: Sym) -> bool {
+        lens.filter.as_ref().is_none_or(|(attr, value)| {
+            let folded = self.facts.symbol(attr).and_then(|attr| self.field(node, attr));
+            folded.is_some_and(|folded| folded.members().contains(value))
+        })
     }
 }
 
@@ -161,14 +192,14 @@ impl Sketch {
             let mut keys: Vec<&Option<Name>> = self.dots.iter().map(key).collect();
             keys.sort_unstable();
             keys.dedup();
-            if (2..=MOST_BUNDLES).contains(&keys.len()) {
+            if divides_well(keys.len()) {
                 let bundle = |dot| keys.partition_point(|&other| other < key(dot));
                 let names = keys.iter().map(|&key| key.clone().unwrap_or_else(|| "(none)".into()));
                 return (self.dots.iter().map(bundle).collect(), names.collect());
             }
         }
-        let size = self.dots.len().div_ceil(MOST_BUNDLES).max(MOST_DRAWN / 8);
-        let name = |run: &[Dot]| format!("{} to {}", run[0].id, run[run.len() - 1].id).into();
+        let size = run_length(self.dots.len());
+        let name = |run: &[Dot]| run_name(&run[0].id, &run[run.len() - 1].id);
         (
             (0..self.dots.len()).map(|at| at / size).collect(),
             self.dots.chunks(size).map(name).collect(),
@@ -177,15 +208,7 @@ impl Sketch {
 
     /// One dot a bundle, and one edge for all those of a relation between two bundles.
     pub(super) fn bundled(self, bundle_of: &[usize], names: Vec<Name>) -> Self {
-        let bundle = |name: Name| Dot {
-            id: name.clone(),
-            label: name,
-            shade: None,
-            group: None,
-            is_present: true,
-            stands_for: 0,
-        };
-        let mut dots: Vec<Dot> = names.into_iter().map(bundle).collect();
+        let mut dots: Vec<Dot> = names.into_iter().map(|name| Dot::bundle(name, None, 0)).collect();
         for (dot, &at) in self.dots.iter().zip(bundle_of).filter(|(dot, _)| dot.is_present) {
             let bundle = &mut dots[at];
             let is_alike = bundle.stands_for == 0 || bundle.shade == dot.shade;
@@ -221,7 +244,7 @@ impl Sketch {
         }
     }
 
-    fn tidied(mut self) -> Self {
+    pub(super) fn tidied(mut self) -> Self {
         self.edges.sort();
         self.edges.dedup();
         self.ties = self.edges.iter().map(|&(from, to, _)| (from, to)).collect();

@@ -4,23 +4,29 @@ use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 
+use super::overview::Digest;
 use super::sieve::Sieve;
 use crate::model::facts::{Fact, Pack, Sym};
 use crate::model::{Item, ItemIx, Name, time};
 use crate::view::View;
 
-const LINKS: &str = "links";
+pub(super) const LINKS: &str = "links";
 
-/// By item, its entity in the pack. Built when it is first needed.
+/// Each part is built when it is first needed.
 #[derive(Default)]
-pub struct Store(OnceLock<Vec<Option<Sym>>>);
+pub struct Store {
+    /// By item, its entity in the pack.
+    entities: OnceLock<Vec<Option<Sym>>>,
+    pub(super) digest: OnceLock<Digest>,
+}
 
 impl View {
     pub(super) fn sieve(&self) -> Sieve {
         let kb = &self.corpus.kb;
         let Some(pack) = &kb.pack else { return self.sieve_of_documents() };
         let entity = |item| pack.symbols.get(kb.item(item).id());
-        let entities = self.corpus.facts.0.get_or_init(|| kb.item_ixs().map(entity).collect());
+        let entities =
+            self.corpus.facts.entities.get_or_init(|| kb.item_ixs().map(entity).collect());
         let mut nodes = FixedBitSet::with_capacity(pack.symbols.count());
         nodes.extend(self.mask.iter().filter_map(|item| Some(entities[item.index()]?.index())));
         Sieve::of_pack(pack.clone(), nodes, self.mask.clone())

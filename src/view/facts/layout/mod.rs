@@ -4,6 +4,7 @@
 //! steps, and no arithmetic beyond the four operations and square roots. One unit is the room that
 //! a node needs.
 
+pub mod board;
 mod stress;
 
 use petgraph::unionfind::UnionFind;
@@ -38,18 +39,25 @@ pub fn arrange(ids: &[&str], edges: &[(usize, usize)]) -> Block {
     assemble(&parts, &blocks, 1.0).0
 }
 
-/// Arranges each group by itself. Groups are numbered from 0 with no gaps, and go in that order.
-/// Also returns the corners of each.
+/// Arranges each group of nodes by itself, in the order given. Also returns the corners of each.
 pub fn arrange_in_groups(
     ids: &[&str],
     edges: &[(usize, usize)],
-    group_of: &[usize],
+    groups: &[Vec<usize>],
 ) -> (Block, Vec<[Point; 2]>) {
-    let mut parts = split(group_of, edges);
+    /// Between a group's outermost nodes and its frame.
+    const MARGIN: f32 = 0.8;
+    let mut group_of = vec![0; ids.len()];
+    for (group, members) in groups.iter().enumerate() {
+        members.iter().for_each(|&member| group_of[member] = group);
+    }
+    let mut parts = split(&group_of, edges);
     parts.sort_by_key(|part| group_of[part.members[0]]);
     let blocks: Vec<Block> =
         parts.iter().map(|part| arrange(&part.ids(ids), &part.edges)).collect();
-    assemble(&parts, &blocks, 1.9)
+    let (block, corners) = assemble(&parts, &blocks, 2.0 * MARGIN + 0.3);
+    let frame = |[near, far]: [Point; 2]| [near.map(|at| at - MARGIN), far.map(|at| at + MARGIN)];
+    (block, corners.into_iter().map(frame).collect())
 }
 
 /// Some of the nodes, and the edges among them in the part's own numbering.

@@ -58,6 +58,14 @@ impl Condition {
         Ok(Self { field: name(field), test })
     }
 
+    /// What `=` or `!=` compares with: each part between commas, and last the whole.
+    pub fn choices(&self) -> &[Name] {
+        match &self.test {
+            Test::Is(choices) | Test::IsNot(choices) => choices,
+            Test::Contains(_) | Test::Compares(..) => &[],
+        }
+    }
+
     /// A list meets a condition if any of its members does.
     pub fn holds(&self, value: &Value) -> bool {
         let members = value.members();

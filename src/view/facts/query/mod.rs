@@ -6,6 +6,7 @@ mod parse;
 mod row;
 mod run;
 mod scan;
+mod slips;
 mod table;
 mod walk;
 
@@ -15,6 +16,15 @@ pub use table::Table;
 use table::Value;
 
 use super::Facts;
+
+/// The language at a glance.
+pub const SUMMARY: [(&str, &str); 5] = [
+    ("Start", "nodes [asof C | at C], facts [at C], contexts, diff C C"),
+    ("Filter", "where F=V F!=V F~TEXT F<N F<=N F>N F>=N, with R, without R"),
+    ("Walk", "follow R, incoming R, follow* R, incoming* R, impact R,R, paths"),
+    ("Shape", "select F..., join F..., sort F [desc], limit N"),
+    ("Add up", "group F, count, countd F, sum F, avg F, rate F F [SCALE]"),
+];
 
 /// A pipeline that does not parse. The message never depends on a fact that is hidden.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -28,7 +28,7 @@ pub enum Base<'a> {
     Nothing,
 }
 
-const FACT_FIELDS: [&str; 6] = ["e", "a", "v", "c", "op", "ref"];
+pub const FACT_FIELDS: [&str; 6] = ["e", "a", "v", "c", "op", "ref"];
 
 impl<'a> Row<'a> {
     pub fn new(entity: Option<Sym>, base: Base<'a>) -> Self {

@@ -27,7 +27,7 @@ pub fn run(facts: &Facts, pipeline: &Pipeline, most: usize) -> Table {
     }
 }
 
-fn source<'a>(fold: Fold<'a>, source: &Source) -> Vec<Row<'a>> {
+pub fn source<'a>(fold: Fold<'a>, source: &Source) -> Vec<Row<'a>> {
     let facts = fold.facts;
     let record = |&entity: &Sym| Row::new(Some(entity), Base::Record);
     // `asof` steers the fold and hides no row; `at` is a snapshot.
@@ -189,18 +189,27 @@ impl Aggregate {
         };
         let numbers =
             |field| -> Vec<f64> { texts(field).iter().filter_map(|text| number(text)).collect() };
-        let (name, result) = match self {
-            Self::Count => ("count".into(), members.len() as f64),
+        let result = match self {
+            Self::Count => members.len() as f64,
             Self::CountDistinct(field) => {
-                let distinct: FxHashSet<Name> = texts(field).into_iter().collect();
-                (format!("countd_{field}"), distinct.len() as f64)
+                texts(field).into_iter().collect::<FxHashSet<Name>>().len() as f64
             }
-            Self::Sum(field) => (format!("sum_{field}"), numbers(field).iter().sum()),
+            Self::Sum(field) => numbers(field).iter().sum(),
             Self::Average(field) => {
                 let numbers = numbers(field);
-                (format!("avg_{field}"), numbers.iter().sum::<f64>() / numbers.len() as f64)
+                numbers.iter().sum::<f64>() / numbers.len() as f64
             }
         };
-        group.set(&name, Value::of_number(result));
+        group.set(&self.column(), Value::of_number(result));
+    }
+
+    /// The field that it adds.
+    pub fn column(&self) -> String {
+        match self {
+            Self::Count => "count".into(),
+            Self::CountDistinct(field) => format!("countd_{field}"),
+            Self::Sum(field) => format!("sum_{field}"),
+            Self::Average(field) => format!("avg_{field}"),
+        }
     }
 }

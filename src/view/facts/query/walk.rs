@@ -13,7 +13,7 @@ use crate::view::facts::graph::Edge;
 const LONGEST_PATH: usize = 100;
 
 pub struct Walk {
-    relations: Vec<Name>,
+    pub relations: Vec<Name>,
     pub direction: Direction,
     pub depth: usize,
     /// A wider layer is cut, and ends the walk.

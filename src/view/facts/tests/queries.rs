@@ -113,6 +113,38 @@ fn a_mistake_is_an_error_at_its_column() {
 }
 
 #[test]
+fn a_word_that_names_nothing_is_pointed_out_from_visible_facts_alone() {
+    let mill = mill();
+    let (all, guest) = (mill.unmasked().facts(), view_as(&mill, "guest").facts());
+    for (facts, pipeline, slip) in [
+        (&all, "nodes | follow neds", "there is no relation \"neds\"; did you mean \"needs\"?"),
+        (&all, "nodes | where kidn=task", "there is no field \"kidn\"; did you mean \"kind\"?"),
+        (&all, "nodes | where cls!=pub,staf", "nothing has cls=staf; did you mean \"staff\"?"),
+        (&all, "nodes | where id=a limit 1", "nothing has id=a limit 1; put a | before limit"),
+        (&all, "nodes | where id=z", "nothing has id=z"),
+        (&all, "nodes | where status=blocked,open cost=11 owner=_none", ""),
+        (&all, "diff w1 w2 | where e=c change=+ | sum cost | sort sum_cost", ""),
+        (&guest, "nodes | follow neds", "there is no relation \"neds\""),
+        (&guest, "nodes | where id=c", "nothing has id=c"),
+        (&guest, "nodes | where cls=bord", ""),
+    ] {
+        assert_eq!(facts.slip_in(pipeline).unwrap_or_default(), slip, "{pipeline}");
+    }
+}
+
+#[test]
+fn a_node_of_the_kind_context_is_not_offered_as_one() {
+    let snapshot = snapshot_of(&[
+        ("kg.schema", "@acl\nclasses=x,y\ngrant few x\n"),
+        ("kg.nodes", "layoffs: Why we must\n kind=context\n cls=y\n"),
+    ]);
+    let facts = view_as(&snapshot, "few").facts();
+    assert!(facts.timeline().is_empty() && facts.complete("diff ").options.is_empty());
+    assert!(!facts.query("nodes asof layoff").unwrap_err().message.contains("layoffs"));
+    assert!(snapshot.problems()[0].message.contains("is a context, so it is no node"));
+}
+
+#[test]
 fn the_mask_comes_before_every_stage() {
     let mill = mill();
     let guest = view_as(&mill, "guest").facts();

@@ -246,6 +246,7 @@ proptest! {
         }
         for pipeline in pipelines {
             prop_assert_eq!(whole.query(&pipeline), twin.query(&pipeline), "{}", pipeline);
+            prop_assert_eq!(whole.slip_in(&pipeline), twin.slip_in(&pipeline), "{}", pipeline);
             for ending in [" | where ", " | where id=", " | where note=", " | follow "] {
                 let text = pipeline.clone() + ending;
                 prop_assert_eq!(whole.complete(&text), twin.complete(&text), "{}", text);
