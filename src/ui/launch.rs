@@ -92,7 +92,7 @@ fn run(
         .with_icon(logo::icon())
         .with_inner_size(launch.size.unwrap_or([1480.0, 920.0]))
         .with_clamp_size_to_monitor_size(launch.screenshot.is_none())
-        .with_min_inner_size([900.0, 560.0]);
+        .with_min_inner_size([900.0, 500.0]);
     let options =
         eframe::NativeOptions { viewport, renderer, persist_window: false, ..Default::default() };
     let create = |creation: &eframe::CreationContext| {

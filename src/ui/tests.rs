@@ -229,3 +229,24 @@ fn an_idle_window_asks_for_no_frames_whichever_pane_shows() {
         assert!(!window.ctx.has_requested_repaint(), "{pane:?}: {:?}", window.ctx.repaint_causes());
     }
 }
+
+#[test]
+fn the_first_screen_has_the_other_demos_one_click_away() {
+    let mut window = open("demo:kestrel");
+    window.state_mut().as_mut().unwrap().settings.welcomed = false;
+    window.set_size(egui::vec2(1280.0, 720.0));
+    window.settle();
+    assert_eq!(window.query_all_by_role(egui::Role::RowHeader).count(), 9);
+    window.click("Chunk checks");
+    assert!(shows(&window, "Wrong revision") && !shows(&window, "Dev Malhotra"));
+}
+
+#[test]
+fn a_short_window_folds_one_lower_slot_down_to_its_tabs() {
+    let mut window = open("demo:chunks");
+    window.set_size(egui::vec2(960.0, 540.0));
+    window.settle();
+    assert!(shows(&window, "Why pane") && !shows(&window, "Replay pane"));
+    window.click("Replay");
+    assert!(!shows(&window, "Why pane") && shows(&window, "Replay pane"));
+}

@@ -23,7 +23,7 @@ pub fn named_rule(record: &Record) -> Option<NamedRule> {
 
 pub fn mentions(record: &Record, key: &'static str) -> Vec<Mention> {
     let mention = |entry: &Field| Some(Mention { who: principal(entry)?, origin: entry.origin() });
-    record.list(key).iter().filter_map(mention).collect()
+    record.each(key, mention)
 }
 
 pub fn grants(allow: &Field) -> Vec<Grant> {

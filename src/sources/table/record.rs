@@ -131,7 +131,16 @@ impl<'a> Record<'a> {
     }
 
     pub fn names(&self, key: &'a str) -> Vec<Name> {
-        self.list(key).iter().filter_map(Field::name).collect()
+        self.each(key, Field::name)
+    }
+
+    /// What `read` makes of each entry of a list.
+    pub fn each<T>(&self, key: &'a str, read: impl FnMut(&Field<'a>) -> Option<T>) -> Vec<T> {
+        let entries = self.list(key);
+        // Collecting through a filter would leave spare room in each of a million lists.
+        let mut values = Vec::with_capacity(entries.len());
+        values.extend(entries.iter().filter_map(read));
+        values
     }
 
     /// A list of free texts. A cell is one text unless it is a JSON array.

@@ -330,11 +330,14 @@ impl Grid {
         let (painter, tokens, covered) =
             (ui.painter_at(self.viewport.area.expand(2.0)), tokens(ui), self.viewport.covered());
         if let Some(row) = self.cursor[1] {
-            let line = Rect::from_x_y_ranges(covered.x_range(), self.viewport.band_span(1, row));
+            let span = self.viewport.band_span(1, row);
+            // The outline of a thin row goes around it, or it would cover the viewer's own cells.
+            let room = if span.span() < LEGIBLE { 2.0 } else { 0.0 };
+            let line = Rect::from_x_y_ranges(covered.x_range(), span.expand(room));
             painter.rect_stroke(
                 line.translate(vec2(0.5, 0.5)),
                 2,
-                Stroke::new(1.5, tokens.good),
+                Stroke::new(if room > 0.0 { 1.0 } else { 1.5 }, tokens.good),
                 StrokeKind::Middle,
             );
         }

@@ -135,7 +135,7 @@ pub fn paint_corner(ui: &Ui, rect: Rect, sheet: &Sheet) {
         if members == bands {
             count(members, noun)
         } else {
-            format!("{} in {}", count(members, noun), count(bands, band))
+            format!("{}, {}", count(members, noun), count(bands, band))
         }
     };
     let lines = [
@@ -207,8 +207,8 @@ fn column_name(ui: &Ui, heading: &Heading, length: f32) -> LayoutJob {
             TextFormat::simple(FontId::proportional(10.5), tokens(ui).muted),
         );
     }
-    // A letter and an ellipsis say nothing, so a short header holds the id alone.
-    if has_detail && length < 56.0 && !heading.detail.starts_with('+') {
+    // A letter and an ellipsis say nothing, so a short header holds the id or count alone.
+    if has_detail && length < 56.0 && (!heading.detail.starts_with('+') || heading.name.len() > 8) {
         return job;
     }
     let name = &heading.name[..heading.name.floor_char_boundary(120)];

@@ -5,11 +5,16 @@ use egui::{
 };
 
 use crate::ui::panes::{Pane, Slot};
+use crate::ui::settings::Splits;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::paint_line;
 
 pub const TAB_HEIGHT: f32 = 32.0;
 const GAP: f32 = 8.0;
+/// Below this height, the inspector's side has room for only one of its two lower slots.
+const ROOM_FOR_THREE: f32 = 580.0;
+/// What the matrix needs to name every row of the demo.
+const MATRIX_HEIGHT: f32 = 316.0;
 
 pub struct Arrangement {
     /// By slot.
@@ -18,6 +23,8 @@ pub struct Arrangement {
     is_enlarged: bool,
     /// The pane that a visit to the reader covered.
     covered: Option<Pane>,
+    /// The lower slot that stays open when there is room for only one.
+    open_below: Slot,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +40,7 @@ impl Default for Arrangement {
             last_used: Pane::Matrix,
             is_enlarged: false,
             covered: None,
+            open_below: Slot::Detail,
         }
     }
 }
@@ -52,13 +60,16 @@ impl Arrangement {
 
     /// Puts `pane` in sight, in place of the enlarged one if there is one.
     pub fn show(&mut self, pane: Pane) {
-        self.front[pane.slot() as usize] = pane;
+        self.bring_forward(pane);
         self.last_used = pane;
     }
 
     /// Puts `pane` at the front of its slot, and leaves an enlarged pane where it is.
     pub fn bring_forward(&mut self, pane: Pane) {
         self.front[pane.slot() as usize] = pane;
+        if matches!(pane.slot(), Slot::Detail | Slot::Tests) {
+            self.open_below = pane.slot();
+        }
     }
 
     /// Shows `pane` until [`Self::go_back`].
@@ -83,6 +94,31 @@ impl Arrangement {
 
     pub fn toggle_enlarged(&mut self) {
         self.is_enlarged ^= true;
+    }
+
+    /// Shares the inspector's side among its slots. In a short window, one folds down to its tabs.
+    pub fn stack(&self, ui: &Ui, side: Rect, splits: &mut Splits) -> [(Slot, Rect); 3] {
+        let is_usual = splits.overview == Splits::default().overview;
+        let least = if is_usual { (MATRIX_HEIGHT / side.height()).min(0.62) } else { 0.0 };
+        let shown = splits.overview.max(least);
+        let mut share = shown;
+        let (overview, rest) =
+            split(ui, "Divider below the matrix", side, Cut::TopBottom, &mut share);
+        if share != shown {
+            splits.overview = share;
+        }
+        let (detail, tests) = if side.height() >= ROOM_FOR_THREE {
+            split(ui, "Divider below Why", rest, Cut::TopBottom, &mut splits.detail)
+        } else {
+            let folded = TAB_HEIGHT + 2.0;
+            let cut = if self.open_below == Slot::Detail {
+                rest.bottom() - folded - GAP
+            } else {
+                rest.top() + folded
+            };
+            (rest.with_max_y(cut), rest.with_min_y(cut + GAP))
+        };
+        [(Slot::Overview, overview), (Slot::Detail, detail), (Slot::Tests, tests)]
     }
 }
 

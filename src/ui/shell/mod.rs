@@ -1,5 +1,6 @@
 //! Everything around the panes: the top bar, banners, the layout and the dialogs.
 
+mod banners;
 mod dialogs;
 mod layout;
 pub mod logo;
@@ -7,21 +8,16 @@ mod open;
 mod sides;
 mod top_bar;
 
-use egui::{
-    Align, Align2, Area, Button, CentralPanel, Color32, Frame, Id, Label, Layout, Margin, Order,
-    Panel, RichText, Ui, vec2,
-};
+use egui::{Align2, Area, CentralPanel, Frame, Id, Margin, Order, Panel, RichText, Ui, vec2};
 
 pub use dialogs::{Dialog, Leaving};
 #[cfg(test)]
 pub use sides::VIEWERS_SIDE;
 
-use super::action::Action;
 use super::app::App;
-use super::command::Command;
-use super::theme::{self, RADIUS, tokens};
+use super::theme::{self, tokens};
 use super::widgets::{self, Icon, PathField};
-use crate::support::text::{plain_line, some_of};
+use crate::support::text::plain_line;
 
 #[derive(Default)]
 pub struct Shell {
@@ -96,59 +92,4 @@ impl App {
             );
         }
     }
-
-    fn banners(&mut self, ui: &mut Ui) {
-        let tokens = tokens(ui);
-        let faults = self.panes.lab.active_faults();
-        if !faults.is_empty() {
-            let text =
-                format!("FAULTY PIPELINE in Replay and the leak lab: {}", some_of(&faults, 3));
-            if banner(
-                ui,
-                Icon::Bug,
-                tokens.fill(crate::access::Verdict::Deny),
-                &text,
-                "Switch faults off",
-            ) {
-                self.panes.lab.clear_faults();
-            }
-        }
-        if let Some(cause) =
-            self.session.as_ref().and_then(|session| session.reload_failure.as_ref())
-        {
-            let text = format!("Reload failed, so this is the last good snapshot. {cause}");
-            if banner(ui, Icon::TriangleAlert, tokens.highlight, &text, "Try again") {
-                self.commands.push(Command::Do(Action::Reload));
-            }
-        }
-        if self.session.is_some() && !self.settings.welcomed && !self.shell.presenting {
-            let text = "Left: who may see what, and why. Right: what one person gets. Click any cell to start; Open has more demos, and F1 has help.";
-            self.settings.welcomed = banner(ui, Icon::Lightbulb, tokens.selected, text, "Got it");
-        }
-    }
-}
-
-/// Returns true when its button is clicked.
-fn banner(ui: &mut Ui, glyph: Icon, fill: Color32, text: &str, action: &str) -> bool {
-    let ink = theme::ink_on(fill);
-    let row = |ui: &mut Ui| {
-        let clicked = ui.add(Button::new(action)).clicked();
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.label(widgets::icon(glyph).color(ink));
-            ui.add(Label::new(widgets::strong(text).color(ink)).truncate());
-        });
-        clicked
-    };
-    let frame = Frame::new().fill(fill).corner_radius(RADIUS).inner_margin(Margin {
-        left: 12,
-        right: 4,
-        top: 4,
-        bottom: 4,
-    });
-    let size = |ui: &Ui| vec2(ui.available_width(), theme::CONTROL);
-    frame
-        .show(ui, |ui| {
-            ui.allocate_ui_with_layout(size(ui), Layout::right_to_left(Align::Center), row).inner
-        })
-        .inner
 }

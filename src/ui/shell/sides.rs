@@ -37,18 +37,7 @@ impl App {
                     Cut::LeftRight,
                     &mut splits.sides,
                 );
-                let (overview, rest) = split(
-                    ui,
-                    "Divider below the matrix",
-                    left,
-                    Cut::TopBottom,
-                    &mut splits.overview,
-                );
-                let (detail, tests) =
-                    split(ui, "Divider below Why", rest, Cut::TopBottom, &mut splits.detail);
-                for (slot, rect) in
-                    [(Slot::Overview, overview), (Slot::Detail, detail), (Slot::Tests, tests)]
-                {
+                for (slot, rect) in self.shell.layout.stack(ui, left, &mut splits) {
                     self.inspectors_slot(ui, rect, self.shell.layout.front(slot));
                 }
                 self.viewers_side(ui, right, |app, ui, rect| {
@@ -130,11 +119,6 @@ impl App {
 
     fn slot(&mut self, ui: &mut Ui, rect: Rect, pane: Pane) {
         let (tabs, body) = rect.split_top_bottom_at_y(rect.top() + TAB_HEIGHT);
-        ui.painter().hline(
-            rect.shrink(1.0).x_range(),
-            tabs.bottom(),
-            Stroke::new(1.0, tokens(ui).border),
-        );
         let row = UiBuilder::new()
             .id_salt(("tabs", pane.slot() as u8))
             .max_rect(tabs.shrink2(vec2(4.0, 0.0)));
@@ -142,6 +126,12 @@ impl App {
         if ui.rect_contains_pointer(body) && ui.input(|input| input.pointer.any_pressed()) {
             self.shell.layout.show(pane);
         }
+
+        if body.height() < TAB_HEIGHT {
+            return;
+        }
+        let rule = Stroke::new(1.0, tokens(ui).border);
+        ui.painter().hline(rect.shrink(1.0).x_range(), tabs.bottom(), rule);
 
         let Self { session: Some(session), panes, commands, shell, .. } = self else { return };
         let content = UiBuilder::new()
