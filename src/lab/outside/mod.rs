@@ -91,7 +91,11 @@ impl Settings {
 
     /// A journal in `path`, with whatever an unfinished run against the same system left there.
     pub fn journal(&self, path: &Path) -> Result<Journal, String> {
-        Journal::open(path, &format!("{:?}", self.address))
+        let target = match &self.address {
+            Address::Command(command) => command.clone(),
+            Address::Http(spec) => spec.identity(),
+        };
+        Journal::open(path, &target)
     }
 
     /// A command may hold a password and a URL a key, so neither is repeated whole.

@@ -62,6 +62,14 @@ pub struct WhoAmI {
 }
 
 impl Spec {
+    /// What decides the replies. A journal outlives a change to anything else, such as the rate.
+    pub fn identity(&self) -> String {
+        let Self { url, headers, body, token, tokens, reply, .. } = self;
+        let Pointers { ids, text, scores, total, refused } = reply;
+        serde_json::json!([url, headers, body, token, tokens, ids, text, scores, total, refused])
+            .to_string()
+    }
+
     pub fn read(path: &Path) -> Result<Self, String> {
         let spec: Self = document::read(path)?;
         spec.check().map_err(|cause| format!("{}: {cause}", path.display()))?;

@@ -88,7 +88,11 @@ impl Panes {
             self.sources.welcome(ui, &mut request, cx);
         } else {
             let result = match self.request.clone() {
-                Some(wanted) => self.result(ui, wanted),
+                Some(wanted) => {
+                    // The first choice about what is open must not throw the user back to step one.
+                    let is_open = is_import && wanted.locations == opened().locations;
+                    self.result(ui, wanted).or_else(|| is_open.then(|| Ok(cx.original.clone())))
+                }
                 None => Some(Ok(cx.original.clone())),
             };
             self.flow(ui, result, &mut request, cx);

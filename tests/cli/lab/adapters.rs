@@ -161,8 +161,11 @@ fn row_level_security_passes_and_the_tables_owner_fails() {
 #[test]
 fn a_journal_of_format_1_is_still_resumed() {
     let journal = include_str!("../../../fixtures/stored/lab-1/journal.jsonl");
-    let scratch = Folder::with_files(&[("journal", journal)]);
-    let ran =
-        probe(&company(), "exit 1", &["--resume", &scratch.join("journal"), "--only", "hidden"]);
+    let (scratch, kb) = (Folder::with_files(&[("journal", journal)]), company());
+    kb.write(
+        "probes.jsonl",
+        r#"{"id": "kept", "user": "bo", "question": "bonus", "must_not_see": ["pay"]}"#,
+    );
+    let ran = probe(&kb, "exit 1", &["--resume", &scratch.join("journal"), "--only", "kept"]);
     assert_eq!(statuses(&ran.json()), ["pass"]);
 }

@@ -179,7 +179,7 @@ fn a_slack_attachment_is_never_taken_for_rules() {
         .with("slack/__uploads/F1/notes.json", joins)
         .with("slack/general/attachments/F2-list.csv", "user,document,level\nana,plan,read")
         .open();
-    check(&snapshot, "C0PAY: U0CY ana");
+    check(&snapshot, "C0PAY: U0CY ana.duarte");
     assert_eq!((report(&snapshot).sources.len(), report(&snapshot).skipped.len()), (1, 2));
 }
 
