@@ -156,8 +156,14 @@ impl<'a> Describer<'a> {
                 some_of(wanted, LISTED_GRANTS)
             ),
         };
-        Cause::new(Verdict::NotGranted, text, place.origin)
-            .remedy(format!("Allow {who} on {}, or add them to a group that it admits.", doc.id))
+        let remedy = match self.policy.kb.pack {
+            Some(_) => format!(
+                "Give {} a class that {who} holds, or grant one of its own in @acl.",
+                doc.id
+            ),
+            None => format!("Allow {who} on {}, or add them to a group that it admits.", doc.id),
+        };
+        Cause::new(Verdict::NotGranted, text, place.origin).remedy(remedy)
     }
 
     /// Visits a part that is a condition of its own, so that its list is not merged with another's.

@@ -1,5 +1,7 @@
 //! Finds the name that someone probably meant.
 
+use unicode_normalization::UnicodeNormalization;
+
 /// Names prepared for repeated look-ups, each with the value to offer for it.
 pub struct NearMisses<T> {
     candidates: Vec<(Spelling, T)>,
@@ -21,7 +23,7 @@ impl<T> NearMisses<T> {
         Self { candidates: names.into_iter().map(prepare).collect() }
     }
 
-    /// Case never counts. One slip is allowed from three letters, and two from six.
+    /// Case and letter width never count. One slip is allowed from three letters, and two from six.
     pub fn closest(&self, wanted: &str) -> Option<&T> {
         let wanted = Spelling::of(wanted);
         self.candidates
@@ -44,7 +46,11 @@ struct Spelling {
 
 impl Spelling {
     fn of(name: &str) -> Self {
-        let lowercase = name.to_lowercase();
+        let lowercase = if name.is_ascii() {
+            name.to_ascii_lowercase()
+        } else {
+            name.nfkc().collect::<String>().to_lowercase()
+        };
         let letters = lowercase.chars().fold(0, |bits, c| bits | 1 << (c as u32 % 64));
         Self { length: lowercase.chars().count(), letters, lowercase }
     }
@@ -73,6 +79,7 @@ mod tests {
         assert_eq!(closest("HR", names), Some("hr"));
         assert_eq!(closest("egn", names), Some("eng"));
         assert_eq!(closest("contractr", names), Some("contractors"));
+        assert_eq!(closest("ｓａｌｅｓ", names), Some("sales"));
         assert_eq!(closest("pr", names), None);
         assert_eq!(closest("alumni", names), None);
     }

@@ -32,6 +32,8 @@ pub mod frames;
 #[cfg(test)]
 mod harness;
 #[cfg(test)]
+mod random_clicks;
+#[cfg(test)]
 mod tests;
 
 pub use launch::{Launch, launch};

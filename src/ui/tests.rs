@@ -250,3 +250,15 @@ fn a_short_window_folds_one_lower_slot_down_to_its_tabs() {
     window.click("Replay");
     assert!(!shows(&window, "Why pane") && shows(&window, "Replay pane"));
 }
+
+#[test]
+fn every_dialog_opens_over_the_panes_and_escape_closes_it() {
+    let mut window = open("demo:kestrel");
+    for (action, text) in [(Action::Open, "Path to open"), (Action::Help, "Move by a page")] {
+        window.command(Command::Do(action));
+        assert!(shows(&window, text));
+        window.key_press(Key::Escape);
+        window.settle();
+        assert!(!shows(&window, text));
+    }
+}

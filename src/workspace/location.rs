@@ -40,21 +40,21 @@ pub static DEMOS: [Demo; 5] = [
         name: "chunks",
         title: "Chunk checks",
         summary: "Tenants, revisions and departments in a chunk index",
-        first_look: None,
+        first_look: Some(("sam", "C4")),
         folder: "chunks",
     },
     Demo {
         name: "project",
         title: "Project graph",
         summary: "A log of facts, with access rules as facts",
-        first_look: None,
+        first_look: Some(("Greta Lindqvist", "c_price")),
         folder: "project.kg",
     },
     Demo {
         name: "enterprise",
         title: "Enterprise assistant",
         summary: "Conflicts, revocation and other scenarios",
-        first_look: None,
+        first_look: Some(("omar", "northwind-contract")),
         folder: "enterprise",
     },
     Demo {
@@ -90,7 +90,10 @@ impl Location {
     pub fn open(&self, progress: &Progress) -> Result<Snapshot, ReadError> {
         let files = self.files()?;
         let mut records = sources::read(&files, progress)?;
-        records.name.get_or_insert_with(|| files.name().into());
+        records.name.get_or_insert_with(|| match self {
+            Self::Path(_) => files.name().into(),
+            Self::Demo(demo) => format!("{} (fictional)", demo.title).into(),
+        });
         Ok(Snapshot::new(records, progress)?)
     }
 }

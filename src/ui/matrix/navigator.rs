@@ -41,7 +41,8 @@ pub fn scroll_bars(ui: &Ui, viewport: &mut Viewport) {
 
 pub fn minimap(ui: &Ui, viewport: &mut Viewport, whole: &Picture) {
     let (share, tokens) = (viewport.share(), tokens(ui));
-    if share.area() > MINIMAP_BELOW || viewport.area.height() < MINIMAP.y * 1.5 {
+    // In a short pane it would cover the very cells that it leads to.
+    if share.area() > MINIMAP_BELOW || viewport.area.height() < MINIMAP.y * 2.5 {
         return;
     }
     let rect = Rect::from_min_size(viewport.area.max - MINIMAP - vec2(8.0, 8.0), MINIMAP);

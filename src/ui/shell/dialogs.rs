@@ -42,7 +42,7 @@ impl App {
         }
         let Some(mut dialog) = self.shell.dialog.take() else { return };
         let mut discard = false;
-        let modal = Modal::new(Id::unique(std::mem::discriminant(&dialog)))
+        let modal = Modal::new(Id::unique(("dialog", std::mem::discriminant(&dialog))))
             .frame(egui::Frame::window(&ctx.global_style()));
         let response = modal.show(ctx, |ui| match &mut dialog {
             Dialog::Open => self.open_dialog(ui),

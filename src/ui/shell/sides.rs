@@ -135,7 +135,7 @@ impl App {
 
         let Self { session: Some(session), panes, commands, shell, .. } = self else { return };
         let content = UiBuilder::new()
-            .scope_id(egui::Id::unique(pane))
+            .scope_id(egui::Id::unique(("pane", pane)))
             .max_rect(body.shrink2(vec2(PADDING.into(), 8.0)));
         let ui = &mut ui.new_child(
             content

@@ -27,7 +27,14 @@ pub fn describe_user(user: &User) -> String {
         (user.clearance, "cleared"),
     ];
     let standing = standing.into_iter().filter_map(|(applies, word)| applies.then_some(word));
-    let groups = user.groups.iter().take(3).chain(&user.region).map(|name| name.as_str());
+    // A role of a pack is a member of itself.
+    let groups = user
+        .groups
+        .iter()
+        .filter(|group| **group != user.id)
+        .take(3)
+        .chain(&user.region)
+        .map(|name| name.as_str());
     id.into_iter().chain(standing).chain(groups).collect::<Vec<_>>().join(" · ")
 }
 
