@@ -161,6 +161,8 @@ impl<'a> Describer<'a> {
                 "Give {} a class that {who} holds, or grant one of its own in @acl.",
                 doc.id
             ),
+            // The source's own words may place the rule on a space or a parent.
+            None if place.note.is_some() => format!("Add {who} to that list, or to a group on it."),
             None => format!("Allow {who} on {}, or add them to a group that it admits.", doc.id),
         };
         Cause::new(Verdict::NotGranted, text, place.origin).remedy(remedy)
@@ -336,6 +338,11 @@ impl<'a> Describer<'a> {
         let kb = &self.policy.kb;
         match member {
             Member::Everyone => "every user".into(),
+            Member::User(user)
+                if *user != self.user && kb.user(*user).label() == kb.user(self.user).label() =>
+            {
+                format!("another {} ({})", kb.user(*user).label(), kb.user(*user).id)
+            }
             Member::User(user) => kb.user(*user).label().into(),
             Member::Domain(domain) => format!("anyone at {domain}"),
             Member::Group(group) => {

@@ -11,7 +11,7 @@ use super::panes::Pane;
 use crate::workspace::DEMOS;
 
 /// These reach outside the window.
-const AVOIDED: [&str; 4] = ["Browse", "Save", "Export", "Quit"];
+const AVOIDED: [&str; 6] = ["Browse", "Save", "Export", "Write", "Replace", "Quit"];
 
 fn name(node: &Node) -> String {
     let node = node.accesskit_node();

@@ -158,8 +158,13 @@ impl Form {
 fn line(ui: &mut Ui, name: &str, text: &mut String, hint: &str) {
     ui.add_space(3.0);
     ui.label(caption(name));
-    ui.add(widgets::field(text, hint).id_salt(name).desired_width(f32::INFINITY))
-        .accessible_name(name);
+    ui.add(
+        widgets::field(text, "")
+            .hint_text(example(hint))
+            .id_salt(name)
+            .desired_width(f32::INFINITY),
+    )
+    .accessible_name(name);
 }
 
 fn lines(ui: &mut Ui, name: &str, text: &mut String, hint: &str) {
@@ -167,10 +172,15 @@ fn lines(ui: &mut Ui, name: &str, text: &mut String, hint: &str) {
     ui.label(caption(name));
     let edit = TextEdit::multiline(text)
         .id_salt(name)
-        .hint_text(hint)
+        .hint_text(example(hint))
         .desired_rows(2)
         .margin(egui::Margin::symmetric(8, 4));
     ui.add(edit.desired_width(f32::INFINITY)).accessible_name(name);
+}
+
+/// These hints are plausible values, so they must not look typed.
+fn example(hint: &str) -> egui::RichText {
+    egui::RichText::new(hint).italics()
 }
 
 fn given(text: &str) -> Option<String> {

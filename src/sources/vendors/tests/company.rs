@@ -147,6 +147,7 @@ fn why_speaks_each_sources_language_and_names_the_line() {
     for (user, item, words) in [
         ("acct-bo", "105", "restricted on parent folder Confidential"),
         ("ivy@partner.test", "103", "restricted on parent page Pay"),
+        ("bo@larkspur.test", "103", "admits another Bo Lindqvist (acct-bo)"),
         ("cy@larkspur.test", "pay-bands", "that grant has expired. (drive/files.json:3)"),
         ("hal@larkspur.test", "C0PAY", "accounts deactivated in Slack"),
         ("cy@larkspur.test", "HR-2", "security level Managers"),
