@@ -268,7 +268,6 @@ fn paint(painter: &Painter, figure: Figure) {
         }
         Figure::Entry { start, text, size, colour } => {
             painter.text(start, Align2::LEFT_CENTER, text, theme::regular(size), colour);
-            return;
         }
         Figure::Text { centre, text, size, colour, is_strong } => {
             let font = if is_strong { theme::semibold(size) } else { theme::regular(size) };

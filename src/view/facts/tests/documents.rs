@@ -78,12 +78,13 @@ fn nodes_keep_their_distance_whatever_the_shape() {
 fn the_overview_of_a_large_view_is_what_its_facts_would_draw() {
     for tag_count in [1, 9, 500] {
         let tagged = |at: usize| {
-            let mut doc = doc(at, at % 7 != 0, &[at * 31 % 2_500, at / 2]);
+            let is_hidden = at.is_multiple_of(7);
+            let mut doc = doc(at, !is_hidden, &[at * 31 % 2_500, at / 2]);
             doc.parent = (at > 1_000).then(|| id(at % 100));
             // Only hidden documents have an owner, or the tag that sorts first.
-            doc.content.owner = (at % 7 == 0).then(|| "u".into());
+            doc.content.owner = is_hidden.then(|| "u".into());
             doc.content.tags =
-                [format!("{}{}", if at % 7 == 0 { "a" } else { "t" }, at % tag_count).into()]
+                [format!("{}{}", if is_hidden { "a" } else { "t" }, at % tag_count).into()]
                     .into_iter()
                     .collect();
             doc
