@@ -4,6 +4,7 @@
 //! places, so it cannot say why: `explain` reads those from the model.
 
 use std::hash::BuildHasher;
+use std::ops::{BitAnd, BitOr, Not};
 
 use fixedbitset::FixedBitSet;
 use hashbrown::HashTable;
@@ -27,6 +28,14 @@ pub enum Trait {
     Department(Name),
     Cleared,
 }
+
+/// A node's value: a `bool` for one user, or a `u64` for 64. The default is false for all.
+pub trait Truth:
+    Copy + Default + BitOr<Output = Self> + BitAnd<Output = Self> + Not<Output = Self>
+{
+}
+impl Truth for bool {}
+impl Truth for u64 {}
 
 /// A truth that may not be known: it holds for `surely`, and fails outside `possibly`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -135,12 +144,12 @@ impl Graph {
         Bounds { surely: self.not(bounds.possibly), possibly: self.not(bounds.surely) }
     }
 
-    /// A value for every node, one user a bit: the clock is set and no trait is.
-    pub fn blank_values(&self, now: Timestamp) -> Vec<u64> {
-        let mut values = vec![0; self.nodes.len()];
-        values[NodeId::ALWAYS.index()] = u64::MAX;
+    /// A value for every node: the clock is set and no trait is.
+    pub fn blank_values<T: Truth>(&self, now: Timestamp) -> Vec<T> {
+        let mut values = vec![T::default(); self.nodes.len()];
+        values[NodeId::ALWAYS.index()] = !T::default();
         for (_, node) in self.deadlines.iter().filter(|&(&deadline, _)| now < deadline) {
-            values[node.index()] = u64::MAX;
+            values[node.index()] = !T::default();
         }
         values
     }
@@ -164,15 +173,16 @@ impl Graph {
         plan.extend(needed.ones().map(|index| NodeId(index as u32)));
     }
 
-    pub fn evaluate(&self, plan: &[NodeId], values: &mut [u64]) {
+    pub fn evaluate<T: Truth>(&self, plan: &[NodeId], values: &mut [T]) {
+        let nobody = T::default();
         for id in plan {
             let node = self.nodes[id.index()];
             let operands =
                 node.operands(&self.operands).iter().map(|operand| values[operand.index()]);
             values[id.index()] = match node.op {
-                Op::Any => operands.fold(0, |lanes, operand| lanes | operand),
-                Op::All => operands.fold(u64::MAX, |lanes, operand| lanes & operand),
-                Op::Not => !operands.fold(0, |lanes, operand| lanes | operand),
+                Op::Any => operands.fold(nobody, T::bitor),
+                Op::All => operands.fold(!nobody, T::bitand),
+                Op::Not => !operands.fold(nobody, T::bitor),
                 Op::Input => continue,
             };
         }

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use fixedbitset::FixedBitSet;
+use fixedbitset::{Block, FixedBitSet};
 use jiff::Timestamp;
 
 use super::Policy;
 use crate::model::facts::split_list;
 use crate::model::{ItemIx, Name, UserIx};
+
+const WIDTH: usize = Block::BITS as usize;
 
 /// One bit an item: 125 kB for a million, and one load to test a posting. Cheap to clone.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -29,19 +31,23 @@ enum Held {
 impl Policy {
     /// One row: the items that exist for `user`.
     pub fn mask(&self, user: UserIx, now: Timestamp) -> Mask {
-        let mut sweep = self.visibility_sweep(now);
-        sweep.load(&[user]);
-        let seen: Vec<bool> = self.gate_ixs().map(|gate| sweep.visible(gate) != 0).collect();
-        let items = Mask::from_fn(self.gate_of.len(), |item| seen[self.gate(item).index()]);
-        Mask { held: self.classes_held(user), ..items }
+        let person = self.kb.user(user);
+        if !person.active || person.flaw.is_some() {
+            return Mask::from_fn(self.gate_of.len(), |_| false);
+        }
+        // A byte a node stays in the processor's cache, where a sweep's eight would not.
+        let mut values = self.graph.blank_values(now);
+        self.people.inputs[user.index()].iter().for_each(|input| values[input.index()] = true);
+        self.graph.evaluate(&self.visible_plan, &mut values);
+        let seen: Vec<bool> = self.visible.iter().map(|node| values[node.index()]).collect();
+        let blocks = self.gate_of.chunks(WIDTH).map(|gates| {
+            gates.iter().rev().fold(0, |block, gate| block << 1 | Block::from(seen[gate.index()]))
+        });
+        Mask { held: self.classes_held(user), ..Mask::of_blocks(self.gate_of.len(), blocks) }
     }
 
     fn classes_held(&self, user: UserIx) -> Held {
-        let person = self.kb.user(user);
-        let Some(pack) = self.kb.pack.as_ref().filter(|_| person.active && person.flaw.is_none())
-        else {
-            return Held::Some(Arc::default());
-        };
+        let Some(pack) = &self.kb.pack else { return Held::Some(Arc::default()) };
         let groups = self.groups_of(user).into_iter();
         let held: Arc<[Name]> =
             groups.filter(|group| pack.classes.binary_search(group).is_ok()).cloned().collect();
@@ -61,12 +67,15 @@ impl Mask {
 
     /// These items and no class: in a pack, only facts that need nothing but their nodes.
     pub fn from_fn(item_count: usize, mut visible: impl FnMut(ItemIx) -> bool) -> Self {
-        const WIDTH: usize = fixedbitset::Block::BITS as usize;
         let blocks = (0..item_count).step_by(WIDTH).map(|start| {
             (start..item_count.min(start + WIDTH)).fold(0, |block, index| {
-                block | fixedbitset::Block::from(visible(ItemIx(index as u32))) << (index - start)
+                block | Block::from(visible(ItemIx(index as u32))) << (index - start)
             })
         });
+        Self::of_blocks(item_count, blocks)
+    }
+
+    fn of_blocks(item_count: usize, blocks: impl Iterator<Item = Block>) -> Self {
         let items = FixedBitSet::with_capacity_and_blocks(item_count, blocks);
         Self { len: items.count_ones(..), items: Arc::new(items), held: Held::Some(Arc::default()) }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use rayon::slice::ParallelSliceMut;
+use rayon::prelude::*;
 
 use super::assistant::Guidance;
 use super::checks::Checks;
@@ -16,7 +16,7 @@ use super::{Chunk, ChunkChecks, Doc, Flaw, Group, Name, NamedRule, Origin, Probl
 /// Records may come in any order and may repeat: [`super::KnowledgeBase::new`] settles them.
 ///
 /// Items are shared, so that a copy made for an edit is cheap.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub struct Records {
     pub name: Option<Name>,
     pub today: Option<Timestamp>,
@@ -38,6 +38,45 @@ pub struct Records {
     pub pack: Option<Arc<Pack>>,
     pub import: Option<Arc<ImportReport>>,
     pub problems: Vec<Problem>,
+}
+
+impl Clone for Records {
+    fn clone(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            users: self.users.par_iter().with_min_len(LEAST_FOR_A_THREAD).cloned().collect(),
+            groups: self.groups.clone(),
+            lost_group: self.lost_group.clone(),
+            rules: self.rules.clone(),
+            docs: shared_again(&self.docs),
+            chunks: shared_again(&self.chunks),
+            published: self.published.clone(),
+            checks: self.checks.clone(),
+            scenarios: self.scenarios.clone(),
+            guidance: self.guidance.clone(),
+            pack: self.pack.clone(),
+            import: self.import.clone(),
+            problems: self.problems.clone(),
+            ..*self
+        }
+    }
+}
+
+const LEAST_FOR_A_THREAD: usize = 1 << 13;
+
+/// Raising a count waits for its cache line alone, while plain reads overlap. Reading a few counts
+/// first therefore makes the copy of a million items, and so every edit, much faster.
+fn shared_again<T: Send + Sync>(items: &[Arc<T>]) -> Vec<Arc<T>> {
+    const READ_AHEAD: usize = 64;
+    let share = |(at, item): (usize, &Arc<T>)| {
+        if at.is_multiple_of(READ_AHEAD) {
+            std::hint::black_box(
+                items[at..].iter().take(READ_AHEAD).map(Arc::strong_count).sum::<usize>(),
+            );
+        }
+        item.clone()
+    };
+    items.par_iter().enumerate().with_min_len(LEAST_FOR_A_THREAD).map(share).collect()
 }
 
 impl Records {

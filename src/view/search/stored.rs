@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+
 use tantivy::Directory;
 use tantivy::directory::RamDirectory;
 use zip::write::SimpleFileOptions;
@@ -147,12 +147,17 @@ fn entry(archive: &mut ZipArchive<File>, name: &str) -> io::Result<Vec<u8>> {
 
 /// Of everything that a segment is made from. Rules are not, so a change of access keeps the index.
 fn fingerprint(corpus: &Corpus, items: Range<u32>) -> Vec<u8> {
-    let mut hash = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION"));
+    // BLAKE3 is only fast when it is handed many kilobytes at once.
+    const BATCH: usize = 1 << 17;
+    let (mut hash, mut pending) = (blake3::Hasher::new(), Vec::from(env!("CARGO_PKG_VERSION")));
     for passage in items.map(|item| corpus.passage(ItemIx(item))) {
         for text in [passage.title, passage.text] {
-            hash.update((text.len() as u64).to_le_bytes());
-            hash.update(text);
+            pending.extend((text.len() as u64).to_le_bytes());
+            pending.extend(text.as_bytes());
+        }
+        if pending.len() >= BATCH {
+            hash.update(pending.drain(..pending.len() / BATCH * BATCH).as_slice());
         }
     }
-    hash.finalize().to_vec()
+    hash.update(&pending).finalize().as_bytes().to_vec()
 }
