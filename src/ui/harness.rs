@@ -8,7 +8,7 @@ use egui_kittest::{Harness, Node};
 use super::app::App;
 use super::command::Command;
 use super::context::Eyes;
-use super::job::is_busy;
+use super::job::{is_busy, jobs_started};
 use super::launch::Launch;
 use super::shell::VIEWERS_SIDE;
 use crate::workspace::Location;
@@ -52,8 +52,9 @@ impl Drive for Window {
         let (deadline, mut quiet_frames) = (Instant::now() + Duration::from_secs(240), 0);
         while quiet_frames < 3 {
             assert!(Instant::now() < deadline, "the window's work never finished");
+            let started = jobs_started(&self.ctx);
             self.step();
-            quiet_frames += 1;
+            quiet_frames = if jobs_started(&self.ctx) == started { quiet_frames + 1 } else { 0 };
             while is_busy(&self.ctx) && Instant::now() < deadline {
                 quiet_frames = 0;
                 std::thread::sleep(Duration::from_millis(2));

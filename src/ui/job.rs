@@ -41,13 +41,22 @@ struct Running<K, T> {
     result: Receiver<Result<T, Stopped>>,
 }
 
-/// How many jobs of one window are running.
-#[derive(Clone, Default)]
-struct Busy(Arc<AtomicUsize>);
+/// How many jobs of one window have started and ended.
+#[derive(Default)]
+struct Counts {
+    started: AtomicUsize,
+    ended: AtomicUsize,
+}
 
 /// True while any job of this window runs.
 pub fn is_busy(ctx: &egui::Context) -> bool {
-    Busy::of(ctx).0.load(Ordering::SeqCst) > 0
+    let ended = Counts::of(ctx).ended.load(Ordering::SeqCst);
+    jobs_started(ctx) > ended
+}
+
+/// It also tells of work that began and ended between two looks at [`is_busy`].
+pub fn jobs_started(ctx: &egui::Context) -> usize {
+    Counts::of(ctx).started.load(Ordering::SeqCst)
 }
 
 impl<K, T> Default for Job<K, T> {
@@ -80,18 +89,19 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
         work: impl FnOnce(&Progress) -> Result<T, Cancelled> + Send + 'static,
     ) {
         let (send, result) = channel();
-        let (progress, ctx, busy) = (Progress::default(), ctx.clone(), Busy::of(ctx));
+        let (progress, ctx, counts) = (Progress::default(), ctx.clone(), Counts::of(ctx));
         self.running = Some(Running { key, ticket: Ticket(progress.clone()), result });
-        busy.0.fetch_add(1, Ordering::SeqCst);
+        counts.started.fetch_add(1, Ordering::SeqCst);
         std::thread::spawn(move || {
-            let outcome = match catch_unwind(AssertUnwindSafe(|| work(&progress))) {
-                Ok(outcome) => outcome.map_err(|Cancelled| Stopped::Cancelled),
-                Err(panic) => Err(Stopped::Panicked(panic_message(panic.as_ref()))),
-            };
+            let outcome =
+                match catch_unwind(AssertUnwindSafe(|| on_own_threads(|| work(&progress)))) {
+                    Ok(outcome) => outcome.map_err(|Cancelled| Stopped::Cancelled),
+                    Err(panic) => Err(Stopped::Panicked(panic_message(panic.as_ref()))),
+                };
             // Nobody listens if the job was replaced.
             let _ = send.send(outcome);
             ctx.request_repaint();
-            busy.0.fetch_sub(1, Ordering::SeqCst);
+            counts.ended.fetch_add(1, Ordering::SeqCst);
         });
         self.collect(GRACE);
     }
@@ -165,9 +175,17 @@ impl<T> PartialEq for Same<T> {
     }
 }
 
-impl Busy {
-    fn of(ctx: &egui::Context) -> Self {
-        ctx.data_mut(|data| data.get_temp_mut_or_default::<Self>(egui::Id::NULL).clone())
+impl Counts {
+    fn of(ctx: &egui::Context) -> Arc<Self> {
+        ctx.data_mut(|data| data.get_temp_mut_or_default::<Arc<Self>>(egui::Id::NULL).clone())
+    }
+}
+
+/// In one shared pool, a search would wait behind a count of the whole matrix.
+fn on_own_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    match rayon::ThreadPoolBuilder::new().build() {
+        Ok(pool) => pool.install(work),
+        Err(_) => work(),
     }
 }
 
@@ -222,6 +240,26 @@ mod tests {
         });
         job.run(&ctx, 2, |_| Ok(true));
         assert_eq!(reported.recv_timeout(Duration::from_secs(60)), Ok("cancelled"));
+    }
+
+    #[test]
+    fn quick_work_does_not_wait_behind_work_that_holds_every_core() {
+        let (ctx, mut slow, mut quick) = (egui::Context::default(), Job::default(), Job::default());
+        let (report, reported) = channel();
+        slow.start(&ctx, (), move |progress| {
+            rayon::broadcast(|thread| {
+                report.send(thread.num_threads()).unwrap();
+                while progress.check().is_ok() {
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+            });
+            Ok(())
+        });
+        let threads = reported.recv().unwrap();
+        assert_eq!(reported.iter().take(threads - 1).count(), threads - 1);
+        quick.start(&ctx, (), |_| Ok(rayon::join(|| 1, || 2)));
+        finish(&mut quick);
+        assert_eq!(quick.status().ready(), Some(&(1, 2)));
     }
 
     #[test]

@@ -199,7 +199,7 @@ fn named_bands(
 fn column_name(ui: &Ui, heading: &Heading, length: f32) -> LayoutJob {
     let mut job =
         LayoutJob { wrap: TextWrapping::truncate_at_width(length), ..LayoutJob::default() };
-    let has_detail = (1..=7).contains(&heading.detail.len());
+    let has_detail = !heading.is_rolled_up && (1..=7).contains(&heading.detail.len());
     if has_detail {
         job.append(
             &plain_line(&heading.detail),

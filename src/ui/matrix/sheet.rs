@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::model::{ItemIx, UserIx};
 use crate::review::arrangement::{Arrangement, Bands, ColumnGrouping, RowGrouping};
-use crate::support::text::{count, thousands};
+use crate::support::text::thousands;
 use crate::ui::context::Inspector;
 use crate::view::Snapshot;
 use crate::workspace::matrix::{Scope, Shape};
@@ -29,6 +29,8 @@ pub struct Heading {
     pub name: String,
     /// An id, or how many it stands for.
     pub detail: String,
+    /// The name of a department or a folder says more than its size.
+    pub is_rolled_up: bool,
 }
 
 impl Sheet {
@@ -97,7 +99,7 @@ impl Sheet {
             RowGrouping::Each | RowGrouping::Similar => {
                 Heading::of(user.label(), user.name.as_ref().map_or("", |_| &user.id))
             }
-            _ => Heading::of(rows.label(row), count(members, "user")),
+            _ => Heading::rolled_up(rows.label(row), members),
         }
     }
 
@@ -113,15 +115,19 @@ impl Sheet {
                 Heading::of(&title, if title == id { "" } else { id })
             }
             // A folder's name is a title too.
-            ColumnGrouping::Folder if cx.presenting => Heading::of("Folder", thousands(members)),
-            _ => Heading::of(columns.label(column), thousands(members)),
+            ColumnGrouping::Folder if cx.presenting => Heading::rolled_up("Folder", members),
+            _ => Heading::rolled_up(columns.label(column), members),
         }
     }
 }
 
 impl Heading {
     fn of(name: &str, detail: impl Into<String>) -> Self {
-        Self { name: name.into(), detail: detail.into() }
+        Self { name: name.into(), detail: detail.into(), is_rolled_up: false }
+    }
+
+    fn rolled_up(name: &str, members: usize) -> Self {
+        Self { is_rolled_up: true, ..Self::of(name, thousands(members)) }
     }
 
     pub fn in_full(&self) -> String {

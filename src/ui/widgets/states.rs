@@ -63,7 +63,8 @@ pub fn working(ui: &mut Ui, progress: &Progress) {
         let stage = progress.stage();
         ui.label(muted(format!("{}…", if stage.is_empty() { "Working" } else { &stage })));
     });
-    ui.ctx().request_repaint_after_secs(0.1);
+    // Without a graphics card, each frame takes its time from the very work that it reports.
+    ui.ctx().request_repaint_after_secs(0.3);
 }
 
 /// The result if it is there; otherwise draws the progress or the failure.
