@@ -13,6 +13,7 @@ mod search;
 mod setup;
 mod window;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -67,11 +68,31 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let exit = run(Cli::parse()).unwrap_or_else(|error| {
-        output::note(format_args!("error: {error:#}"));
-        Exit::CouldNotTell
-    });
+    let exit = run(Cli::parse_from(command_first(std::env::args_os().collect()))).unwrap_or_else(
+        |error| {
+            output::note(format_args!("error: {error:#}"));
+            Exit::CouldNotTell
+        },
+    );
     ExitCode::from(exit as u8)
+}
+
+/// `--format` and `--at` belong to each command, but people write them before its name too.
+fn command_first(mut args: Vec<OsString>) -> Vec<OsString> {
+    let mut at = 1;
+    while let Some(arg) = args.get(at).and_then(|arg| arg.to_str()) {
+        match arg.split_once('=') {
+            Some(("--format" | "--at", _)) => at += 1,
+            None if matches!(arg, "--format" | "--at") => at += 2,
+            _ => {
+                if Command::has_subcommand(arg) {
+                    args[1..=at].rotate_right(1);
+                }
+                break;
+            }
+        }
+    }
+    args
 }
 
 fn run(cli: Cli) -> anyhow::Result<Exit> {

@@ -116,3 +116,13 @@ fn without_a_display_the_window_says_what_to_use() {
     assert_eq!(window.code, 2);
     assert!(window.stderr.contains("--help"), "{}", window.stderr);
 }
+
+#[test]
+fn the_shared_flags_may_stand_before_the_command() {
+    let before =
+        run(&["--format", "json", "--at=2027-01-01", "visible", "demo:kestrel", "--as", "ana"]);
+    assert_eq!(
+        before.json(),
+        json(&["visible", "demo:kestrel", "--as", "ana", "--at", "2027-01-01"])
+    );
+}

@@ -7,6 +7,8 @@ mod graph;
 mod import;
 mod lab;
 mod manual;
+#[cfg(target_os = "linux")]
+mod mishaps;
 mod native;
 mod real_data;
 mod review;

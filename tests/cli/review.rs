@@ -244,3 +244,12 @@ fn the_files_of_format_1_still_open() {
     assert_eq!(run(&["diff", &kb, "--patch", &patch, "--format", "json"]).json()["lost"], 4);
     json(&["report", &kb, "--probes", &results, "--out", &folder.join("r.html")]);
 }
+
+#[test]
+fn two_reviews_by_the_clock_print_the_same() {
+    let (folder, kb) = office(&json!([doc("Salaries", "staff")]));
+    folder.write("kb/kb.json", "{}");
+    let [first, second, third] = [(); 3].map(|()| findings(&[&kb]));
+    // Midnight can fall between only one pair.
+    assert!(first == second || second == third, "{first}\n{second}");
+}

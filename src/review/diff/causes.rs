@@ -182,7 +182,7 @@ impl<'a> Causes<'a> {
             changes.push(format!("changed rules: {}", some_of(&rules, LISTED)));
         }
         changes.extend(differs(&old.published, &new.published, "other revisions are published"));
-        let [from, to] = self.sides.each_ref().map(|side| time::show(side.now));
+        let [from, to] = self.sides.each_ref().map(|side| time::show_now(side.now));
         changes.extend(differs(&from, &to, &format!("the date moved from {from} to {to}")));
         let text = joined(&changes, "groups, rules or settings changed");
         text[..1].to_uppercase() + &text[1..]

@@ -91,7 +91,7 @@ impl Decision {
         };
         let end = decision.check()?;
         if end <= now {
-            return Err(format!("{until} has passed: now is {}", time::show(now)));
+            return Err(format!("{until} has passed: now is {}", time::show_now(now)));
         }
         decision.until = time::show_expiry(end);
         Ok(decision)

@@ -123,7 +123,7 @@ impl Review {
         findings.extend(hygiene::find(&survey)?);
         let mut review = Self {
             format: settings_file::FORMAT,
-            as_of: time::show(moment.now),
+            as_of: time::show_now(moment.now),
             users: survey.kb.users.len(),
             items: survey.kb.item_count(),
             sensitive_items: survey.sensitive.iter().flatten().count(),

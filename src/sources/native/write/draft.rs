@@ -62,7 +62,13 @@ impl Draft<'_> {
             replace(path, new.path())
         };
         write().map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+            // The system's own message would name the draft, which is gone by now.
+            let cause = if error.kind() == ErrorKind::Other {
+                error.to_string()
+            } else {
+                error.kind().to_string()
+            };
+            io::Error::new(error.kind(), format!("cannot write {}: {cause}", path.display()))
         })
     }
 
@@ -124,6 +130,19 @@ fn replace(path: &Path, new: &Path) -> io::Result<()> {
             fs::create_dir(copy)?;
         } else if fs::hard_link(entry.path(), &copy).is_err() {
             fs::copy(entry.path(), copy)?;
+        }
+    }
+    swap(path, new)
+}
+
+/// What is left at `new` afterwards is the old folder, or nothing.
+fn swap(path: &Path, new: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        // Some file systems cannot do it in one step.
+        if renameat_with(CWD, path, CWD, new, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
         }
     }
     let aside = new.with_extension("old");
