@@ -204,7 +204,7 @@ fn kestrel_questions_are_answered_and_refused_rightly() {
 /// Long research questions that share few words with any one sentence: the answerer's hard case.
 #[test]
 #[ignore = "needs ../shared/data"]
-fn cranfield_answers_mostly_cite_a_relevant_abstract() {
+fn cranfield_answers_often_cite_a_relevant_abstract() {
     let snapshot = testing::open(&testing::real_data("cranfield"));
     let (librarian, questions) = (asker(&snapshot, "librarian"), &snapshot.kb().checks.questions);
     let (mut answered, mut relevant) = (0, 0);
