@@ -155,3 +155,12 @@ fn every_example_in_the_console_gives_rows() {
         assert!(text.contains(" row") && !text.contains("Nothing to list"), "{example}");
     }
 }
+
+#[test]
+fn the_toolbar_does_not_overlap_in_the_smallest_window() {
+    let mut window = open("demo:kestrel");
+    window.set_size(egui::vec2(900.0, 500.0));
+    window.settle();
+    let [menu, button] = ["Group by", "Fit the graph"].map(|name| window.get_by_label(name).rect());
+    assert!(menu.right() <= button.left(), "{menu} and {button}");
+}

@@ -35,7 +35,13 @@ impl ViewMenu {
         lenses: &'a [Lens],
         people: &[User],
     ) -> Option<Chosen<'a>> {
-        let shown = (format!("View: {}", title(current)), widgets::icon(Icon::ChevronDown).weak());
+        // The rest of the toolbar needs its room too.
+        let name = if ui.available_width() > 375.0 {
+            format!("View: {}", title(current))
+        } else {
+            "View".into()
+        };
+        let shown = (name, widgets::icon(Icon::ChevronDown).weak());
         let mut button = ui.add(Button::new(shown).gap(4.0)).accessible_name("View");
         if let Some(caption) = &current.caption {
             button = button.on_hover_text(widgets::muted(caption));
