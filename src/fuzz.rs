@@ -1,4 +1,4 @@
-//! What the fuzzer runs; see `fuzz/README.md`.
+//! What the fuzzer runs; see `.fuzz/README.md`.
 
 use std::sync::LazyLock;
 
@@ -26,7 +26,7 @@ pub fn run(input: &[u8]) {
 fn open(name: &str, content: &[u8]) -> Option<Snapshot> {
     macro_rules! seeds {
         ($($name:literal),*) => {
-            &[$(($name, include_str!(concat!("../fuzz/seeds/", $name, ".seed")))),*]
+            &[$(($name, include_str!(concat!("../.fuzz/seeds/", $name, ".seed")))),*]
         };
     }
     let pack: &[_] = seeds!("kg.schema", "kg.nodes", "kg.attrs", "day01.context");
@@ -93,8 +93,9 @@ mod tests {
     }
 
     fn survive(rounds: usize) {
-        let seeds = Files::at(&crate::testing::fixture_path("../fuzz/seeds")).unwrap();
+        let seeds = Files::at(&crate::testing::fixture_path("../.fuzz/seeds")).unwrap();
         let (mut rng, mut crashes) = (fastrand::Rng::with_seed(7), Vec::new());
+        assert!(!seeds.all().is_empty());
         for file in seeds.all() {
             let seed = file.text().unwrap();
             let (name, content) = seed.split_once('\n').unwrap();
