@@ -27,13 +27,11 @@ pub fn mentions(record: &Record, key: &'static str) -> Vec<Mention> {
 }
 
 pub fn grants(allow: &Field) -> Vec<Grant> {
-    let entries = allow.list();
-    // Collecting through a filter would leave spare room in each of a million lists.
-    let mut grants = Vec::with_capacity(entries.len());
-    grants.extend(entries.iter().filter_map(|entry| {
-        if entry.is_object() { grant(&entry.record()?, entry) } else { bare_grant(entry) }
-    }));
-    grants
+    allow.each(
+        |entry| {
+            if entry.is_object() { grant(&entry.record()?, entry) } else { bare_grant(entry) }
+        },
+    )
 }
 
 /// A rule with a mistake in it is unknown, and its record is in error.

@@ -111,6 +111,15 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// What `read` makes of each entry of its list.
+    pub fn each<T>(&self, read: impl FnMut(&Self) -> Option<T>) -> Vec<T> {
+        let entries = self.list();
+        // Collecting through a filter would leave spare room in each of a million lists.
+        let mut values = Vec::with_capacity(entries.len());
+        values.extend(entries.iter().filter_map(read));
+        values
+    }
+
     pub fn texts(&self) -> Vec<String> {
         let parts = match self.value {
             Value::Cell(cell) if !cell.trim_start().starts_with('[') => vec![*self],

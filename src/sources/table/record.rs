@@ -136,11 +136,7 @@ impl<'a> Record<'a> {
 
     /// What `read` makes of each entry of a list.
     pub fn each<T>(&self, key: &'a str, read: impl FnMut(&Field<'a>) -> Option<T>) -> Vec<T> {
-        let entries = self.list(key);
-        // Collecting through a filter would leave spare room in each of a million lists.
-        let mut values = Vec::with_capacity(entries.len());
-        values.extend(entries.iter().filter_map(read));
-        values
+        self.get(key).map_or_else(Vec::new, |field| field.each(read))
     }
 
     /// A list of free texts. A cell is one text unless it is a JSON array.
