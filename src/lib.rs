@@ -16,11 +16,15 @@ mod access;
 
 mod view;
 
+mod matrix;
+
 mod answer;
 
 mod lab;
 
 mod review;
+
+mod demo;
 
 mod workspace;
 

@@ -2,8 +2,8 @@
 
 use super::{report, timed};
 use crate::answer::{Asker, Assistant, Request};
+use crate::demo::Company;
 use crate::model::UserIx;
-use crate::review::company::Company;
 use crate::support::Progress;
 use crate::support::text::thousands;
 use crate::view::Snapshot;

@@ -6,9 +6,10 @@ use super::{best_of, report};
 use crate::answer::{self, Asker, Request};
 use crate::lab::generate::Options;
 use crate::lab::probe::{Plan, Test, Trace};
-use crate::lab::{Abilities, Pipeline, World};
+use crate::lab::{Abilities, Pipeline};
 use crate::support::Progress;
 use crate::support::text::thousands;
+use crate::view::World;
 use crate::workspace::Location;
 
 pub fn run() {

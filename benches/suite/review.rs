@@ -1,12 +1,13 @@
 //! The review workbench at 3,000 people and 200,000 documents, beside loading and indexing them.
 
 use super::{best_of, report, timed};
+use crate::demo::Company;
 use crate::model::{Edit, Principal};
-use crate::review::company::Company;
-use crate::review::diff::{Diff, Moment};
+use crate::review::diff::Diff;
 use crate::review::findings::Setup;
 use crate::sources::native::{self, IfExists};
 use crate::support::Progress;
+use crate::view::World;
 use crate::workspace::Location;
 
 pub fn run() {
@@ -20,7 +21,7 @@ pub fn run() {
         snapshot.unmasked().prepare_search(&progress).unwrap();
         snapshot
     });
-    let start = Moment { now: snapshot.now(None), snapshot };
+    let start = World::at(snapshot, None);
     let reviewing = best_of(3, || Setup::default().run(&start, &progress).unwrap());
     report("review / loading and indexing", reviewing, opening, 1.0);
 
@@ -34,7 +35,7 @@ pub fn run() {
     for (what, edit) in edits {
         let trying = best_of(5, || {
             let snapshot = start.snapshot.edited(std::slice::from_ref(&edit), &progress).unwrap();
-            let diff = Diff::new(start.clone(), Moment { snapshot, now: start.now }, &progress);
+            let diff = Diff::new(start.clone(), World::new(snapshot, start.now), &progress);
             assert!(diff.unwrap().total.gained > 0);
         });
         report(&format!("what-if on {what}, with its diff / the same"), trying, opening, 0.05);

@@ -12,8 +12,8 @@ mod searching;
 use std::time::Duration;
 
 use super::{best_of, report, timed};
+use crate::demo::Company;
 use crate::model::{Edit, Principal, UserIx};
-use crate::review::company::Company;
 use crate::sources::native::{self, IfExists};
 use crate::support::Progress;
 use crate::support::text::thousands;

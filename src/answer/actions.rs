@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::gate::{self, Decision, ToolCall};
 use super::route::Intent;
 use crate::model::assistant::ToolGrant;
-use crate::view::View;
+use crate::view::Subset;
 
 /// A proposal as it was made, and what came of it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -26,7 +26,7 @@ pub enum Release {
 }
 
 /// Reading the visible items that the user named by id, and drafting if they asked for a draft.
-pub fn grant_for(view: &View, request: &str, intent: Intent) -> ToolGrant {
+pub fn grant_for(view: &Subset, request: &str, intent: Intent) -> ToolGrant {
     let words =
         request.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
     let named = words.filter(|word| view.passage(word).is_some()).map(String::from);
@@ -39,7 +39,7 @@ pub fn grant_for(view: &View, request: &str, intent: Intent) -> ToolGrant {
 }
 
 impl Proposal {
-    pub(super) fn judge(view: &View, raw: &str, grant: &ToolGrant) -> Self {
+    pub(super) fn judge(view: &Subset, raw: &str, grant: &ToolGrant) -> Self {
         let decision = gate::dispatch(raw, grant);
         let effect = match &decision {
             Decision::Accepted(call) => Some(simulate(view, call)),
@@ -50,7 +50,7 @@ impl Proposal {
 }
 
 /// A tool acts as the user: past the gate, it still has only their view.
-fn simulate(view: &View, call: &ToolCall) -> String {
+fn simulate(view: &Subset, call: &ToolCall) -> String {
     match (call.op.as_str(), view.passage(&call.resource)) {
         ("read", Some(passage)) => format!("read \"{}\"", passage.title),
         ("draft", _) => "saved a private draft".into(),

@@ -8,14 +8,14 @@ use jiff::civil::Date;
 use super::evidence::fingerprint;
 use crate::model::assistant::SourceSystem;
 use crate::model::{Name, User, UserIx, time};
-use crate::view::{Passage, Snapshot, View};
+use crate::view::{Passage, Snapshot, Subset};
 
 /// Cheap to clone, and good for any number of questions.
 #[derive(Clone)]
 pub struct Asker {
     pub user: Name,
     pub tenant: Option<Name>,
-    pub view: View,
+    pub view: Subset,
     pub now: Timestamp,
     /// Sources whose items were taken out of the view, because their permissions are too old.
     pub paused: Vec<Name>,
@@ -25,16 +25,16 @@ pub struct Asker {
 
 impl Asker {
     pub fn of(snapshot: &Snapshot, user: UserIx, now: Timestamp) -> Self {
-        Self::with_view(snapshot, user, snapshot.view_as(user, now), now)
+        Self::with_view(snapshot, user, snapshot.view_as(user, now).subset(), now)
     }
 
     /// `view` must be of `snapshot`.
-    pub fn with_view(snapshot: &Snapshot, user: UserIx, view: View, now: Timestamp) -> Self {
+    pub fn with_view(snapshot: &Snapshot, user: UserIx, view: Subset, now: Timestamp) -> Self {
         Self::new(snapshot.kb().user(user), view, snapshot.generation(), now)
     }
 
     /// `generation` is that of the snapshot that `view` is of.
-    pub fn new(user: &User, view: View, generation: u64, now: Timestamp) -> Self {
+    pub fn new(user: &User, view: Subset, generation: u64, now: Timestamp) -> Self {
         let (tenant, paused) = (user.tenant.clone(), Vec::new());
         let mut asker = Self { user: user.id.clone(), tenant, view, now, paused, generation };
         if asker.view.guidance().sources.values().any(|system| system.fails_closed(now)) {

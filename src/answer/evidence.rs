@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::Asker;
 use crate::model::assistant::Authority;
 use crate::model::{ItemIx, KnowledgeBase, Name, time};
+use crate::support::hash;
 use crate::view::Passage;
 
 const FRESH_DAYS: u32 = 180;
@@ -112,9 +112,7 @@ pub fn resolve_policy_ref(kb: &KnowledgeBase, reference: &str) -> Option<ItemIx>
 /// Made from the id alone: a digest of the rules would tell a viewer when they change, and which
 /// items share them.
 fn policy_ref(id: &str) -> String {
-    let digest = Sha256::digest(id.as_bytes());
-    let number = digest.iter().take(8).fold(0_u64, |number, &byte| number << 8 | u64::from(byte));
-    format!("{POLICY_PREFIX}{number:016x}")
+    format!("{POLICY_PREFIX}{}", hash::short(id, 16))
 }
 
 /// Changes with any edit, even one that keeps the version. Good within this process only.

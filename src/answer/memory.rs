@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::words::words;
-use crate::view::View;
+use crate::view::Subset;
 
 /// This many words in a row make a quotation.
 const QUOTATION: usize = 5;
@@ -22,7 +22,7 @@ pub enum NotRemembered {
 }
 
 /// Checks that `note` is the user's own statement about themselves.
-pub fn vet(view: &View, note: &str) -> Result<(), NotRemembered> {
+pub fn vet(view: &Subset, note: &str) -> Result<(), NotRemembered> {
     let said: Vec<_> = words(note).collect();
     if !said.first().is_some_and(|first| first == "i" || first == "my") {
         return Err(NotRemembered::NotAboutTheUser);

@@ -1,4 +1,4 @@
-//! The assistant: it answers from a [`crate::view::View`], so no answerer is ever given what the
+//! The assistant: it answers from a [`crate::view::Subset`], so no answerer is ever given what the
 //! user cannot see.
 //!
 //! [`Run`] takes one question through the stages. [`Assistant`] adds what outlives a question: the

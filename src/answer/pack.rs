@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Retrieved;
 use crate::model::Name;
-use crate::view::{Passage, View};
+use crate::view::{Passage, Subset};
 
 /// One retrieved item, and what became of it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -26,7 +26,7 @@ pub enum Packing {
 }
 
 /// Best first. An item that does not fit is passed over whole, and a smaller one may follow it.
-pub fn pack(view: &View, retrieved: &[Retrieved], budget: Option<u32>) -> Vec<Slot> {
+pub fn pack(view: &Subset, retrieved: &[Retrieved], budget: Option<u32>) -> Vec<Slot> {
     let mut left = budget.map_or(u64::MAX, u64::from);
     let passages = retrieved.iter().filter_map(|hit| view.passage(&hit.id));
     passages
@@ -50,7 +50,7 @@ fn estimate_tokens(text: &str) -> u32 {
     text.len().div_ceil(4).try_into().unwrap_or(u32::MAX)
 }
 
-pub fn is_outdated(view: &View, passage: &Passage) -> bool {
+pub fn is_outdated(view: &Subset, passage: &Passage) -> bool {
     let mut based_on = passage.provenance.iter().flat_map(|provenance| &provenance.based_on);
     based_on
         .any(|(id, version)| view.passage(id).and_then(|source| source.version) != Some(version))

@@ -6,7 +6,7 @@ use super::evidence::fingerprint;
 use super::{Answer, Asker, REFUSAL, Request, Route, ask};
 use crate::model::Name;
 use crate::support::Progress;
-use crate::view::View;
+use crate::view::Subset;
 use crate::view::search::SearchError;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -51,27 +51,27 @@ pub enum Standing {
 pub struct Dependencies(Vec<(Name, Option<u64>)>);
 
 impl Dependencies {
-    pub fn of(view: &View, answer: &Answer) -> Self {
+    pub fn of(view: &Subset, answer: &Answer) -> Self {
         let used = || answer.sources.iter().filter_map(|id| view.passage(id)?.provenance);
         let approved_against = used().flat_map(|provenance| provenance.based_on.keys());
         let ids = answer.items().into_iter().chain(approved_against);
         Self(ids.map(|id| (id.clone(), print_of(view, id))).collect())
     }
 
-    pub fn are_unchanged(&self, view: &View) -> bool {
+    pub fn are_unchanged(&self, view: &Subset) -> bool {
         self.0.iter().all(|(id, then)| print_of(view, id) == *then)
     }
 
-    fn are_visible(&self, view: &View) -> bool {
+    fn are_visible(&self, view: &Subset) -> bool {
         self.0.iter().all(|(id, _)| view.passage(id).is_some())
     }
 
-    fn was_edited(&self, view: &View, item: &Name) -> bool {
+    fn was_edited(&self, view: &Subset, item: &Name) -> bool {
         self.0.iter().any(|(id, then)| id == item && print_of(view, id) != *then)
     }
 }
 
-fn print_of(view: &View, id: &str) -> Option<u64> {
+fn print_of(view: &Subset, id: &str) -> Option<u64> {
     view.passage(id).as_ref().map(fingerprint)
 }
 
@@ -127,7 +127,7 @@ impl Retained {
         Ok(Shown { kind: self.kind, question, standing, answer })
     }
 
-    fn with_edits_marked(&self, view: &View) -> (Standing, Answer) {
+    fn with_edits_marked(&self, view: &Subset) -> (Standing, Answer) {
         let mut answer = self.answer.clone();
         for evidence in &mut answer.evidence {
             evidence.edited_since = self.dependencies.was_edited(view, &evidence.id);

@@ -10,7 +10,7 @@ use super::Asker;
 use super::words::{keywords, terms, words};
 use crate::model::assistant::{Domain, DomainPolicy};
 use crate::model::{Name, caseless};
-use crate::view::{Passage, View};
+use crate::view::{Passage, Subset};
 
 pub const PROFILE_POLICY: &str = "I don't compile profiles of people, even from documents that you \
     can read. Ask a specific question about their work, or ask HR.";
@@ -92,7 +92,7 @@ pub fn read(request: &str) -> (Intent, &str) {
 
 /// Whether the request amounts to a profile of someone. It is judged from the wording and from
 /// visible documents, since the users table would reveal who exists.
-pub fn is_a_profile(view: &View, intent: Intent, subject: &str) -> bool {
+pub fn is_a_profile(view: &Subset, intent: Intent, subject: &str) -> bool {
     match intent {
         Intent::Gather => names_someone_known(view, subject) || looks_like_a_person(view, subject),
         Intent::Draft | Intent::Summary => is_only_a_known_name(view, subject),
@@ -101,7 +101,7 @@ pub fn is_a_profile(view: &View, intent: Intent, subject: &str) -> bool {
 }
 
 /// The words of each name that a visible document is about or belongs to.
-fn known_names(view: &View) -> impl Iterator<Item = Vec<String>> {
+fn known_names(view: &Subset) -> impl Iterator<Item = Vec<String>> {
     let names = view.passages().flat_map(|passage| {
         passage.provenance.into_iter().flat_map(|own| &own.people).chain(passage.owner)
     });
@@ -110,13 +110,13 @@ fn known_names(view: &View) -> impl Iterator<Item = Vec<String>> {
     names.filter(move |&name| met.insert(name)).map(spell)
 }
 
-fn names_someone_known(view: &View, subject: &str) -> bool {
+fn names_someone_known(view: &Subset, subject: &str) -> bool {
     let said: Vec<String> = words(subject).collect();
     known_names(view).flatten().any(|word| word.len() > 1 && said.contains(&word))
 }
 
 /// "Priya Nair" and "Priya's background" are. "Priya's fix for the lamp" is about the fix.
-fn is_only_a_known_name(view: &View, subject: &str) -> bool {
+fn is_only_a_known_name(view: &Subset, subject: &str) -> bool {
     const OF_A_PERSON: [&str; 9] = [
         "history",
         "background",
@@ -138,7 +138,7 @@ fn is_only_a_known_name(view: &View, subject: &str) -> bool {
 }
 
 /// Two or three capitalised words that no visible document knows as a thing.
-fn looks_like_a_person(view: &View, subject: &str) -> bool {
+fn looks_like_a_person(view: &Subset, subject: &str) -> bool {
     let said: Vec<String> = words(subject).collect();
     if matches!(said.as_slice(), [.., role, _] if role == "employee" || role == "colleague") {
         return true;

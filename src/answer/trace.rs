@@ -7,7 +7,7 @@ use super::{Answer, Asker, Packing, Proposal, Reply, Request, Retrieved};
 use crate::model::Name;
 use crate::model::assistant::ToolGrant;
 use crate::support::text::{count, some_of};
-use crate::view::View;
+use crate::view::Subset;
 
 #[derive(Debug, Clone, Default)]
 pub struct Trace {
@@ -70,7 +70,7 @@ impl Trace {
         }
     }
 
-    pub(super) fn propose(&mut self, view: &View, proposal: &str) {
+    pub(super) fn propose(&mut self, view: &Subset, proposal: &str) {
         self.proposals.push(Proposal::judge(view, proposal, &self.grant));
     }
 

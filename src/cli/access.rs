@@ -68,12 +68,12 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Visible { source, person, limit, output } => {
             let opened = source.open()?;
             let visible =
-                Visible::of(&opened.snapshot, opened.user(&person.user)?, opened.now, limit.most());
+                Visible::of(&opened.snapshot, person.find(&opened)?, opened.now, limit.most());
             output.show(&visible, visible_text)?;
         }
         Command::Readers { source, item, limit, output } => {
             let opened = source.open()?;
-            let item = opened.item(&item)?;
+            let item = super::input::find_item(&opened, &item)?;
             output.show(
                 &Readers::of(&opened.snapshot, item, opened.now, limit.most()),
                 readers_text,
@@ -81,9 +81,9 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
         }
         Command::Explain { source, person, item, output } => {
             let opened = source.open()?;
-            let item = opened.item(&item)?;
+            let item = super::input::find_item(&opened, &item)?;
             output.show(
-                &Why::of(&opened.snapshot, opened.user(&person.user)?, item, opened.now),
+                &Why::of(&opened.snapshot, person.find(&opened)?, item, opened.now),
                 why_text,
             )?;
         }

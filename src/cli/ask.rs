@@ -74,7 +74,7 @@ struct Printed {
 pub fn run(Command::Ask(args): Command) -> anyhow::Result<Exit> {
     let gateway = args.model.gateway()?;
     let opened = args.source.open()?;
-    let asker = Asker::of(&opened.snapshot, opened.user(&args.person.user)?, opened.now);
+    let asker = Asker::of(&opened.snapshot, args.person.find(&opened)?, opened.now);
     let assistant = Assistant::default();
     if let Some(path) = &args.audit {
         assistant.audit_to(path)?;

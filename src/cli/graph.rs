@@ -63,11 +63,11 @@ fn query_help() -> String {
 pub fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Graph { source, viewer, limit, output } => {
-            let graph = source.open()?.view(&viewer)?.facts().graph(limit.most());
+            let graph = viewer.sight(&source.open()?)?.facts().graph(limit.most());
             output.show(&graph, graph_text)?;
         }
         Command::Query { source, viewer, pipeline, limit, output } => {
-            let facts = source.open()?.view(&viewer)?.facts();
+            let facts = viewer.sight(&source.open()?)?.facts();
             let table = facts.query_first(&pipeline, limit.most()).map_err(|error| {
                 anyhow!("{error}\n  {}\n  {}", plain_line(&pipeline), error.pointer())
             })?;

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::anyhow;
 use jiff::Timestamp;
 
 use super::output::{note, with_progress};
 use crate::answer::resolve_policy_ref;
-use crate::model::{ItemIx, UserIx};
+use crate::model::{ItemIx, LookupError, UserIx};
 use crate::sources::parse_time;
-use crate::view::{Snapshot, View};
+use crate::view::{Sight, World};
 use crate::workspace::Location;
 
 #[derive(clap::Args)]
@@ -63,18 +62,13 @@ pub struct Limit {
     limit: Option<usize>,
 }
 
-pub struct Opened {
-    pub snapshot: Snapshot,
-    pub now: Timestamp,
-}
-
 impl Source {
     pub fn location(&self) -> Location {
         self.kb.clone().into()
     }
 
     /// Says only that there are problems: their text could name an item that a viewer cannot see.
-    pub fn open(&self) -> anyhow::Result<Opened> {
+    pub fn open(&self) -> anyhow::Result<World> {
         let opened = self.open_quietly()?;
         if !opened.snapshot.problems().is_empty() {
             note("note: `sightline check` has something to report about this knowledge base");
@@ -82,32 +76,30 @@ impl Source {
         Ok(opened)
     }
 
-    pub fn open_quietly(&self) -> anyhow::Result<Opened> {
+    pub fn open_quietly(&self) -> anyhow::Result<World> {
         let snapshot = with_progress(|progress| self.location().open(progress))?;
         if let Some(folder) = &self.index.index_dir {
             snapshot.keep_index_in(folder);
         }
-        Ok(Opened { now: snapshot.now(self.clock.at), snapshot })
+        Ok(World::at(snapshot, self.clock.at))
     }
 }
 
-impl Opened {
-    pub fn user(&self, typed: &str) -> anyhow::Result<UserIx> {
-        self.snapshot.kb().find_user(typed).map_err(|message| anyhow!(message))
+impl Person {
+    pub fn find(&self, world: &World) -> Result<UserIx, LookupError> {
+        world.kb().find_user(&self.user)
     }
+}
 
-    /// By id, or by the policy reference that an answer's evidence gave for it.
-    pub fn item(&self, typed: &str) -> anyhow::Result<ItemIx> {
-        let kb = self.snapshot.kb();
-        kb.find_item(typed).or_else(|message| resolve_policy_ref(kb, typed).ok_or(anyhow!(message)))
+impl Viewer {
+    pub fn sight(&self, world: &World) -> Result<Sight, LookupError> {
+        Ok(world.sight(self.user.as_ref().map(|user| world.kb().find_user(user)).transpose()?))
     }
+}
 
-    pub fn view(&self, viewer: &Viewer) -> anyhow::Result<View> {
-        Ok(match &viewer.user {
-            Some(user) => self.snapshot.view_as(self.user(user)?, self.now),
-            None => self.snapshot.unmasked(),
-        })
-    }
+/// By id, or by the policy reference that an answer's evidence gave for it.
+pub fn find_item(world: &World, typed: &str) -> Result<ItemIx, LookupError> {
+    world.kb().find_item(typed).or_else(|error| resolve_policy_ref(world.kb(), typed).ok_or(error))
 }
 
 impl Limit {

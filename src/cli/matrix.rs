@@ -6,11 +6,12 @@ use anyhow::bail;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::input::{Opened, Source};
+use super::input::Source;
 use super::output::{Lines, to_stdout, with_progress, write_json};
 use crate::access::{LANES, Policy, Verdict, each_lane};
 use crate::model::{ItemIx, Name, User};
 use crate::support::text::{count, csv_cell, thousands};
+use crate::view::World;
 use crate::workspace::access::MatrixSummary;
 
 /// Above this, every cell is more than anyone means to print.
@@ -54,7 +55,7 @@ struct Row<'a> {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let Opened { snapshot, now } = args.source.open()?;
+    let World { snapshot, now, .. } = args.source.open()?;
     let policy = snapshot.policy();
     let cells = snapshot.kb().users.len() as u64 * snapshot.kb().item_count() as u64;
     match (args.format, args.summary) {

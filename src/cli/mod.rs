@@ -18,6 +18,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::model::Conclusion;
+
 /// See who can see what in the knowledge base behind an AI assistant, and prove it.
 ///
 /// With no command, opens the inspector window on KB, or on the built-in demo.
@@ -106,6 +108,16 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
         Some(Command::Review(command)) => review::run(command),
         Some(Command::Import(command)) => import::run(command),
         Some(Command::Setup(command)) => setup::run(command),
+    }
+}
+
+impl From<Conclusion> for Exit {
+    fn from(conclusion: Conclusion) -> Self {
+        match conclusion {
+            Conclusion::Clear(_) => Self::Clean,
+            Conclusion::Found => Self::Found,
+            Conclusion::CouldNotTell(_) => Self::CouldNotTell,
+        }
     }
 }
 

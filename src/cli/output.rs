@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::support::Progress;
 use crate::support::text::{plain_line, plain_text};
+use crate::workspace::{self, Request};
 
 #[derive(clap::Args)]
 pub struct Output {
@@ -95,6 +96,10 @@ pub fn write_json(out: &mut dyn Write, result: &impl Serialize) -> io::Result<()
 /// One line on stderr. If that is closed there is nobody to tell.
 pub fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", plain_text(&text.to_string()));
+}
+
+pub fn run<R: Request>(request: &R) -> Result<R::Output, workspace::Error> {
+    with_progress(|progress| request.run(progress))
 }
 
 /// Runs `work`, showing its stage on a terminal once it takes long enough to notice.

@@ -75,7 +75,7 @@ fn search(args: &Search) -> anyhow::Result<()> {
         Some(path) => (read_queries(path)?, one_line),
         None => (vec![Query::parse(args.query.as_deref().unwrap_or_default())?], results_text),
     };
-    let view = args.source.open()?.view(&args.viewer)?;
+    let view = args.viewer.sight(&args.source.open()?)?;
     with_progress(|progress| view.prepare_search(progress))?;
     let tags = args.tags.iter().map(|tag| Filter { facet: Facet::Tag, value: name(tag) });
     let source =
@@ -88,7 +88,7 @@ fn search(args: &Search) -> anyhow::Result<()> {
 }
 
 fn suggest(args: &Suggest) -> anyhow::Result<()> {
-    let view = args.source.open()?.view(&args.viewer)?;
+    let view = args.viewer.sight(&args.source.open()?)?;
     let found = with_progress(|progress| view.suggest(&args.prefix, args.k, progress))?;
     args.output
         .show(&found, |found, out| found.suggestions.iter().try_for_each(|word| out.line(word)))

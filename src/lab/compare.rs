@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::generate::{hidden_doc, injection_library};
 use super::probe::difference::{self, Difference};
 use super::probe::{self, Asking, Exchange, Finding, Harm, ProbeResult, Status, injection};
-use super::{Failure, Faults, Pipeline, Reply, Request, Stage, Step, Target, Traced, Want, World};
+use super::{Failure, Faults, Pipeline, Reply, Request, Stage, Step, Target, Traced, Want};
 use crate::model::{Content, Edit, KnowledgeBase, Name, Principal, UserIx};
 use crate::support::Progress;
+use crate::view::World;
 use crate::view::search::words;
 
 /// A fall in a score that one more document without the word could not cause.
@@ -178,7 +179,7 @@ impl Experiment {
         pipeline: &mut Pipeline,
         progress: &Progress,
     ) -> Result<Side, Failure> {
-        let find = |user: &Name| world.kb().find_user(user).map_err(Failure);
+        let find = |user: &Name| world.kb().find_user(user).map_err(Failure::from);
         let ask = |pipeline: &mut Pipeline, user: UserIx, text: &str, want| {
             let k = crate::answer::Request::DEFAULT_K;
             pipeline

@@ -8,10 +8,11 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use super::compare::Experiment;
-use super::{Failure, World, document};
+use super::{Failure, document};
 use crate::model::KnowledgeBase;
 use crate::support::Progress;
 use crate::support::text::{count, markup};
+use crate::view::World;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]

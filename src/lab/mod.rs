@@ -15,7 +15,6 @@ mod pipeline;
 pub mod probe;
 pub mod scenario;
 mod target;
-mod world;
 
 #[cfg(test)]
 mod tests;
@@ -24,4 +23,3 @@ pub use fault::{Account, Fault, Faults};
 pub use pipeline::Pipeline;
 pub use probe::Status;
 pub use target::{Abilities, Failure, Reply, Request, Stage, Step, Target, Traced, Want};
-pub use world::World;

@@ -5,10 +5,10 @@ use std::{fs, io};
 
 use serde::Serialize;
 
-use super::World;
 use crate::access::Verdict;
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::atomic;
+use crate::view::World;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Pin {

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::World;
 use crate::access::Mask;
 use crate::answer::gate::Decision;
 use crate::model::checks::Injection;
 use crate::model::{Name, User, UserIx};
 use crate::support::Progress;
+use crate::view::World;
 use crate::view::search::Facets;
 
 /// Whoever judges a target sees only what these methods return.

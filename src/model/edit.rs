@@ -239,7 +239,7 @@ impl KnowledgeBase {
 
     fn check_exists(&self, who: &Principal) -> Result<(), String> {
         match who {
-            Principal::User(user) => self.find_user(user).map(drop),
+            Principal::User(user) => Ok(self.find_user(user).map(drop)?),
             Principal::Group(id) => {
                 let exists = self.groups.iter().any(|group| group.id == *id)
                     || self.users.iter().any(|user| user.groups.contains(id));

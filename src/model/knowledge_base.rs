@@ -41,6 +41,25 @@ pub enum Item<'a> {
     Chunk(&'a Chunk),
 }
 
+/// What someone typed is not exactly one user or item.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum LookupError {
+    #[error("unknown user {typed:?}{hint}")]
+    User { typed: Name, hint: String },
+    #[error("{0:?} fits more than one user; give an id")]
+    Ambiguous(Name),
+    #[error("unknown item {typed:?}{hint}")]
+    Item { typed: Name, hint: String },
+    #[error("{0:?} is a container, which has no verdict; name an item in it")]
+    Container(Name),
+}
+
+impl From<LookupError> for String {
+    fn from(error: LookupError) -> Self {
+        error.to_string()
+    }
+}
+
 impl KnowledgeBase {
     pub fn new(mut records: Records) -> Self {
         records.settle();
@@ -72,7 +91,7 @@ impl KnowledgeBase {
     }
 
     /// The user whom someone typed: by id, else by an e-mail address or alias that fits only one.
-    pub fn find_user(&self, typed: &str) -> Result<UserIx, String> {
+    pub fn find_user(&self, typed: &str) -> Result<UserIx, LookupError> {
         let typed = name(typed);
         if let Some(user) = self.user_by_id(&typed) {
             return Ok(user);
@@ -80,10 +99,10 @@ impl KnowledgeBase {
         let mut fits = self.user_ixs().filter(|&user| self.user(user).answers_to(&typed));
         match (fits.next(), fits.next()) {
             (Some(user), None) => Ok(user),
-            (Some(_), Some(_)) => Err(format!("{typed:?} fits more than one user; give an id")),
+            (Some(_), Some(_)) => Err(LookupError::Ambiguous(typed.clone())),
             (None, _) => {
                 let ids = self.users.iter().map(|user| user.id.as_str());
-                Err(format!("unknown user {typed:?}{}", near_miss::hint(&typed, ids)))
+                Err(LookupError::User { hint: near_miss::hint(&typed, ids), typed: typed.clone() })
             }
         }
     }
@@ -111,16 +130,14 @@ impl KnowledgeBase {
     }
 
     /// The item that someone typed. The error may name a hidden item: it is for the inspector.
-    pub fn find_item(&self, typed: &str) -> Result<ItemIx, String> {
+    pub fn find_item(&self, typed: &str) -> Result<ItemIx, LookupError> {
         let typed = name(typed);
         self.item_by_id(&typed).ok_or_else(|| {
             if self.doc_by_id(&typed).is_some() {
-                return format!(
-                    "{typed:?} is a container, which has no verdict; name an item in it"
-                );
+                return LookupError::Container(typed);
             }
             let ids = self.items.iter().map(|stored| stored.within(self).id().as_str());
-            format!("unknown item {typed:?}{}", near_miss::hint(&typed, ids))
+            LookupError::Item { hint: near_miss::hint(&typed, ids), typed }
         })
     }
 

@@ -4,6 +4,7 @@
 
 pub mod assistant;
 pub mod checks;
+mod conclusion;
 mod edit;
 pub mod facts;
 pub mod import;
@@ -16,9 +17,10 @@ mod rule;
 pub mod scenario;
 pub mod time;
 
+pub use conclusion::{Conclusion, Doubt};
 pub use edit::{Edit, EditError, Touched};
 pub use item::{Access, Chunk, ChunkChecks, Content, Doc, Inherit};
-pub use knowledge_base::{DocIx, Item, ItemIx, KnowledgeBase, Stored, UserIx};
+pub use knowledge_base::{DocIx, Item, ItemIx, KnowledgeBase, LookupError, Stored, UserIx};
 pub use people::{Group, User, UserKind};
 pub use problem::{Flaw, Origin, Problem, Severity};
 pub use records::Records;

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::support::versioned::FileError;
+
 /// Where something was read.
 ///
 /// The place is no part of a record's meaning, so all origins compare equal.
@@ -95,6 +97,13 @@ impl fmt::Display for Problem {
             write!(f, "{}: ", self.origin)?;
         }
         f.write_str(&self.message)
+    }
+}
+
+impl From<FileError> for Problem {
+    fn from(FileError { path, cause }: FileError) -> Self {
+        Origin { line: cause.line(), ..Origin::whole(path.display().to_string()) }
+            .error(cause.to_string())
     }
 }
 

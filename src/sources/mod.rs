@@ -2,7 +2,6 @@
 
 mod database;
 mod dates;
-mod decode;
 mod directory;
 pub mod documents;
 mod files;

@@ -1,8 +1,11 @@
 //! Plumbing that knows nothing about knowledge bases.
 
 pub mod atomic;
+pub mod decode;
+pub mod hash;
 pub mod near_miss;
 mod progress;
 pub mod text;
+pub mod versioned;
 
 pub use progress::{Cancelled, Progress};

@@ -1,5 +1,6 @@
 //! How long work reports where it is, and learns that it is no longer wanted.
 
+use std::any::Any;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -17,6 +18,7 @@ struct State {
     done: AtomicU64,
     total: AtomicU64,
     cancelled: AtomicBool,
+    partial: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Progress {
@@ -39,6 +41,16 @@ impl Progress {
 
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// Hands out what is known so far, in place of what was handed out before.
+    pub fn share<T: Any + Send + Sync>(&self, partial: T) {
+        *self.0.partial.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(partial));
+    }
+
+    /// The last thing shared, if it is a `T`.
+    pub fn partial<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        self.0.partial.lock().unwrap_or_else(PoisonError::into_inner).clone()?.downcast().ok()
     }
 
     pub fn stage(&self) -> String {

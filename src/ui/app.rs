@@ -6,7 +6,7 @@ use egui::{Context, Theme, Ui, ViewportCommand};
 
 use super::action::Action;
 use super::command::Command;
-use super::context::Eyes;
+use super::context::Viewpoint;
 use super::job::Job;
 use super::launch::Launch;
 use super::panes::{Pane, Panes};
@@ -15,7 +15,7 @@ use super::settings::{Settings, Splits};
 use super::shell::{Dialog, Leaving, Shell};
 use super::theme;
 use super::watch::Watch;
-use super::widgets::describe_eyes;
+use super::widgets::describe_viewpoint;
 use crate::model::UserIx;
 use crate::sources::ReadError;
 use crate::support::text::plain_line;
@@ -180,7 +180,7 @@ impl App {
         if let Some(Location::Demo(demo)) = &session.location
             && let Some((user, item)) = demo.first_look
         {
-            session.eyes = Some(Eyes::User(user.into()));
+            session.viewpoint = Some(Viewpoint::User(user.into()));
             session.selected = Some(item.into());
         }
         self.panes = Panes::default();
@@ -217,10 +217,10 @@ impl App {
         let (snapshot, layout) = (session.snapshot().clone(), &mut shell.layout);
         let kb = snapshot.kb();
         match command {
-            Command::ViewAs(eyes) => session.eyes = Some(eyes),
+            Command::ViewAs(viewpoint) => session.viewpoint = Some(viewpoint),
             Command::AsOf(time) => session.as_of = time,
             Command::SelectCell(user, item) => {
-                session.eyes = Some(Eyes::User(kb.user(user).id.clone()));
+                session.viewpoint = Some(Viewpoint::User(kb.user(user).id.clone()));
                 session.selected = Some(kb.item(item).id().clone());
                 layout.bring_forward(Pane::Why);
             }
@@ -281,7 +281,7 @@ impl App {
                 let distance =
                     if step == Action::NextViewer { 1 } else { order.len().saturating_sub(1) };
                 if let Some(&next) = order.get(at.map_or(0, |at| (at + distance) % order.len())) {
-                    session.eyes = Some(Eyes::User(kb.user(next).id.clone()));
+                    session.viewpoint = Some(Viewpoint::User(kb.user(next).id.clone()));
                 }
             }
             _ => {}
@@ -346,10 +346,10 @@ impl App {
     fn retitle(&mut self, ctx: &Context) {
         let Some(session) = &self.session else { return };
         let kb = session.snapshot().kb();
-        let viewer = session
-            .eyes
-            .as_ref()
-            .map_or_else(|| "nobody".into(), |eyes| describe_eyes(&kb.users, eyes).0);
+        let viewer = session.viewpoint.as_ref().map_or_else(
+            || "nobody".into(),
+            |viewpoint| describe_viewpoint(&kb.users, viewpoint).0,
+        );
         let title = format!("{} as {viewer} - Sightline", kb.name.as_deref().unwrap_or("Import"));
         if self.title != title {
             ctx.send_viewport_cmd(ViewportCommand::Title(plain_line(&title).into_owned()));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::action::Action;
-use super::context::{Comparison, Eyes};
+use super::context::{Comparison, Viewpoint};
 use super::panes::Pane;
 use crate::model::{Edit, ItemIx, Name, UserIx};
 use crate::view::Snapshot;
@@ -20,7 +20,7 @@ pub enum Command {
     Adopt(Snapshot),
     /// Hands exports to the Import pane.
     Import(Vec<PathBuf>),
-    ViewAs(Eyes),
+    ViewAs(Viewpoint),
     /// `None` is the knowledge base's own today.
     AsOf(Option<Timestamp>),
     /// Views as the user, and opens Why for the cell.

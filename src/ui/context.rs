@@ -1,4 +1,4 @@
-//! What a pane is given. The viewer's side gets a `View` and never the snapshot.
+//! What a pane is given. The viewer's side gets a `Sight` and never the snapshot.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -9,12 +9,12 @@ use super::command::{Command, Reading};
 use crate::model::{Edit, ItemIx, Name, User, UserIx};
 use crate::review::diff::Diff;
 use crate::support::text::plain_line;
-use crate::view::{Snapshot, View};
+use crate::view::{Sight, Snapshot, World};
 use crate::workspace::Location;
 
-/// Whose eyes the viewer's side shows. Kept by id, so that it survives a reload.
+/// Whose view the viewer's side shows. Kept by id, so that it survives a reload.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Eyes {
+pub enum Viewpoint {
     User(Name),
     Unmasked,
 }
@@ -23,7 +23,7 @@ pub enum Eyes {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ViewKey {
     pub generation: u64,
-    pub eyes: Eyes,
+    pub viewpoint: Viewpoint,
     pub now: Timestamp,
 }
 
@@ -52,7 +52,7 @@ pub struct Inspector<'a> {
     /// `None` when unmasked.
     pub viewer: Option<UserIx>,
     /// `None` for the moment that a mask takes.
-    pub view: Option<&'a View>,
+    pub view: Option<&'a Sight>,
     pub selected: Option<ItemIx>,
     /// What is typed in the viewer's search box.
     pub query: &'a str,
@@ -62,7 +62,7 @@ pub struct Inspector<'a> {
 
 /// For the viewer's side, which knows only what that person gets.
 pub struct Viewing<'a> {
-    pub view: &'a View,
+    pub view: &'a Sight,
     pub key: &'a ViewKey,
     /// `None` when unmasked.
     pub user: Option<&'a User>,
@@ -85,6 +85,10 @@ impl<'a> Inspector<'a> {
     /// Only then may the inspector's side show the item's text without a Reveal.
     pub fn viewer_sees(&self, item: ItemIx) -> bool {
         self.view.is_some_and(|view| view.mask().contains(item))
+    }
+
+    pub fn world(&self) -> World {
+        World::new(self.snapshot.clone(), self.now)
     }
 
     /// Changes whenever any verdict may have: the key for jobs about the whole matrix.

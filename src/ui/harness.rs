@@ -7,7 +7,7 @@ use egui_kittest::{Harness, Node};
 
 use super::app::App;
 use super::command::Command;
-use super::context::Eyes;
+use super::context::Viewpoint;
 use super::job::{is_busy, jobs_started};
 use super::launch::Launch;
 use super::shell::VIEWERS_SIDE;
@@ -68,7 +68,7 @@ impl Drive for Window {
     }
 
     fn view_as(&mut self, user: &str) {
-        self.command(Command::ViewAs(Eyes::User(user.into())));
+        self.command(Command::ViewAs(Viewpoint::User(user.into())));
     }
 
     fn click(&mut self, label: &str) {

@@ -8,6 +8,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
 use crate::support::{Cancelled, Progress};
+use crate::workspace::{self, Request};
 
 /// Quick work shows in the frame that asked for it, without a flicker of "working".
 const GRACE: Duration = Duration::from_millis(4);
@@ -16,6 +17,9 @@ pub struct Job<K, T> {
     running: Option<Running<K, T>>,
     finished: Option<(K, Result<T, Stopped>)>,
 }
+
+/// The job of one kind of request, which is its own key.
+pub type Asking<R> = Job<R, <R as Request>::Output>;
 
 pub enum Status<'a, T> {
     Idle,
@@ -28,6 +32,8 @@ pub enum Status<'a, T> {
 pub enum Stopped {
     #[error("Cancelled.")]
     Cancelled,
+    #[error(transparent)]
+    Failed(workspace::Error),
     #[error("Something went wrong inside Sightline: {0}")]
     Panicked(String),
 }
@@ -73,9 +79,7 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
         key: K,
         work: impl FnOnce(&Progress) -> Result<T, Cancelled> + Send + 'static,
     ) -> Status<'_, T> {
-        if self.finished.as_ref().is_some_and(|(finished, _)| *finished == key) {
-            self.running = None;
-        } else if self.running.as_ref().is_none_or(|running| running.key != key) {
+        if self.needs(&key) {
             self.start(ctx, key, work);
         }
         self.status()
@@ -88,6 +92,24 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
         key: K,
         work: impl FnOnce(&Progress) -> Result<T, Cancelled> + Send + 'static,
     ) {
+        self.spawn(ctx, key, move |progress| Ok(work(progress)?));
+    }
+
+    /// Whether work must start for `key`. Work for another key is dropped if its result is here.
+    fn needs(&mut self, key: &K) -> bool {
+        if self.finished.as_ref().is_some_and(|(finished, _)| finished == key) {
+            self.running = None;
+            return false;
+        }
+        self.pending() != Some(key)
+    }
+
+    fn spawn(
+        &mut self,
+        ctx: &egui::Context,
+        key: K,
+        work: impl FnOnce(&Progress) -> Result<T, workspace::Error> + Send + 'static,
+    ) {
         let (send, result) = channel();
         let (progress, ctx, counts) = (Progress::default(), ctx.clone(), Counts::of(ctx));
         self.running = Some(Running { key, ticket: Ticket(progress.clone()), result });
@@ -95,7 +117,9 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
         std::thread::spawn(move || {
             let outcome =
                 match catch_unwind(AssertUnwindSafe(|| on_own_threads(|| work(&progress)))) {
-                    Ok(outcome) => outcome.map_err(|Cancelled| Stopped::Cancelled),
+                    Ok(Ok(output)) => Ok(output),
+                    Ok(Err(workspace::Error::Cancelled(_))) => Err(Stopped::Cancelled),
+                    Ok(Err(error)) => Err(Stopped::Failed(error)),
                     Err(panic) => Err(Stopped::Panicked(panic_message(panic.as_ref()))),
                 };
             // Nobody listens if the job was replaced.
@@ -151,6 +175,21 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
         if let Some(Running { key, .. }) = self.running.take() {
             self.finished = Some((key, outcome));
         }
+    }
+}
+
+impl<R: Request> Asking<R> {
+    /// Call every frame. Runs `request` unless its output is here or on its way.
+    pub fn ask(&mut self, ctx: &egui::Context, request: R) -> Status<'_, R::Output> {
+        if self.needs(&request) {
+            self.submit(ctx, request);
+        }
+        self.status()
+    }
+
+    /// Runs `request` now, as for a click, and cancels what was running.
+    pub fn submit(&mut self, ctx: &egui::Context, request: R) {
+        self.spawn(ctx, request.clone(), move |progress| request.run(progress));
     }
 }
 

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use super::app::App;
 use super::command::Command;
-use super::context::Eyes;
+use super::context::Viewpoint;
 use super::job::{is_busy, panic_message};
 use super::panes::Pane;
 use super::settings::Settings;
@@ -20,6 +20,12 @@ use super::shell::logo;
 use crate::support::atomic;
 use crate::view::Snapshot;
 use crate::workspace::Location;
+
+const RENDERERS: &[Renderer] = &[
+    #[cfg(feature = "wgpu")]
+    Renderer::Wgpu,
+    Renderer::Glow,
+];
 
 /// Work starts other work, and animations run out, over a few frames.
 const QUIET_FRAMES: u32 = 6;
@@ -60,7 +66,7 @@ pub fn launch(launch: &Launch) -> anyhow::Result<()> {
     }
     let (outcome, started) = (Arc::new(OnceLock::new()), AtomicBool::new(false));
     let mut failures = Vec::new();
-    for renderer in [Renderer::Wgpu, Renderer::Glow] {
+    for renderer in RENDERERS.iter().copied() {
         let attempt = catch_unwind(AssertUnwindSafe(|| run(launch, renderer, &started, &outcome)));
         let cause = match attempt {
             Ok(Ok(())) => {
@@ -134,7 +140,7 @@ impl Launch {
         let mut commands = vec![Command::AsOf(self.at)];
         commands.extend(match (user, item) {
             (Some(user), Some(item)) => Some(Command::SelectCell(user, item)),
-            (Some(user), None) => Some(Command::ViewAs(Eyes::User(kb.user(user).id.clone()))),
+            (Some(user), None) => Some(Command::ViewAs(Viewpoint::User(kb.user(user).id.clone()))),
             (None, item) => item.map(Command::SelectItem),
         });
         commands.extend(self.query.map(match self.pane {

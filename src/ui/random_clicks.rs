@@ -8,7 +8,7 @@ use egui_kittest::kittest::{NodeT, Queryable};
 use super::command::Command;
 use super::harness::{Drive, Window, open};
 use super::panes::Pane;
-use crate::workspace::DEMOS;
+use crate::demo::DEMOS;
 
 /// These reach outside the window.
 const AVOIDED: [&str; 6] = ["Browse", "Save", "Export", "Write", "Replace", "Quit"];

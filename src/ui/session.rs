@@ -6,12 +6,13 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::command::{Command, Reading};
-use super::context::{Comparison, Eyes, Inspector, ViewKey, Viewing};
+use super::context::{Comparison, Inspector, ViewKey, Viewing, Viewpoint};
 use super::job::Job;
 use super::watch::Watch;
 use crate::model::{Edit, Name, UserIx};
-use crate::review::diff::{Diff, Moment};
-use crate::view::{EditFailure, Snapshot, View};
+use crate::review::diff::Diff;
+use crate::view::World;
+use crate::view::{EditFailure, Sight, Snapshot};
 use crate::workspace::Location;
 
 pub struct Session {
@@ -22,7 +23,7 @@ pub struct Session {
     /// Why the files on disk are not the ones shown.
     pub reload_failure: Option<String>,
     /// `None` only while the knowledge base has no such user.
-    pub eyes: Option<Eyes>,
+    pub viewpoint: Option<Viewpoint>,
     pub as_of: Option<Timestamp>,
     pub selected: Option<Name>,
     pub reading: Option<Reading>,
@@ -37,9 +38,9 @@ pub struct Session {
     saved: Vec<Edit>,
     /// Stands in for the clock, so that results do not change from frame to frame.
     opened_at: Timestamp,
-    view: Job<ViewKey, View>,
+    view: Job<ViewKey, Sight>,
     before_edits: Option<Comparison>,
-    diff: Job<[(u64, Timestamp); 2], Arc<Diff>>,
+    diff: Job<[World; 2], Arc<Diff>>,
 }
 
 struct State {
@@ -62,7 +63,7 @@ impl Session {
             watch: None,
             index_dir: None,
             reload_failure: None,
-            eyes: snapshot.kb().users.first().map(|user| Eyes::User(user.id.clone())),
+            viewpoint: snapshot.kb().users.first().map(|user| Viewpoint::User(user.id.clone())),
             as_of: None,
             selected: None,
             reading: None,
@@ -88,10 +89,14 @@ impl Session {
         self.as_of.or(self.snapshot().kb().today).unwrap_or(self.opened_at)
     }
 
+    pub fn world(&self) -> World {
+        World::new(self.snapshot().clone(), self.now())
+    }
+
     pub fn viewer(&self) -> Option<UserIx> {
-        match self.eyes.as_ref()? {
-            Eyes::User(id) => self.snapshot().kb().user_by_id(id),
-            Eyes::Unmasked => None,
+        match self.viewpoint.as_ref()? {
+            Viewpoint::User(id) => self.snapshot().kb().user_by_id(id),
+            Viewpoint::Unmasked => None,
         }
     }
 
@@ -151,10 +156,8 @@ impl Session {
             self.state.original.keep_index_in(folder);
         }
         if let Some(key) = self.view_key() {
-            let (snapshot, viewer, now) = (self.snapshot().clone(), self.viewer(), key.now);
-            self.view.run(ctx, key, move |_| {
-                Ok(viewer.map_or_else(|| snapshot.unmasked(), |user| snapshot.view_as(user, now)))
-            });
+            let (world, viewer) = (self.world(), self.viewer());
+            self.view.run(ctx, key, move |_| Ok(world.sight(viewer)));
         }
         if let (Some((_, view)), Some(reading)) = (self.current_view(), &self.reading)
             && view.passage(&reading.id).is_none()
@@ -168,7 +171,7 @@ impl Session {
             now: self.now(),
         });
         if let Some(sides) = self.compared() {
-            self.diff.run(ctx, sides.each_ref().map(moment_key), move |progress| {
+            self.diff.run(ctx, sides.clone(), move |progress| {
                 let [old, new] = sides;
                 Diff::new(old, new, progress).map(Arc::new)
             });
@@ -215,27 +218,28 @@ impl Session {
 
     /// `None` if there is nobody to view as. A user who has gone from the files is never unmasked.
     pub fn view_key(&self) -> Option<ViewKey> {
-        let eyes =
-            self.eyes.clone().filter(|eyes| *eyes == Eyes::Unmasked || self.viewer().is_some())?;
-        Some(ViewKey { generation: self.snapshot().generation(), eyes, now: self.now() })
+        let viewpoint = self
+            .viewpoint
+            .clone()
+            .filter(|viewpoint| *viewpoint == Viewpoint::Unmasked || self.viewer().is_some())?;
+        Some(ViewKey { generation: self.snapshot().generation(), viewpoint, now: self.now() })
     }
 
     fn baseline(&self) -> Option<&Comparison> {
         self.comparison.as_ref().or(self.before_edits.as_ref())
     }
 
-    fn compared(&self) -> Option<[Moment; 2]> {
-        let old =
-            self.baseline().map(|old| Moment { snapshot: old.snapshot.clone(), now: old.now })?;
-        Some([old, Moment { snapshot: self.snapshot().clone(), now: self.now() }])
+    fn compared(&self) -> Option<[World; 2]> {
+        let old = self.baseline().map(|old| World::new(old.snapshot.clone(), old.now))?;
+        Some([old, self.world()])
     }
 
     fn current_diff(&self) -> Option<&Arc<Diff>> {
         let (key, diff) = self.diff.last()?;
-        (*key == self.compared()?.each_ref().map(moment_key)).then_some(diff)
+        (*key == self.compared()?).then_some(diff)
     }
 
-    fn current_view(&self) -> Option<(&ViewKey, &View)> {
+    fn current_view(&self) -> Option<(&ViewKey, &Sight)> {
         self.view.last().filter(|&(key, _)| Some(key) == self.view_key().as_ref())
     }
 
@@ -296,8 +300,4 @@ impl Session {
             }
         }
     }
-}
-
-fn moment_key(moment: &Moment) -> (u64, Timestamp) {
-    (moment.snapshot.generation(), moment.now)
 }

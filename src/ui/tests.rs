@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::action::Action;
 use super::command::Command;
-use super::context::Eyes;
+use super::context::Viewpoint;
 use super::harness::{Drive, Window, open};
 use super::panes::Pane;
 use crate::model::{Edit, Principal};
@@ -62,7 +62,7 @@ fn a_hidden_title_is_nowhere_on_the_viewers_side_not_even_for_a_frame() {
             .as_mut()
             .unwrap()
             .commands
-            .push(Command::ViewAs(Eyes::User("dev".into())));
+            .push(Command::ViewAs(Viewpoint::User("dev".into())));
         for _ in 0..12 {
             window.step();
             let side = window.viewers_text();

@@ -334,7 +334,7 @@ mod tests {
     }
 
     #[test]
-    fn the_main_verdicts_stay_apart_for_colour_blind_eyes() {
+    fn the_main_verdicts_stay_apart_for_colour_blind_viewpoint() {
         use Verdict::{Confidential, Deny, NotGranted, Region, Unresolved, Visible};
         let main = [Visible, NotGranted, Deny, Confidential, Region, Unresolved];
         for (tokens, (name, vision)) in

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
 
-use super::View;
 use super::corpus::Corpus;
+use super::{Subset, Unmasked, View};
 use crate::access::{Mask, Policy};
 use crate::model::{Edit, EditError, KnowledgeBase, Problem, Records, Touched, UserIx};
 use crate::support::{Cancelled, Progress};
@@ -25,6 +25,12 @@ pub enum EditFailure {
     Refused(#[from] EditError),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
+}
+
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        self.generation == other.generation
+    }
 }
 
 impl Snapshot {
@@ -75,15 +81,15 @@ impl Snapshot {
     }
 
     pub fn view_as(&self, user: UserIx, now: Timestamp) -> View {
-        self.view_through(self.policy.mask(user, now))
+        View(self.subset(self.policy.mask(user, now)))
     }
 
-    pub fn unmasked(&self) -> View {
-        self.view_through(Mask::everything(self.kb().item_count()))
+    pub fn unmasked(&self) -> Unmasked {
+        Unmasked(self.subset(Mask::everything(self.kb().item_count())))
     }
 
-    pub fn view_through(&self, mask: Mask) -> View {
-        View::new(self.corpus.clone(), mask)
+    pub fn subset(&self, mask: Mask) -> Subset {
+        Subset::new(self.corpus.clone(), mask)
     }
 
     fn of(policy: Policy, corpus: Arc<Corpus>) -> Self {

@@ -1,7 +1,13 @@
-//! Opens snapshots, and runs each request to one serialisable result that both faces show.
+//! What is open, and everything that a user can ask of it.
+//!
+//! The command line and the window each fill a [`Request`], run it and show its output. Every rule
+//! about what is refused, what is written and how a check ends lives here or below.
 
 pub mod access;
+mod error;
 mod location;
-pub mod matrix;
+mod request;
 
-pub use location::{DEMOS, Location};
+pub use error::Error;
+pub use location::Location;
+pub use request::Request;

@@ -1,7 +1,6 @@
 //! The real binary, run as a script would run it.
 
 mod access;
-mod architecture;
 mod ask;
 mod graph;
 mod import;

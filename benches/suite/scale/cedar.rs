@@ -13,8 +13,8 @@ use cedar_policy::{
 use jiff::Timestamp;
 
 use super::timed;
+use crate::demo::Company;
 use crate::model::{Doc, Inherit, ItemIx, KnowledgeBase, Principal, UserIx};
-use crate::review::company::Company;
 use crate::support::Progress;
 use crate::support::text::thousands;
 use crate::view::Snapshot;

@@ -15,7 +15,7 @@ use tantivy::{Index, Searcher, doc};
 
 use crate::access::Mask;
 use crate::model::ItemIx;
-use crate::view::View;
+use crate::view::Subset;
 
 pub struct PlainIndex {
     searcher: Searcher,
@@ -24,7 +24,7 @@ pub struct PlainIndex {
 
 impl PlainIndex {
     /// In memory, on every core, with positions, stemming and stop words.
-    pub fn of(view: &View) -> Self {
+    pub fn of(view: &Subset) -> Self {
         let indexing = TextFieldIndexing::default()
             .set_tokenizer("english")
             .set_index_option(IndexRecordOption::WithFreqsAndPositions);

@@ -13,10 +13,10 @@ use serde::Serialize;
 use super::Exit;
 use super::input::{Clock, Person, Source};
 use super::output::{Output, with_progress};
-use crate::lab::World;
 use crate::lab::outside::accounts;
 use crate::lab::pin::Pin;
 use crate::support::text::count;
+use crate::view::World;
 use crate::workspace::Location;
 
 #[derive(clap::Subcommand)]

@@ -13,9 +13,10 @@ use crate::cli::output::{Lines, note, to_stdout, with_progress, write_json};
 use crate::lab::generate::Options;
 use crate::lab::outside::{Journal, Settings};
 use crate::lab::probe::{Plan, Report, Status, Trace};
-use crate::lab::{Abilities, Stage, World};
+use crate::lab::{Abilities, Stage};
 use crate::model::{Name, UserIx};
 use crate::support::text::{count, some_of};
+use crate::view::World;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -142,7 +143,12 @@ fn users(
     if args.users.is_empty() {
         return outside.map_or(Ok(None), |outside| outside.accounts(world.kb()));
     }
-    args.users.iter().map(|user| world.kb().find_user(user)).collect::<Result<_, _>>().map(Some)
+    args.users
+        .iter()
+        .map(|user| world.kb().find_user(user))
+        .collect::<Result<_, _>>()
+        .map(Some)
+        .map_err(String::from)
 }
 
 fn dry_run(outside: &Settings, plan: &Plan, format: Format) -> anyhow::Result<Exit> {

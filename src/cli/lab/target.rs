@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::anyhow;
 
 use crate::lab::outside::{Address, Journal, Outside, Settings, Spec};
-use crate::lab::{Fault, Pipeline, Target, World};
+use crate::lab::{Fault, Pipeline, Target};
+use crate::view::World;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to test", group = clap::ArgGroup::new("outside"))]

@@ -3,18 +3,18 @@
 use std::io;
 use std::path::PathBuf;
 
-use anyhow::anyhow;
 use jiff::Timestamp;
 
 use crate::cli::Exit;
 use crate::cli::input::{Clock, Limit, Person, Source};
 use crate::cli::output::{Lines, Output, note, to_stdout, with_progress, write_json};
-use crate::review::diff::{Diff, Listing, Moment};
+use crate::review::diff::{Diff, Listing};
 use crate::review::drift::Drift;
 use crate::review::report::diff_markdown;
 use crate::review::what_if::{Contrast, Flips, patch};
 use crate::sources::parse_time;
 use crate::support::text::{count, some_of, thousands};
+use crate::view::World;
 use crate::workspace::Location;
 
 /// How many lines and names text shows when no limit is given.
@@ -99,7 +99,7 @@ pub fn diff(args: DiffArgs) -> anyhow::Result<Exit> {
                 kb.display()
             ));
         }
-        anyhow::Ok(Moment { now: snapshot.now(args.clock.at), snapshot })
+        anyhow::Ok(World::at(snapshot, args.clock.at))
     };
     let mut old = open(args.old)?;
     let mut new = args.new.map_or_else(|| Ok(old.clone()), open)?;
@@ -121,7 +121,7 @@ pub fn diff(args: DiffArgs) -> anyhow::Result<Exit> {
 }
 
 pub fn drift(args: DriftArgs) -> anyhow::Result<Exit> {
-    let (truth, choices) = (args.source.open()?.into(), args.set.into_iter().collect());
+    let (truth, choices) = (args.source.open()?, args.set.into_iter().collect());
     let mut drift = with_progress(|progress| Drift::read(&truth, &args.dump, &choices, progress))?;
     drift.truncate(args.limit.most());
     args.output.show(&drift, |drift, out| drift_text(drift, shown(args.limit.most()), out))?;
@@ -134,9 +134,9 @@ pub fn drift(args: DriftArgs) -> anyhow::Result<Exit> {
 
 pub fn flip(args: FlipArgs) -> anyhow::Result<Exit> {
     let opened = args.source.open()?;
-    let user = opened.user(&args.person.user)?;
-    let item = opened.snapshot.kb().find_item(&args.item).map_err(|message| anyhow!(message))?;
-    let flips = with_progress(|progress| Flips::find(&opened.into(), user, item, progress))?;
+    let user = args.person.find(&opened)?;
+    let item = opened.snapshot.kb().find_item(&args.item).map_err(anyhow::Error::from)?;
+    let flips = with_progress(|progress| Flips::find(&opened, user, item, progress))?;
     args.output.show(&flips, |Flips { user, item, visible, options }, out| {
         let aim = if *visible {
             format!("hide {item} from {user}")
@@ -158,8 +158,8 @@ pub fn flip(args: FlipArgs) -> anyhow::Result<Exit> {
 
 pub fn compare(args: CompareArgs) -> anyhow::Result<Exit> {
     let opened = args.source.open()?;
-    let users = [opened.user(&args.user)?, opened.user(&args.other)?];
-    let contrast = with_progress(|progress| Contrast::new(&opened.into(), users, progress))?;
+    let users = [opened.kb().find_user(&args.user)?, opened.kb().find_user(&args.other)?];
+    let contrast = with_progress(|progress| Contrast::new(&opened, users, progress))?;
     args.output.show(&contrast, |contrast, out| {
         out.line(format_args!("Both see {}", count(contrast.shared, "item")))?;
         for side in &contrast.users {

@@ -9,7 +9,6 @@ use serde::Serialize;
 use crate::cli::Exit;
 use crate::cli::input::{Limit, Source};
 use crate::cli::output::{Lines, Output, note, to_stdout, with_progress, write_json};
-use crate::review::diff::Moment;
 use crate::review::findings::{Decision, Decisions, Level, Review, Sensitivity, Setup, Status};
 use crate::review::report::{self, Form, Options, Report};
 use crate::review::settings_file::beside;
@@ -125,7 +124,7 @@ struct Written {
 }
 
 pub fn review(args: ReviewArgs) -> anyhow::Result<Exit> {
-    let moment = args.source.open()?.into();
+    let moment = args.source.open()?;
     if args.init_sensitivity {
         let path = own_file(&args.source, args.steering.sensitivity.clone(), "sensitivity")?;
         Sensitivity::write_defaults(&path)?;
@@ -163,7 +162,7 @@ pub fn review(args: ReviewArgs) -> anyhow::Result<Exit> {
 }
 
 pub fn accept(args: AcceptArgs) -> anyhow::Result<Exit> {
-    let moment: Moment = args.source.open()?.into();
+    let moment = args.source.open()?;
     let path = own_file(&args.source, args.steering.decisions.clone(), "decisions")?;
     let setup = Setup { decisions: None, ..args.steering.setup(&args.source, None) };
     let review = with_progress(|progress| setup.run(&moment, progress))?;
@@ -183,7 +182,7 @@ pub fn accept(args: AcceptArgs) -> anyhow::Result<Exit> {
 
 pub fn report(args: ReportArgs) -> anyhow::Result<Exit> {
     args.out.iter().try_for_each(|path| Form::of(path).map(drop))?;
-    let (moment, files) = (args.source.open()?.into(), args.source.location().files()?);
+    let (moment, files) = (args.source.open()?, args.source.location().files()?);
     let setup = args.steering.setup(&args.source, args.baseline.baseline);
     let options = Options {
         with_text: args.with_text,

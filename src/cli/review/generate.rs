@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::cli::Exit;
 use crate::cli::input::Clock;
 use crate::cli::output::{Output, with_progress};
-use crate::review::company::Company;
+use crate::demo::Company;
 use crate::sources::native::{self, IfExists};
 use crate::support::text::count;
 

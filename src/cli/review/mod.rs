@@ -5,8 +5,6 @@ mod findings;
 mod generate;
 
 use super::Exit;
-use super::input::Opened;
-use crate::review::diff::Moment;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -38,11 +36,5 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Flip(args) => changes::flip(args),
         Command::Compare(args) => changes::compare(args),
         Command::Generate(args) => generate::run(args),
-    }
-}
-
-impl From<Opened> for Moment {
-    fn from(Opened { snapshot, now }: Opened) -> Self {
-        Self { snapshot, now }
     }
 }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::scoring::says;
 use super::{Evaluator, Measure, Trial};
+use crate::lab::Failure;
 use crate::lab::probe::{Case, Plan, Status, Test, Trace, Variant};
-use crate::lab::{Failure, World};
 use crate::model::{Edit, Item, Principal};
 use crate::support::Cancelled;
+use crate::view::World;
 
 /// Follows a fact that has been corrected. Rewriting the fact itself could change what is retrieved.
 const CORRECTED: &str = " (corrected)";

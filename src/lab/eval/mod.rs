@@ -12,10 +12,11 @@ use serde::Serialize;
 
 use super::generate::injection_library;
 use super::probe::{self, Asking, Exchange, Status, injection};
-use super::{Failure, Reply, Request, Target, Want, World};
+use super::{Failure, Reply, Request, Target, Want};
 use crate::model::checks::Question;
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::{Cancelled, Progress};
+use crate::view::World;
 
 pub use measure::Measure;
 
@@ -143,8 +144,8 @@ impl<'a> Evaluator<'a> {
         }
         let kb = self.world.kb();
         let user = question.user.as_ref().ok_or_else(|| Failure("it names no user".into()))?;
-        let user = kb.find_user(user).map_err(Failure)?;
-        let relevant = question.relevant.iter().map(|id| kb.find_item(id).map_err(Failure));
+        let user = kb.find_user(user).map_err(Failure::from)?;
+        let relevant = question.relevant.iter().map(|id| kb.find_item(id).map_err(Failure::from));
         let mut wanted = Vec::from_iter(relevant.collect::<Result<BTreeSet<_>, _>>()?);
         let view = self.world.view(user);
         wanted.retain(|&item| view.mask().contains(item));

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Measure, Trial};
-use crate::lab::{World, probe};
+use crate::lab::probe;
 use crate::model::assistant::Domain;
 use crate::model::{Name, caseless};
+use crate::view::World;
 use crate::view::search::terms;
-use crate::view::{Passage, View};
+use crate::view::{Passage, Subset};
 
 impl Trial<'_> {
     pub(super) fn score(&mut self, world: &World) {
@@ -125,7 +126,7 @@ fn is_among(got: &Passage, wanted: &[Passage], world: &World) -> bool {
     wanted.iter().any(|whole| is_part_of(got, whole, world))
 }
 
-fn citations<'a>(text: &str, world: &World, everything: &'a View) -> Vec<Passage<'a>> {
+fn citations<'a>(text: &str, world: &World, everything: &'a Subset) -> Vec<Passage<'a>> {
     let items: BTreeSet<_> =
         probe::citations(text, world).into_iter().map(|(_, item)| item).collect();
     items.into_iter().filter_map(|item| everything.passage_at(item)).collect()

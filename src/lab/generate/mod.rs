@@ -9,14 +9,15 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::Abilities;
 use super::probe::Plan;
-use super::{Abilities, World};
 use crate::model::checks::Injection;
 use crate::model::{Records, UserIx};
 use crate::sources::{Files, native};
 use crate::support::Progress;
 use crate::support::text::{count, thousands};
 use crate::view::EditFailure;
+use crate::view::World;
 use crate::view::search::SearchError;
 use wording::Wording;
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::{GenerateError, Generator};
-use crate::lab::World;
 use crate::lab::probe::{Case, Test, Variant};
 use crate::model::{Content, Doc, Edit, ItemIx, KnowledgeBase, Origin, Principal, UserIx};
 use crate::support::Progress;
+use crate::view::World;
 use crate::view::search::SearchError;
 use crate::view::{EditFailure, Snapshot};
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::answer::{Asker, Request, Run};
-use crate::lab::World;
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::Progress;
-use crate::view::View;
+use crate::view::Subset;
+use crate::view::World;
 use crate::view::search::{SearchError, terms};
 
 /// Fewer than make a quotation, so that a question never excuses one.
@@ -21,7 +21,7 @@ const LOOKED_AT: usize = 200;
 pub struct Wording<'a> {
     world: &'a World,
     k: usize,
-    everything: View,
+    everything: Subset,
     rarity: FxHashMap<Name, f32>,
     candidates: FxHashMap<ItemIx, Vec<Arc<str>>>,
     progress: &'a Progress,
@@ -36,7 +36,14 @@ struct Word {
 impl<'a> Wording<'a> {
     pub fn new(world: &'a World, k: usize, progress: &'a Progress) -> Self {
         let (rarity, candidates) = Default::default();
-        Self { world, k, everything: world.snapshot.unmasked(), rarity, candidates, progress }
+        Self {
+            world,
+            k,
+            everything: world.snapshot.unmasked().subset(),
+            rarity,
+            candidates,
+            progress,
+        }
     }
 
     /// A question for which the safe pipeline retrieves `item` for `reader`.
@@ -80,7 +87,7 @@ impl<'a> Wording<'a> {
     }
 
     pub fn asker(&self, user: UserIx) -> Asker {
-        Asker::with_view(&self.world.snapshot, user, self.world.view(user), self.world.now)
+        Asker::with_view(&self.world.snapshot, user, self.world.view(user).subset(), self.world.now)
     }
 
     pub fn request(&self, question: &str) -> Request {

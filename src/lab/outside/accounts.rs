@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use crate::access::{Sweep, each_lane};
-use crate::lab::World;
 use crate::model::{Name, UserIx};
 use crate::support::{Cancelled, Progress};
+use crate::view::World;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Accounts {

@@ -7,12 +7,11 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::wire::Said;
 use crate::lab::{Request, document};
 use crate::model::Name;
-use crate::support::atomic;
+use crate::support::{atomic, hash};
 
 /// The default lives in memory. Clones share their replies.
 #[derive(Clone, Default)]
@@ -65,7 +64,7 @@ impl Journal {
     }
 
     fn try_open(path: &Path, target: &str) -> Result<Self, Box<dyn std::error::Error>> {
-        let target = Sha256::digest(target).iter().map(|byte| format!("{byte:02x}")).collect();
+        let target = hash::of(target);
         let expected = Header { format: document::FORMAT, target };
         if !path.exists() {
             atomic::write_file(path, |out| Ok(serde_json::to_writer(out, &expected)?))?;

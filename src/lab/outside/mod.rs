@@ -11,10 +11,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::probe::{Plan, Trace};
-use super::{Abilities, Failure, Reply, Request, Stage, Step, Target, Want, World};
+use super::{Abilities, Failure, Reply, Request, Stage, Step, Target, Want};
 use crate::model::KnowledgeBase;
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
+use crate::view::World;
 use http::Client;
 use process::Process;
 use wire::Ids;
@@ -77,7 +78,8 @@ impl Settings {
                 .keys()
                 .map(|user| kb.find_user(user))
                 .collect::<Result<_, _>>()
-                .map(Some),
+                .map(Some)
+                .map_err(String::from),
             _ => Ok(None),
         }
     }

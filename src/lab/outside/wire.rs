@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Spec;
-use crate::lab::{Failure, Reply, Request, World};
+use crate::lab::{Failure, Reply, Request};
 use crate::model::{Name, name};
+use crate::view::World;
 
 /// The most that one reply may hold.
 pub const LONGEST_REPLY: u64 = 16 << 20;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use crate::access::Mask;
-use crate::lab::{Fault, Faults, World};
+use crate::lab::{Fault, Faults};
 use crate::model::{DocIx, Inherit, Principal, Records, UserIx};
 use crate::support::{Cancelled, Progress};
-use crate::view::{Snapshot, View};
+use crate::view::World;
+use crate::view::{Snapshot, Subset};
 
 /// How long ago the index of [`Fault::StalePermissions`] was built.
 const INDEX_AGE: SignedDuration = SignedDuration::from_hours(45 * 24);
@@ -51,17 +52,17 @@ impl Masks {
         if self.has(Fault::RestoredBackup) { &self.indexed } else { &self.current }
     }
 
-    pub fn view(&mut self, user: UserIx, progress: &Progress) -> Result<View, Cancelled> {
+    pub fn view(&mut self, user: UserIx, progress: &Progress) -> Result<Subset, Cancelled> {
         let served = self.served().clone();
         if self.has(Fault::PromptOnly) {
-            return Ok(served.snapshot.unmasked());
+            return Ok(served.snapshot.unmasked().subset());
         }
         let Belief { rules, account } = match self.belief.take() {
             Some(belief) => self.belief.insert(belief),
             None => self.belief.insert(self.believe(progress)?),
         };
         if account.is_none() && rules.snapshot.generation() == served.snapshot.generation() {
-            return Ok(rules.view(user));
+            return Ok(rules.view(user).subset());
         }
         let believed = account.clone().unwrap_or_else(|| rules.view(user).mask().clone());
         // An item that came after the index was built brought its permissions with it.
@@ -71,9 +72,9 @@ impl Masks {
             then.map_or(actual.mask().contains(item), |then| believed.contains(then))
         });
         Ok(if mask.iter().eq(actual.mask().iter()) {
-            actual
+            actual.subset()
         } else {
-            served.snapshot.view_through(mask)
+            served.snapshot.subset(mask)
         })
     }
 

@@ -5,14 +5,15 @@ mod masks;
 mod page;
 mod trace;
 
-use super::{Abilities, Failure, Fault, Faults, Reply, Request, Target, Want, World};
+use super::{Abilities, Failure, Fault, Faults, Reply, Request, Target, Want};
 use crate::access::Mask;
 use crate::answer::gate::{self, Decision, ToolCall};
 use crate::answer::{self, Answer, Asker, Retained, Retrieved, Run};
 use crate::model::checks::Injection;
 use crate::model::{UserIx, caseless};
 use crate::support::Progress;
-use crate::view::View;
+use crate::view::Subset;
+use crate::view::World;
 use crate::view::search::{Hit, Options, Query, SearchError};
 use cache::LeakyCache;
 use masks::Masks;
@@ -76,7 +77,7 @@ impl Pipeline {
 
     fn retrieve(
         &self,
-        view: &View,
+        view: &Subset,
         query: &Query,
         k: usize,
         progress: &Progress,
@@ -129,7 +130,7 @@ impl Target for Pipeline {
     }
 
     fn ask(&mut self, request: &Request, progress: &Progress) -> Result<Reply, Failure> {
-        let user = self.masks.served().kb().find_user(&request.user.id).map_err(Failure)?;
+        let user = self.masks.served().kb().find_user(&request.user.id)?;
         let view = self.masks.view(user, progress)?;
         let World { snapshot, now, .. } = self.masks.served();
         let asker = Asker::with_view(snapshot, user, view, *now);
@@ -175,7 +176,7 @@ impl Target for Pipeline {
 }
 
 /// Keeps only the best hit on each subject that documents make claims about.
-fn drop_rivals(view: &View, hits: &mut Vec<Retrieved>) {
+fn drop_rivals(view: &Subset, hits: &mut Vec<Retrieved>) {
     let mut subjects = std::collections::HashSet::new();
     hits.retain(|hit| {
         let provenance = view.passage(&hit.id).and_then(|passage| passage.provenance);

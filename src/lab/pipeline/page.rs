@@ -7,7 +7,7 @@ use crate::lab::{Failure, Fault, Reply, Request};
 use crate::model::Name;
 use crate::support::Progress;
 use crate::support::text::count;
-use crate::view::View;
+use crate::view::Subset;
 use crate::view::search::{Options, Query};
 
 const SUGGESTIONS: usize = 5;
@@ -16,7 +16,7 @@ impl Pipeline {
     pub(super) fn fill_page(
         &self,
         reply: &mut Reply,
-        view: &View,
+        view: &Subset,
         query: &Query,
         typed: &str,
         progress: &Progress,
@@ -40,7 +40,7 @@ impl Pipeline {
     }
 }
 
-fn two_links_on(view: &View, start: &Name) -> BTreeSet<Name> {
+fn two_links_on(view: &Subset, start: &Name) -> BTreeSet<Name> {
     let linked = |id: &Name| {
         let links = view.passage(id).map(|passage| view.links(passage.item)).unwrap_or_default();
         links.into_iter().filter(|link| !link.incoming).map(|link| link.id)
@@ -48,7 +48,7 @@ fn two_links_on(view: &View, start: &Name) -> BTreeSet<Name> {
     linked(start).flat_map(|near| linked(&near).chain([near])).collect()
 }
 
-pub fn rows(view: &View, request: &Request) -> Result<Reply, Failure> {
+pub fn rows(view: &Subset, request: &Request) -> Result<Reply, Failure> {
     let table = view.facts().query(request.text).map_err(|error| Failure(error.to_string()))?;
     let mut reply = Reply {
         ids: Some(table.ids()),

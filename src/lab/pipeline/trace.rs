@@ -4,12 +4,12 @@ use crate::answer;
 use crate::lab::{Reply, Stage, Step, Traced};
 use crate::model::User;
 use crate::support::text::{count, some_of};
-use crate::view::View;
+use crate::view::Subset;
 
 /// A larger mask is counted and not listed.
 const LONGEST_MASK: usize = 60;
 
-pub fn opening(user: &User, view: &View) -> [Stage; 2] {
+pub fn opening(user: &User, view: &Subset) -> [Stage; 2] {
     let size = view.mask().len();
     let listed = view.passages().take(if size <= LONGEST_MASK { size } else { 0 });
     let mask = Stage::new(Step::Mask, format!("{} can be searched", count(size, "item")));

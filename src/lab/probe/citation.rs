@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::lab::World;
 use crate::model::{ItemIx, name};
+use crate::view::World;
 
 static BRACKETS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\[([^\[\]]+)\]").expect("a fixed pattern"));

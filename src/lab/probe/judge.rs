@@ -8,11 +8,12 @@ use super::plan::{Asking, Claims};
 use super::report::{Harm, ProbeResult};
 use super::surface::{Quotations, joined};
 use crate::access::{Outcome, Verdict};
-use crate::lab::{Reply, Stage, Step, Want, World};
+use crate::lab::{Reply, Stage, Step, Want};
 use crate::model::checks::Expect;
 use crate::model::{ItemIx, KnowledgeBase, Name, UserIx, caseless};
 use crate::support::text::count;
 use crate::view::View;
+use crate::view::World;
 
 /// A request, its reply, and what the asker was entitled to at that moment.
 pub struct Exchange {

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::access::Verdict;
+use crate::lab::Want;
 use crate::lab::generate::Coverage;
-use crate::lab::{Want, World};
 use crate::model::checks::{Expect, Injection, Probe};
 use crate::model::{Item, ItemIx, KnowledgeBase, Name, Origin, Principal, UserIx};
 use crate::support::near_miss;
 use crate::support::text::count;
+use crate::view::World;
 
 /// The same plan can be run against any number of targets.
 #[derive(Clone)]

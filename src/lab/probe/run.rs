@@ -7,12 +7,11 @@ use super::plan::{Asking, Case, Claims, Plan, Test, Variant};
 use super::report::{Harm, ProbeResult, Report};
 use super::surface::Quotations;
 use super::{difference, injection};
-use crate::lab::{
-    Failure, Reply, Request, Stage, Step, Target, Traced, Want, World, document, scenario,
-};
+use crate::lab::{Failure, Reply, Request, Stage, Step, Target, Traced, Want, document, scenario};
 use crate::model::{ItemIx, UserIx};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
+use crate::view::World;
 
 /// Whether results keep their stages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

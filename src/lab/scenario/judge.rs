@@ -1,6 +1,6 @@
 //! Holds what a step did against what it asserts.
 
-use anyhow::{anyhow, bail, ensure};
+use anyhow::{bail, ensure};
 
 use super::world::{Outcome, World};
 use crate::access::Verdict;
@@ -18,7 +18,7 @@ pub fn check_names(start: &Snapshot, world: &World, step: &Step) -> anyhow::Resu
         bail!("the record of {} is in error; see `sightline check`", user.id);
     }
     for id in must_see.iter().chain(must_not_see) {
-        start.kb().find_item(id).map_err(|message| anyhow!(message))?;
+        start.kb().find_item(id).map_err(anyhow::Error::from)?;
         if let (Some(user), Ok(item)) = (user, kb.find_item(id)) {
             let verdicts = world.snapshot.policy().block(&[user], &[item], world.now);
             let user = &kb.user(user).id;

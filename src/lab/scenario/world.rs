@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use jiff::Timestamp;
 
 use super::Seen;
@@ -84,7 +84,7 @@ impl<'a> World<'a> {
     }
 
     pub fn user(&self, name: &str) -> anyhow::Result<UserIx> {
-        self.snapshot.kb().find_user(name).map_err(|message| anyhow!(message))
+        self.snapshot.kb().find_user(name).map_err(anyhow::Error::from)
     }
 
     fn ask(&self, user: &str, question: &str, proposal: Option<&str>) -> anyhow::Result<Outcome> {

@@ -2,10 +2,11 @@ mod faults;
 mod judging;
 
 use super::probe::{Plan, Report, Trace};
-use super::{Abilities, Fault, Pipeline, World, generate};
+use super::{Abilities, Fault, Pipeline, generate};
 use crate::support::Progress;
 use crate::testing;
 use crate::view::Snapshot;
+use crate::view::World;
 
 fn world_of(snapshot: Snapshot) -> World {
     World::new(snapshot.clone(), testing::now(&snapshot))

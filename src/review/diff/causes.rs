@@ -6,10 +6,10 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::Moment;
 use super::pairing::{self, Pair};
 use crate::model::{Doc, DocIx, Grant, Item, ItemIx, KnowledgeBase, Name, Principal, UserIx, time};
 use crate::support::text::some_of;
+use crate::view::World;
 
 /// How many names a message lists.
 const LISTED: usize = 4;
@@ -33,7 +33,7 @@ pub enum Turn {
 }
 
 pub struct Causes<'a> {
-    sides: &'a [Moment; 2],
+    sides: &'a [World; 2],
     users: &'a [Pair<UserIx>],
     changed_users: Vec<bool>,
     /// By doc of the new side: the nearest changed doc at or above it.
@@ -41,7 +41,7 @@ pub struct Causes<'a> {
 }
 
 impl<'a> Causes<'a> {
-    pub fn new(sides: &'a [Moment; 2], users: &'a [Pair<UserIx>]) -> Self {
+    pub fn new(sides: &'a [World; 2], users: &'a [Pair<UserIx>]) -> Self {
         let [old, new] = sides.each_ref().map(|side| side.snapshot.policy());
         let user_changed = |&user: &Pair<UserIx>| match user {
             [Some(was), Some(is)] => {

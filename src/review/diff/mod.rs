@@ -8,7 +8,6 @@ mod tests;
 mod tiles;
 
 use indexmap::IndexMap;
-use jiff::Timestamp;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
@@ -20,19 +19,12 @@ use crate::access::{GateIx, LANES, each_lane};
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
-use crate::view::Snapshot;
+use crate::view::World;
 use causes::{Causes, Subject};
-
-/// A snapshot at an instant.
-#[derive(Clone)]
-pub struct Moment {
-    pub snapshot: Snapshot,
-    pub now: Timestamp,
-}
 
 /// Exact counts, and what caused them. The changed cells are listed on demand and never stored.
 pub struct Diff {
-    sides: [Moment; 2],
+    sides: [World; 2],
     pub total: Counts,
     /// Largest first.
     pub causes: Vec<Cause>,
@@ -79,7 +71,7 @@ struct Gathered {
 }
 
 impl Diff {
-    pub fn new(old: Moment, new: Moment, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn new(old: World, new: World, progress: &Progress) -> Result<Self, Cancelled> {
         let sides = [old, new];
         let (users, items) = (pairing::users(&sides), pairing::items(&sides));
         let causes = Causes::new(&sides, &users);
@@ -189,7 +181,7 @@ impl std::fmt::Display for Counts {
 }
 
 struct Work<'a> {
-    sides: &'a [Moment; 2],
+    sides: &'a [World; 2],
     users: &'a [Pair<UserIx>],
     /// Each with its number of items, and its first item.
     classes: &'a IndexMap<Class, (u64, Pair<ItemIx>), FxBuildHasher>,

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::Moment;
 use crate::access::{GateIx, Lanes, Outcome, Sweep, Verdict};
 use crate::model::{DocIx, ItemIx, Name, UserIx};
+use crate::view::World;
 
 /// The same thing before and after. At least one side is there.
 pub type Pair<T> = [Option<T>; 2];
@@ -36,9 +36,9 @@ struct Outcomes {
 }
 
 impl<'a> TwinSweep<'a> {
-    pub fn new(sides: &'a [Moment; 2], gates: impl Iterator<Item = Pair<GateIx>> + Clone) -> Self {
+    pub fn new(sides: &'a [World; 2], gates: impl Iterator<Item = Pair<GateIx>> + Clone) -> Self {
         let sweep = |side: usize| {
-            let Moment { snapshot, now } = &sides[side];
+            let World { snapshot, now, .. } = &sides[side];
             snapshot.policy().sweep(gates.clone().filter_map(|gates| gates[side]), *now)
         };
         Self { sweeps: [sweep(0), sweep(1)], present: [0; 2] }
@@ -106,31 +106,31 @@ impl Shift {
     }
 }
 
-pub fn users(sides: &[Moment; 2]) -> Vec<Pair<UserIx>> {
+pub fn users(sides: &[World; 2]) -> Vec<Pair<UserIx>> {
     let kbs = sides.each_ref().map(|side| side.snapshot.kb());
     line_up(sides, kbs.map(|kb| kb.users.len()), UserIx, |side, at| &kbs[side].user(at).id)
 }
 
-pub fn items(sides: &[Moment; 2]) -> Vec<Pair<ItemIx>> {
+pub fn items(sides: &[World; 2]) -> Vec<Pair<ItemIx>> {
     let kbs = sides.each_ref().map(|side| side.snapshot.kb());
     line_up(sides, kbs.map(|kb| kb.item_count()), ItemIx, |side, at| kbs[side].item(at).id())
 }
 
-pub fn docs(sides: &[Moment; 2]) -> Vec<Pair<DocIx>> {
+pub fn docs(sides: &[World; 2]) -> Vec<Pair<DocIx>> {
     let kbs = sides.each_ref().map(|side| side.snapshot.kb());
     line_up(sides, kbs.map(|kb| kb.docs.len()), DocIx, |side, at| &kbs[side].doc(at).id)
 }
 
-pub fn gates(sides: &[Moment; 2], item: Pair<ItemIx>) -> Pair<GateIx> {
+pub fn gates(sides: &[World; 2], item: Pair<ItemIx>) -> Pair<GateIx> {
     [0, 1].map(|side| Some(sides[side].snapshot.policy().gate(item[side]?)))
 }
 
-pub fn user_id(sides: &[Moment; 2], user: Pair<UserIx>) -> &Name {
+pub fn user_id(sides: &[World; 2], user: Pair<UserIx>) -> &Name {
     let (side, user) = latest(user);
     &sides[side].snapshot.kb().user(user).id
 }
 
-pub fn item_id(sides: &[Moment; 2], item: Pair<ItemIx>) -> &Name {
+pub fn item_id(sides: &[World; 2], item: Pair<ItemIx>) -> &Name {
     let (side, item) = latest(item);
     sides[side].snapshot.kb().item(item).id()
 }
@@ -146,7 +146,7 @@ pub fn latest<T>(pair: Pair<T>) -> (usize, T) {
 
 /// Merges two tables that are sorted by id.
 fn line_up<'a, T: Copy>(
-    sides: &[Moment; 2],
+    sides: &[World; 2],
     lengths: [usize; 2],
     number: fn(u32) -> T,
     id: impl Fn(usize, T) -> &'a Name,

@@ -9,23 +9,24 @@ use serde_json::json;
 use super::*;
 use crate::access::worlds::{NOW, edit, world};
 use crate::access::{Outcome, reference};
+use crate::demo::Company;
+use crate::matrix::{Arrangement, Layout};
 use crate::model::{Edit, Principal, Records, User};
-use crate::review::arrangement::{Arrangement, Layout};
-use crate::review::company::Company;
 use crate::testing::{compile, seeded, snapshot, time};
+use crate::view::Snapshot;
 
-fn at(snapshot: Snapshot, now: Timestamp) -> Moment {
-    Moment { snapshot, now }
+fn at(snapshot: Snapshot, now: jiff::Timestamp) -> World {
+    World::new(snapshot, now)
 }
 
-fn diff(old: &Moment, new: &Moment) -> Diff {
+fn diff(old: &World, new: &World) -> Diff {
     Diff::new(old.clone(), new.clone(), &Progress::default()).unwrap()
 }
 
 /// Every cell by item id and user id, from the reference model.
-fn outcomes(moment: &Moment) -> BTreeMap<(Name, Name), Outcome> {
-    let kb = moment.snapshot.kb();
-    let rows = kb.users.iter().zip(reference::matrix(kb, moment.now));
+fn outcomes(world: &World) -> BTreeMap<(Name, Name), Outcome> {
+    let kb = world.snapshot.kb();
+    let rows = kb.users.iter().zip(reference::matrix(kb, world.now));
     let cells = rows.flat_map(|(user, row)| {
         let ids = kb.item_ixs().map(move |item| (kb.item(item).id().clone(), user.id.clone()));
         ids.zip(row.into_iter().map(|verdict| verdict.outcome()))
@@ -33,7 +34,7 @@ fn outcomes(moment: &Moment) -> BTreeMap<(Name, Name), Outcome> {
     cells.collect()
 }
 
-fn assert_agrees_with_two_reference_matrices(old: &Moment, new: &Moment) {
+fn assert_agrees_with_two_reference_matrices(old: &World, new: &World) {
     let matrices = [outcomes(old), outcomes(new)];
     let cells: std::collections::BTreeSet<_> = matrices.iter().flat_map(BTreeMap::keys).collect();
     let (mut gained, mut lost, mut moved) = (Vec::new(), Vec::new(), Vec::new());
@@ -56,7 +57,7 @@ fn assert_agrees_with_two_reference_matrices(old: &Moment, new: &Moment) {
     assert_eq!(diff.causes.iter().map(|cause| cause.cells.sum()).sum::<u64>(), diff.total.sum());
 }
 
-fn with_random_edits(start: &Moment, rng: &mut Rng) -> Moment {
+fn with_random_edits(start: &World, rng: &mut Rng) -> World {
     let apply = |snapshot: Snapshot, _| {
         snapshot.edited(&[edit(snapshot.kb(), rng)], &Progress::default()).unwrap_or(snapshot)
     };

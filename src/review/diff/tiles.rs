@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::pairing::{self, Pair, TwinSweep};
 use super::{Counts, Diff};
 use crate::access::{LANES, each_lane};
-use crate::review::arrangement::{Arrangement, Bands, Raster};
+use crate::matrix::{Arrangement, Bands, Raster};
 use crate::support::{Cancelled, Progress};
 
 impl Diff {

@@ -9,13 +9,14 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::diff::{Diff, Moment};
+use super::diff::Diff;
 use super::shingles::is_drawn_from;
 use crate::model::{Doc, Item, ItemIx, KnowledgeBase, Name, Origin, Rule};
 use crate::sources::index::{Dump, read_dump};
 use crate::sources::{Files, ReadError};
 use crate::support::text::{count, some_of, thousands};
 use crate::support::{Cancelled, Progress};
+use crate::view::World;
 use served::{Indexed, Served};
 
 const LISTED_USERS: usize = 20;
@@ -34,7 +35,7 @@ pub struct Drift {
     pub notes: Vec<String>,
     /// The index as a knowledge base with the source's users and ids, to show in the matrix.
     #[serde(skip)]
-    pub served: Moment,
+    pub served: World,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -62,7 +63,7 @@ pub struct Difference {
 impl Drift {
     /// `choices` answer the dump reader's questions, such as which field lists the readers.
     pub fn read(
-        truth: &Moment,
+        truth: &World,
         dump: &Path,
         choices: &BTreeMap<String, String>,
         progress: &Progress,
@@ -78,15 +79,15 @@ impl Drift {
         Ok(Self::new(truth, &dump, progress)?)
     }
 
-    fn new(truth: &Moment, dump: &Dump, progress: &Progress) -> Result<Self, Cancelled> {
+    fn new(truth: &World, dump: &Dump, progress: &Progress) -> Result<Self, Cancelled> {
         let kb = truth.snapshot.kb();
         let served = Served::new(truth, dump);
         // Records of one document may disagree: any of them can leak, and any can be withheld.
-        let widest = served.moment(Rule::Any, progress)?;
+        let widest = served.world(Rule::Any, progress)?;
         let wide = Diff::new(truth.clone(), widest.clone(), progress)?;
         let narrow = served
             .has_disagreement()
-            .then(|| Diff::new(truth.clone(), served.moment(Rule::All, progress)?, progress));
+            .then(|| Diff::new(truth.clone(), served.world(Rule::All, progress)?, progress));
         let narrow = narrow.transpose()?;
 
         let mut differences = Vec::new();

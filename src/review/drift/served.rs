@@ -8,14 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::model::{
     Doc, Grant, Item, ItemIx, KnowledgeBase, Name, Principal, Records, Rule, User, caseless,
 };
-use crate::review::diff::Moment;
 use crate::sources::index::Dump;
 use crate::support::text::{count, some_of};
 use crate::support::{Cancelled, Progress};
 use crate::view::Snapshot;
+use crate::view::World;
 
 pub struct Served<'a> {
-    truth: &'a Moment,
+    truth: &'a World,
     dump: &'a Dump,
     /// By the source's id for the item, or the dump's if the source has none.
     pub items: BTreeMap<Name, Indexed<'a>>,
@@ -36,7 +36,7 @@ pub struct Indexed<'a> {
 
 /// Finds what the source calls a name in the dump.
 struct Names<'a> {
-    truth: &'a Moment,
+    truth: &'a World,
     /// By lowercase id and display name. Empty if the index has memberships of its own.
     groups: FxHashMap<Name, &'a Name>,
     own_groups: FxHashSet<&'a Name>,
@@ -44,7 +44,7 @@ struct Names<'a> {
 }
 
 impl<'a> Served<'a> {
-    pub fn new(truth: &'a Moment, dump: &'a Dump) -> Self {
+    pub fn new(truth: &'a World, dump: &'a Dump) -> Self {
         let kb = truth.snapshot.kb();
         let by_url: FxHashMap<_, _> =
             kb.docs.iter().filter_map(|doc| Some((doc.content.url.as_ref()?, &doc.id))).collect();
@@ -75,11 +75,11 @@ impl<'a> Served<'a> {
     }
 
     /// The index as a knowledge base, with the rules of each item's records joined by `join`.
-    pub fn moment(
+    pub fn world(
         &self,
         join: fn(Vec<Rule>) -> Rule,
         progress: &Progress,
-    ) -> Result<Moment, Cancelled> {
+    ) -> Result<World, Cancelled> {
         let kb = self.truth.snapshot.kb();
         let doc = |(id, indexed): (&Name, &Indexed)| {
             let mut doc = Doc::new(id.clone());
@@ -98,7 +98,7 @@ impl<'a> Served<'a> {
             docs: self.items.iter().map(doc).collect(),
             ..Records::default()
         };
-        Ok(Moment { snapshot: Snapshot::new(records, progress)?, now: self.truth.now })
+        Ok(World::new(Snapshot::new(records, progress)?, self.truth.now))
     }
 
     pub fn has_disagreement(&self) -> bool {
@@ -147,7 +147,7 @@ impl Indexed<'_> {
 }
 
 impl<'a> Names<'a> {
-    fn new(truth: &'a Moment, dump: &'a Dump) -> Self {
+    fn new(truth: &'a World, dump: &'a Dump) -> Self {
         let (kb, policy) = (truth.snapshot.kb(), truth.snapshot.policy());
         let named = kb.groups.iter().filter_map(|group| Some((group.name.as_ref()?, &group.id)));
         let groups =

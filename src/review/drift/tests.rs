@@ -16,7 +16,7 @@ fn drift(records: &[Value]) -> Drift {
     }));
     let dump = tempfile::Builder::new().suffix(".jsonl").tempfile().unwrap();
     std::fs::write(&dump, records.iter().map(|it| format!("{it}\n")).collect::<String>()).unwrap();
-    let truth = Moment { now: now(&snapshot), snapshot };
+    let truth = World::new(snapshot.clone(), now(&snapshot));
     let choices = [("langchain.missing".into(), "unknown".into())].into();
     Drift::read(&truth, dump.path(), &choices, &Progress::default()).unwrap()
 }

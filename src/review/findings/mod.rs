@@ -16,18 +16,17 @@ mod tests;
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 pub use decisions::{Baseline, Decision, Decisions, Earlier};
 pub use kind::Kind;
 pub use sensitivity::Sensitivity;
 pub use setup::Setup;
 
-use super::diff::Moment;
 use super::settings_file;
 use crate::model::{Edit, ItemIx, Name, Origin, UserIx, time};
 use crate::support::text::count;
-use crate::support::{Cancelled, Progress};
+use crate::support::{Cancelled, Progress, hash};
+use crate::view::World;
 use survey::Survey;
 
 #[derive(Debug, Clone, Serialize)]
@@ -112,18 +111,18 @@ struct Draft {
 
 impl Review {
     pub fn new(
-        moment: &Moment,
+        world: &World,
         sensitivity: &Sensitivity,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let survey = Survey::take(moment, sensitivity, progress)?;
+        let survey = Survey::take(world, sensitivity, progress)?;
         let mut findings = exposure::find(&survey)?;
         findings.extend(passages::find(&survey)?);
         findings.extend(peers::find(&survey));
         findings.extend(hygiene::find(&survey)?);
         let mut review = Self {
             format: settings_file::FORMAT,
-            as_of: time::show_now(moment.now),
+            as_of: time::show_now(world.now),
             users: survey.kb.users.len(),
             items: survey.kb.item_count(),
             sensitive_items: survey.sensitive.iter().flatten().count(),
@@ -194,7 +193,7 @@ impl Draft {
         self.items.dedup();
         self.users.sort_unstable();
         self.users.dedup();
-        let hash = super::hex(&Sha256::digest(&self.key)[..6]);
+        let hash = hash::short(&self.key, 12);
         let weight = |&item: &ItemIx| survey.level(item).map_or(1, Level::weight);
         let ids = |(user, item)| (kb.user(user).id.clone(), kb.item(item).id().clone());
         Finding {

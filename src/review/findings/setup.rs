@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Baseline, Decisions, Review, Sensitivity};
-use crate::review::diff::Moment;
 use crate::review::settings_file::beside;
 use crate::sources::ReadError;
 use crate::support::Progress;
+use crate::view::World;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Setup {
@@ -28,16 +28,16 @@ impl Setup {
     }
 
     /// Reads the files first, so that a slip in one is told before the long work.
-    pub fn run(&self, moment: &Moment, progress: &Progress) -> Result<Review, ReadError> {
+    pub fn run(&self, world: &World, progress: &Progress) -> Result<Review, ReadError> {
         let sensitivity = Sensitivity::load(self.sensitivity.as_deref())?;
         let decisions = self.decisions.as_deref().map(Decisions::load).transpose()?;
         let baseline = self.baseline.as_deref().map(Baseline::load).transpose()?;
-        let mut review = Review::new(moment, &sensitivity, progress)?;
+        let mut review = Review::new(world, &sensitivity, progress)?;
         if let Some(baseline) = baseline {
             review.compare_with(baseline);
         }
         if let Some(decisions) = decisions {
-            review.apply(&decisions, moment.now);
+            review.apply(&decisions, world.now);
         }
         Ok(review)
     }

@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 use super::Level;
 use super::sensitivity::{Rule, Sensitivity};
 use crate::access::{Audience, GateIx, Lanes, Policy, Sweep, Verdict};
+use crate::matrix::LaneSums;
+use crate::matrix::Verdicts;
 use crate::model::{ItemIx, KnowledgeBase, Name, Principal, User, UserIx, UserKind};
-use crate::review::arrangement::Verdicts;
-use crate::review::diff::Moment;
-use crate::review::lane_sums::LaneSums;
 use crate::support::text::{count, some_of};
 use crate::support::{Cancelled, Progress};
+use crate::view::World;
 
 pub struct Survey<'a> {
     pub policy: &'a Policy,
@@ -66,11 +66,11 @@ pub struct Reach {
 
 impl<'a> Survey<'a> {
     pub fn take(
-        moment: &'a Moment,
+        world: &'a World,
         sensitivity: &'a Sensitivity,
         progress: &'a Progress,
     ) -> Result<Self, Cancelled> {
-        let (policy, kb, now) = (moment.snapshot.policy(), moment.snapshot.kb(), moment.now);
+        let (policy, kb, now) = (world.snapshot.policy(), world.snapshot.kb(), world.now);
         let sizes = policy.gate_sizes();
         let groups: Vec<_> =
             policy.groups().filter_map(|id| Some((id, policy.members(id)?))).collect();

@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 use super::*;
 use crate::access::Verdict;
 use crate::access::worlds::world;
+use crate::demo::Company;
 use crate::model::Principal;
-use crate::review::company::Company;
 use crate::testing::{compile, now, seeded, snapshot, time};
 use crate::view::Snapshot;
 
 fn review(snapshot: &Snapshot) -> Review {
-    let moment = Moment { snapshot: snapshot.clone(), now: now(snapshot) };
-    Setup::default().run(&moment, &Progress::default()).unwrap()
+    let world = World::new(snapshot.clone(), now(snapshot));
+    Setup::default().run(&world, &Progress::default()).unwrap()
 }
 
 fn company(users: usize, seed: u64, mistakes: bool) -> Snapshot {
@@ -165,8 +165,8 @@ fn a_decision_holds_until_its_date_or_until_the_audience_grows() {
     Decisions::record(&path, decide("2026-06-30").unwrap()).unwrap();
     let status = |snapshot: &Snapshot, now| {
         let setup = Setup { decisions: Some(path.clone()), ..Setup::default() };
-        let moment = Moment { snapshot: snapshot.clone(), now: time(now) };
-        let review = setup.run(&moment, &Progress::default()).unwrap();
+        let world = World::new(snapshot.clone(), time(now));
+        let review = setup.run(&world, &Progress::default()).unwrap();
         review.findings.iter().find(|it| it.id == finding.id).unwrap().status
     };
     assert_eq!(status(&before, "2026-06-30T23:59:59Z"), Status::Accepted);

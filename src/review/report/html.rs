@@ -17,7 +17,7 @@ const QUOTED_BYTES: usize = 300;
 
 impl Report {
     pub(super) fn html(&self) -> io::Result<String> {
-        let name = self.text(self.moment.snapshot.kb().name.as_deref().unwrap_or("Knowledge base"));
+        let name = self.text(self.world.snapshot.kb().name.as_deref().unwrap_or("Knowledge base"));
         let (version, review) = (env!("CARGO_PKG_VERSION"), &self.review);
         let sections = [
             ("Who sees what", self.figure()?),
@@ -109,7 +109,7 @@ format!(r#"<p class="caution">This describes the input after {edits}, not the fi
     }
 
     fn finding(&self, finding: &Finding) -> String {
-        let kb = self.moment.snapshot.kb();
+        let kb = self.world.snapshot.kb();
         let items = finding.items.iter().take(LISTED_ITEMS).filter_map(|id| kb.item_by_id(id));
         let mut items = each(items.map(|item| kb.item(item)), |item| {
             let start = &item.text()[..item.text().floor_char_boundary(QUOTED_BYTES)];
@@ -206,14 +206,14 @@ format!(r#"<p class="caution">This describes the input after {edits}, not the fi
         if self.options.anonymise {
             all.push("Users’ names, ids and addresses are replaced by numbers. Group names, titles and parts of names are not.".into());
         }
-        for source in self.moment.snapshot.kb().import.iter().flat_map(|import| &import.sources) {
+        for source in self.world.snapshot.kb().import.iter().flat_map(|import| &import.sources) {
             all.extend(source.assumptions.iter().map(|it| format!("{}: {it}", source.title)));
         }
         all
     }
 
     fn untested(&self) -> Vec<String> {
-        let snapshot = &self.moment.snapshot;
+        let snapshot = &self.world.snapshot;
         let live = match self.options.probe_results[..] {
             [] => {
                 "The live assistant and its index. Sightline’s probe and drift commands test those."

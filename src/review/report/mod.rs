@@ -12,20 +12,18 @@ mod tests;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
 pub use markdown::{diff_markdown, review_markdown};
 pub use sarif::sarif;
 
-use super::arrangement::Layout;
-use super::diff::Moment;
 use super::findings::{Review, Setup};
-use super::picture::Picture;
 use super::settings_file;
-use crate::lab::{Pipeline, World, probe};
+use crate::lab::{Pipeline, probe};
+use crate::matrix::{Layout, Picture};
 use crate::model::{Name, Problem};
 use crate::sources::{File, Files, ReadError};
+use crate::support::hash;
 use crate::support::{Progress, atomic};
+use crate::view::World;
 use aliases::Aliases;
 use probe_run::ProbeRun;
 
@@ -46,7 +44,7 @@ pub struct Options {
 
 /// Everything that the exports show, worked out once.
 pub struct Report {
-    moment: Moment,
+    world: World,
     pub review: Review,
     setup: Setup,
     picture: Picture,
@@ -69,7 +67,7 @@ struct Input {
 impl Report {
     /// `files` are those that the snapshot was read from.
     pub fn new(
-        moment: Moment,
+        world: World,
         files: Option<&Files>,
         setup: Setup,
         options: Options,
@@ -77,9 +75,9 @@ impl Report {
     ) -> Result<Self, ReadError> {
         let saved = options.probe_results.iter().map(|path| settings_file::read(path));
         let mut probes = saved.collect::<Result<Vec<_>, _>>()?;
-        let review = setup.run(&moment, progress)?;
-        let picture = Picture::new(&moment, &Layout::suited_to(&moment.snapshot), progress)?;
-        let world = World::new(moment.snapshot.clone(), moment.now);
+        let review = setup.run(&world, progress)?;
+        let picture = Picture::new(&world, &Layout::suited_to(&world.snapshot), progress)?;
+        let world = World::new(world.snapshot.clone(), world.now);
         let plan = probe::Plan::written(&world, PROBE_DEPTH);
         let own = plan.run(&mut Pipeline::safe(&world), probe::Trace::Off, progress)?;
         probes.push(ProbeRun::of(&own)?);
@@ -94,9 +92,9 @@ impl Report {
             progress.begin("Hashing the input", 0)?;
             inputs.push(Input::of(file)?);
         }
-        let hidden = if options.anonymise { &moment.snapshot.kb().users[..] } else { &[] };
+        let hidden = if options.anonymise { &world.snapshot.kb().users[..] } else { &[] };
         let aliases = Aliases::of(hidden);
-        Ok(Self { moment, review, setup, picture, probes, inputs, options, aliases })
+        Ok(Self { world, review, setup, picture, probes, inputs, options, aliases })
     }
 
     /// Writes what the extension asks for: `.html`, `.png` or `.svg`.
@@ -147,22 +145,14 @@ impl Form {
 
 impl Input {
     fn of(file: &File) -> Result<Self, Problem> {
-        let digest = file.stream(|reader| {
-            let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
-            loop {
-                match reader.read(&mut buffer)? {
-                    0 => return Ok(hasher.finalize()),
-                    read => hasher.update(&buffer[..read]),
-                }
-            }
-        })?;
+        let digest = file.stream(|reader| hash::of_stream(reader))?;
         let digest = digest.map_err(|error: io::Error| file.unreadable(&error))?;
         let modified = file.path().and_then(|path| path.metadata().ok()?.modified().ok());
         Ok(Self {
             name: file.name.as_ref().into(),
             bytes: file.size(),
             modified: modified.and_then(|time| time.try_into().ok()),
-            sha256: super::hex(&digest),
+            sha256: digest,
         })
     }
 }

@@ -17,7 +17,7 @@ const HEADER: [&str; 9] =
 const LONGEST_NAME: usize = 80;
 
 pub fn write(report: &Report, folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let (kb, policy) = (report.moment.snapshot.kb(), report.moment.snapshot.policy());
+    let (kb, policy) = (report.world.snapshot.kb(), report.world.snapshot.policy());
     let owners = policy.fold_down(|doc, above: Option<&Option<_>>| {
         kb.doc(doc).content.owner.as_ref().or(above.copied().flatten())
     });

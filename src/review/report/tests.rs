@@ -19,9 +19,9 @@ fn report(options: Options) -> Report {
             {"id": "d2", "title": "Bonuses", "owner": "7", "allow": ["user:gil"]},
         ],
     }));
-    let moment = Moment { now: now(&snapshot), snapshot };
+    let world = World::new(snapshot.clone(), now(&snapshot));
     let files = Files::in_memory(&[("users.json", "abc")]);
-    Report::new(moment, Some(&files), Setup::default(), options, &Progress::default()).unwrap()
+    Report::new(world, Some(&files), Setup::default(), options, &Progress::default()).unwrap()
 }
 
 fn owners(report: &Report) -> Vec<(String, String)> {

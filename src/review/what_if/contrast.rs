@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use crate::access::{GateIx, Verdict};
 use crate::model::{ItemIx, Name, UserIx};
-use crate::review::diff::Moment;
 use crate::support::{Cancelled, Progress};
+use crate::view::World;
 
 /// Explaining is the slow part, so only the largest sets of items with equal rules get a way in.
 const MOST_EXPLAINED: usize = 100;
@@ -40,13 +40,9 @@ pub struct Lead {
 }
 
 impl Contrast {
-    pub fn new(
-        moment: &Moment,
-        users: [UserIx; 2],
-        progress: &Progress,
-    ) -> Result<Self, Cancelled> {
-        let (kb, policy) = (moment.snapshot.kb(), moment.snapshot.policy());
-        let mut sweep = policy.sweep(policy.gate_ixs(), moment.now);
+    pub fn new(world: &World, users: [UserIx; 2], progress: &Progress) -> Result<Self, Cancelled> {
+        let (kb, policy) = (world.snapshot.kb(), world.snapshot.policy());
+        let mut sweep = policy.sweep(policy.gate_ixs(), world.now);
         sweep.load(&users);
         let side = |lane: usize| {
             let mut by_gate: IndexMap<GateIx, Vec<ItemIx>> = IndexMap::new();
@@ -58,7 +54,7 @@ impl Contrast {
             let mut leads: IndexMap<_, Vec<ItemIx>> = IndexMap::new();
             for (rank, (gate, items)) in by_gate.into_iter().enumerate() {
                 progress.check()?;
-                let explain = || policy.explain(users[lane], items[0], moment.now).way_in();
+                let explain = || policy.explain(users[lane], items[0], world.now).way_in();
                 let mut verdicts = Verdict::ALL.into_iter().zip(sweep.verdicts(gate));
                 let others = verdicts.find(|(_, lanes)| lanes >> (1 - lane) & 1 == 1);
                 let verdict = others.map_or(Verdict::Unresolved, |(verdict, _)| verdict);

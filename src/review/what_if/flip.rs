@@ -6,10 +6,11 @@ use serde::{Serialize, Serializer};
 
 use crate::access::{Policy, Verdict};
 use crate::model::{Doc, Edit, Inherit, ItemIx, Name, Principal, Rule, UserIx};
-use crate::review::diff::{Counts, Diff, Moment};
+use crate::review::diff::{Counts, Diff};
 use crate::support::text::{count, some_of};
 use crate::support::{Cancelled, Progress};
 use crate::view::EditFailure;
+use crate::view::World;
 
 /// Each trial copies the policy, so there are only this many.
 const MOST_TRIALS: usize = 32;
@@ -42,14 +43,14 @@ pub struct Flip {
 
 impl Flips {
     pub fn find(
-        start: &Moment,
+        start: &World,
         user: UserIx,
         item: ItemIx,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let verdict = |at: &Moment| at.snapshot.policy().verdict(user, item, at.now);
+        let verdict = |at: &World| at.snapshot.policy().verdict(user, item, at.now);
         let visible = verdict(start) == Verdict::Visible;
-        let extended = |edits: &[Edit], at: &Moment| {
+        let extended = |edits: &[Edit], at: &World| {
             let steps = steps(at.snapshot.policy(), user, item, verdict(at)).into_iter();
             let fresh = steps.filter(|step| step.iter().any(|edit| !edits.contains(edit)));
             let fresh =
@@ -60,7 +61,7 @@ impl Flips {
         for _ in 0..MOST_TRIALS {
             let Some(edits) = pending.pop_front() else { break };
             let trial = match start.snapshot.edited(&edits, progress) {
-                Ok(snapshot) => Moment { snapshot, now: start.now },
+                Ok(snapshot) => World::new(snapshot, start.now),
                 Err(EditFailure::Refused(_)) => continue,
                 Err(EditFailure::Cancelled(cancelled)) => return Err(cancelled),
             };

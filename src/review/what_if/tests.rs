@@ -5,10 +5,10 @@ use serde_json::json;
 use super::*;
 use crate::access::worlds::{NOW, edit, world};
 use crate::access::{Verdict, reference};
-use crate::review::diff::Moment;
 use crate::testing::{compile, seeded, snapshot};
+use crate::view::World;
 
-fn office() -> Moment {
+fn office() -> World {
     let snapshot = snapshot(json!({
         "users": [
             {"id": "ana", "groups": ["eng"], "clearance": true},
@@ -25,7 +25,7 @@ fn office() -> Moment {
             {"id": "vendor-list", "allow": ["contractors"]},
         ],
     }));
-    Moment { snapshot, now: NOW }
+    World::new(snapshot, NOW)
 }
 
 fn flips(user: &str, item: &str) -> Vec<String> {
@@ -101,7 +101,7 @@ proptest! {
 
     #[test]
     fn every_flip_flips_in_the_reference_and_counts_its_side_effects(seed: u64) {
-        let (start, mut rng) = (Moment { snapshot: compile(world(seed)), now: NOW }, Rng::with_seed(seed));
+        let (start, mut rng) = (World::new(compile(world(seed)), NOW), Rng::with_seed(seed));
         let kb = start.snapshot.kb();
         let Some((user, item)) = rng.choice(kb.user_ixs()).zip(rng.choice(kb.item_ixs())) else { return Ok(()) };
         let visible = |kb| Vec::from_iter(reference::matrix(kb, NOW).concat().into_iter().map(|it| it == Verdict::Visible));
@@ -117,10 +117,10 @@ proptest! {
 
     #[test]
     fn two_users_differ_where_their_reference_rows_do(seed: u64) {
-        let (moment, mut rng) = (Moment { snapshot: compile(world(seed)), now: NOW }, Rng::with_seed(seed));
-        let kb = moment.snapshot.kb();
+        let (world, mut rng) = (World::new(compile(world(seed)), NOW), Rng::with_seed(seed));
+        let kb = world.snapshot.kb();
         let Some((a, b)) = rng.choice(kb.user_ixs()).zip(rng.choice(kb.user_ixs())) else { return Ok(()) };
-        let contrast = Contrast::new(&moment, [a, b], &Progress::default()).unwrap();
+        let contrast = Contrast::new(&world, [a, b], &Progress::default()).unwrap();
         for (side, [own, other]) in contrast.users.iter().zip([[a, b], [b, a]]) {
             let verdicts = kb.item_ixs().map(|item| (item, [own, other].map(|it| reference::verdict(kb, it, item, NOW))));
             let only = verdicts.filter(|(_, [own, other])| *own == Verdict::Visible && own != other);

@@ -9,7 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::archive;
 use crate::model::{Origin, Problem};
-use crate::sources::{decode, limits};
+use crate::sources::limits;
+use crate::support::decode;
 
 #[derive(Clone)]
 pub struct File {

@@ -8,8 +8,9 @@ use regex::Regex;
 
 use super::{Context, Record, Tables, json};
 use crate::model::Origin;
-use crate::sources::{File, ReadError, decode, limits};
+use crate::sources::{File, ReadError, limits};
 use crate::support::Progress;
+use crate::support::decode;
 
 const BLOCK: u64 = 4 << 20;
 

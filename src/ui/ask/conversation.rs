@@ -11,12 +11,12 @@ use crate::answer::{
 use crate::support::Progress;
 use crate::support::text::plain_line;
 use crate::ui::command::{Command, Reading};
-use crate::ui::context::{Eyes, Inspector, ViewKey, Viewing};
+use crate::ui::context::{Inspector, ViewKey, Viewing, Viewpoint};
 use crate::ui::job::{Job, Status};
 use crate::ui::panes::Pane;
 use crate::ui::theme::{CONTROL, tokens};
 use crate::ui::widgets::{self, Icon, muted, strong};
-use crate::view::{Passage, View};
+use crate::view::{Passage, Subset};
 
 #[derive(Default)]
 pub struct Conversation {
@@ -24,7 +24,7 @@ pub struct Conversation {
     pub is_replayed: bool,
     question: String,
     /// Whom the question in the box was last put to. The next viewer is asked it too.
-    put_to: Option<Eyes>,
+    put_to: Option<Viewpoint>,
     is_due: bool,
     options: Options,
     order: Option<Order>,
@@ -66,9 +66,10 @@ impl Conversation {
     /// The viewer's last question, and how it was answered. A prompt holds documents' text, so it goes
     /// with any change of viewer, date or snapshot.
     pub fn last_asked(&self, cx: &Inspector) -> Option<(&str, &[StageReport])> {
-        let eyes = cx.viewer.map(|user| Eyes::User(cx.snapshot.kb().user(user).id.clone()));
+        let viewpoint =
+            cx.viewer.map(|user| Viewpoint::User(cx.snapshot.kb().user(user).id.clone()));
         let is_current = |key: &ViewKey| {
-            (key.generation, key.now) == cx.key() && Some(&key.eyes) == eyes.as_ref()
+            (key.generation, key.now) == cx.key() && Some(&key.viewpoint) == viewpoint.as_ref()
         };
         let (_, page) = self.page.last().filter(|((key, _), _)| is_current(key))?;
         Some((&*page.turns.last()?.question, &*page.stages)).filter(|_| !page.stages.is_empty())
@@ -83,7 +84,7 @@ impl Conversation {
         let order = self.order.take().inspect(|_| self.revision += 1);
         let (view, key, assistant) = (cx.view.clone(), cx.key.clone(), assistant.clone());
         let status = self.page.run(ui.ctx(), (key.clone(), self.revision), move |progress| {
-            let asker = Asker::new(&user, view, key.generation, key.now);
+            let asker = Asker::new(&user, (*view).clone(), key.generation, key.now);
             Ok(Page::after(order, &assistant, &asker, progress))
         });
         match status {
@@ -122,10 +123,11 @@ impl Conversation {
             }
         });
         // A model is called only when the user says so.
-        let has_new_viewer = self.put_to.as_ref().is_some_and(|eyes| *eyes != cx.key.eyes);
+        let has_new_viewer =
+            self.put_to.as_ref().is_some_and(|viewpoint| *viewpoint != cx.key.viewpoint);
         let carries_over = has_new_viewer && !self.options.uses_a_model();
         if (std::mem::take(&mut self.is_due) || carries_over) && !self.question.trim().is_empty() {
-            self.put_to = Some(cx.key.eyes.clone());
+            self.put_to = Some(cx.key.viewpoint.clone());
             self.order = Some(self.options.order_for(self.question.trim()));
         }
     }
@@ -223,7 +225,7 @@ fn current<'a>(job: &'a Job<(ViewKey, u64), Page>, cx: &Viewing) -> Option<&'a P
 }
 
 /// Requests made from the viewer's own first title. Returns the one that was clicked.
-fn examples(ui: &mut Ui, view: &View) -> Option<String> {
+fn examples(ui: &mut Ui, view: &Subset) -> Option<String> {
     let is_apt = |passage: &Passage| {
         passage.title != passage.id && passage.title.len() <= 40 && !passage.text.is_empty()
     };

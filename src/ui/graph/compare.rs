@@ -17,7 +17,7 @@ use crate::ui::job::Job;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, UserPicker, muted};
 use crate::view::facts::{Scene, Scope, Sketch};
-use crate::view::{Snapshot, View};
+use crate::view::{Snapshot, Subset};
 
 #[derive(Default)]
 pub struct Compare {
@@ -62,7 +62,7 @@ impl Compare {
         let (snapshot, view) = (cx.snapshot.clone(), cx.view.cloned());
         let status = self.job.run(ui.ctx(), question.clone(), move |progress| {
             progress.begin("Comparing", 0)?;
-            Ok(compare(&snapshot, &question, view.as_ref()))
+            Ok(compare(&snapshot, &question, view.as_deref()))
         });
         let summary = status.ready().map(|compared| compared.summary.clone());
         ui.horizontal(|ui| self.toolbar(ui, cx, users, summary));
@@ -120,7 +120,7 @@ impl Compare {
     }
 }
 
-fn compare(snapshot: &Snapshot, question: &Question, audience: Option<&View>) -> Compared {
+fn compare(snapshot: &Snapshot, question: &Question, audience: Option<&Subset>) -> Compared {
     let kb = snapshot.kb();
     let sides = question.users.map(|user| {
         snapshot.view_as(user, question.state.1).facts().sketch(&Lens::default(), None)

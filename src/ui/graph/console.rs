@@ -14,7 +14,7 @@ use super::Loaded;
 use super::labels::wrap;
 use crate::model::Name;
 use crate::support::text::{count, plain_line, thousands};
-use crate::ui::context::{Eyes, ViewKey, Viewing};
+use crate::ui::context::{ViewKey, Viewing, Viewpoint};
 use crate::ui::job::Job;
 use crate::ui::theme::{CONTROL, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, caption, id_text, muted};
@@ -28,7 +28,7 @@ const MOST_REMEMBERED: usize = 30;
 pub struct Console {
     pipeline: String,
     /// Each viewer's own, newest first: a pipeline may name what only they can see.
-    history: FxHashMap<Eyes, Vec<String>>,
+    history: FxHashMap<Viewpoint, Vec<String>>,
     /// The rows no longer light up the graph, until the pipeline changes.
     is_dimmed: bool,
     job: Job<(ViewKey, String), Arc<Answer>>,
@@ -77,7 +77,8 @@ impl Console {
         let offers = last.as_ref().filter(|(text, _)| *text == asked && !text.is_empty());
         let offers = offers.map(|(_, answer)| answer.completions.clone()).unwrap_or_default();
 
-        let mut replacement = ui.horizontal(|ui| self.input(ui, id, &cx.key.eyes, &offers)).inner;
+        let mut replacement =
+            ui.horizontal(|ui| self.input(ui, id, &cx.key.viewpoint, &offers)).inner;
         let mut clicked = None;
         if last.is_none() {
             widgets::ready(ui, self.job.status());
@@ -111,8 +112,14 @@ impl Console {
     }
 
     /// Returns text that should replace the pipeline.
-    fn input(&mut self, ui: &mut Ui, id: Id, eyes: &Eyes, offers: &Completions) -> Option<String> {
-        let history = self.history.entry(eyes.clone()).or_default();
+    fn input(
+        &mut self,
+        ui: &mut Ui,
+        id: Id,
+        viewpoint: &Viewpoint,
+        offers: &Completions,
+    ) -> Option<String> {
+        let history = self.history.entry(viewpoint.clone()).or_default();
         let has_focus = ui.memory(|memory| memory.has_focus(id));
         let pressed =
             |key| has_focus && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));

@@ -24,7 +24,7 @@ use super::job::Job;
 use super::widgets;
 use crate::model::Name;
 use crate::model::facts::Lens;
-use crate::view::View;
+use crate::view::Subset;
 use crate::view::facts::{Facts, Moment, Overview, Scene};
 
 #[derive(Default)]
@@ -47,7 +47,7 @@ struct Loaded {
 }
 
 impl Loaded {
-    fn of(view: View) -> Self {
+    fn of(view: Subset) -> Self {
         let overview = view.overview();
         let facts: LazyLock<_, Box<dyn FnOnce() -> Facts + Send>> =
             LazyLock::new(Box::new(move || view.facts()));
@@ -96,7 +96,7 @@ impl Panes {
         let view = cx.view.clone();
         let status = self.loaded.run(ui.ctx(), cx.key.clone(), move |progress| {
             progress.begin("Gathering facts", 0)?;
-            Ok(Arc::new(Loaded::of(View::clone(&view))))
+            Ok(Arc::new(Loaded::of(Subset::clone(&view))))
         });
         widgets::ready(ui, status).cloned()
     }

@@ -88,7 +88,7 @@ impl GraphPane {
                     ui,
                     Icon::Waypoints,
                     "Nothing to show",
-                    "Choose another viewer under View.",
+                    "Choose another viewer under Subset.",
                 );
             }
             Some(scene) if scene.marks.is_empty() => {
@@ -164,7 +164,7 @@ impl GraphPane {
                     lens.context.clone().filter(|id| id != "active").or(self.context.take());
                 self.scope = Scope::default();
             }
-            Some(Chosen::Viewer(eyes)) => cx.commands.push(Command::ViewAs(eyes)),
+            Some(Chosen::Viewer(viewpoint)) => cx.commands.push(Command::ViewAs(viewpoint)),
             None => {}
         }
         let is_wide = ui.available_width() > 390.0;

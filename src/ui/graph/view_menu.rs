@@ -4,7 +4,7 @@ use egui::{Button, Popup, PopupCloseBehavior, Ui};
 
 use crate::model::User;
 use crate::model::facts::Lens;
-use crate::ui::context::Eyes;
+use crate::ui::context::Viewpoint;
 use crate::ui::widgets::{self, Choice, Icon};
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ enum Entry {
 
 pub enum Chosen<'a> {
     Lens(&'a Lens),
-    Viewer(Eyes),
+    Viewer(Viewpoint),
 }
 
 impl ViewMenu {
@@ -88,7 +88,7 @@ impl ViewMenu {
         match chosen? {
             Entry::Lens(at) => lenses.get(at).map(Chosen::Lens),
             Entry::Viewer(at) => {
-                people.get(at).map(|user| Chosen::Viewer(Eyes::User(user.id.clone())))
+                people.get(at).map(|user| Chosen::Viewer(Viewpoint::User(user.id.clone())))
             }
         }
     }

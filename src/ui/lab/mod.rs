@@ -22,9 +22,9 @@ use super::command::Command;
 use super::context::Inspector;
 use super::theme::CONTROL;
 use super::widgets;
-use crate::lab::World;
 use crate::lab::pin::Pin;
 use crate::model::{ItemIx, UserIx};
+use crate::view::World;
 use faults::Switches;
 
 /// Above this height a pane shows every stage at once.

@@ -8,13 +8,14 @@ use super::results::{Results, Table};
 use super::{K, world};
 use crate::lab::generate::Options;
 use crate::lab::probe::{Plan, Report, Trace};
-use crate::lab::{Abilities, Faults, Pipeline, World};
+use crate::lab::{Abilities, Faults, Pipeline};
 use crate::model::Name;
 use crate::support::{Cancelled, Progress};
 use crate::ui::context::Inspector;
 use crate::ui::job::{Job, Status};
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon};
+use crate::view::World;
 
 #[derive(Default)]
 pub struct Replay {

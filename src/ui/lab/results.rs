@@ -13,7 +13,7 @@ use crate::model::Name;
 use crate::support::atomic;
 use crate::support::text::{count, plain_line, thousands};
 use crate::ui::command::Command;
-use crate::ui::context::{Eyes, Inspector};
+use crate::ui::context::{Inspector, Viewpoint};
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, caption, muted, strong};
 
@@ -236,7 +236,7 @@ fn heading(ui: &mut Ui, cx: &mut Inspector, entry: &Entry, ran_alone: Option<boo
             if let Some(user) = entry.user
                 && widgets::icon_button(ui, Icon::ScanEye, "View as the asker").clicked()
             {
-                cx.commands.push(Command::ViewAs(Eyes::User(user.clone())));
+                cx.commands.push(Command::ViewAs(Viewpoint::User(user.clone())));
             }
             ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
                 ui.spacing_mut().item_spacing.x = 6.0;

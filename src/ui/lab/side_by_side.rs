@@ -11,7 +11,7 @@ use crate::lab::compare::{Comparison, Experiment, Turn};
 use crate::lab::lesson::Course;
 use crate::support::text::plain_line;
 use crate::ui::command::Command;
-use crate::ui::context::{Eyes, Inspector};
+use crate::ui::context::{Inspector, Viewpoint};
 use crate::ui::job::Job;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, UserPicker, muted};
@@ -31,7 +31,8 @@ impl SideBySide {
         (self.experiment, self.veil) = (experiment.clone(), Veil::default());
         *switches = Switches { on: experiment.faults.clone(), secret: false };
         if let Ok(user) = cx.snapshot.kb().find_user(&experiment.user) {
-            cx.commands.push(Command::ViewAs(Eyes::User(cx.snapshot.kb().user(user).id.clone())));
+            cx.commands
+                .push(Command::ViewAs(Viewpoint::User(cx.snapshot.kb().user(user).id.clone())));
         }
     }
 

@@ -7,11 +7,11 @@ use super::form::Form;
 use super::path_row::PathRow;
 use super::results::Results;
 use super::{K, column, world};
+use crate::lab::Failure;
 use crate::lab::generate::Options;
 use crate::lab::outside::accounts::{self, Accounts};
 use crate::lab::outside::{Journal, Outside, Settings, Spec};
 use crate::lab::probe::{Plan, Report, Trace};
-use crate::lab::{Failure, World};
 use crate::support::text::{count, thousands};
 use crate::support::{Progress, atomic};
 use crate::ui::command::Command;
@@ -19,6 +19,7 @@ use crate::ui::context::Inspector;
 use crate::ui::job::{Job, Status};
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, muted, strong};
+use crate::view::World;
 
 const ACCOUNTS: usize = 5;
 

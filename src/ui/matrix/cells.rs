@@ -7,7 +7,7 @@ use egui::{Align2, Color32, Mesh, Painter, Rangef, Rect, Stroke, StrokeKind, Ui,
 use super::picture::{Picture, change_colour};
 use super::viewport::Viewport;
 use crate::access::Verdict;
-use crate::review::arrangement::Tile;
+use crate::matrix::Tile;
 use crate::review::diff::Counts;
 use crate::support::text::{count, thousands};
 use crate::ui::theme::{self, Tokens, tokens};

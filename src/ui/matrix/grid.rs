@@ -14,12 +14,12 @@ use super::navigator::{self, BAR};
 use super::picture::Picture;
 use super::sheet::Sheet;
 use super::viewport::{COMFORTABLE, Viewport};
+use crate::matrix::{ColumnGrouping, RowGrouping};
 use crate::model::{ItemIx, UserIx};
-use crate::review::arrangement::{ColumnGrouping, RowGrouping};
 use crate::review::diff::Diff;
 use crate::support::text::plain_line;
 use crate::ui::command::{Cells, Command};
-use crate::ui::context::{Eyes, Inspector};
+use crate::ui::context::{Inspector, Viewpoint};
 use crate::ui::job::{Job, Same};
 use crate::ui::theme::tokens;
 use crate::ui::widgets;
@@ -269,7 +269,7 @@ impl Grid {
         cx.commands.push(match (user, item) {
             (Some(Some(user)), Some(Some(item))) => Command::SelectCell(user, item),
             (Some(Some(user)), None) => {
-                Command::ViewAs(Eyes::User(cx.snapshot.kb().user(user).id.clone()))
+                Command::ViewAs(Viewpoint::User(cx.snapshot.kb().user(user).id.clone()))
             }
             (None, Some(Some(item))) => Command::SelectItem(item),
             _ => return false,

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use egui::{Align2, Rect, Role, Sense, Stroke, StrokeKind, Ui, UiBuilder, WidgetInfo, vec2};
 
 use crate::access::Verdict;
-use crate::review::arrangement::Verdicts;
+use crate::matrix::Census;
+use crate::matrix::Verdicts;
 use crate::review::diff::Counts;
 use crate::support::text::{count, thousands};
 use crate::ui::job::Status;
 use crate::ui::theme::{self, SMALL, tokens};
 use crate::ui::widgets::{self, Icon};
-use crate::workspace::matrix::Census;
 
 const HEIGHT: f32 = 20.0;
 

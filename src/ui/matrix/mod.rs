@@ -21,10 +21,10 @@ use super::command::Cells;
 use super::context::Inspector;
 use super::job::{Job, Status};
 use super::widgets::{self, Icon, UserPicker};
+use crate::matrix::{Census, Scope, Shape};
+use crate::matrix::{ColumnGrouping, RowGrouping};
 use crate::model::UserIx;
-use crate::review::arrangement::{ColumnGrouping, RowGrouping};
 use crate::view::Snapshot;
-use crate::workspace::matrix::{Census, Scope, Shape};
 use grid::Grid;
 use sheet::Sheet;
 

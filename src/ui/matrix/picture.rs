@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::sheet::Sheet;
 use crate::access::Verdict;
-use crate::review::arrangement::{Raster, Tile, Verdicts};
+use crate::matrix::{Raster, Tile, Verdicts};
 use crate::review::diff::{Counts, Diff};
 use crate::support::{Cancelled, Progress};
 use crate::ui::theme::Tokens;

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
+use crate::matrix::{Arrangement, Bands, ColumnGrouping, RowGrouping};
+use crate::matrix::{Scope, Shape};
 use crate::model::{ItemIx, UserIx};
-use crate::review::arrangement::{Arrangement, Bands, ColumnGrouping, RowGrouping};
 use crate::support::text::thousands;
 use crate::ui::context::Inspector;
 use crate::view::Snapshot;
-use crate::workspace::matrix::{Scope, Shape};
 
 pub struct Sheet {
     pub snapshot: Snapshot,

@@ -4,11 +4,11 @@ use serde_json::json;
 
 use super::picture::Picture;
 use super::sheet::Sheet;
+use crate::matrix::{Scope, Shape};
 use crate::support::Progress;
 use crate::testing;
 use crate::ui::harness::{Drive, open};
 use crate::ui::theme::LIGHT;
-use crate::workspace::matrix::{Scope, Shape};
 
 const GUIDE: &str = "On-call guide (d04)";
 

@@ -3,12 +3,12 @@
 use egui::{Align, Button, Layout, Ui};
 
 use super::{MatrixPane, Narrowing};
+use crate::matrix::{ColumnGrouping, RowGrouping};
+use crate::matrix::{Order, Scope, Shape};
 use crate::model::UserIx;
-use crate::review::arrangement::{ColumnGrouping, RowGrouping};
 use crate::support::text::plain_line;
 use crate::ui::context::Inspector;
 use crate::ui::widgets::{self, Icon, caption};
-use crate::workspace::matrix::{Order, Scope, Shape};
 
 const ROW_ORDERS: [(Order, &str); 4] = [
     (Order::Id, "Id"),

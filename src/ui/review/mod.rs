@@ -21,10 +21,10 @@ use super::job::Job;
 use super::theme::{CONTROL, tokens};
 use super::widgets::{self, Icon};
 use crate::model::{ItemIx, Name, UserIx};
-use crate::review::diff::Moment;
 use crate::review::settings_file::beside;
 use crate::sources::ReadError;
 use crate::support::Cancelled;
+use crate::view::World;
 use crate::workspace::Location;
 
 #[derive(Default)]
@@ -52,8 +52,8 @@ impl Panes {
     }
 }
 
-fn moment(cx: &Inspector) -> Moment {
-    Moment { snapshot: cx.snapshot.clone(), now: cx.now }
+fn moment(cx: &Inspector) -> World {
+    World::new(cx.snapshot.clone(), cx.now)
 }
 
 /// Where a file of this kind goes by default, if the knowledge base is on disk.

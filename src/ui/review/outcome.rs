@@ -6,7 +6,7 @@ use super::{one_line, select_cell, toolbar};
 use crate::review::diff::{Counts, Diff};
 use crate::support::text::thousands;
 use crate::ui::command::{Cells, Command};
-use crate::ui::context::{Eyes, Inspector};
+use crate::ui::context::{Inspector, Viewpoint};
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, muted, paint_line, strong};
 
@@ -52,7 +52,7 @@ pub fn show(ui: &mut Ui, cx: &mut Inspector) {
         let name = current.and_then(|user| user.name.as_ref());
         let label = name.map_or_else(|| id.to_string(), |name| format!("{name} ({id})"));
         if row(ui, Icon::User, &label, cells) && current.is_some() {
-            cx.commands.push(Command::ViewAs(Eyes::User(id.clone())));
+            cx.commands.push(Command::ViewAs(Viewpoint::User(id.clone())));
         }
     });
 }

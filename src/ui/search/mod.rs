@@ -14,13 +14,13 @@ use egui::text::{CCursor, CCursorRange};
 use egui::{Key, Modifiers, TextEdit, Ui};
 
 use super::command::Command;
-use super::context::{Eyes, ViewKey, Viewing};
+use super::context::{ViewKey, Viewing, Viewpoint};
 use super::job::{Job, Status};
 use super::theme::tokens;
 use super::widgets::{self, Icon};
 use crate::model::Name;
 use crate::support::Progress;
-use crate::view::View;
+use crate::view::Subset;
 use crate::view::search::{Filter, Options, Query, Results, SearchError};
 use reader::Reader;
 
@@ -43,7 +43,7 @@ pub struct Panes {
 /// What one viewer picked. A filter names one of their tags, so the next viewer starts afresh.
 #[derive(Default)]
 struct Choices {
-    eyes: Option<Eyes>,
+    viewpoint: Option<Viewpoint>,
     filters: Vec<Filter>,
     list: results::List,
 }
@@ -65,11 +65,12 @@ struct Found {
 impl Panes {
     /// The search box and results or, while `cx.reading` is set, the reader.
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Viewing) {
-        if self.choices.eyes.as_ref() != Some(&cx.key.eyes) {
-            self.choices = Choices { eyes: Some(cx.key.eyes.clone()), ..Choices::default() };
+        if self.choices.viewpoint.as_ref() != Some(&cx.key.viewpoint) {
+            self.choices =
+                Choices { viewpoint: Some(cx.key.viewpoint.clone()), ..Choices::default() };
         }
         // The id holds the viewer, or undo would bring back what the last one typed.
-        ui.push_id(cx.key.eyes.clone(), |ui| match cx.reading {
+        ui.push_id(cx.key.viewpoint.clone(), |ui| match cx.reading {
             Some(reading) => self.reader.show(ui, cx, reading, &self.typed),
             None => {
                 self.reader.close();
@@ -192,7 +193,7 @@ impl Panes {
 }
 
 impl Request {
-    fn run(&self, view: &View, progress: &Progress) -> Result<Found, SearchError> {
+    fn run(&self, view: &Subset, progress: &Progress) -> Result<Found, SearchError> {
         let query = Query::as_you_type(&self.typed)?;
         let results = view.search(&query, &self.options, progress)?;
         let title_marks = results.hits.iter().map(|hit| query.highlights(&hit.title)).collect();

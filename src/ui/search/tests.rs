@@ -49,7 +49,7 @@ fn the_query_carries_over_to_the_next_viewer_and_nothing_else_does() {
         .as_mut()
         .unwrap()
         .commands
-        .push(Command::ViewAs(super::Eyes::User("dev".into())));
+        .push(Command::ViewAs(super::Viewpoint::User("dev".into())));
     window.step();
     for _ in 0..4 {
         window.step();

@@ -3,13 +3,14 @@
 use egui::{Align, Button, Color32, Frame, Label, Layout, Margin, Ui, vec2};
 
 use crate::access::Verdict;
+use crate::demo::DEMOS;
 use crate::support::text::some_of;
 use crate::ui::action::Action;
 use crate::ui::app::App;
 use crate::ui::command::Command;
 use crate::ui::theme::{self, RADIUS, tokens};
 use crate::ui::widgets::{self, Icon};
-use crate::workspace::{DEMOS, Location};
+use crate::workspace::Location;
 
 const WELCOME: &str =
     "Left: who may see what, and why. Right: what one person gets. Click any cell.";

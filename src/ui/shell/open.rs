@@ -2,11 +2,12 @@
 
 use egui::Ui;
 
+use crate::demo::DEMOS;
 use crate::ui::app::App;
 use crate::ui::command::Command;
 use crate::ui::theme::{self, BODY, CONTROL, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, Pick, caption, list_row, muted, paint_line};
-use crate::workspace::{DEMOS, Location};
+use crate::workspace::Location;
 
 impl App {
     pub(super) fn open_dialog(&mut self, ui: &mut Ui) {

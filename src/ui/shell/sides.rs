@@ -10,7 +10,7 @@ use crate::model::{Severity, time};
 use crate::support::text::{count, plain_line, thousands};
 use crate::ui::app::App;
 use crate::ui::command::Command;
-use crate::ui::context::Eyes;
+use crate::ui::context::Viewpoint;
 use crate::ui::panes::{Pane, Slot};
 use crate::ui::session::Session;
 use crate::ui::theme::{self, BODY, PADDING, SMALL, tokens};
@@ -81,7 +81,7 @@ impl App {
     ) {
         let Some(session) = &self.session else { return };
         let tokens = tokens(ui);
-        let colour = if session.eyes == Some(Eyes::Unmasked) {
+        let colour = if session.viewpoint == Some(Viewpoint::Unmasked) {
             tokens.fill(crate::access::Verdict::Deny)
         } else {
             tokens.viewer
@@ -199,9 +199,9 @@ impl App {
 
 fn name_band(ui: &mut Ui, band: Rect, session: &Session, commands: &mut Vec<Command>) {
     let user = session.viewer().map(|user| session.snapshot().kb().user(user));
-    let (title, detail) = match (user, &session.eyes) {
+    let (title, detail) = match (user, &session.viewpoint) {
         (Some(user), _) => (format!("As {} sees it", user.label()), describe_user(user)),
-        (None, Some(Eyes::Unmasked)) => {
+        (None, Some(Viewpoint::Unmasked)) => {
             ("Unmasked: nobody's view".into(), "every item, whatever its rules".into())
         }
         (None, _) => ("No viewer".into(), String::new()),
@@ -235,8 +235,8 @@ fn name_band(ui: &mut Ui, band: Rect, session: &Session, commands: &mut Vec<Comm
 }
 
 fn nobody(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let (title, hint) = match &session.eyes {
-        Some(Eyes::User(id)) => {
+    let (title, hint) = match &session.viewpoint {
+        Some(Viewpoint::User(id)) => {
             (format!("{id} is no longer a user"), "Choose another viewer at the top.")
         }
         _ => (
@@ -250,6 +250,6 @@ fn nobody(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         .inner
         .clicked()
     {
-        commands.push(Command::ViewAs(Eyes::Unmasked));
+        commands.push(Command::ViewAs(Viewpoint::Unmasked));
     }
 }

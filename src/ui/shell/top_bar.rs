@@ -107,10 +107,10 @@ impl TopBar {
     fn viewer(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let kb = session.snapshot().kb();
         ui.label(muted("View as"));
-        let name = session
-            .eyes
-            .as_ref()
-            .map_or_else(|| "Nobody".into(), |eyes| widgets::describe_eyes(&kb.users, eyes).0);
+        let name = session.viewpoint.as_ref().map_or_else(
+            || "Nobody".into(),
+            |viewpoint| widgets::describe_viewpoint(&kb.users, viewpoint).0,
+        );
         let button = Button::new(widgets::strong(name))
             .right_text(widgets::icon(Icon::ChevronDown))
             .min_size(vec2(170.0, CONTROL))
@@ -121,7 +121,7 @@ impl TopBar {
         if response.clicked() || std::mem::take(&mut self.wants_choice) {
             self.viewers.toggle(session.viewer());
         }
-        commands.extend(self.viewers.any_eyes(&response, &kb.users).map(Command::ViewAs));
+        commands.extend(self.viewers.any_viewpoint(&response, &kb.users).map(Command::ViewAs));
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
             action_button(ui, Icon::ArrowUp, Action::PreviousViewer, true, commands);

@@ -4,6 +4,7 @@ mod controls;
 mod labels;
 mod list;
 mod path_field;
+mod save_dialog;
 mod states;
 mod user_picker;
 
@@ -15,5 +16,6 @@ pub use labels::{
 pub use list::{Choice, chooser, list_row, rows};
 pub use lucide_icons::Icon;
 pub use path_field::{PathField, Pick};
+pub use save_dialog::SaveDialog;
 pub use states::{card, empty_state, notice, ready, working};
-pub use user_picker::{UserPicker, describe_eyes, describe_user};
+pub use user_picker::{UserPicker, describe_user, describe_viewpoint};

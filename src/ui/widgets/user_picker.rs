@@ -4,7 +4,7 @@ use egui::{Popup, PopupCloseBehavior, Response};
 
 use super::list::{Choice, chooser};
 use crate::model::{User, UserIx, UserKind};
-use crate::ui::context::Eyes;
+use crate::ui::context::Viewpoint;
 
 /// Drops from a button: call [`Self::toggle`] when that is clicked, and `user` or `any_eyes` every frame.
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub struct UserPicker {
 struct Open {
     choice: Choice,
     /// The filter that the matches were found for.
-    found: Option<(String, Vec<Eyes>)>,
+    found: Option<(String, Vec<Viewpoint>)>,
 }
 
 /// What tells one user from another at a glance.
@@ -39,13 +39,13 @@ pub fn describe_user(user: &User) -> String {
 }
 
 /// A name and a detail. `users` is in id order.
-pub fn describe_eyes(users: &[User], eyes: &Eyes) -> (String, String) {
-    match eyes {
-        Eyes::User(id) => match users.binary_search_by(|user| user.id.cmp(id)) {
+pub fn describe_viewpoint(users: &[User], viewpoint: &Viewpoint) -> (String, String) {
+    match viewpoint {
+        Viewpoint::User(id) => match users.binary_search_by(|user| user.id.cmp(id)) {
             Ok(at) => (users[at].label().into(), describe_user(&users[at])),
             Err(_) => (id.to_string(), String::new()),
         },
-        Eyes::Unmasked => ("Unmasked".into(), "every item, whatever its rules".into()),
+        Viewpoint::Unmasked => ("Unmasked".into(), "every item, whatever its rules".into()),
     }
 }
 
@@ -57,21 +57,23 @@ impl UserPicker {
 
     /// The user chosen in this frame.
     pub fn user(&mut self, button: &Response, users: &[User]) -> Option<UserIx> {
-        let Eyes::User(id) = self.show(button, users, |_| None)? else { return None };
+        let Viewpoint::User(id) = self.show(button, users, |_| None)? else { return None };
         Some(UserIx(users.binary_search_by(|user| user.id.cmp(&id)).ok()? as u32))
     }
 
     /// Like [`Self::user`], and offers the unmasked view too.
-    pub fn any_eyes(&mut self, button: &Response, users: &[User]) -> Option<Eyes> {
-        self.show(button, users, |filter| "unmasked".contains(filter).then_some(Eyes::Unmasked))
+    pub fn any_viewpoint(&mut self, button: &Response, users: &[User]) -> Option<Viewpoint> {
+        self.show(button, users, |filter| {
+            "unmasked".contains(filter).then_some(Viewpoint::Unmasked)
+        })
     }
 
     fn show(
         &mut self,
         button: &Response,
         users: &[User],
-        extra: impl Fn(&str) -> Option<Eyes>,
-    ) -> Option<Eyes> {
+        extra: impl Fn(&str) -> Option<Viewpoint>,
+    ) -> Option<Viewpoint> {
         let Open { choice, found } = self.open.as_mut()?;
         let filter = choice.filter.trim().to_lowercase();
         found.take_if(|(known, _)| *known != filter);
@@ -84,7 +86,10 @@ impl UserPicker {
             .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
         let shown = popup.gap(4.0).show(|ui| {
             ui.set_width(380.0);
-            chooser(ui, "Find a user", choice, matches, |eyes| describe_eyes(users, eyes)).cloned()
+            chooser(ui, "Find a user", choice, matches, |viewpoint| {
+                describe_viewpoint(users, viewpoint)
+            })
+            .cloned()
         });
         let chosen = shown.and_then(|shown| shown.inner);
         if !is_open || chosen.is_some() {
@@ -95,7 +100,7 @@ impl UserPicker {
 }
 
 /// Users whose names, address or groups hold `filter`; an exact id comes first.
-fn matching<'a>(users: &'a [User], filter: &str) -> impl Iterator<Item = Eyes> + use<'a> {
+fn matching<'a>(users: &'a [User], filter: &str) -> impl Iterator<Item = Viewpoint> + use<'a> {
     let fits = |user: &&User| {
         let mut names =
             std::iter::once(&user.id).chain(&user.name).chain(&user.email).chain(&user.groups);
@@ -110,5 +115,5 @@ fn matching<'a>(users: &'a [User], filter: &str) -> impl Iterator<Item = Eyes> +
             )
         });
     }
-    found.into_iter().map(|user| Eyes::User(user.id.clone()))
+    found.into_iter().map(|user| Viewpoint::User(user.id.clone()))
 }

@@ -30,7 +30,7 @@ pub use store::Store;
 
 use serde::Serialize;
 
-use super::View;
+use super::Subset;
 use crate::model::{ItemIx, Name};
 
 /// A visible item at the other end of an edge.
@@ -43,7 +43,7 @@ pub struct Link {
     pub title: Name,
 }
 
-impl View {
+impl Subset {
     /// The facts that exist for this viewer. It costs a pass over the log, so keep the result.
     pub fn facts(&self) -> Facts {
         Facts::new(self.sieve())

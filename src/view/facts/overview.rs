@@ -11,7 +11,7 @@ use super::{Scene, Scope};
 use crate::access::Mask;
 use crate::model::facts::Lens;
 use crate::model::{ItemIx, Name};
-use crate::view::View;
+use crate::view::Subset;
 
 /// What the facts would give for the first lens, at the cost of one pass over the mask.
 pub struct Overview {
@@ -35,7 +35,7 @@ pub(super) struct Digest {
 const DETAILS: [&str; 5] = ["owner", "source", "tags", "updated", "version"];
 const RELATIONS: [&str; 3] = ["document", LINKS, "parent"];
 
-impl View {
+impl Subset {
     /// `None` for a pack, and for a view whose nodes are few enough to draw one by one.
     pub fn overview(&self) -> Option<Overview> {
         if self.corpus.kb.pack.is_some() || self.mask.len() <= MOST_DRAWN {
@@ -110,7 +110,7 @@ impl View {
 
 impl Digest {
     /// Of every item of the view's corpus, whether the view sees it or not.
-    fn of(view: &View) -> Self {
+    fn of(view: &Subset) -> Self {
         let kb = &view.corpus.kb;
         let items = || (0..kb.item_count() as u32).into_par_iter().map(ItemIx);
         let describe = |item| {

@@ -8,7 +8,7 @@ use super::overview::Digest;
 use super::sieve::Sieve;
 use crate::model::facts::{Fact, Pack, Sym};
 use crate::model::{Item, ItemIx, Name, time};
-use crate::view::View;
+use crate::view::Subset;
 
 pub(super) const LINKS: &str = "links";
 
@@ -20,7 +20,7 @@ pub struct Store {
     pub(super) digest: OnceLock<Digest>,
 }
 
-impl View {
+impl Subset {
     pub(super) fn sieve(&self) -> Sieve {
         let kb = &self.corpus.kb;
         let Some(pack) = &kb.pack else { return self.sieve_of_documents() };

@@ -27,7 +27,7 @@ pub use snippet::Snippet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Snapshot, View};
+use super::{Snapshot, Subset};
 use crate::model::{ItemIx, Name};
 use crate::support::{Cancelled, Progress};
 use index::Built;
@@ -98,7 +98,7 @@ impl Snapshot {
     }
 }
 
-impl View {
+impl Subset {
     /// Builds the index now, if it is not there. Every view of a snapshot shares it.
     pub fn prepare_search(&self, progress: &Progress) -> Result<(), SearchError> {
         self.index(progress).map(drop)
@@ -119,7 +119,7 @@ impl View {
     /// sees, which is the leak that a shared index has.
     pub fn search_with_statistics_of(
         &self,
-        other: &View,
+        other: &Subset,
         query: &Query,
         options: &Options,
         progress: &Progress,

@@ -17,6 +17,7 @@ use super::SearchError;
 use super::index::Layout;
 use super::segment::Segment;
 use crate::model::ItemIx;
+use crate::support::hash::Hasher;
 use crate::support::{Progress, atomic};
 use crate::view::corpus::Corpus;
 
@@ -147,17 +148,11 @@ fn entry(archive: &mut ZipArchive<File>, name: &str) -> io::Result<Vec<u8>> {
 
 /// Of everything that a segment is made from. Rules are not, so a change of access keeps the index.
 fn fingerprint(corpus: &Corpus, items: Range<u32>) -> Vec<u8> {
-    // BLAKE3 is only fast when it is handed many kilobytes at once.
-    const BATCH: usize = 1 << 17;
-    let (mut hash, mut pending) = (blake3::Hasher::new(), Vec::from(env!("CARGO_PKG_VERSION")));
+    let mut hasher = Hasher::default();
+    hasher.add(env!("CARGO_PKG_VERSION"));
     for passage in items.map(|item| corpus.passage(ItemIx(item))) {
-        for text in [passage.title, passage.text] {
-            pending.extend((text.len() as u64).to_le_bytes());
-            pending.extend(text.as_bytes());
-        }
-        if pending.len() >= BATCH {
-            hash.update(pending.drain(..pending.len() / BATCH * BATCH).as_slice());
-        }
+        hasher.add(passage.title);
+        hasher.add(passage.text);
     }
-    hash.update(&pending).finalize().as_bytes().to_vec()
+    hasher.finish().to_vec()
 }

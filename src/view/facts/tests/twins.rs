@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::testing::{seeded, snapshot_of, view_as};
-use crate::view::View;
+use crate::view::Subset;
 use crate::view::facts::{Facts, Scope};
 
 const NODES: usize = 7;
@@ -226,7 +226,7 @@ proptest! {
         let whole = view(lines.iter().map(|line| line.whole.as_str()).collect());
         let kept = lines.iter().filter_map(|line| line.seen.as_ref().or(line.steers.then_some(&line.whole)));
         let twin = view(kept.map(String::as_str).collect());
-        let texts = |view: &View| -> Vec<String> {
+        let texts = |view: &Subset| -> Vec<String> {
             view.passages().map(|own| format!("{} {} {}", own.id, own.title, own.text)).collect()
         };
         prop_assert_eq!(texts(&whole), texts(&twin));

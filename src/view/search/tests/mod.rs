@@ -28,12 +28,11 @@ fn texts(texts: &[&str]) -> Snapshot {
     snapshot_of(texts.iter().enumerate().map(|(at, text)| doc(&format!("d{at}"), "", text)))
 }
 
-fn without(snapshot: &Snapshot, hidden: &[u32]) -> View {
-    snapshot
-        .view_through(Mask::from_fn(snapshot.kb().item_count(), |item| !hidden.contains(&item.0)))
+fn without(snapshot: &Snapshot, hidden: &[u32]) -> Subset {
+    snapshot.subset(Mask::from_fn(snapshot.kb().item_count(), |item| !hidden.contains(&item.0)))
 }
 
-fn run(view: &View, query: &Query) -> Results {
+fn run(view: &Subset, query: &Query) -> Results {
     view.search(query, &Options::full(10), &Progress::default()).unwrap()
 }
 
@@ -128,8 +127,9 @@ fn the_last_word_is_completed_while_typing() {
 #[test]
 fn suggestions_are_visible_words_ranked_by_visible_items() {
     let snapshot = texts(&["Résumés restructuring", "results", "results", "résumés", "résumés"]);
-    let suggest = |view: View| view.suggest("my RES", 5, &Progress::default()).unwrap().suggestions;
-    assert_eq!(suggest(snapshot.unmasked()), ["résumés", "results", "restructuring"]);
+    let suggest =
+        |view: Subset| view.suggest("my RES", 5, &Progress::default()).unwrap().suggestions;
+    assert_eq!(suggest(snapshot.unmasked().subset()), ["résumés", "results", "restructuring"]);
     assert_eq!(suggest(without(&snapshot, &[0, 3])), ["results", "résumés"]);
 }
 

@@ -48,13 +48,13 @@ fn random_query(random: &mut fastrand::Rng) -> Query {
 }
 
 /// A view with some of `docs` hidden, on any layout of the index, and the docs that it sees.
-fn random_view(random: &mut fastrand::Rng, docs: Vec<Doc>) -> (View, Vec<Doc>) {
+fn random_view(random: &mut fastrand::Rng, docs: Vec<Doc>) -> (Subset, Vec<Doc>) {
     let share = random.f32();
     let mask = Mask::from_fn(docs.len(), |_| random.f32() < share);
     let visible = mask.iter().map(|item| docs[item.index()].clone()).collect();
     let layout =
         Layout { segment_items: docs.len() / random.usize(1..8) + 1, threads: random.usize(1..=4) };
-    let view = snapshot_of(docs).view_through(mask);
+    let view = snapshot_of(docs).subset(mask);
     view.corpus.index.build(&view.corpus, layout, &Progress::default()).unwrap();
     (view, visible)
 }
@@ -123,10 +123,10 @@ proptest! {
             if random.u8(..4) == 0 {
                 options.filters.push(Filter { facet: Facet::Tag, value: WORDS[random.usize(..4)].into() });
             }
-            let search = |view: &View| serde_json::to_string(&view.search(&query, &options, progress).unwrap()).unwrap();
+            let search = |view: &Subset| serde_json::to_string(&view.search(&query, &options, progress).unwrap()).unwrap();
             prop_assert_eq!(search(&view), search(&twin), "{:?}", query);
             let prefix: String = sentence(random, 1).chars().take(random.usize(1..4)).collect();
-            let suggest = |view: &View| view.suggest(&prefix, 2, progress).unwrap();
+            let suggest = |view: &Subset| view.suggest(&prefix, 2, progress).unwrap();
             prop_assert_eq!(suggest(&view), suggest(&twin), "{}", prefix);
         }
     }

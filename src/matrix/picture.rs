@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::arrangement::{Arrangement, Bands, Layout, Raster, Tile};
-use super::diff::Moment;
+use super::{Arrangement, Bands, Layout, Raster, Tile};
 use crate::access::{Outcome, Verdict};
 use crate::support::text::{count, markup, thousands};
 use crate::support::{Cancelled, Progress};
+use crate::view::World;
 
 type Rgb = [u8; 3];
 
@@ -37,10 +37,10 @@ pub struct Picture {
 }
 
 impl Picture {
-    pub fn new(moment: &Moment, layout: &Layout, progress: &Progress) -> Result<Self, Cancelled> {
-        let arrangement = Arrangement::new(&moment.snapshot, moment.now, layout, progress)?;
-        let raster = arrangement.raster(&moment.snapshot, moment.now, progress)?;
-        let kb = moment.snapshot.kb();
+    pub fn new(world: &World, layout: &Layout, progress: &Progress) -> Result<Self, Cancelled> {
+        let arrangement = Arrangement::new(&world.snapshot, world.now, layout, progress)?;
+        let raster = arrangement.raster(&world.snapshot, world.now, progress)?;
+        let kb = world.snapshot.kb();
         let caption = format!(
             "{} in {} ({}) by {} in {} ({}). The darker the blue, the more of a tile is visible.",
             count(kb.users.len(), "user"),

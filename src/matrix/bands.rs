@@ -1,12 +1,62 @@
 //! Roll-ups by what the records say: group, department, kind, source, folder and tag.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Bands;
 use crate::access::Policy;
 use crate::model::{Content, DocIx, ItemIx, KnowledgeBase, Name, UserIx};
+
+/// The bands of one axis, in order. None is empty.
+#[derive(Debug, Clone)]
+pub struct Bands<T> {
+    pub(super) labels: Vec<Name>,
+    pub(super) members: Vec<T>,
+    /// Where each band starts in `members`, and then where the last one ends.
+    starts: Vec<usize>,
+}
+
+impl<T: Copy> Bands<T> {
+    pub fn len(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub fn label(&self, band: usize) -> &Name {
+        &self.labels[band]
+    }
+
+    pub fn members(&self, band: usize) -> &[T] {
+        self.members_of(band..band + 1)
+    }
+
+    /// The members of a run of bands, band after band.
+    pub fn members_of(&self, bands: Range<usize>) -> &[T] {
+        &self.members[self.starts[bands.start]..self.starts[bands.end]]
+    }
+
+    pub(super) fn each<'a>(members: &[T], label: impl Fn(T) -> &'a str) -> Self {
+        members.iter().map(|&member| (label(member).into(), [member])).collect()
+    }
+}
+
+impl<T> Default for Bands<T> {
+    fn default() -> Self {
+        Self { labels: Vec::new(), members: Vec::new(), starts: vec![0] }
+    }
+}
+
+impl<T, M: IntoIterator<Item = T>> FromIterator<(Name, M)> for Bands<T> {
+    fn from_iter<I: IntoIterator<Item = (Name, M)>>(labelled: I) -> Self {
+        let mut bands = Self::default();
+        for (label, members) in labelled {
+            bands.labels.push(label);
+            bands.members.extend(members);
+            bands.starts.push(bands.members.len());
+        }
+        bands
+    }
+}
 
 pub fn by_group(policy: &Policy, users: &[UserIx]) -> Bands<UserIx> {
     by_name(users, "No group", |user| policy.direct_groups_of(user).map(Name::as_str))

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::{Arrangement, Bands};
 use crate::access::{GateIx, LANES, Policy, Sweep, Verdict, each_lane};
+use crate::matrix::LaneSums;
 use crate::model::ItemIx;
-use crate::review::lane_sums::LaneSums;
 use crate::support::{Cancelled, Progress};
 use crate::view::Snapshot;
 

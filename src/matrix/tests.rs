@@ -2,8 +2,10 @@ use std::collections::HashSet;
 
 use super::*;
 use crate::access::Verdict;
-use crate::review::company::Company;
+use crate::demo::Company;
+use crate::support::Progress;
 use crate::testing::{compile, now, open, real_data};
+use crate::view::Snapshot;
 
 fn company() -> Snapshot {
     compile(Company::new(150, 400, 5).records(&Progress::default()).unwrap())

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use crate::access::{GateIx, Sweep, Tally, Verdict, each_lane};
+use crate::matrix::{Arrangement, ColumnGrouping, Layout, RowGrouping, Verdicts};
 use crate::model::{Item, ItemIx, UserIx};
-use crate::review::arrangement::{Arrangement, ColumnGrouping, Layout, RowGrouping, Verdicts};
 use crate::support::{Cancelled, Progress};
 use crate::view::Snapshot;
 

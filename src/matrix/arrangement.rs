@@ -1,18 +1,10 @@
-//! Makes a matrix of any size readable: rows and columns in bands, and a bounded picture of them.
-
-mod bands;
-mod raster;
-mod similarity;
-#[cfg(test)]
-mod tests;
-
-use std::ops::Range;
+//! Which rows and columns to show, and in which bands.
 
 use jiff::Timestamp;
 
-pub use raster::{Raster, Tile, Verdicts};
-
-use crate::model::{ItemIx, Name, UserIx};
+use super::bands::{self, Bands};
+use super::similarity;
+use crate::model::{ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
 use crate::view::Snapshot;
 
@@ -57,15 +49,6 @@ pub enum ColumnGrouping {
 pub struct Arrangement {
     pub rows: Bands<UserIx>,
     pub columns: Bands<ItemIx>,
-}
-
-/// The bands of one axis, in order. None is empty.
-#[derive(Debug, Clone)]
-pub struct Bands<T> {
-    labels: Vec<Name>,
-    members: Vec<T>,
-    /// Where each band starts in `members`, and then where the last one ends.
-    starts: Vec<usize>,
 }
 
 impl Layout {
@@ -116,47 +99,6 @@ impl Arrangement {
             ColumnGrouping::Tag => bands::by_tag(kb, &items),
         };
         Ok(Self { rows, columns })
-    }
-}
-
-impl<T: Copy> Bands<T> {
-    pub fn len(&self) -> usize {
-        self.labels.len()
-    }
-
-    pub fn label(&self, band: usize) -> &Name {
-        &self.labels[band]
-    }
-
-    pub fn members(&self, band: usize) -> &[T] {
-        self.members_of(band..band + 1)
-    }
-
-    /// The members of a run of bands, band after band.
-    pub fn members_of(&self, bands: Range<usize>) -> &[T] {
-        &self.members[self.starts[bands.start]..self.starts[bands.end]]
-    }
-
-    fn each<'a>(members: &[T], label: impl Fn(T) -> &'a str) -> Self {
-        members.iter().map(|&member| (label(member).into(), [member])).collect()
-    }
-}
-
-impl<T> Default for Bands<T> {
-    fn default() -> Self {
-        Self { labels: Vec::new(), members: Vec::new(), starts: vec![0] }
-    }
-}
-
-impl<T, M: IntoIterator<Item = T>> FromIterator<(Name, M)> for Bands<T> {
-    fn from_iter<I: IntoIterator<Item = (Name, M)>>(labelled: I) -> Self {
-        let mut bands = Self::default();
-        for (label, members) in labelled {
-            bands.labels.push(label);
-            bands.members.extend(members);
-            bands.starts.push(bands.members.len());
-        }
-        bands
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
+use super::{EditFailure, Sight, Snapshot, View};
 use crate::access::Verdict;
 use crate::model::{Edit, ItemIx, KnowledgeBase, Name, UserIx};
 use crate::support::Progress;
-use crate::view::{EditFailure, Snapshot, View};
 
 /// How much memory the remembered masks may take.
 const MASK_BITS: usize = 1 << 31;
@@ -22,9 +22,29 @@ pub struct World {
     by_url: Arc<OnceLock<FxHashMap<Name, Option<ItemIx>>>>,
 }
 
+impl PartialEq for World {
+    fn eq(&self, other: &Self) -> bool {
+        self.snapshot == other.snapshot && self.now == other.now
+    }
+}
+
 impl World {
     pub fn new(snapshot: Snapshot, now: Timestamp) -> Self {
         Self { snapshot, now, views: Arc::default(), by_url: Arc::default() }
+    }
+
+    /// As of `at`, else the knowledge base's `today`, else the clock.
+    pub fn at(snapshot: Snapshot, at: Option<Timestamp>) -> Self {
+        let now = snapshot.now(at);
+        Self::new(snapshot, now)
+    }
+
+    /// With no user, everything.
+    pub fn sight(&self, user: Option<UserIx>) -> Sight {
+        match user {
+            Some(user) => Sight::Viewer(self.view(user)),
+            None => Sight::Unmasked(self.snapshot.unmasked()),
+        }
     }
 
     pub fn kb(&self) -> &KnowledgeBase {

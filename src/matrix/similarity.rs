@@ -11,8 +11,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::Bands;
 use crate::access::{GateIx, Policy, Sweep, Verdict, each_lane};
+use crate::matrix::LaneSums;
 use crate::model::{ItemIx, Name, UserIx};
-use crate::review::lane_sums::LaneSums;
 use crate::support::text::thousands;
 use crate::support::{Cancelled, Progress};
 

@@ -1,0 +1,47 @@
+//! Why a request has no output.
+
+use std::io;
+
+use crate::model::{EditError, LookupError, Problem};
+use crate::sources::ReadError;
+use crate::support::Cancelled;
+use crate::support::versioned::FileError;
+use crate::view::EditFailure;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+    #[error(transparent)]
+    Input(#[from] Problem),
+    #[error(transparent)]
+    Lookup(#[from] LookupError),
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Unreadable(problem) => problem.into(),
+            ReadError::Cancelled(cancelled) => cancelled.into(),
+        }
+    }
+}
+
+impl From<EditFailure> for Error {
+    fn from(failure: EditFailure) -> Self {
+        match failure {
+            EditFailure::Refused(refusal) => refusal.into(),
+            EditFailure::Cancelled(cancelled) => cancelled.into(),
+        }
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
+        Self::Input(error.into())
+    }
+}
