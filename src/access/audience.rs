@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::graph::NodeId;
 use super::people::Member;
-use super::{GateIx, Lanes, Policy, Sweep};
+use super::{Lanes, Policy, RuleSetIx, Sweep};
 use crate::model::{DocIx, Name, Principal, UserIx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,14 +33,14 @@ impl Policy {
         }
     }
 
-    /// A sweep for `gates` that also answers [`Sweep::within`] for `audiences`.
+    /// A sweep for `rule sets` that also answers [`Sweep::within`] for `audiences`.
     pub fn sweep_over(
         &self,
-        gates: impl IntoIterator<Item = GateIx>,
+        rule_sets: impl IntoIterator<Item = RuleSetIx>,
         audiences: impl IntoIterator<Item = Audience>,
         now: Timestamp,
     ) -> Sweep<'_> {
-        self.sweep_with(gates, audiences.into_iter().map(|audience| audience.0), now)
+        self.sweep_with(rule_sets, audiences.into_iter().map(|audience| audience.0), now)
     }
 
     /// A value for every doc, worked out from the value of its parent.

@@ -82,7 +82,7 @@ impl Policy {
             item,
             doc,
             now,
-            sweep: self.sweep_with([self.gate(item)], nodes, now),
+            sweep: self.sweep_with([self.rule_set(item)], nodes, now),
         }
     }
 }
@@ -143,9 +143,9 @@ impl Cause {
 impl<'a> Explainer<'a> {
     pub fn explain(&mut self, at: UserIx) -> Explanation {
         self.sweep.load(&[at]);
-        let (kb, gate) = (&self.policy.kb, self.policy.gate(self.item));
+        let (kb, rule_set) = (&self.policy.kb, self.policy.rule_set(self.item));
         let user = kb.user(at);
-        let verdicts = Verdict::ALL.into_iter().zip(self.sweep.verdicts(gate));
+        let verdicts = Verdict::ALL.into_iter().zip(self.sweep.verdicts(rule_set));
         let verdict = verdicts
             .filter(|&(_, lanes)| lanes != 0)
             .map(|(verdict, _)| verdict)
@@ -164,8 +164,8 @@ impl<'a> Explainer<'a> {
             );
         }
         because.extend(user.flaw.as_deref().map(Cause::of_flaw));
-        let checks = self.sweep.checks(gate);
-        let (chunk_checks, doc_checks) = checks.split_at(super::gate::CHUNK_CHECKS);
+        let checks = self.sweep.checks(rule_set);
+        let (chunk_checks, doc_checks) = checks.split_at(super::rule_set::CHUNK_CHECKS);
         let failed = |checks: &[(Verdict, u64)]| -> Vec<Verdict> {
             checks.iter().filter(|&&(_, stopped)| stopped & 1 == 1).map(|&(row, _)| row).collect()
         };

@@ -33,17 +33,20 @@ impl Policy {
     pub fn mask(&self, user: UserIx, now: Timestamp) -> Mask {
         let person = self.kb.user(user);
         if !person.active || person.flaw.is_some() {
-            return Mask::from_fn(self.gate_of.len(), |_| false);
+            return Mask::from_fn(self.rule_set_of.len(), |_| false);
         }
         // A byte a node stays in the processor's cache, where a sweep's eight would not.
         let mut values = self.graph.blank_values(now);
         self.people.inputs[user.index()].iter().for_each(|input| values[input.index()] = true);
         self.graph.evaluate(&self.visible_plan, &mut values);
         let seen: Vec<bool> = self.visible.iter().map(|node| values[node.index()]).collect();
-        let blocks = self.gate_of.chunks(WIDTH).map(|gates| {
-            gates.iter().rev().fold(0, |block, gate| block << 1 | Block::from(seen[gate.index()]))
+        let blocks = self.rule_set_of.chunks(WIDTH).map(|rule_sets| {
+            rule_sets
+                .iter()
+                .rev()
+                .fold(0, |block, rule_set| block << 1 | Block::from(seen[rule_set.index()]))
         });
-        Mask { held: self.classes_held(user), ..Mask::of_blocks(self.gate_of.len(), blocks) }
+        Mask { held: self.classes_held(user), ..Mask::of_blocks(self.rule_set_of.len(), blocks) }
     }
 
     fn classes_held(&self, user: UserIx) -> Held {

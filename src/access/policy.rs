@@ -6,12 +6,12 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::gate::{ChunkGate, Gate};
 use super::graph::{Graph, NodeId};
 use super::inherit::{Flow, Flows, Tree};
 use super::people::{Member, People};
+use super::rule_set::{ChunkRuleSet, RuleSet};
 use super::rules::{NamedRules, RuleCompiler};
-use super::sweep::GateIx;
+use super::sweep::RuleSetIx;
 use crate::model::{Chunk, DocIx, KnowledgeBase, Name, Problem, Stored, Touched, UserIx};
 use crate::support::{Cancelled, Progress};
 
@@ -24,13 +24,13 @@ pub struct Policy {
     pub(super) tree: Arc<Tree>,
     pub(super) named: NamedRules,
     pub(super) flows: Flows,
-    pub(super) gates: IndexSet<Gate, FxBuildHasher>,
-    /// By gate: the node that is true for those who see its items.
+    pub(super) rule_sets: IndexSet<RuleSet, FxBuildHasher>,
+    /// By rule set: the node that is true for those who see its items.
     pub(super) visible: Vec<NodeId>,
     /// The plan that works out every node in `visible`.
     pub(super) visible_plan: Vec<NodeId>,
     /// By item.
-    pub(super) gate_of: Vec<GateIx>,
+    pub(super) rule_set_of: Vec<RuleSetIx>,
     problems: Arc<Vec<Problem>>,
 }
 
@@ -44,10 +44,10 @@ impl Policy {
             tree: Arc::new(Tree::new(&kb)),
             named: NamedRules::default(),
             flows: Flows::new(kb.docs.len()),
-            gates: IndexSet::default(),
+            rule_sets: IndexSet::default(),
             visible: Vec::new(),
             visible_plan: Vec::new(),
-            gate_of: vec![GateIx(0); kb.item_count()],
+            rule_set_of: vec![RuleSetIx(0); kb.item_count()],
             problems: Arc::default(),
             kb,
         };
@@ -151,11 +151,11 @@ impl Policy {
         self.tree.lineage(doc)
     }
 
-    /// Compiles the `changed` docs, everything below them, and the gates of their items.
+    /// Compiles the `changed` docs, everything below them, and the rule sets of their items.
     fn compile_docs(&mut self, mut changed: FixedBitSet) -> Vec<Problem> {
         let kb = self.kb.clone();
         let has_tenants = kb.users.iter().any(|user| user.tenant.is_some());
-        let is_first = self.gates.is_empty() && self.named.is_empty();
+        let is_first = self.rule_sets.is_empty() && self.named.is_empty();
         let mut rules = RuleCompiler::new(&kb, &self.people, &mut self.graph, &mut self.named);
         if is_first {
             rules.rules_table();
@@ -169,41 +169,42 @@ impl Policy {
                 self.flows.set(doc, flow, parent);
             }
         }
-        let (mut problems, known_gates) = (rules.problems, self.gates.len());
+        let (mut problems, known_rule_sets) = (rules.problems, self.rule_sets.len());
         for item in kb.item_ixs() {
-            let gate = match kb.stored(item) {
+            let rule_set = match kb.stored(item) {
                 Stored::Doc(doc) if !changed[doc.index()] => continue,
-                Stored::Doc(doc) => self.doc_gate(doc),
+                Stored::Doc(doc) => self.doc_rule_set(doc),
                 Stored::Chunk(at) => {
-                    self.chunk_gate(&kb.chunks[at as usize], kb.doc_of(item), &mut problems)
+                    self.chunk_rule_set(&kb.chunks[at as usize], kb.doc_of(item), &mut problems)
                 }
             };
-            let (at, is_new) = self.gates.insert_full(gate);
+            let (at, is_new) = self.rule_sets.insert_full(rule_set);
             if is_new {
-                self.visible.push(gate.visible(&mut self.graph));
+                self.visible.push(rule_set.visible(&mut self.graph));
             }
-            self.gate_of[item.index()] = GateIx(at as u32);
+            self.rule_set_of[item.index()] = RuleSetIx(at as u32);
         }
-        self.graph.extend_plan(&mut self.visible_plan, self.visible[known_gates..].iter().copied());
+        self.graph
+            .extend_plan(&mut self.visible_plan, self.visible[known_rule_sets..].iter().copied());
         problems
     }
 
-    fn doc_gate(&mut self, doc: DocIx) -> Gate {
-        Gate::of_doc(&self.kb.doc(doc).access, &self.flows[doc.index()], &mut self.graph)
+    fn doc_rule_set(&mut self, doc: DocIx) -> RuleSet {
+        RuleSet::of_doc(&self.kb.doc(doc).access, &self.flows[doc.index()], &mut self.graph)
     }
 
-    fn chunk_gate(
+    fn chunk_rule_set(
         &mut self,
         chunk: &Chunk,
         document: Option<DocIx>,
         problems: &mut Vec<Problem>,
-    ) -> Gate {
-        let mut own = ChunkGate::of(chunk, &self.kb, &mut self.graph);
+    ) -> RuleSet {
+        let mut own = ChunkRuleSet::of(chunk, &self.kb, &mut self.graph);
         if document.is_none() && !self.kb.no_docs_table {
             problems.push(missing_document(chunk));
             own.sound = false;
         }
-        Gate { chunk: own, ..document.map_or(Gate::OPEN, |doc| self.doc_gate(doc)) }
+        RuleSet { chunk: own, ..document.map_or(RuleSet::OPEN, |doc| self.doc_rule_set(doc)) }
     }
 }
 

@@ -16,9 +16,9 @@ pub const LANES: usize = 64;
 /// A set of the users in a pass: bit `n` stands for the `n`th user loaded.
 pub type Lanes = u64;
 
-/// Items with the same gate have the same column.
+/// Items with the same rule set have the same column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct GateIx(pub u32);
+pub struct RuleSetIx(pub u32);
 
 /// How many cells have each verdict.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -56,12 +56,12 @@ impl Policy {
     /// Any rectangle of cells, row by row. It costs only what these items' rules reach.
     pub fn block(&self, users: &[UserIx], items: &[ItemIx], now: Timestamp) -> Vec<Verdict> {
         let mut cells = vec![Verdict::Unresolved; users.len() * items.len()];
-        let mut sweep = self.sweep(items.iter().map(|&item| self.gate(item)), now);
+        let mut sweep = self.sweep(items.iter().map(|&item| self.rule_set(item)), now);
         for (batch, users) in users.chunks(LANES).enumerate() {
             sweep.load(users);
             for (column, &item) in items.iter().enumerate() {
                 for (verdict, lanes) in
-                    Verdict::ALL.into_iter().zip(sweep.verdicts(self.gate(item)))
+                    Verdict::ALL.into_iter().zip(sweep.verdicts(self.rule_set(item)))
                 {
                     for lane in each_lane(lanes) {
                         cells[(batch * LANES + lane) * items.len() + column] = verdict;
@@ -74,52 +74,59 @@ impl Policy {
 
     /// The exact number of visible cells in the whole matrix.
     pub fn visible_pairs(&self, now: Timestamp, progress: &Progress) -> Result<u64, Cancelled> {
-        let sizes = self.gate_sizes();
+        let sizes = self.rule_set_sizes();
         let count = |total: &mut u64, sweep: &Sweep| {
-            let gates = self.gate_ixs().zip(&sizes);
-            *total += gates
-                .map(|(gate, size)| u64::from(sweep.visible(gate).count_ones()) * size)
+            let rule_sets = self.rule_set_ixs().zip(&sizes);
+            *total += rule_sets
+                .map(|(rule_set, size)| u64::from(sweep.visible(rule_set).count_ones()) * size)
                 .sum::<u64>();
         };
         Ok(self.visibility_sweep(now).fold_everyone(progress, || 0, count)?.into_iter().sum())
     }
 
-    pub fn gate(&self, item: ItemIx) -> GateIx {
-        self.gate_of[item.index()]
+    pub fn rule_set(&self, item: ItemIx) -> RuleSetIx {
+        self.rule_set_of[item.index()]
     }
 
-    pub fn gate_ixs(&self) -> impl ExactSizeIterator<Item = GateIx> + Clone + use<> {
-        (0..self.gates.len() as u32).map(GateIx)
+    pub fn rule_set_ixs(&self) -> impl ExactSizeIterator<Item = RuleSetIx> + Clone + use<> {
+        (0..self.rule_sets.len() as u32).map(RuleSetIx)
     }
 
-    /// How many items each gate has. After an edit, some have none.
-    pub fn gate_sizes(&self) -> Vec<u64> {
-        let mut sizes = vec![0; self.gates.len()];
-        self.gate_of.iter().for_each(|gate| sizes[gate.index()] += 1);
+    /// How many items each rule set has. After an edit, some have none.
+    pub fn rule_set_sizes(&self) -> Vec<u64> {
+        let mut sizes = vec![0; self.rule_sets.len()];
+        self.rule_set_of.iter().for_each(|rule_set| sizes[rule_set.index()] += 1);
         sizes
     }
 
-    /// A sweep that answers both [`Sweep::visible`] and [`Sweep::verdicts`], for `gates` only.
-    pub fn sweep(&self, gates: impl IntoIterator<Item = GateIx>, now: Timestamp) -> Sweep<'_> {
-        self.sweep_with(gates, [], now)
+    /// A sweep that answers both [`Sweep::visible`] and [`Sweep::verdicts`], for `rule sets` only.
+    pub fn sweep(
+        &self,
+        rule_sets: impl IntoIterator<Item = RuleSetIx>,
+        now: Timestamp,
+    ) -> Sweep<'_> {
+        self.sweep_with(rule_sets, [], now)
     }
 
-    /// A quicker sweep that answers only [`Sweep::visible`], for every gate.
+    /// A quicker sweep that answers only [`Sweep::visible`], for every rule set.
     pub fn visibility_sweep(&self, now: Timestamp) -> Sweep<'_> {
         Sweep::new(self, Cow::Borrowed(&self.visible_plan), now)
     }
 
     pub(super) fn sweep_with(
         &self,
-        gates: impl IntoIterator<Item = GateIx>,
+        rule_sets: impl IntoIterator<Item = RuleSetIx>,
         nodes: impl IntoIterator<Item = NodeId>,
         now: Timestamp,
     ) -> Sweep<'_> {
-        let roots = |gate: GateIx| {
-            self.gates[gate.index()].nodes().into_iter().chain([self.visible[gate.index()]])
+        let roots = |rule_set: RuleSetIx| {
+            self.rule_sets[rule_set.index()]
+                .nodes()
+                .into_iter()
+                .chain([self.visible[rule_set.index()]])
         };
         let mut plan = Vec::new();
-        self.graph.extend_plan(&mut plan, gates.into_iter().flat_map(roots).chain(nodes));
+        self.graph.extend_plan(&mut plan, rule_sets.into_iter().flat_map(roots).chain(nodes));
         Sweep::new(self, plan.into(), now)
     }
 }
@@ -162,20 +169,20 @@ impl<'a> Sweep<'a> {
         &self.users
     }
 
-    /// Those who see the gate's items.
+    /// Those who see the rule set's items.
     #[inline]
-    pub fn visible(&self, gate: GateIx) -> Lanes {
-        self.value(self.policy.visible[gate.index()]) & self.eligible
+    pub fn visible(&self, rule_set: RuleSetIx) -> Lanes {
+        self.value(self.policy.visible[rule_set.index()]) & self.eligible
     }
 
     /// Who gets each verdict, in the order of [`Verdict::ALL`].
     #[inline]
-    pub fn verdicts(&self, gate: GateIx) -> [Lanes; Verdict::COUNT] {
+    pub fn verdicts(&self, rule_set: RuleSetIx) -> [Lanes; Verdict::COUNT] {
         let mut verdicts = [0; Verdict::COUNT];
         verdicts[Verdict::Inactive as usize] = self.inactive;
         verdicts[Verdict::Unresolved as usize] = self.flawed;
         let mut undecided = self.eligible;
-        for (verdict, stopped) in self.checks(gate) {
+        for (verdict, stopped) in self.checks(rule_set) {
             verdicts[verdict as usize] |= undecided & stopped;
             undecided &= !stopped;
         }
@@ -216,8 +223,8 @@ impl<'a> Sweep<'a> {
     }
 
     #[inline]
-    pub(super) fn checks(&self, gate: GateIx) -> [(Verdict, Lanes); 17] {
-        self.policy.gates[gate.index()].checks(&self.values)
+    pub(super) fn checks(&self, rule_set: RuleSetIx) -> [(Verdict, Lanes); 17] {
+        self.policy.rule_sets[rule_set.index()].checks(&self.values)
     }
 
     #[inline]
@@ -235,7 +242,7 @@ pub fn each_lane(mut lanes: Lanes) -> impl Iterator<Item = usize> {
     })
 }
 
-impl GateIx {
+impl RuleSetIx {
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -109,7 +109,7 @@ fn each_visible_row(
         let mut rows: Vec<_> =
             batch.iter().map(|&user| Row { user: &kb.user(user).id, items: Vec::new() }).collect();
         for item in kb.item_ixs() {
-            for lane in each_lane(sweep.visible(policy.gate(item))) {
+            for lane in each_lane(sweep.visible(policy.rule_set(item))) {
                 rows[lane].items.push(kb.item(item).id());
             }
         }

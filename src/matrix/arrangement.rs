@@ -55,10 +55,10 @@ impl Layout {
     /// Cell by cell while that is readable, folded while that is quick, and rolled up beyond.
     pub fn suited_to(snapshot: &Snapshot) -> Self {
         let kb = snapshot.kb();
-        let (users, gates) = (kb.users.len(), snapshot.policy().gate_ixs().len());
+        let (users, rule_sets) = (kb.users.len(), snapshot.policy().rule_set_ixs().len());
         let (rows, columns) = if users <= 60 && kb.item_count() <= 120 {
             (RowGrouping::Each, ColumnGrouping::Each)
-        } else if users * gates > 50_000_000
+        } else if users * rule_sets > 50_000_000
             && kb.users.iter().any(|user| !user.departments.is_empty())
         {
             (RowGrouping::Department, ColumnGrouping::Folder)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use crate::access::{GateIx, Sweep, Tally, Verdict, each_lane};
+use crate::access::{RuleSetIx, Sweep, Tally, Verdict, each_lane};
 use crate::matrix::{Arrangement, ColumnGrouping, Layout, RowGrouping, Verdicts};
 use crate::model::{Item, ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
@@ -61,7 +61,7 @@ struct Line {
 struct Part {
     tally: Tally,
     users: Vec<Line>,
-    gates: Vec<Line>,
+    rule_sets: Vec<Line>,
 }
 
 impl Scope {
@@ -179,18 +179,21 @@ impl Census {
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let (policy, (users, items)) = (snapshot.policy(), scope.members(snapshot, now));
-        let mut sizes = vec![0; policy.gate_ixs().len()];
-        items.iter().for_each(|&item| sizes[policy.gate(item).index()] += 1);
-        let gates: Vec<_> =
-            policy.gate_ixs().zip(sizes.iter().copied()).filter(|&(_, size)| size > 0).collect();
+        let mut sizes = vec![0; policy.rule_set_ixs().len()];
+        items.iter().for_each(|&item| sizes[policy.rule_set(item).index()] += 1);
+        let rule_sets: Vec<_> = policy
+            .rule_set_ixs()
+            .zip(sizes.iter().copied())
+            .filter(|&(_, size)| size > 0)
+            .collect();
         let start = || Part {
             tally: Tally::default(),
             users: Vec::new(),
-            gates: vec![Line::default(); sizes.len()],
+            rule_sets: vec![Line::default(); sizes.len()],
         };
-        let sweep = policy.sweep(gates.iter().map(|&(gate, _)| gate), now);
-        let parts =
-            sweep.fold_users(&users, progress, start, |part, sweep| part.gather(sweep, &gates))?;
+        let sweep = policy.sweep(rule_sets.iter().map(|&(rule_set, _)| rule_set), now);
+        let parts = sweep
+            .fold_users(&users, progress, start, |part, sweep| part.gather(sweep, &rule_sets))?;
 
         let mut tally = Tally::default();
         for (part, verdict) in
@@ -200,7 +203,7 @@ impl Census {
         }
         let column = |item: ItemIx| {
             let mut whole = Line::default();
-            for line in parts.iter().map(|part| part.gates[policy.gate(item).index()]) {
+            for line in parts.iter().map(|part| part.rule_sets[policy.rule_set(item).index()]) {
                 whole.visible += line.visible;
                 line.verdicts.iter().for_each(|verdict| whole.verdicts.insert(verdict));
             }
@@ -216,10 +219,11 @@ impl Census {
 }
 
 impl Part {
-    fn gather(&mut self, sweep: &Sweep, gates: &[(GateIx, u64)]) {
+    fn gather(&mut self, sweep: &Sweep, rule_sets: &[(RuleSetIx, u64)]) {
         let (mut present, mut visible) = ([0; Verdict::COUNT], [0; crate::access::LANES]);
-        for &(gate, size) in gates {
-            let (verdicts, column) = (sweep.verdicts(gate), &mut self.gates[gate.index()]);
+        for &(rule_set, size) in rule_sets {
+            let (verdicts, column) =
+                (sweep.verdicts(rule_set), &mut self.rule_sets[rule_set.index()]);
             for (verdict, lanes) in
                 Verdict::ALL.into_iter().zip(verdicts).filter(|&(_, lanes)| lanes != 0)
             {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::{Arrangement, Bands};
-use crate::access::{GateIx, LANES, Policy, Sweep, Verdict, each_lane};
+use crate::access::{LANES, Policy, RuleSetIx, Sweep, Verdict, each_lane};
 use crate::matrix::LaneSums;
 use crate::model::ItemIx;
 use crate::support::{Cancelled, Progress};
@@ -32,8 +32,8 @@ pub struct Tile {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Verdicts(u16);
 
-/// The gates of one column of tiles, each with its number of items there.
-type Weights = Vec<(GateIx, u64)>;
+/// The rule sets of one column of tiles, each with its number of items there.
+type Weights = Vec<(RuleSetIx, u64)>;
 
 impl Arrangement {
     /// The whole arrangement, in at most [`Raster::SIDE`] tiles each way.
@@ -61,7 +61,7 @@ impl Arrangement {
         let (rows, columns) = (runs(rows, side), runs(columns, side));
         let weights: Vec<_> =
             columns.par_iter().map(|run| weights(policy, &self.columns, run)).collect();
-        let sweep = policy.sweep(weights.iter().flatten().map(|&(gate, _)| gate), now);
+        let sweep = policy.sweep(weights.iter().flatten().map(|&(rule_set, _)| rule_set), now);
 
         // Each user, with their row of tiles. Shares are cut by users, since bands differ in size.
         let members = |(row, run): (usize, &Range<usize>)| {
@@ -135,8 +135,8 @@ impl Verdicts {
 /// Adds the loaded users' cells in one column of tiles.
 fn paint(sweep: &Sweep, weights: &Weights, tiles: &mut [Tile], tile_of: impl Fn(usize) -> usize) {
     let (mut present, mut visible, mut items) = ([0; Verdict::COUNT], LaneSums::new(), 0);
-    for &(gate, weight) in weights {
-        let verdicts = sweep.verdicts(gate);
+    for &(rule_set, weight) in weights {
+        let verdicts = sweep.verdicts(rule_set);
         present.iter_mut().zip(verdicts).for_each(|(present, lanes)| *present |= lanes);
         visible.add(verdicts[Verdict::Visible as usize], weight);
         items += weight;
@@ -153,9 +153,9 @@ fn paint(sweep: &Sweep, weights: &Weights, tiles: &mut [Tile], tile_of: impl Fn(
 
 fn weights(policy: &Policy, columns: &Bands<ItemIx>, run: &Range<usize>) -> Weights {
     let items = columns.members_of(run.clone());
-    let mut gates: Vec<_> = items.iter().map(|&item| policy.gate(item)).collect();
-    gates.sort_unstable();
-    gates.chunk_by(PartialEq::eq).map(|same| (same[0], same.len() as u64)).collect()
+    let mut rule_sets: Vec<_> = items.iter().map(|&item| policy.rule_set(item)).collect();
+    rule_sets.sort_unstable();
+    rule_sets.chunk_by(PartialEq::eq).map(|same| (same[0], same.len() as u64)).collect()
 }
 
 /// Cuts `bands` into at most `most` runs of one length; only the last may be shorter.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::Bands;
-use crate::access::{GateIx, Policy, Sweep, Verdict, each_lane};
+use crate::access::{Policy, RuleSetIx, Sweep, Verdict, each_lane};
 use crate::matrix::LaneSums;
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::text::thousands;
@@ -30,7 +30,7 @@ pub struct Folding<'a> {
 }
 
 struct Column {
-    gate: GateIx,
+    rule_set: RuleSetIx,
     items: Vec<ItemIx>,
     readers: u64,
 }
@@ -38,7 +38,7 @@ struct Column {
 /// What one core learns of its share of the users.
 struct Prints {
     rows: Vec<u64>,
-    /// By gate: a fingerprint, and how many see it.
+    /// By rule set: a fingerprint, and how many see it.
     columns: Vec<(u64, u64)>,
 }
 
@@ -50,22 +50,22 @@ impl<'a> Folding<'a> {
         items: &[ItemIx],
         progress: &'a Progress,
     ) -> Result<Self, Cancelled> {
-        let mut by_gate = classes(items.iter().map(|&item| (policy.gate(item), item)));
-        by_gate.sort_unstable_keys();
-        let gates: Vec<_> = by_gate.keys().copied().collect();
-        let start = || Prints { rows: Vec::new(), columns: vec![(0, 0); gates.len()] };
-        let sweep = policy.sweep(gates.iter().copied(), now);
-        let shares =
-            sweep.fold_users(users, progress, start, |prints, sweep| prints.take(sweep, &gates))?;
+        let mut by_rule_set = classes(items.iter().map(|&item| (policy.rule_set(item), item)));
+        by_rule_set.sort_unstable_keys();
+        let rule_sets: Vec<_> = by_rule_set.keys().copied().collect();
+        let start = || Prints { rows: Vec::new(), columns: vec![(0, 0); rule_sets.len()] };
+        let sweep = policy.sweep(rule_sets.iter().copied(), now);
+        let shares = sweep
+            .fold_users(users, progress, start, |prints, sweep| prints.take(sweep, &rule_sets))?;
 
         let row_prints = shares.iter().flat_map(|share| &share.rows);
         let rows = classes(row_prints.zip(users.iter().copied())).into_values().collect();
         let mut columns: IndexMap<u64, Column, FxBuildHasher> = IndexMap::default();
-        for (at, (gate, items)) in by_gate.into_iter().enumerate() {
+        for (at, (rule_set, items)) in by_rule_set.into_iter().enumerate() {
             let parts = || shares.iter().map(|share| share.columns[at]);
             let print = parts().fold(0, |print, (part, _)| scramble(print ^ part));
             let readers = parts().map(|(_, readers)| readers).sum();
-            let column = Column { gate, items: Vec::new(), readers };
+            let column = Column { rule_set, items: Vec::new(), readers };
             columns.entry(print).or_insert(column).items.extend(items);
         }
         let mut columns: Vec<_> = columns.into_values().collect();
@@ -75,18 +75,19 @@ impl<'a> Folding<'a> {
     }
 
     pub fn rows(&self) -> Result<Bands<UserIx>, Cancelled> {
-        let gates: Vec<_> = self.columns.iter().take(FEATURES).map(|column| column.gate).collect();
+        let rule_sets: Vec<_> =
+            self.columns.iter().take(FEATURES).map(|column| column.rule_set).collect();
         let describe = |rows: &mut Vec<Vec<u64>>, sweep: &Sweep| {
             let first = rows.len();
-            rows.resize(first + sweep.users().len(), vec![0; gates.len().div_ceil(64)]);
-            for (at, &gate) in gates.iter().enumerate() {
-                for lane in each_lane(sweep.visible(gate)) {
+            rows.resize(first + sweep.users().len(), vec![0; rule_sets.len().div_ceil(64)]);
+            for (at, &rule_set) in rule_sets.iter().enumerate() {
+                for lane in each_lane(sweep.visible(rule_set)) {
                     rows[first + lane][at / 64] |= 1 << (63 - at % 64);
                 }
             }
         };
         let samples: Vec<_> = self.rows.iter().map(|users| users[0]).collect();
-        let sweep = self.policy.sweep(gates.iter().copied(), self.now);
+        let sweep = self.policy.sweep(rule_sets.iter().copied(), self.now);
         let features = sweep.fold_users(&samples, self.progress, Vec::new, describe)?;
         let mut rows: Vec<_> = features.into_iter().flatten().zip(&self.rows).collect();
         rows.sort_by(|a, b| b.0.cmp(&a.0));
@@ -105,7 +106,7 @@ impl<'a> Folding<'a> {
         let start = || (0, vec![(0_u64, 0_u64); self.columns.len()]);
         let weigh = |(passed, sums): &mut (u64, Vec<(u64, u64)>), sweep: &Sweep| {
             for (column, (positions, readers)) in self.columns.iter().zip(sums) {
-                let lanes = sweep.visible(column.gate);
+                let lanes = sweep.visible(column.rule_set);
                 if lanes != 0 {
                     *positions += *passed * u64::from(lanes.count_ones()) + sum_of_lanes(lanes);
                     *readers += u64::from(lanes.count_ones());
@@ -135,15 +136,15 @@ impl<'a> Folding<'a> {
 }
 
 impl Prints {
-    fn take(&mut self, sweep: &Sweep, gates: &[GateIx]) {
+    fn take(&mut self, sweep: &Sweep, rule_sets: &[RuleSetIx]) {
         let mut rows = LaneSums::new();
-        for (&gate, (print, readers)) in gates.iter().zip(&mut self.columns) {
-            let verdicts = sweep.verdicts(gate);
+        for (&rule_set, (print, readers)) in rule_sets.iter().zip(&mut self.columns) {
+            let verdicts = sweep.verdicts(rule_set);
             let mut batch = 0;
             for (verdict, lanes) in (0..).zip(verdicts) {
                 // The commonest verdict is implied by the others.
                 if lanes != 0 && verdict != Verdict::NotGranted as u64 {
-                    rows.add(lanes, scramble(u64::from(gate.0) << 8 | verdict));
+                    rows.add(lanes, scramble(u64::from(rule_set.0) << 8 | verdict));
                     batch = scramble(scramble(batch ^ verdict) ^ lanes);
                 }
             }

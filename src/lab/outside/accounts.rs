@@ -38,7 +38,7 @@ pub fn suggest(world: &World, most: usize, progress: &Progress) -> Result<Accoun
     let (kb, policy) = (world.kb(), world.snapshot.policy());
     let can_sign_in = |&user: &UserIx| kb.user(user).active && kb.user(user).flaw.is_none();
     let users: Vec<_> = kb.user_ixs().filter(can_sign_in).collect();
-    let sizes = policy.gate_sizes().into_iter();
+    let sizes = policy.rule_set_sizes().into_iter();
     let mut kinds: Vec<_> = sizes.map(|size| Kind { size, seen: false, hidden: false }).collect();
     let mut sweep = policy.visibility_sweep(world.now);
     let mut accounts = Vec::new();
@@ -49,8 +49,8 @@ pub fn suggest(world: &World, most: usize, progress: &Progress) -> Result<Accoun
         let ranked = gains.into_iter().flatten().filter(|&(gain, _)| gain > 0);
         let Some((_, best)) = ranked.min_by_key(|&(gain, user)| (-gain, user)) else { break };
         sweep.load(&[best]);
-        for (gate, kind) in policy.gate_ixs().zip(&mut kinds) {
-            let sees = sweep.visible(gate) != 0;
+        for (rule_set, kind) in policy.rule_set_ixs().zip(&mut kinds) {
+            let sees = sweep.visible(rule_set) != 0;
             (kind.seen, kind.hidden) = (kind.seen || sees, kind.hidden || !sees);
         }
         let total = |is: fn(&Kind) -> bool| {
@@ -69,11 +69,11 @@ pub fn suggest(world: &World, most: usize, progress: &Progress) -> Result<Accoun
 /// A reader counts double: outsiders are easy to come by.
 fn gains_of(world: &World, kinds: &[Kind], sweep: &Sweep) -> Vec<(i64, UserIx)> {
     let (mut as_outsider, mut gains) = (0, vec![0; sweep.users().len()]);
-    for (gate, kind) in world.snapshot.policy().gate_ixs().zip(kinds) {
+    for (rule_set, kind) in world.snapshot.policy().rule_set_ixs().zip(kinds) {
         let worth = |is_covered: bool| if is_covered { 0 } else { kind.size as i64 };
         as_outsider += worth(kind.hidden);
         if !(kind.seen && kind.hidden) {
-            each_lane(sweep.visible(gate))
+            each_lane(sweep.visible(rule_set))
                 .for_each(|lane| gains[lane] += 2 * worth(kind.seen) - worth(kind.hidden));
         }
     }

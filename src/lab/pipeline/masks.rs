@@ -133,11 +133,13 @@ fn seen_by_anyone(world: &World, progress: &Progress) -> Result<Mask, Cancelled>
     let policy = world.snapshot.policy();
     let shares = policy.visibility_sweep(world.now).fold_everyone(
         progress,
-        || vec![false; policy.gate_ixs().len()],
+        || vec![false; policy.rule_set_ixs().len()],
         |seen, sweep| {
-            policy.gate_ixs().for_each(|gate| seen[gate.index()] |= sweep.visible(gate) != 0)
+            policy
+                .rule_set_ixs()
+                .for_each(|rule_set| seen[rule_set.index()] |= sweep.visible(rule_set) != 0)
         },
     )?;
-    let is_seen = |item| shares.iter().any(|seen| seen[policy.gate(item).index()]);
+    let is_seen = |item| shares.iter().any(|seen| seen[policy.rule_set(item).index()]);
     Ok(Mask::from_fn(world.kb().item_count(), is_seen))
 }

@@ -74,17 +74,18 @@ impl Diff {
         let some = move || Some(items.by_ref().take(ITEMS_AT_ONCE).collect::<Vec<_>>());
         let batches = std::iter::from_fn(some).take_while(|items| !items.is_empty());
         batches.flat_map(move |items| {
-            let gates: Vec<_> = items.iter().map(|it| pairing::gates(&self.sides, it.0)).collect();
+            let rule_sets: Vec<_> =
+                items.iter().map(|it| pairing::rule_sets(&self.sides, it.0)).collect();
             let empty = |&&(item, cells): &&(Pair<ItemIx>, Counts)| {
                 let (gained, lost, other) = Default::default();
                 Change { item: self.item_id(item), cells, gained, lost, other }
             };
             let mut changes: Vec<_> = items.iter().map(empty).collect();
-            let mut sweep = TwinSweep::new(&self.sides, gates.iter().copied());
+            let mut sweep = TwinSweep::new(&self.sides, rule_sets.iter().copied());
             for users in self.users.chunks(LANES) {
                 sweep.load(users.iter().map(|user| user.0));
-                for (change, &gates) in changes.iter_mut().zip(&gates) {
-                    fill(change, sweep.shift(gates), &|lane| self.user_id(users[lane].0));
+                for (change, &rule_sets) in changes.iter_mut().zip(&rule_sets) {
+                    fill(change, sweep.shift(rule_sets), &|lane| self.user_id(users[lane].0));
                 }
             }
             changes

@@ -15,7 +15,7 @@ use serde::Serialize;
 pub use listing::Listing;
 pub use pairing::{Pair, Shift, TwinSweep};
 
-use crate::access::{GateIx, LANES, each_lane};
+use crate::access::{LANES, RuleSetIx, each_lane};
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
@@ -57,7 +57,7 @@ pub struct Cause {
 /// Items that have the same column before, the same column after, and the same cause.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Class {
-    gates: Pair<GateIx>,
+    rule_sets: Pair<RuleSetIx>,
     cause: Option<Subject>,
 }
 
@@ -76,7 +76,7 @@ impl Diff {
         let (users, items) = (pairing::users(&sides), pairing::items(&sides));
         let causes = Causes::new(&sides, &users);
         let class_of = |&item: &Pair<ItemIx>| Class {
-            gates: pairing::gates(&sides, item),
+            rule_sets: pairing::rule_sets(&sides, item),
             cause: causes.of_item(item),
         };
         // After an edit, only the edited users' rows and the edited docs' columns can differ.
@@ -200,7 +200,8 @@ impl Work<'_> {
         }
         let class = |&at: &usize| Some((at, self.classes.get_index(at)?));
         let classes: Vec<_> = classes.iter().filter_map(class).collect();
-        let sweep = TwinSweep::new(self.sides, classes.iter().map(|(_, (class, _))| class.gates));
+        let sweep =
+            TwinSweep::new(self.sides, classes.iter().map(|(_, (class, _))| class.rule_sets));
         let share = users.len().div_ceil(LANES * rayon::current_num_threads()) * LANES;
         let compare_share = |users: &[usize]| {
             let mut sweep = sweep.clone();
@@ -210,7 +211,7 @@ impl Work<'_> {
                 sweep.load(batch.iter().map(|&user| self.users[user]));
                 let mut rows = [Counts::default(); LANES];
                 for &(at, (class, &(items, _))) in &classes {
-                    let shift = sweep.shift(class.gates);
+                    let shift = sweep.shift(class.rule_sets);
                     all.columns[at].add(Counts::of(shift), 1);
                     for lane in each_lane(shift.any()) {
                         let (user, cell) = (batch[lane], Counts::of(shift.only(lane)));

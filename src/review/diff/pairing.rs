@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::access::{GateIx, Lanes, Outcome, Sweep, Verdict};
+use crate::access::{Lanes, Outcome, RuleSetIx, Sweep, Verdict};
 use crate::model::{DocIx, ItemIx, Name, UserIx};
 use crate::view::World;
 
@@ -36,10 +36,13 @@ struct Outcomes {
 }
 
 impl<'a> TwinSweep<'a> {
-    pub fn new(sides: &'a [World; 2], gates: impl Iterator<Item = Pair<GateIx>> + Clone) -> Self {
+    pub fn new(
+        sides: &'a [World; 2],
+        rule_sets: impl Iterator<Item = Pair<RuleSetIx>> + Clone,
+    ) -> Self {
         let sweep = |side: usize| {
             let World { snapshot, now, .. } = &sides[side];
-            snapshot.policy().sweep(gates.clone().filter_map(|gates| gates[side]), *now)
+            snapshot.policy().sweep(rule_sets.clone().filter_map(|rule_sets| rule_sets[side]), *now)
         };
         Self { sweeps: [sweep(0), sweep(1)], present: [0; 2] }
     }
@@ -57,10 +60,10 @@ impl<'a> TwinSweep<'a> {
     }
 
     #[inline]
-    pub fn shift(&self, gates: Pair<GateIx>) -> Shift {
+    pub fn shift(&self, rule_sets: Pair<RuleSetIx>) -> Shift {
         let side = |side: usize| {
-            let Some(gate) = gates[side] else { return Outcomes::default() };
-            let verdicts = self.sweeps[side].verdicts(gate);
+            let Some(rule_set) = rule_sets[side] else { return Outcomes::default() };
+            let verdicts = self.sweeps[side].verdicts(rule_set);
             let with = |verdict: Verdict| verdicts[verdict as usize] & self.present[side];
             Outcomes {
                 visible: with(Verdict::Visible),
@@ -121,8 +124,8 @@ pub fn docs(sides: &[World; 2]) -> Vec<Pair<DocIx>> {
     line_up(sides, kbs.map(|kb| kb.docs.len()), DocIx, |side, at| &kbs[side].doc(at).id)
 }
 
-pub fn gates(sides: &[World; 2], item: Pair<ItemIx>) -> Pair<GateIx> {
-    [0, 1].map(|side| Some(sides[side].snapshot.policy().gate(item[side]?)))
+pub fn rule_sets(sides: &[World; 2], item: Pair<ItemIx>) -> Pair<RuleSetIx> {
+    [0, 1].map(|side| Some(sides[side].snapshot.policy().rule_set(item[side]?)))
 }
 
 pub fn user_id(sides: &[World; 2], user: Pair<UserIx>) -> &Name {

@@ -21,15 +21,16 @@ impl Diff {
         let users = placed(&self.users, &arrangement.rows, &raster.rows);
         let mut columns = FxHashMap::default();
         for (item, column) in placed(&self.items, &arrangement.columns, &raster.columns) {
-            *columns.entry((pairing::gates(&self.sides, item), column)).or_insert(0) += 1;
+            *columns.entry((pairing::rule_sets(&self.sides, item), column)).or_insert(0) += 1;
         }
         progress.begin("Marking changes", users.len())?;
-        let mut sweep = TwinSweep::new(&self.sides, columns.keys().map(|&(gates, _)| gates));
+        let mut sweep =
+            TwinSweep::new(&self.sides, columns.keys().map(|&(rule_sets, _)| rule_sets));
         let mut tiles: FxHashMap<_, Counts> = FxHashMap::default();
         for users in users.chunks(LANES) {
             sweep.load(users.iter().map(|&(user, _)| user));
-            for (&(gates, column), &items) in &columns {
-                let shift = sweep.shift(gates);
+            for (&(rule_sets, column), &items) in &columns {
+                let shift = sweep.shift(rule_sets);
                 for lane in each_lane(shift.any()) {
                     let tile = tiles.entry((users[lane].1, column)).or_default();
                     tile.add(Counts::of(shift.only(lane)), items);

@@ -93,7 +93,7 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
     }
     let cells = |(&source, copies): (&ItemIx, &Vec<ItemIx>)| {
         Vec::from_iter(
-            copies.iter().map(|&it| (it, Who::ReadersBeyond(survey.policy.gate(source)))),
+            copies.iter().map(|&it| (it, Who::ReadersBeyond(survey.policy.rule_set(source)))),
         )
     };
     let reaches = survey.reach(copies.iter().map(cells))?;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Level;
 use super::sensitivity::{Rule, Sensitivity};
-use crate::access::{Audience, GateIx, Lanes, Policy, Sweep, Verdict};
+use crate::access::{Audience, Lanes, Policy, RuleSetIx, Sweep, Verdict};
 use crate::matrix::LaneSums;
 use crate::matrix::Verdicts;
 use crate::model::{ItemIx, KnowledgeBase, Name, Principal, User, UserIx, UserKind};
@@ -28,7 +28,7 @@ pub struct Survey<'a> {
     domains: FxHashMap<Name, Headcount>,
 }
 
-/// The users of one gate, counted. Those who are inactive or in error are left out.
+/// The users of one rule set, counted. Those who are inactive or in error are left out.
 #[derive(Clone, Copy, Default)]
 pub struct Column {
     pub readers: u32,
@@ -53,8 +53,8 @@ pub struct Headcount {
 pub enum Who {
     With(Verdict),
     Outsiders,
-    /// Readers who do not see this other gate.
-    ReadersBeyond(GateIx),
+    /// Readers who do not see this other rule set.
+    ReadersBeyond(RuleSetIx),
     ReadersOutside(Audience),
 }
 
@@ -71,19 +71,20 @@ impl<'a> Survey<'a> {
         progress: &'a Progress,
     ) -> Result<Self, Cancelled> {
         let (policy, kb, now) = (world.snapshot.policy(), world.snapshot.kb(), world.now);
-        let sizes = policy.gate_sizes();
+        let sizes = policy.rule_set_sizes();
         let groups: Vec<_> =
             policy.groups().filter_map(|id| Some((id, policy.members(id)?))).collect();
         let start = || {
             (vec![Column::default(); sizes.len()], vec![Headcount::default(); groups.len()], vec![])
         };
-        let sweep = policy.sweep_over(policy.gate_ixs(), groups.iter().flat_map(|it| it.1), now);
+        let sweep =
+            policy.sweep_over(policy.rule_set_ixs(), groups.iter().flat_map(|it| it.1), now);
         let shares = sweep.fold_everyone(progress, start, |(columns, heads, seen), sweep| {
             let (loaded, active) = (lanes(kb, sweep, |_| true), lanes(kb, sweep, |it| it.active));
             let sound = active & lanes(kb, sweep, |user| user.flaw.is_none());
             let (outsiders, mut rows) = (active & lanes(kb, sweep, is_outsider), LaneSums::new());
-            for ((gate, column), &size) in policy.gate_ixs().zip(columns).zip(&sizes) {
-                let verdicts = sweep.verdicts(gate);
+            for ((rule_set, column), &size) in policy.rule_set_ixs().zip(columns).zip(&sizes) {
+                let verdicts = sweep.verdicts(rule_set);
                 column.take(&verdicts, sound, outsiders);
                 rows.add(verdicts[Verdict::Visible as usize], size);
             }
@@ -113,7 +114,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn column(&self, item: ItemIx) -> Column {
-        self.columns[self.policy.gate(item).index()]
+        self.columns[self.policy.rule_set(item).index()]
     }
 
     pub fn level(&self, item: ItemIx) -> Option<Level> {
@@ -143,31 +144,33 @@ impl<'a> Survey<'a> {
     ) -> Result<Vec<Reach>, Cancelled> {
         let distinct = |set: I| {
             let mut seen = rustc_hash::FxHashSet::default();
-            let gated = set.into_iter().map(|(item, who)| (self.policy.gate(item), who, item));
-            gated.filter(|&(gate, who, _)| seen.insert((gate, who))).collect::<Vec<_>>()
+            let keyed = set.into_iter().map(|(item, who)| (self.policy.rule_set(item), who, item));
+            keyed.filter(|&(rule_set, who, _)| seen.insert((rule_set, who))).collect::<Vec<_>>()
         };
         let sets: Vec<_> = sets.into_iter().map(distinct).collect();
-        let (mut gates, mut audiences) = (Vec::new(), Vec::new());
-        for &(gate, who, _) in sets.iter().flatten() {
-            gates.push(gate);
+        let (mut rule_sets, mut audiences) = (Vec::new(), Vec::new());
+        for &(rule_set, who, _) in sets.iter().flatten() {
+            rule_sets.push(rule_set);
             match who {
-                Who::ReadersBeyond(other) => gates.push(other),
+                Who::ReadersBeyond(other) => rule_sets.push(other),
                 Who::ReadersOutside(audience) => audiences.push(audience),
                 Who::With(_) | Who::Outsiders => {}
             }
         }
         let start = || vec![Reach::default(); sets.len()];
-        let sweep = self.policy.sweep_over(gates, audiences, self.now);
+        let sweep = self.policy.sweep_over(rule_sets, audiences, self.now);
         let shares = sweep.fold_everyone(self.progress, start, |reaches, sweep| {
             let outsiders = lanes(self.kb, sweep, is_outsider);
             for (set, reach) in sets.iter().zip(reaches) {
                 let mut reached = 0;
-                for &(gate, who, item) in set {
+                for &(rule_set, who, item) in set {
                     reached |= match who {
-                        Who::With(verdict) => sweep.verdicts(gate)[verdict as usize],
-                        Who::Outsiders => sweep.visible(gate) & outsiders,
-                        Who::ReadersBeyond(other) => sweep.visible(gate) & !sweep.visible(other),
-                        Who::ReadersOutside(them) => sweep.visible(gate) & !sweep.within(them),
+                        Who::With(verdict) => sweep.verdicts(rule_set)[verdict as usize],
+                        Who::Outsiders => sweep.visible(rule_set) & outsiders,
+                        Who::ReadersBeyond(other) => {
+                            sweep.visible(rule_set) & !sweep.visible(other)
+                        }
+                        Who::ReadersOutside(them) => sweep.visible(rule_set) & !sweep.within(them),
                     };
                     if reached != 0 && reach.example.is_none() {
                         reach.example =

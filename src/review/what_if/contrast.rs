@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::access::{GateIx, Verdict};
+use crate::access::{RuleSetIx, Verdict};
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -42,20 +42,21 @@ pub struct Lead {
 impl Contrast {
     pub fn new(world: &World, users: [UserIx; 2], progress: &Progress) -> Result<Self, Cancelled> {
         let (kb, policy) = (world.snapshot.kb(), world.snapshot.policy());
-        let mut sweep = policy.sweep(policy.gate_ixs(), world.now);
+        let mut sweep = policy.sweep(policy.rule_set_ixs(), world.now);
         sweep.load(&users);
         let side = |lane: usize| {
-            let mut by_gate: IndexMap<GateIx, Vec<ItemIx>> = IndexMap::new();
-            for item in kb.item_ixs().filter(|&item| sweep.visible(policy.gate(item)) == 1 << lane)
+            let mut by_rule_set: IndexMap<RuleSetIx, Vec<ItemIx>> = IndexMap::new();
+            for item in
+                kb.item_ixs().filter(|&item| sweep.visible(policy.rule_set(item)) == 1 << lane)
             {
-                by_gate.entry(policy.gate(item)).or_default().push(item);
+                by_rule_set.entry(policy.rule_set(item)).or_default().push(item);
             }
-            by_gate.sort_by(|_, a, _, b| b.len().cmp(&a.len()));
+            by_rule_set.sort_by(|_, a, _, b| b.len().cmp(&a.len()));
             let mut leads: IndexMap<_, Vec<ItemIx>> = IndexMap::new();
-            for (rank, (gate, items)) in by_gate.into_iter().enumerate() {
+            for (rank, (rule_set, items)) in by_rule_set.into_iter().enumerate() {
                 progress.check()?;
                 let explain = || policy.explain(users[lane], items[0], world.now).way_in();
-                let mut verdicts = Verdict::ALL.into_iter().zip(sweep.verdicts(gate));
+                let mut verdicts = Verdict::ALL.into_iter().zip(sweep.verdicts(rule_set));
                 let others = verdicts.find(|(_, lanes)| lanes >> (1 - lane) & 1 == 1);
                 let verdict = others.map_or(Verdict::Unresolved, |(verdict, _)| verdict);
                 leads
@@ -72,7 +73,8 @@ impl Contrast {
             });
             Ok(Side { user: kb.user(users[lane]).id.clone(), total, only: only.collect() })
         };
-        let shared = kb.item_ixs().filter(|&item| sweep.visible(policy.gate(item)) == 0b11).count();
+        let shared =
+            kb.item_ixs().filter(|&item| sweep.visible(policy.rule_set(item)) == 0b11).count();
         Ok(Self { shared, users: [side(0)?, side(1)?] })
     }
 }

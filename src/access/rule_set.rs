@@ -1,4 +1,4 @@
-//! Everything that decides one item, as graph nodes. Items with the same rules share a gate.
+//! Everything that decides one item, as graph nodes. Items with the same rules share a rule set.
 
 use super::Verdict;
 use super::graph::{Bounds, Graph, NodeId, Trait};
@@ -6,13 +6,13 @@ use super::inherit::Flow;
 use super::rules::Admits;
 use crate::model::{Access, Chunk, KnowledgeBase, caseless};
 
-/// How many of [`Gate::checks`] come from the chunk, before those of its document.
+/// How many of [`RuleSet::checks`] come from the chunk, before those of its document.
 pub const CHUNK_CHECKS: usize = 6;
 
 /// Each node is true for the users who pass that check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Gate {
-    pub chunk: ChunkGate,
+pub struct RuleSet {
+    pub chunk: ChunkRuleSet,
     pub sound: bool,
     pub tenant: NodeId,
     pub deny: Bounds,
@@ -25,7 +25,7 @@ pub struct Gate {
 
 /// The checks that a chunk passes before it takes its document's verdict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ChunkGate {
+pub struct ChunkRuleSet {
     pub sound: bool,
     pub tenant: NodeId,
     pub kept: bool,
@@ -34,10 +34,10 @@ pub struct ChunkGate {
     pub department: NodeId,
 }
 
-impl Gate {
+impl RuleSet {
     /// Admits everyone: the document of a chunk when there is no docs table.
     pub const OPEN: Self = Self {
-        chunk: ChunkGate::OPEN,
+        chunk: ChunkRuleSet::OPEN,
         sound: true,
         tenant: NodeId::ALWAYS,
         deny: Bounds::NOBODY,
@@ -52,7 +52,7 @@ impl Gate {
         let region = access.region.as_deref().map(caseless).filter(|region| region != "all");
         let too_early = access.effective.map_or(NodeId::NEVER, |effective| graph.before(effective));
         Self {
-            chunk: ChunkGate::OPEN,
+            chunk: ChunkRuleSet::OPEN,
             sound: flow.flaw.is_none(),
             tenant: flow.tenant,
             deny: flow.deny,
@@ -141,7 +141,7 @@ impl Gate {
     }
 }
 
-impl ChunkGate {
+impl ChunkRuleSet {
     const OPEN: Self = Self {
         sound: true,
         tenant: NodeId::ALWAYS,
