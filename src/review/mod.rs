@@ -7,5 +7,4 @@ pub mod drift;
 pub mod findings;
 pub mod report;
 pub mod settings_file;
-mod shingles;
 pub mod what_if;

@@ -5,6 +5,7 @@ pub mod decode;
 pub mod hash;
 pub mod near_miss;
 mod progress;
+pub mod shingles;
 pub mod text;
 pub mod versioned;
 

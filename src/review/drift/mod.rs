@@ -10,10 +10,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::diff::Diff;
-use super::shingles::is_drawn_from;
 use crate::model::{Doc, Item, ItemIx, KnowledgeBase, Name, Origin, Rule};
 use crate::sources::index::{Dump, read_dump};
 use crate::sources::{Files, ReadError};
+use crate::support::shingles::is_drawn_from;
 use crate::support::text::{count, some_of, thousands};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;

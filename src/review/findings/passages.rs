@@ -11,8 +11,8 @@ use super::survey::{Survey, Who, quoted};
 use super::{Draft, Finding, Kind, Level};
 use crate::access::Verdict;
 use crate::model::{Chunk, DocIx, Item, ItemIx};
-use crate::review::shingles::{is_drawn_from, shingles};
 use crate::support::Cancelled;
+use crate::support::shingles::{Words, is_drawn_from};
 use crate::support::text::count;
 
 /// A passage is this many words in a row.
@@ -53,7 +53,7 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
     };
     for item in kb.item_ixs().filter(|&it| survey.level(it).is_some() && !is_copy_of_doc(it)) {
         survey.progress.check()?;
-        for passage in FxHashSet::from_iter(shingles::<PASSAGE>(kb.item(item).text())) {
+        for passage in FxHashSet::from_iter(Words::of(kb.item(item).text()).passages(PASSAGE)) {
             let (source, holders) = sources.entry(passage).or_insert((item, 0));
             *source = std::cmp::max_by_key(item, *source, |&item| rank(item));
             *holders += 1;
@@ -70,7 +70,8 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
                 .get(passage)
                 .is_some_and(|&(source, _)| survey.level(source) > survey.level(copy))
         };
-        let passages = shingles::<PASSAGE>(kb.item(copy).text()).filter(is_from_elsewhere);
+        let words = Words::of(kb.item(copy).text());
+        let passages = words.passages(PASSAGE).filter(is_from_elsewhere);
         Ok((copy, FxHashSet::from_iter(passages)))
     };
     let found = read.par_iter().map(borrowings);

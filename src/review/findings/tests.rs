@@ -136,6 +136,31 @@ fn a_copy_counts_and_a_footer_does_not() {
 }
 
 #[test]
+fn a_chinese_or_japanese_copy_counts_and_a_stock_phrase_does_not() {
+    let docs = |source: String, copy: String| {
+        json!([
+            {"id": "Pay bands", "allow": ["hr"], "text": source},
+            {"id": "c", "allow": ["staff"], "text": copy},
+        ])
+    };
+    let found =
+        "high: A passage of “Pay bands” (pay) is repeated in “c”, where 4 more people can read it.";
+    for (passage, phrase) in [
+        (
+            "高级工程师的年薪范围是九十万到一百二十万元，另有年终奖金",
+            "如有任何问题请联系人力资源部",
+        ),
+        (
+            "上級エンジニアの年収は九百万円から千二百万円までとし、賞与は別に支給する",
+            "どうぞよろしくお願いいたします",
+        ),
+    ] {
+        check(docs(format!("内部{passage}。"), format!("据说{passage}吧")), &[found]);
+        check(docs(format!("{passage}。{phrase}"), format!("午餐。{phrase}")), &[]);
+    }
+}
+
+#[test]
 fn served_chunks_must_match_their_document() {
     let chunk = |id: &str, revision: &str, text: &str| json!({"id": id, "document": "d", "revision": revision, "text": text});
     let review = review(&snapshot(json!({
