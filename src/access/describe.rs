@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::explain::{Cause, Step, restricting};
+use super::cause::{Cause, Step};
 use super::graph::Bounds;
 use super::people::{GroupIx, Member};
 use super::range::{Level, Range};
@@ -156,11 +156,8 @@ impl<'a> Describer<'a> {
                 some_of(wanted, LISTED_GRANTS)
             ),
         };
-        let remedy = match self.policy.kb.pack {
-            Some(_) => format!(
-                "Give {} a class that {who} holds, or grant one of its own in @acl.",
-                doc.id
-            ),
+        let remedy = match self.policy.kb.how_to_grant {
+            Some(advise) => advise(&doc.id, who),
             // The source's own words may place the rule on a space or a parent.
             None if place.note.is_some() => format!("Add {who} to that list, or to a group on it."),
             None => format!("Allow {who} on {}, or add them to a group that it admits.", doc.id),
@@ -385,4 +382,13 @@ impl Findings {
             (_, row) => row,
         }
     }
+}
+
+/// The docs whose denies and confidentiality reach `doc`: its lineage up to the first `replace`.
+pub(super) fn restricting(policy: &Policy, doc: DocIx) -> impl Iterator<Item = &Doc> {
+    let mut is_cut = false;
+    let lineage = policy.lineage(doc).map(|doc| policy.kb.doc(doc));
+    lineage.take_while(move |doc| {
+        !std::mem::replace(&mut is_cut, doc.access.inherit == Inherit::Replace)
+    })
 }

@@ -4,54 +4,17 @@
 //! cannot contradict a cell. Only the wording is read from the model.
 
 use jiff::Timestamp;
-use serde::{Serialize, Serializer};
 
-use super::describe::Describer;
+use super::describe::{Describer, restricting};
 use super::policy::missing_document;
-use super::{Policy, Sweep, Verdict};
-use crate::model::{
-    Chunk, Doc, DocIx, Inherit, Item, ItemIx, Name, Origin, Problem, User, UserIx, time,
-};
+use super::{Cause, Effect, Policy, Sweep, Verdict};
+use crate::model::{Chunk, DocIx, Item, ItemIx, Name, Origin, User, UserIx, time};
 
 #[derive(Debug, Clone)]
 pub struct Explanation {
     pub verdict: Verdict,
     /// The blockers in the order of the verdict table, then the grants that match.
     pub because: Vec<Cause>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Cause {
-    pub effect: Effect,
-    /// The row of the verdict table that this cause belongs to.
-    #[serde(rename = "reason", serialize_with = "as_reason")]
-    pub row: Verdict,
-    pub text: String,
-    /// From the person through their groups to the name in the rule.
-    pub path: Vec<Step>,
-    /// The doc that holds the rule, which may be an ancestor of the item.
-    pub on: Option<Name>,
-    #[serde(flatten)]
-    pub origin: Origin,
-    /// What would remove this blocker.
-    pub remedy: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    Blocks,
-    /// Information is missing or wrong.
-    Unknown,
-    Allows,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Step {
-    pub label: String,
-    /// Where the step to here is written.
-    #[serde(flatten)]
-    pub origin: Origin,
 }
 
 /// Explains one item for any number of users.
@@ -101,42 +64,6 @@ impl Explanation {
                 }
             });
         routes.take(3).collect::<Vec<_>>().join("; ")
-    }
-}
-
-impl Cause {
-    pub(super) fn new(row: Verdict, text: impl Into<String>, origin: &Origin) -> Self {
-        let effect = match row {
-            Verdict::Visible => Effect::Allows,
-            Verdict::Unresolved => Effect::Unknown,
-            _ => Effect::Blocks,
-        };
-        Self {
-            effect,
-            row,
-            text: text.into(),
-            path: Vec::new(),
-            on: None,
-            origin: origin.clone(),
-            remedy: None,
-        }
-    }
-
-    pub(super) fn remedy(self, remedy: impl Into<String>) -> Self {
-        Self { remedy: Some(remedy.into()), ..self }
-    }
-
-    pub(super) fn on(self, doc: &Doc) -> Self {
-        Self { on: Some(doc.id.clone()), ..self }
-    }
-
-    fn of_flaw(problem: &Problem) -> Self {
-        Self::new(
-            Verdict::Unresolved,
-            format!("A record is in error: {}", problem.message),
-            &problem.origin,
-        )
-        .remedy("Correct that record.")
     }
 }
 
@@ -293,15 +220,6 @@ impl<'a> Explainer<'a> {
     }
 }
 
-/// The docs whose denies and confidentiality reach `doc`: its lineage up to the first `replace`.
-pub(super) fn restricting(policy: &Policy, doc: DocIx) -> impl Iterator<Item = &Doc> {
-    let mut is_cut = false;
-    let lineage = policy.lineage(doc).map(|doc| policy.kb.doc(doc));
-    lineage.take_while(move |doc| {
-        !std::mem::replace(&mut is_cut, doc.access.inherit == Inherit::Replace)
-    })
-}
-
 fn tenant_blocker(tenant: Option<&Name>, user: &User, origin: &Origin) -> Cause {
     let text = format!(
         "Its tenant is {}; the tenant of {} is {}.",
@@ -314,8 +232,4 @@ fn tenant_blocker(tenant: Option<&Name>, user: &User, origin: &Origin) -> Cause 
 
 fn or_none(name: Option<&Name>) -> &str {
     name.map_or("not set", Name::as_str)
-}
-
-fn as_reason<S: Serializer>(row: &Verdict, serializer: S) -> Result<S::Ok, S::Error> {
-    row.reason().serialize(serializer)
 }

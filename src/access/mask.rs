@@ -1,13 +1,14 @@
-//! What exists for one viewer: a set of items and, in a pack, the classes that open its other facts.
+//! What exists for one viewer: a set of items, and the guards of facts that they pass.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use fixedbitset::{Block, FixedBitSet};
 use jiff::Timestamp;
 
 use super::Policy;
-use crate::model::facts::split_list;
-use crate::model::{ItemIx, Name, UserIx};
+use crate::model::facts::{Guard, GuardIx};
+use crate::model::{ItemIx, UserIx};
 
 const WIDTH: usize = Block::BITS as usize;
 
@@ -16,16 +17,7 @@ const WIDTH: usize = Block::BITS as usize;
 pub struct Mask {
     items: Arc<FixedBitSet>,
     len: usize,
-    held: Held,
-}
-
-/// The classes of a pack that the viewer holds.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-enum Held {
-    /// Sorted.
-    Some(Arc<[Name]>),
-    Every(Arc<[Name]>),
-    Unmasked,
+    guards: Arc<FixedBitSet>,
 }
 
 impl Policy {
@@ -46,29 +38,31 @@ impl Policy {
                 .rev()
                 .fold(0, |block, rule_set| block << 1 | Block::from(seen[rule_set.index()]))
         });
-        Mask { held: self.classes_held(user), ..Mask::of_blocks(self.rule_set_of.len(), blocks) }
+        Mask { guards: self.guards_passed(user), ..Mask::of_blocks(self.rule_set_of.len(), blocks) }
     }
 
-    fn classes_held(&self, user: UserIx) -> Held {
-        let Some(pack) = &self.kb.pack else { return Held::Some(Arc::default()) };
-        let groups = self.groups_of(user).into_iter();
-        let held: Arc<[Name]> =
-            groups.filter(|group| pack.classes.binary_search(group).is_ok()).cloned().collect();
-        if !held.is_empty() && held.len() == pack.classes.len() {
-            Held::Every(held)
-        } else {
-            Held::Some(held)
-        }
+    /// No mask at all: every item and every guard, even those that admit nobody.
+    pub fn everything(&self) -> Mask {
+        let guards = Arc::new((0..self.guards().len()).collect());
+        Mask { guards, ..Mask::from_fn(self.rule_set_of.len(), |_| true) }
+    }
+
+    fn guards(&self) -> &[Guard] {
+        self.kb.fact_log.as_ref().map_or(&[], |log| &log.guards)
+    }
+
+    fn guards_passed(&self, user: UserIx) -> Arc<FixedBitSet> {
+        let groups = LazyCell::new(|| self.groups_of(user));
+        let admits = |guard: &Guard| {
+            guard.iter().all(|list| list.iter().any(|group| groups.binary_search(&group).is_ok()))
+        };
+        let passed = self.guards().iter().enumerate().filter(|(_, guard)| admits(guard));
+        Arc::new(passed.map(|(at, _)| at).collect())
     }
 }
 
 impl Mask {
-    /// No mask at all, for `--unmasked`.
-    pub fn everything(item_count: usize) -> Self {
-        Self { held: Held::Unmasked, ..Self::from_fn(item_count, |_| true) }
-    }
-
-    /// These items and no class: in a pack, only facts that need nothing but their nodes.
+    /// These items, and no guard: only the facts that need nothing but their nodes.
     pub fn from_fn(item_count: usize, mut visible: impl FnMut(ItemIx) -> bool) -> Self {
         let blocks = (0..item_count).step_by(WIDTH).map(|start| {
             (start..item_count.min(start + WIDTH)).fold(0, |block, index| {
@@ -80,7 +74,7 @@ impl Mask {
 
     fn of_blocks(item_count: usize, blocks: impl Iterator<Item = Block>) -> Self {
         let items = FixedBitSet::with_capacity_and_blocks(item_count, blocks);
-        Self { len: items.count_ones(..), items: Arc::new(items), held: Held::Some(Arc::default()) }
+        Self { len: items.count_ones(..), items: Arc::new(items), guards: Arc::default() }
     }
 
     #[inline]
@@ -96,22 +90,9 @@ impl Mask {
         self.len == 0
     }
 
-    /// Whether the viewer holds one of the classes in `a,b`.
-    pub fn holds_any(&self, classes: &str) -> bool {
-        match &self.held {
-            Held::Some(held) | Held::Every(held) => {
-                split_list(classes).any(|class| held.binary_search(&class).is_ok())
-            }
-            Held::Unmasked => true,
-        }
-    }
-
-    pub fn holds_every_class(&self) -> bool {
-        !matches!(self.held, Held::Some(_))
-    }
-
-    pub fn is_unmasked(&self) -> bool {
-        self.held == Held::Unmasked
+    /// Everyone passes where there is no guard.
+    pub fn passes(&self, guard: Option<GuardIx>) -> bool {
+        guard.is_none_or(|guard| self.guards.contains(guard as usize))
     }
 
     /// In id order.

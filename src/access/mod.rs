@@ -3,6 +3,7 @@
 //! This module never sees a path, a vendor or the clock: now is always an argument.
 
 mod audience;
+mod cause;
 mod describe;
 mod explain;
 mod graph;
@@ -24,8 +25,10 @@ mod tests;
 pub mod worlds;
 
 pub use audience::Audience;
-pub use explain::{Cause, Effect, Explanation};
+pub use cause::{Cause, Effect};
+pub use explain::Explanation;
 pub use mask::Mask;
 pub use policy::Policy;
-pub use sweep::{LANES, Lanes, RuleSetIx, Sweep, Tally, each_lane};
+pub use rule_set::RuleSetIx;
+pub use sweep::{LANES, Lanes, Sweep, Tally, each_lane};
 pub use verdict::{Outcome, Verdict};

@@ -9,9 +9,8 @@ use rustc_hash::FxBuildHasher;
 use super::graph::{Graph, NodeId};
 use super::inherit::{Flow, Flows, Tree};
 use super::people::{Member, People};
-use super::rule_set::{ChunkRuleSet, RuleSet};
+use super::rule_set::{ChunkRuleSet, RuleSet, RuleSetIx};
 use super::rules::{NamedRules, RuleCompiler};
-use super::sweep::RuleSetIx;
 use crate::model::{Chunk, DocIx, KnowledgeBase, Name, Problem, Stored, Touched, UserIx};
 use crate::support::{Cancelled, Progress};
 

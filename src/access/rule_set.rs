@@ -9,6 +9,16 @@ use crate::model::{Access, Chunk, KnowledgeBase, caseless};
 /// How many of [`RuleSet::checks`] come from the chunk, before those of its document.
 pub const CHUNK_CHECKS: usize = 6;
 
+/// Items with the same rule set have the same column.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RuleSetIx(pub u32);
+
+impl RuleSetIx {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// Each node is true for the users who pass that check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RuleSet {

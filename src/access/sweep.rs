@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::graph::NodeId;
-use super::{Policy, Verdict};
+use super::{Policy, RuleSetIx, Verdict};
 use crate::model::{ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
 
@@ -15,10 +15,6 @@ pub const LANES: usize = 64;
 
 /// A set of the users in a pass: bit `n` stands for the `n`th user loaded.
 pub type Lanes = u64;
-
-/// Items with the same rule set have the same column.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RuleSetIx(pub u32);
 
 /// How many cells have each verdict.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -240,12 +236,6 @@ pub fn each_lane(mut lanes: Lanes) -> impl Iterator<Item = usize> {
         lanes &= lanes - 1;
         Some(lane)
     })
-}
-
-impl RuleSetIx {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
 }
 
 impl Tally {

@@ -83,7 +83,7 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
 }
 
 fn compile(snapshot: &Snapshot, output: &Output) -> anyhow::Result<()> {
-    let pack = snapshot.kb().pack.as_ref();
+    let pack = snapshot.kb().fact_log.as_ref();
     let pack =
         pack.context("this is not a Vyasa pack; give a folder that holds kg.schema or kg.nodes")?;
     for problem in snapshot.problems() {

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use jiff::Timestamp;
+use serde_json::Value;
 
-use super::{
-    Access, Doc, DocIx, Grant, Group, KnowledgeBase, Name, Principal, Rule, User, UserIx, time,
-};
+use super::{Doc, Name, Principal, name, time};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Edit {
@@ -68,218 +68,102 @@ pub enum Edit {
     },
 }
 
-/// What an edit changed, which tells how little must be worked out again.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Touched {
-    /// One user's own record.
-    User(UserIx),
-    /// The groups table.
-    Groups,
-    Access(DocIx),
-    /// Text or the set of items: numbers may have moved.
-    Content,
+/// The fields that go with a verb, wherever they are written: a patch, a scenario or a form.
+pub trait EditFields {
+    type Error;
+
+    fn text(&self, key: &'static str) -> Result<Box<str>, Self::Error>;
+    fn flag(&self, key: &'static str) -> Result<bool, Self::Error>;
+    /// `None` if it is empty.
+    fn time(&self, key: &'static str) -> Result<Option<Timestamp>, Self::Error>;
+    /// Like `time`, but a day lasts to its end.
+    fn expiry(&self, key: &'static str) -> Result<Option<Timestamp>, Self::Error>;
+    fn unknown_verb(&self, verb: &str) -> Self::Error;
+
+    fn name(&self, key: &'static str) -> Result<Name, Self::Error> {
+        Ok(name(&self.text(key)?))
+    }
+
+    fn version(&self) -> Option<Name> {
+        None
+    }
 }
 
-/// An edit that names nothing, or removes what is not there. It never passes silently.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot {edit}: {cause}")]
-pub struct EditError {
-    edit: String,
-    cause: String,
-}
+impl Edit {
+    pub const VERBS: [&str; 15] = [
+        "add_member",
+        "remove_member",
+        "give_clearance",
+        "withdraw_clearance",
+        "activate",
+        "deactivate",
+        "grant",
+        "revoke",
+        "deny",
+        "lift_deny",
+        "set_confidential",
+        "set_effective",
+        "set_expires",
+        "set_text",
+        "delete",
+    ];
 
-impl KnowledgeBase {
-    pub fn apply(&mut self, edit: &Edit) -> Result<Touched, EditError> {
-        self.try_apply(edit).map_err(|cause| EditError { edit: edit.to_string(), cause })
+    /// Whether the names exist is for the knowledge base to say, when the edit is applied.
+    pub fn parse<F: EditFields>(verb: &str, fields: &F) -> Result<Self, F::Error> {
+        let [doc, user, group] = ["doc", "user", "group"].map(|key| move || fields.name(key));
+        let who = || fields.name("who").map(|who| Principal::parse(&who));
+        Ok(match verb {
+            "add_member" => Self::AddMember { group: group()?, member: who()? },
+            "remove_member" => Self::RemoveMember { group: group()?, member: who()? },
+            "give_clearance" => Self::SetClearance { user: user()?, clearance: true },
+            "withdraw_clearance" => Self::SetClearance { user: user()?, clearance: false },
+            "activate" => Self::SetActive { user: user()?, active: true },
+            "deactivate" => Self::SetActive { user: user()?, active: false },
+            "grant" => Self::Grant { doc: doc()?, who: who()? },
+            "revoke" => Self::Revoke { doc: doc()?, who: who()? },
+            "deny" => Self::Deny { doc: doc()?, who: who()? },
+            "lift_deny" => Self::LiftDeny { doc: doc()?, who: who()? },
+            "set_confidential" => {
+                Self::SetConfidential { doc: doc()?, confidential: fields.flag("to")? }
+            }
+            "set_effective" => Self::SetEffective { doc: doc()?, effective: fields.time("to")? },
+            "set_expires" => Self::SetExpires { doc: doc()?, expires: fields.expiry("to")? },
+            "set_text" => {
+                Self::SetText { doc: doc()?, text: fields.text("text")?, version: fields.version() }
+            }
+            "delete" => Self::Delete { item: doc()? },
+            _ => return Err(fields.unknown_verb(verb)),
+        })
     }
 
-    fn try_apply(&mut self, edit: &Edit) -> Result<Touched, String> {
-        match edit {
-            Edit::AddMember { group, member } => self.add_member(group, member),
-            Edit::RemoveMember { group, member } => self.remove_member(group, member),
-            Edit::SetClearance { user, clearance } => {
-                self.change_user(user, |user| user.clearance = *clearance)
+    /// A permission edit as [`Self::parse`] reads it, with the verb under `do`.
+    pub fn written(&self) -> Option<IndexMap<String, Value>> {
+        let who = |who: &Principal| Some(("who", Value::from(who.to_string())));
+        let to = |value: Value| Some(("to", value));
+        let (verb, key, id, rest) = match self {
+            Self::AddMember { group, member } => ("add_member", "group", group, who(member)),
+            Self::RemoveMember { group, member } => ("remove_member", "group", group, who(member)),
+            Self::SetClearance { user, clearance: true } => ("give_clearance", "user", user, None),
+            Self::SetClearance { user, .. } => ("withdraw_clearance", "user", user, None),
+            Self::SetActive { user, active: true } => ("activate", "user", user, None),
+            Self::SetActive { user, .. } => ("deactivate", "user", user, None),
+            Self::Grant { doc, who: them } => ("grant", "doc", doc, who(them)),
+            Self::Revoke { doc, who: them } => ("revoke", "doc", doc, who(them)),
+            Self::Deny { doc, who: them } => ("deny", "doc", doc, who(them)),
+            Self::LiftDeny { doc, who: them } => ("lift_deny", "doc", doc, who(them)),
+            Self::SetConfidential { doc, confidential } => {
+                ("set_confidential", "doc", doc, to((*confidential).into()))
             }
-            Edit::SetActive { user, active } => {
-                self.change_user(user, |user| user.active = *active)
+            Self::SetEffective { doc, effective } => {
+                ("set_effective", "doc", doc, to(effective.map(time::show).into()))
             }
-            Edit::Grant { doc, who } => {
-                self.check_exists(who)?;
-                self.change_access(doc, |access| grant(access, who))
+            Self::SetExpires { doc, expires } => {
+                ("set_expires", "doc", doc, to(expires.map(time::show_expiry).into()))
             }
-            Edit::Revoke { doc, who } => {
-                let is_them = self.same_as(who);
-                self.remove_from(doc, "it has no such grant of its own", |access| {
-                    access
-                        .allow
-                        .iter_mut()
-                        .for_each(|allow| allow.retain(|grant| !is_them(&grant.who)));
-                    access.rule.iter_mut().for_each(|rule| revoke(rule, &is_them));
-                })
-            }
-            Edit::Deny { doc, who } => {
-                self.check_exists(who)?;
-                self.change_access(doc, |access| access.deny.push(who.clone().into()))
-            }
-            Edit::LiftDeny { doc, who } => {
-                let is_them = self.same_as(who);
-                self.remove_from(doc, "it has no such deny of its own", |access| {
-                    access.deny.retain(|entry| !is_them(&entry.who));
-                })
-            }
-            Edit::SetConfidential { doc, confidential } => {
-                self.change_access(doc, |access| access.confidential = *confidential)
-            }
-            Edit::SetEffective { doc, effective } => {
-                self.change_access(doc, |access| access.effective = *effective)
-            }
-            Edit::SetExpires { doc, expires } => {
-                self.change_access(doc, |access| access.expires = *expires)
-            }
-            Edit::SetText { doc, text, version } => {
-                let content = &mut self.doc_mut(doc)?.1.content;
-                content.text.clone_from(text);
-                if version.is_some() {
-                    content.version.clone_from(version);
-                }
-                Ok(Touched::Content)
-            }
-            Edit::PutDoc(doc) => {
-                self.records.docs.retain(|other| other.id != doc.id);
-                self.records.docs.push(doc.clone());
-                Ok(self.renumber())
-            }
-            Edit::Delete { item } => {
-                if self.doc_by_id(item).is_none() {
-                    self.find_item(item)?;
-                }
-                self.records.docs.retain(|doc| doc.id != *item);
-                self.records
-                    .chunks
-                    .retain(|chunk| chunk.id != *item && chunk.document.as_ref() != Some(item));
-                Ok(self.renumber())
-            }
-        }
-    }
-
-    fn add_member(&mut self, group: &Name, member: &Principal) -> Result<Touched, String> {
-        self.check_exists(&Principal::Group(group.clone()))?;
-        self.check_exists(member)?;
-        if let Principal::User(user) = member {
-            return self.change_user(user, |user| user.groups.push(group.clone()));
-        }
-        self.group_mut(group).members.push(member.clone().into());
-        Ok(Touched::Groups)
-    }
-
-    fn remove_member(&mut self, group: &Name, member: &Principal) -> Result<Touched, String> {
-        self.check_exists(&Principal::Group(group.clone()))?;
-        let is_them = self.same_as(member);
-        // The group gets a record here, so it still exists when its last member has left.
-        let members = &mut self.group_mut(group).members;
-        let mut removed = members.extract_if(.., |entry| is_them(&entry.who)).count();
-        if let Principal::User(user) = member {
-            self.change_user(user, |user| {
-                removed += user.groups.extract_if(.., |own| own == group).count()
-            })?;
-        }
-        if removed == 0 { Err("not a direct member".into()) } else { Ok(Touched::Groups) }
-    }
-
-    fn change_user(
-        &mut self,
-        user: &str,
-        change: impl FnOnce(&mut User),
-    ) -> Result<Touched, String> {
-        let user = self.find_user(user)?;
-        change(&mut self.records.users[user.index()]);
-        Ok(Touched::User(user))
-    }
-
-    fn change_access(
-        &mut self,
-        doc: &str,
-        change: impl FnOnce(&mut Access),
-    ) -> Result<Touched, String> {
-        let (at, doc) = self.doc_mut(doc)?;
-        change(&mut doc.access);
-        Ok(Touched::Access(at))
-    }
-
-    fn remove_from(
-        &mut self,
-        doc: &str,
-        absent: &str,
-        remove: impl FnOnce(&mut Access),
-    ) -> Result<Touched, String> {
-        let (at, doc) = self.doc_mut(doc)?;
-        let before = doc.access.clone();
-        remove(&mut doc.access);
-        if doc.access == before { Err(absent.into()) } else { Ok(Touched::Access(at)) }
-    }
-
-    fn doc_mut(&mut self, id: &str) -> Result<(DocIx, &mut Doc), String> {
-        let at = self.doc_by_id(id).ok_or_else(|| format!("there is no doc {id:?}"))?;
-        Ok((at, Arc::make_mut(&mut self.records.docs[at.index()])))
-    }
-
-    fn group_mut(&mut self, id: &Name) -> &mut Group {
-        let groups = &mut self.records.groups;
-        let at = groups.partition_point(|group| group.id < *id);
-        if groups.get(at).is_none_or(|group| group.id != *id) {
-            groups.insert(at, Group::new(id.clone()));
-        }
-        &mut groups[at]
-    }
-
-    fn renumber(&mut self) -> Touched {
-        *self = Self::new(std::mem::take(&mut self.records));
-        Touched::Content
-    }
-
-    fn check_exists(&self, who: &Principal) -> Result<(), String> {
-        match who {
-            Principal::User(user) => Ok(self.find_user(user).map(drop)?),
-            Principal::Group(id) => {
-                let exists = self.groups.iter().any(|group| group.id == *id)
-                    || self.users.iter().any(|user| user.groups.contains(id));
-                if exists { Ok(()) } else { Err(format!("there is no group {id:?}")) }
-            }
-            Principal::Everyone | Principal::Domain(_) => Ok(()),
-        }
-    }
-
-    /// Recognises `who` under any of a user's names.
-    fn same_as(&self, who: &Principal) -> impl Fn(&Principal) -> bool + use<> {
-        let user = match who {
-            Principal::User(user) => self.find_user(user).ok().map(|user| self.user(user).clone()),
-            _ => None,
+            Self::SetText { .. } | Self::PutDoc(_) | Self::Delete { .. } => return None,
         };
-        let who = who.clone();
-        move |other| match (other, &user) {
-            (Principal::User(other), Some(user)) => user.answers_to(other),
-            _ => *other == who,
-        }
-    }
-}
-
-fn grant(access: &mut Access, who: &Principal) {
-    let grant = Grant::from(who.clone());
-    match access.rule.take() {
-        Some(rule) => access.rule = Some(Box::new(Rule::Any(vec![*rule, Rule::Grant(grant)]))),
-        None => access.allow.get_or_insert_default().push(grant),
-    }
-}
-
-/// A revoked grant becomes "nobody". Under `not` it is left alone, where removing it would widen access.
-fn revoke(rule: &mut Rule, is_them: &impl Fn(&Principal) -> bool) {
-    match rule {
-        Rule::Grant(grant) if is_them(&grant.who) => *rule = Rule::Any(Vec::new()),
-        Rule::Any(parts) | Rule::All(parts) => {
-            parts.iter_mut().for_each(|part| revoke(part, is_them))
-        }
-        Rule::Noted { rule, .. } => revoke(rule, is_them),
-        Rule::Grant(_) | Rule::Not(_) | Rule::Ref(_) | Rule::Unknown(_) => {}
+        let fields = [("do", Value::from(verb)), (key, id.as_str().into())].into_iter().chain(rest);
+        Some(fields.map(|(key, value)| (key.into(), value)).collect())
     }
 }
 

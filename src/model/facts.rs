@@ -1,31 +1,41 @@
 //! A log of facts: `entity attribute value`, each perhaps stamped with a context.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::ops::Index;
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Name, name};
 
-/// The facts of a knowledge graph, and what was worked out from them when it was read.
+/// Facts, and who gets each. A reader works the rules out; nothing after it knows their source.
 #[derive(Debug, Clone, Default)]
-pub struct Pack {
+pub struct FactLog {
     pub symbols: Symbols,
-    /// The index, in its order.
     pub facts: Vec<Fact>,
     pub schema: Schema,
-    /// The declared classes, sorted.
-    pub classes: Vec<Name>,
-    /// What each entity is. One that is not here is none of those things.
-    pub subjects: FxHashMap<Sym, Subject>,
-    /// Every file of edges by name, also those that the index leaves out.
+    pub guards: Vec<Guard>,
+    pub entities: FxHashMap<Sym, Entity>,
+    /// Guards every entity that is not in `entities`, and the captions of `lenses`.
+    pub rest: Option<GuardIx>,
+    /// Guards a `[[mention]]` of anything but a visible node.
+    pub stray_mentions: Option<GuardIx>,
+    /// Sets of edges to draw, by name. They may hold edges that `facts` lacks.
     pub edge_files: BTreeMap<Name, Vec<Fact>>,
+    /// Offered to everyone, the whole graph first.
+    pub usual_lenses: Vec<Lens>,
+    /// Offered to those for whom they show something.
     pub lenses: Vec<Lens>,
     pub palette: Palette,
 }
+
+/// Lists of groups. It admits those who are in at least one group of every list.
+pub type Guard = Vec<Vec<Name>>;
+
+/// A position in [`FactLog::guards`].
+pub type GuardIx = u32;
 
 /// A position in [`Symbols`]. The number depends on hidden facts, so nothing is ordered by it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,12 +55,9 @@ pub struct Fact {
     /// `None` for the timeless base.
     pub context: Option<Sym>,
     pub retracts: bool,
-    /// The classes of an edge that has its own.
-    pub classes: Option<ClassList>,
+    /// What a viewer must pass, besides getting both of its ends.
+    pub guard: Option<GuardIx>,
 }
-
-/// Class names joined by commas.
-pub type ClassList = Sym;
 
 /// What steers the fold, for every viewer alike.
 #[derive(Debug, Clone, Default)]
@@ -66,21 +73,15 @@ pub struct Schema {
     pub contexts: IndexMap<Sym, i64, FxBuildHasher>,
 }
 
-/// What an entity is, as far as masking goes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Subject {
-    Node(Classed),
-    Context { blanket: Option<ClassList> },
-    Slide { context: Option<Sym>, classes: Option<ClassList> },
-    Tagged(ClassList),
-}
-
-/// Where a node's classes come from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Classed {
-    Itself,
-    ByAncestor(ClassList),
-    ByBlanket,
+/// Who gets an entity and the facts about it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Entity {
+    /// Those who see the item with its id. It has the `inherited` classes besides its own.
+    Node { inherited: Option<Sym> },
+    /// Those who pass the guard, and get everything that it shows.
+    Guarded { guard: GuardIx, shows: Vec<Sym> },
+    /// Nobody: it was a node, and its item is gone.
+    Deleted,
 }
 
 /// A way of looking at the graph. It narrows and arranges; it never widens.
@@ -157,7 +158,7 @@ impl Index<Sym> for Symbols {
 
 impl Fact {
     pub fn text(entity: Sym, attr: Sym, value: Sym) -> Self {
-        Self { entity, attr, value, is_ref: false, context: None, retracts: false, classes: None }
+        Self { entity, attr, value, is_ref: false, context: None, retracts: false, guard: None }
     }
 
     pub fn edge(entity: Sym, attr: Sym, value: Sym) -> Self {
@@ -168,18 +169,45 @@ impl Fact {
     pub fn target(&self) -> Option<Sym> {
         (self.is_ref && self.attr != Sym::CLS).then_some(self.value)
     }
+}
 
-    pub fn grants(&self) -> bool {
-        self.is_ref && matches!(self.attr, Sym::ROLE | Sym::CAN_SEE)
+impl FactLog {
+    /// The attribute that says where a node stands.
+    pub fn lifecycle(&self) -> Name {
+        self.schema.lifecycle.map_or_else(|| "status".into(), |attr| self.symbols[attr].clone())
     }
 
-    /// Part of the schema or of the access rules, even if a node shares its entity's id.
-    pub fn is_about_the_pack(&self) -> bool {
-        match self.attr {
-            Sym::IS_LIFECYCLE | Sym::LIFECYCLE_DEFAULT => true,
-            Sym::KIND => matches!(self.value, Sym::RELATION | Sym::ACL_CLASS),
-            _ => self.entity == Sym::GRAPH || self.grants(),
+    /// Takes out the nodes that `is_gone` names, with every fact about them and edge to them.
+    pub fn forget(log: &mut Arc<Self>, is_gone: impl Fn(&Name) -> bool) {
+        let nodes = log.entities.iter().filter(|(_, entity)| matches!(entity, Entity::Node { .. }));
+        let gone: FxHashSet<Sym> =
+            nodes.map(|(&node, _)| node).filter(|&node| is_gone(&log.symbols[node])).collect();
+        if gone.is_empty() {
+            return;
         }
+        let log = Arc::make_mut(log);
+        for facts in log.edge_files.values_mut().chain([&mut log.facts]) {
+            facts.retain(|fact| {
+                !gone.contains(&fact.entity) && fact.target().is_none_or(|end| !gone.contains(&end))
+            });
+        }
+        log.entities.extend(gone.into_iter().map(|node| (node, Entity::Deleted)));
+    }
+}
+
+impl Lens {
+    /// The whole graph, then `boards`, then a board of owners, all coloured by one attribute.
+    pub fn usual(color_by: &str, boards: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let whole = Self::board("Whole graph", "Every node and edge", "");
+        let whole = Self { group_by: Vec::new(), is_board: false, ..whole };
+        let owners = Self::board("Persona", "Who owns what", "owner");
+        let all = [whole].into_iter().chain(boards).chain([owners]);
+        all.map(|lens| Self { color_by: Some(color_by.into()), ..lens }).collect()
+    }
+
+    pub fn board(id: &str, caption: &str, group_by: &str) -> Self {
+        let (caption, group_by) = (Some(caption.into()), vec![group_by.into()]);
+        Self { id: id.into(), caption, group_by, is_board: true, ..Self::default() }
     }
 }
 
@@ -257,66 +285,4 @@ impl FactsBy {
 /// The names in `a,b`.
 pub fn split_list(list: &str) -> impl Iterator<Item = Name> {
     list.split(',').map(name).filter(|part| !part.is_empty())
-}
-
-/// `text` without the `[[id]]` and `[[id|words]]` mentions whose id is not kept.
-pub fn retain_mentions(text: &str, keep: impl Fn(&str) -> bool) -> Cow<'_, str> {
-    rewrite_mentions(text, |inside| {
-        let id = inside.split_once('|').map_or(inside, |(id, _)| id);
-        if keep(&name(id)) { format!("[[{inside}]]") } else { String::new() }
-    })
-}
-
-/// `text` with each mention replaced by its words.
-pub fn spell_mentions(text: &str) -> Cow<'_, str> {
-    rewrite_mentions(text, |inside| {
-        inside.split_once('|').map_or(inside, |(_, words)| words).into()
-    })
-}
-
-/// Innermost first, so that a mention cannot shelter in the words of another.
-fn rewrite_mentions(text: &str, rewrite: impl Fn(&str) -> String) -> Cow<'_, str> {
-    if !text.contains("[[") {
-        return text.into();
-    }
-    let (mut written, mut opened, mut rest) = (String::new(), Vec::new(), text);
-    while let Some(next) = rest.chars().next() {
-        if rest.starts_with("]]")
-            && let Some(start) = opened.pop()
-        {
-            let mention = written.split_off(start);
-            let inside = &mention[2..];
-            // A list of lists, such as `[[1], [2]]`, mentions nothing.
-            let id = inside.split('|').next().unwrap_or_default();
-            written += &if id.contains(['[', ']']) { mention + "]]" } else { rewrite(inside) };
-            rest = &rest[2..];
-            continue;
-        }
-        if rest.starts_with("[[") && !rest.starts_with("[[[") {
-            opened.push(written.len());
-        }
-        written.push(next);
-        rest = &rest[next.len_utf8()..];
-    }
-    written.into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_mention_that_is_not_kept_goes_whole_wherever_it_stands() {
-        for (text, kept) in [
-            ("see [[x]] and [[ a |this]]", "see  and [[ a |this]]"),
-            ("[[a|the plan and [[x|the sale]] too]]", "[[a|the plan and  too]]"),
-            ("[[x|the sale of [[a|the mill]] in May]]!", "!"),
-            ("[[a|never closed [[x|the sale]]", "[[a|never closed "),
-            ("[[[x|the [big] sale]]]", "[]"),
-            ("[[1], [2]] ]]", "[[1], [2]] ]]"),
-        ] {
-            assert_eq!(retain_mentions(text, |id| id == "a"), kept);
-        }
-        assert_eq!(spell_mentions("[[a|sell [[b]]]]."), "sell b.");
-    }
 }

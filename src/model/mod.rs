@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a file or the clock, or decides who may see what.
 
+mod apply;
 pub mod assistant;
 pub mod checks;
 mod conclusion;
@@ -10,6 +11,7 @@ pub mod facts;
 pub mod import;
 mod item;
 mod knowledge_base;
+pub mod mentions;
 mod people;
 mod problem;
 mod records;
@@ -17,8 +19,9 @@ mod rule;
 pub mod scenario;
 pub mod time;
 
+pub use apply::{EditError, Touched};
 pub use conclusion::{Conclusion, Doubt};
-pub use edit::{Edit, EditError, Touched};
+pub use edit::{Edit, EditFields};
 pub use item::{Access, Chunk, ChunkChecks, Content, Doc, Inherit};
 pub use knowledge_base::{DocIx, Item, ItemIx, KnowledgeBase, LookupError, Stored, UserIx};
 pub use people::{Group, User, UserKind};

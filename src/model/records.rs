@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::assistant::Guidance;
 use super::checks::Checks;
-use super::facts::Pack;
+use super::facts::FactLog;
 use super::import::ImportReport;
 use super::scenario::Scenario;
 use super::{Chunk, ChunkChecks, Doc, Flaw, Group, Name, NamedRule, Origin, Problem, User};
@@ -35,7 +35,10 @@ pub struct Records {
     pub checks: Arc<Checks>,
     pub scenarios: Arc<Vec<Scenario>>,
     pub guidance: Arc<Guidance>,
-    pub pack: Option<Arc<Pack>>,
+    /// Facts that the source states, besides those that follow from each item.
+    pub fact_log: Option<Arc<FactLog>>,
+    /// Words for how to let a person see an item, if the source has a way of its own.
+    pub how_to_grant: Option<fn(item: &str, person: &str) -> String>,
     pub import: Option<Arc<ImportReport>>,
     pub problems: Vec<Problem>,
 }
@@ -54,7 +57,7 @@ impl Clone for Records {
             checks: self.checks.clone(),
             scenarios: self.scenarios.clone(),
             guidance: self.guidance.clone(),
-            pack: self.pack.clone(),
+            fact_log: self.fact_log.clone(),
             import: self.import.clone(),
             problems: self.problems.clone(),
             ..*self
@@ -95,10 +98,14 @@ impl Records {
                 "chunk {:?} has the id of a doc; give every item its own id",
                 chunk.id
             ));
-            self.docs[at].spoil(&problem);
+            self.docs[at].mark_flawed(&problem);
             self.problems.push(problem);
             false
         });
+        if let Some(log) = &mut self.fact_log {
+            let position = |id: &Name| self.docs.binary_search_by(|doc| doc.id.cmp(id)).ok();
+            FactLog::forget(log, |id| position(id).is_none_or(|at| self.docs[at].container));
+        }
     }
 }
 
@@ -108,7 +115,7 @@ trait Record: PartialEq + Send {
     fn origin(&self) -> &Origin;
     fn flaw_mut(&mut self) -> &mut Flaw;
 
-    fn spoil(&mut self, problem: &Problem) {
+    fn mark_flawed(&mut self, problem: &Problem) {
         self.flaw_mut().get_or_insert_with(|| Arc::new(problem.clone()));
     }
 }
@@ -125,7 +132,7 @@ fn settle_table<R: Record>(table: &mut Vec<R>, problems: &mut Vec<Problem>) {
         } else {
             let problem =
                 later.origin().error(format!("{repeat}, with different values; keep one"));
-            first.spoil(&problem);
+            first.mark_flawed(&problem);
             problems.push(problem);
         }
         true

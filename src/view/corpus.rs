@@ -1,18 +1,22 @@
-//! The content of a snapshot, and what is built from it. A permission edit leaves all of it in place.
+//! The content of a snapshot. A permission edit leaves all of it in place.
 
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 
-use super::{facts, search};
 use crate::model::assistant::Provenance;
+use crate::model::facts::{Entity, FactLog, Lens, Sym};
 use crate::model::{Item, ItemIx, KnowledgeBase, Name};
+
+pub const LINKS: &str = "links";
 
 pub struct Corpus {
     /// Read for content only: after a permission edit, its rules are out of date.
     pub kb: Arc<KnowledgeBase>,
-    pub index: search::Index,
-    pub facts: facts::Store,
+    /// Empty if the source states no facts.
+    pub fact_log: Arc<FactLog>,
+    /// By item, its node in `fact_log`.
+    nodes: Vec<Option<Sym>>,
     annotated: OnceLock<Vec<ItemIx>>,
 }
 
@@ -38,12 +42,28 @@ pub struct Passage<'a> {
 
 impl Corpus {
     pub fn new(kb: Arc<KnowledgeBase>) -> Self {
-        Self {
-            kb,
-            index: search::Index::default(),
-            facts: facts::Store::default(),
-            annotated: OnceLock::new(),
-        }
+        let empty =
+            || Arc::new(FactLog { usual_lenses: Lens::usual("tags", []), ..FactLog::default() });
+        let fact_log = kb.fact_log.clone().unwrap_or_else(empty);
+        let is_node = |id: &Sym| matches!(fact_log.entities.get(id), Some(Entity::Node { .. }));
+        let items = kb.item_ixs().take_while(|_| !fact_log.entities.is_empty());
+        let nodes =
+            items.map(|item| fact_log.symbols.get(kb.item(item).id()).filter(is_node)).collect();
+        Self { kb, fact_log, nodes, annotated: OnceLock::new() }
+    }
+
+    pub fn node_of(&self, item: ItemIx) -> Option<Sym> {
+        *self.nodes.get(item.index())?
+    }
+
+    /// The relation and far end of each edge that an item states, which may be hidden or missing.
+    pub fn edges_of(&self, item: ItemIx) -> impl Iterator<Item = (&'static str, &Name)> {
+        let (relation, container, linked): (_, _, &[Name]) = match self.kb.item(item) {
+            Item::Doc(doc) => ("parent", &doc.parent, &doc.content.links),
+            Item::Chunk(chunk) => ("document", &chunk.document, &[]),
+        };
+        let container = container.iter().map(move |id| (relation, id));
+        container.chain(linked.iter().map(|id| (LINKS, id)))
     }
 
     /// The items that have a provenance, in id order.

@@ -1,4 +1,4 @@
-//! A snapshot seen through a mask. Content reaches a viewer only through a [`View`].
+//! A snapshot seen through a mask. Content reaches a viewer only through a [`Subset`].
 
 mod corpus;
 pub mod facts;

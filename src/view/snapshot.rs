@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
 
-use super::corpus::Corpus;
+use super::subset::IndexedCorpus;
 use super::{Subset, Unmasked, View};
 use crate::access::{Mask, Policy};
 use crate::model::{Edit, EditError, KnowledgeBase, Problem, Records, Touched, UserIx};
@@ -16,7 +16,7 @@ use crate::support::{Cancelled, Progress};
 pub struct Snapshot {
     generation: u64,
     policy: Arc<Policy>,
-    pub(super) corpus: Arc<Corpus>,
+    pub(super) corpus: Arc<IndexedCorpus>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +37,7 @@ impl Snapshot {
     /// Compiles the rules. The search index is built when it is first needed.
     pub fn new(records: Records, progress: &Progress) -> Result<Self, Cancelled> {
         let kb = Arc::new(KnowledgeBase::new(records));
-        Ok(Self::of(Policy::compile(kb.clone(), progress)?, Arc::new(Corpus::new(kb))))
+        Ok(Self::of(Policy::compile(kb.clone(), progress)?, IndexedCorpus::new(kb)))
     }
 
     /// A new snapshot with `edits` applied in order. Permission edits share this one's index.
@@ -46,7 +46,7 @@ impl Snapshot {
         let touched = edits.iter().map(|edit| kb.apply(edit)).collect::<Result<Vec<_>, _>>()?;
         let kb = Arc::new(kb);
         let corpus = if touched.contains(&Touched::Content) {
-            Arc::new(Corpus::new(kb.clone()))
+            IndexedCorpus::new(kb.clone())
         } else {
             self.corpus.clone()
         };
@@ -85,14 +85,14 @@ impl Snapshot {
     }
 
     pub fn unmasked(&self) -> Unmasked {
-        Unmasked(self.subset(Mask::everything(self.kb().item_count())))
+        Unmasked(self.subset(self.policy.everything()))
     }
 
     pub fn subset(&self, mask: Mask) -> Subset {
         Subset::new(self.corpus.clone(), mask)
     }
 
-    fn of(policy: Policy, corpus: Arc<Corpus>) -> Self {
+    fn of(policy: Policy, corpus: Arc<IndexedCorpus>) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Self { generation: NEXT.fetch_add(1, Ordering::Relaxed), policy: Arc::new(policy), corpus }
     }

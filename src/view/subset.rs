@@ -1,24 +1,47 @@
 //! Some of a snapshot's content, as if nothing else existed.
 
-use std::sync::Arc;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
 use super::corpus::{Corpus, Passage};
-use super::search;
+use super::facts::digest::Digest;
+use super::search::{Index, Statistics};
 use crate::access::Mask;
-use crate::model::ItemIx;
 use crate::model::assistant::Guidance;
+use crate::model::{ItemIx, KnowledgeBase};
 
 /// The items in a mask. It offers no way back to rules or to other items, and whatever it returns
 /// is what it would return had they never existed. Cheap to clone, and equal only to its clones.
 #[derive(Clone)]
 pub struct Subset {
-    pub(super) corpus: Arc<Corpus>,
+    pub(super) corpus: Arc<IndexedCorpus>,
     pub(super) mask: Mask,
-    pub(super) statistics: Arc<search::Statistics>,
+    pub(super) statistics: Arc<Statistics>,
+}
+
+/// A corpus and what its subsets share, each part built when it is first needed.
+pub(super) struct IndexedCorpus {
+    corpus: Corpus,
+    pub index: Index,
+    pub digest: OnceLock<Digest>,
+}
+
+impl IndexedCorpus {
+    pub fn new(kb: Arc<KnowledgeBase>) -> Arc<Self> {
+        Arc::new(Self { corpus: Corpus::new(kb), index: Index::default(), digest: OnceLock::new() })
+    }
+}
+
+impl Deref for IndexedCorpus {
+    type Target = Corpus;
+
+    fn deref(&self) -> &Corpus {
+        &self.corpus
+    }
 }
 
 impl Subset {
-    pub(super) fn new(corpus: Arc<Corpus>, mask: Mask) -> Self {
+    pub(super) fn new(corpus: Arc<IndexedCorpus>, mask: Mask) -> Self {
         Self { corpus, mask, statistics: Arc::default() }
     }
 

@@ -30,7 +30,7 @@ impl Generator<'_> {
                 continue;
             }
             // A pack's facts are compiled with its nodes, so none can be taken out here.
-            let bare = if kb.pack.is_some() { None } else { Some(self.without_hidden(user)?) };
+            let bare = if kb.fact_log.is_some() { None } else { Some(self.without_hidden(user)?) };
             let base = bare.clone().unwrap_or_else(|| self.world.clone());
             let crowded = base.edited(&decoys(kb, &questions, self.k()), &Progress::default())?;
             let variants = [

@@ -1,8 +1,8 @@
 //! An edit from a verb and up to two typed words, as a form gives them.
 
+use super::patch::Step;
 use crate::access::Policy;
 use crate::model::{Edit, Name, Principal, caseless, name};
-use crate::sources::{parse_expiry, parse_time};
 use crate::support::text::some_of;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -65,49 +65,36 @@ impl Verb {
         {
             return Err(format!("Fill in: {}.", slot.label().to_lowercase()));
         }
-        let id = |at: usize, typed| {
-            self.slots().get(at).map_or(Ok(name(typed)), |slot| slot.id(typed, policy))
-        };
-        let (own, other) = (id(0, first)?, id(1, second)?);
-        let who = principal(&own, policy);
-        let date = Some(second.trim()).filter(|date| !date.is_empty());
-        Ok(match self {
-            Self::Grant => Edit::Grant { doc: other, who },
-            Self::Revoke => Edit::Revoke { doc: other, who },
-            Self::Deny => Edit::Deny { doc: other, who },
-            Self::LiftDeny => Edit::LiftDeny { doc: other, who },
-            Self::AddMember => Edit::AddMember { group: other, member: who },
-            Self::RemoveMember => Edit::RemoveMember { group: other, member: who },
-            Self::GiveClearance | Self::WithdrawClearance => {
-                Edit::SetClearance { user: own, clearance: self == Self::GiveClearance }
-            }
-            Self::Activate | Self::Deactivate => {
-                Edit::SetActive { user: own, active: self == Self::Activate }
-            }
-            Self::SetEffective => {
-                Edit::SetEffective { doc: own, effective: date.map(parse_time).transpose()? }
-            }
-            Self::SetExpires => {
-                Edit::SetExpires { doc: own, expires: date.map(parse_expiry).transpose()? }
-            }
-        })
+        let mut step = Step([("do".into(), self.form().2.into())].into());
+        for (slot, typed) in self.slots().iter().zip([first, second]) {
+            let id = slot.id(typed, policy)?;
+            let (key, value) = match slot {
+                Slot::Who => ("who", Some(principal(&id, policy).to_string())),
+                Slot::User => ("user", Some(id.into())),
+                Slot::Group => ("group", Some(id.into())),
+                Slot::Doc => ("doc", Some(id.into())),
+                Slot::Date => ("to", (!id.is_empty()).then(|| id.into())),
+            };
+            step.0.insert(key.into(), value.into());
+        }
+        step.edit().map_err(|error| error.to_string())
     }
 
-    fn form(self) -> (&'static str, &'static [Slot]) {
+    fn form(self) -> (&'static str, &'static [Slot], &'static str) {
         use Slot::*;
         match self {
-            Self::Grant => ("Grant", &[Who, Doc]),
-            Self::Revoke => ("Revoke a grant", &[Who, Doc]),
-            Self::Deny => ("Deny", &[Who, Doc]),
-            Self::LiftDeny => ("Lift a deny", &[Who, Doc]),
-            Self::AddMember => ("Add to group", &[Who, Group]),
-            Self::RemoveMember => ("Remove from group", &[Who, Group]),
-            Self::GiveClearance => ("Give clearance", &[User]),
-            Self::WithdrawClearance => ("Withdraw clearance", &[User]),
-            Self::Activate => ("Activate", &[User]),
-            Self::Deactivate => ("Deactivate", &[User]),
-            Self::SetEffective => ("Set start date", &[Doc, Date]),
-            Self::SetExpires => ("Set expiry", &[Doc, Date]),
+            Self::Grant => ("Grant", &[Who, Doc], "grant"),
+            Self::Revoke => ("Revoke a grant", &[Who, Doc], "revoke"),
+            Self::Deny => ("Deny", &[Who, Doc], "deny"),
+            Self::LiftDeny => ("Lift a deny", &[Who, Doc], "lift_deny"),
+            Self::AddMember => ("Add to group", &[Who, Group], "add_member"),
+            Self::RemoveMember => ("Remove from group", &[Who, Group], "remove_member"),
+            Self::GiveClearance => ("Give clearance", &[User], "give_clearance"),
+            Self::WithdrawClearance => ("Withdraw clearance", &[User], "withdraw_clearance"),
+            Self::Activate => ("Activate", &[User], "activate"),
+            Self::Deactivate => ("Deactivate", &[User], "deactivate"),
+            Self::SetEffective => ("Set start date", &[Doc, Date], "set_effective"),
+            Self::SetExpires => ("Set expiry", &[Doc, Date], "set_expires"),
         }
     }
 }

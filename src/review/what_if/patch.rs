@@ -3,9 +3,12 @@
 use std::io;
 use std::path::Path;
 
+use indexmap::IndexMap;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::model::{Edit, Name, Origin, Principal, Problem, time};
+use crate::model::{Edit, EditFields, Origin, Problem};
 use crate::review::settings_file::{self, FORMAT};
 use crate::sources::{parse_expiry, parse_time};
 
@@ -16,29 +19,27 @@ struct Patch {
     edits: Vec<Step>,
 }
 
+/// One edit: its verb under `do`, and its fields.
 #[derive(Serialize, Deserialize)]
-#[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
-enum Step {
-    AddMember { group: Name, who: String },
-    RemoveMember { group: Name, who: String },
-    GiveClearance { user: Name },
-    WithdrawClearance { user: Name },
-    Activate { user: Name },
-    Deactivate { user: Name },
-    Grant { doc: Name, who: String },
-    Revoke { doc: Name, who: String },
-    Deny { doc: Name, who: String },
-    LiftDeny { doc: Name, who: String },
-    SetConfidential { doc: Name, to: bool },
-    SetEffective { doc: Name, to: Option<String> },
-    SetExpires { doc: Name, to: Option<String> },
+pub struct Step(pub IndexMap<String, Value>);
+
+#[derive(Debug, thiserror::Error)]
+pub enum StepError {
+    #[error("an edit needs {1} in the field {0:?}")]
+    Missing(&'static str, &'static str),
+    #[error("an edit has the field {0:?}, which its verb does not take")]
+    Extra(String),
+    #[error("{0:?} is not a permission edit")]
+    Verb(String),
+    #[error("{0}")]
+    Date(String),
 }
 
 pub fn write(path: &Path, edits: &[Edit]) -> io::Result<()> {
     let step = |edit: &Edit| {
         let refusal =
             || io::Error::other(format!("a patch holds permission edits only, not: {edit}"));
-        Step::of(edit.clone()).ok_or_else(refusal)
+        edit.written().map(Step).ok_or_else(refusal)
     };
     let edits = edits.iter().map(step).collect::<io::Result<_>>()?;
     settings_file::write(path, &Patch { format: FORMAT, edits })
@@ -46,58 +47,54 @@ pub fn write(path: &Path, edits: &[Edit]) -> io::Result<()> {
 
 pub fn read(path: &Path) -> Result<Vec<Edit>, Problem> {
     let patch: Patch = settings_file::read(path)?;
-    let edits = patch.edits.into_iter().map(Step::edit).collect::<Result<_, _>>();
-    edits.map_err(|cause| Origin::whole(path.display().to_string()).error(cause))
+    let edits = patch.edits.iter().map(Step::edit).collect::<Result<_, _>>();
+    edits.map_err(|cause| Origin::whole(path.display().to_string()).error(cause.to_string()))
 }
 
 impl Step {
-    fn of(edit: Edit) -> Option<Self> {
-        Some(match edit {
-            Edit::AddMember { group, member } => Self::AddMember { group, who: member.to_string() },
-            Edit::RemoveMember { group, member } => {
-                Self::RemoveMember { group, who: member.to_string() }
-            }
-            Edit::SetClearance { user, clearance: true } => Self::GiveClearance { user },
-            Edit::SetClearance { user, clearance: false } => Self::WithdrawClearance { user },
-            Edit::SetActive { user, active: true } => Self::Activate { user },
-            Edit::SetActive { user, active: false } => Self::Deactivate { user },
-            Edit::Grant { doc, who } => Self::Grant { doc, who: who.to_string() },
-            Edit::Revoke { doc, who } => Self::Revoke { doc, who: who.to_string() },
-            Edit::Deny { doc, who } => Self::Deny { doc, who: who.to_string() },
-            Edit::LiftDeny { doc, who } => Self::LiftDeny { doc, who: who.to_string() },
-            Edit::SetConfidential { doc, confidential } => {
-                Self::SetConfidential { doc, to: confidential }
-            }
-            Edit::SetEffective { doc, effective } => {
-                Self::SetEffective { doc, to: effective.map(time::show) }
-            }
-            Edit::SetExpires { doc, expires } => {
-                Self::SetExpires { doc, to: expires.map(time::show_expiry) }
-            }
-            Edit::SetText { .. } | Edit::PutDoc(_) | Edit::Delete { .. } => return None,
-        })
+    pub fn edit(&self) -> Result<Edit, StepError> {
+        let verb = self.text("do")?;
+        let edit = Edit::parse(&verb, self)?;
+        let known = edit.written().ok_or_else(|| self.unknown_verb(&verb))?;
+        let extra = self.0.keys().find(|key| !known.contains_key(*key));
+        extra.map_or(Ok(edit), |key| Err(StepError::Extra(key.clone())))
     }
 
-    fn edit(self) -> Result<Edit, String> {
-        let named = |who: String| Principal::parse(&who);
-        Ok(match self {
-            Self::AddMember { group, who } => Edit::AddMember { group, member: named(who) },
-            Self::RemoveMember { group, who } => Edit::RemoveMember { group, member: named(who) },
-            Self::GiveClearance { user } => Edit::SetClearance { user, clearance: true },
-            Self::WithdrawClearance { user } => Edit::SetClearance { user, clearance: false },
-            Self::Activate { user } => Edit::SetActive { user, active: true },
-            Self::Deactivate { user } => Edit::SetActive { user, active: false },
-            Self::Grant { doc, who } => Edit::Grant { doc, who: named(who) },
-            Self::Revoke { doc, who } => Edit::Revoke { doc, who: named(who) },
-            Self::Deny { doc, who } => Edit::Deny { doc, who: named(who) },
-            Self::LiftDeny { doc, who } => Edit::LiftDeny { doc, who: named(who) },
-            Self::SetConfidential { doc, to } => Edit::SetConfidential { doc, confidential: to },
-            Self::SetEffective { doc, to } => {
-                Edit::SetEffective { doc, effective: to.as_deref().map(parse_time).transpose()? }
-            }
-            Self::SetExpires { doc, to } => {
-                Edit::SetExpires { doc, expires: to.as_deref().map(parse_expiry).transpose()? }
-            }
-        })
+    fn date<E: ToString>(
+        &self,
+        key: &'static str,
+        parse: fn(&str) -> Result<Timestamp, E>,
+    ) -> Result<Option<Timestamp>, StepError> {
+        if self.0.get(key).is_none_or(Value::is_null) {
+            return Ok(None);
+        }
+        parse(&self.text(key)?).map(Some).map_err(|cause| StepError::Date(cause.to_string()))
+    }
+}
+
+impl EditFields for Step {
+    type Error = StepError;
+
+    fn text(&self, key: &'static str) -> Result<Box<str>, StepError> {
+        match self.0.get(key) {
+            Some(Value::String(text)) => Ok(text.as_str().into()),
+            _ => Err(StepError::Missing(key, "text")),
+        }
+    }
+
+    fn flag(&self, key: &'static str) -> Result<bool, StepError> {
+        self.0.get(key).and_then(Value::as_bool).ok_or(StepError::Missing(key, "true or false"))
+    }
+
+    fn time(&self, key: &'static str) -> Result<Option<Timestamp>, StepError> {
+        self.date(key, parse_time)
+    }
+
+    fn expiry(&self, key: &'static str) -> Result<Option<Timestamp>, StepError> {
+        self.date(key, parse_expiry)
+    }
+
+    fn unknown_verb(&self, verb: &str) -> StepError {
+        StepError::Verb(verb.into())
     }
 }

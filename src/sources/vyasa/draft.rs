@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines::Line;
-use crate::model::facts::{ClassList, Fact, Pack, Sym};
+use crate::model::facts::{Fact, FactLog, Guard, GuardIx, Sym};
 use crate::model::{Flaw, Name, Origin, Problem, name};
 use crate::support::near_miss;
 
 #[derive(Default)]
 pub struct Draft {
-    pub pack: Pack,
+    pub pack: FactLog,
+    /// The declared classes, sorted.
+    pub classes: Vec<Name>,
+    /// They may still name classes that are not declared.
+    pub guards: IndexSet<Guard>,
     /// By fact.
     pub origins: Vec<Origin>,
     pub problems: Vec<Problem>,
@@ -22,7 +26,7 @@ pub struct Draft {
     pub declared: FxHashSet<Sym>,
     pub edge_ids: FxHashSet<Sym>,
     /// The classes that attribute lists give to each id, which may be an edge's.
-    pub listed_classes: IndexMap<Sym, Vec<(ClassList, Origin)>>,
+    pub listed_classes: IndexMap<Sym, Vec<(Sym, Origin)>>,
     /// A line was lost that may have given a class, so no default class can be trusted.
     pub lost_label: Flaw,
     /// A line was lost that may have retracted access. It matters only where retractions count.
@@ -38,6 +42,10 @@ impl Draft {
 
     pub fn name(&self, sym: Sym) -> &Name {
         &self.pack.symbols[sym]
+    }
+
+    pub fn guard(&mut self, guard: Guard) -> GuardIx {
+        self.guards.insert_full(guard).0 as GuardIx
     }
 
     pub fn add(&mut self, fact: Fact, origin: &Origin) {
@@ -97,7 +105,7 @@ impl Draft {
 
     /// Works out what steers the fold from the facts alone, so that an index needs nothing else.
     pub fn derive_schema(&mut self) {
-        let Pack { facts, symbols, schema, .. } = &mut self.pack;
+        let FactLog { facts, symbols, schema, .. } = &mut self.pack;
         let stamps: FxHashSet<Sym> = facts.iter().filter_map(|fact| fact.context).collect();
         let mut seqs = FxHashMap::default();
         let mut mistakes = Vec::new();
@@ -136,7 +144,7 @@ impl Draft {
         }
         schema.contexts.sort_by(|_, a, _, b| a.cmp(b));
         // A retraction that cannot be put in order would leave revoked access in force.
-        let revokes = |fact: &Fact| fact.retracts && (fact.grants() || fact.attr == Sym::CLS);
+        let revokes = |fact: &Fact| fact.retracts && (grants_access(fact) || fact.attr == Sym::CLS);
         for (fact, origin) in facts.iter().zip(&self.origins).filter(|(fact, _)| revokes(fact)) {
             if fact.context.is_some_and(|context| !seqs.contains_key(&context)) {
                 mistakes.push(origin.error("this retraction's context has no seq; give it one"));
@@ -152,5 +160,18 @@ impl Draft {
             self.lost_denial = self.lost_denial.take().or(self.lost_retraction.take());
         }
         mistakes.into_iter().for_each(|problem| self.damage(problem));
+    }
+}
+
+pub fn grants_access(fact: &Fact) -> bool {
+    fact.is_ref && matches!(fact.attr, Sym::ROLE | Sym::CAN_SEE)
+}
+
+/// Part of the schema or of the access rules, even if a node shares its entity's id.
+pub fn is_about_the_pack(fact: &Fact) -> bool {
+    match fact.attr {
+        Sym::IS_LIFECYCLE | Sym::LIFECYCLE_DEFAULT => true,
+        Sym::KIND => matches!(fact.value, Sym::RELATION | Sym::ACL_CLASS),
+        _ => fact.entity == Sym::GRAPH || grants_access(fact),
     }
 }

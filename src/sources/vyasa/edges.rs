@@ -1,8 +1,8 @@
 //! Edges: `id: from -> to relation key=value`, in files of their own or in a context.
 
-use super::draft::Draft;
+use super::draft::{Draft, grants_access};
 use super::lines::{Line, Lines, first_word, pairs};
-use crate::model::facts::Fact;
+use crate::model::facts::{Fact, split_list};
 use crate::model::{Name, Origin};
 
 const EXPECTED: &str = "expected `from -> to relation`, then any key=value";
@@ -51,18 +51,18 @@ impl EdgeList {
     /// A `role` or `can_see` edge grants nothing, but one that retracts still takes away.
     pub fn finish(mut self, draft: &mut Draft) -> Vec<(Fact, Origin)> {
         self.edges.retain(|(edge, origin)| {
-            if edge.grants() {
+            if grants_access(edge) {
                 draft.problems.push(origin.error(format!(
                     "only @acl grants access; move this {} edge there, or rename the relation",
                     draft.name(edge.attr)
                 )));
             }
-            if edge.classes.is_some() {
+            if edge.guard.is_some() {
                 let message =
                     "an index cannot hold an edge's classes, so keep this pack as its folder";
                 draft.problems.push(origin.warning(message));
             }
-            !edge.grants() || edge.retracts
+            !grants_access(edge) || edge.retracts
         });
         self.edges
     }
@@ -122,7 +122,6 @@ pub fn retracts(op: &str) -> Result<bool, &'static str> {
 }
 
 fn add_classes(draft: &mut Draft, edge: &mut Fact, classes: &str) {
-    let own = edge.classes;
-    let joined = own.map_or_else(|| classes.into(), |own| format!("{},{classes}", draft.name(own)));
-    edge.classes = Some(draft.id(&joined));
+    let own = edge.guard.map_or_else(Vec::new, |own| draft.guards[own as usize].concat());
+    edge.guard = Some(draft.guard(vec![own.into_iter().chain(split_list(classes)).collect()]));
 }

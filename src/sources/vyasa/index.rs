@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::draft::Draft;
 use super::edges::retracts;
 use super::lines::{Line, Lines, Pair, pairs};
-use crate::model::facts::{Fact, Pack};
+use crate::model::facts::{Fact, FactLog};
 use crate::sources::File;
 
 const KEYS: [&str; 5] = ["e", "a", "v", "c", "op"];
@@ -62,7 +62,7 @@ fn fact(draft: &mut Draft, line: &Line) -> Result<Fact, &'static str> {
     })
 }
 
-pub fn write_index(pack: &Pack, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_index(pack: &FactLog, out: &mut dyn Write) -> io::Result<()> {
     let text = |sym| escaped(&pack.symbols[sym]);
     for fact in &pack.facts {
         write!(out, "e={} a={} v=", text(fact.entity), text(fact.attr))?;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::draft::Draft;
+use super::draft::{Draft, is_about_the_pack};
+use super::guards::{Subject, Subjects};
 use super::viewers::MOST_HINTS;
-use crate::model::facts::{
-    Classed, Fact, FactsBy, Pack, Subject, Sym, retain_mentions, split_list,
-};
+use crate::model::facts::{Fact, FactLog, FactsBy, Sym, split_list};
+use crate::model::mentions::retain_mentions;
 use crate::model::{Content, Doc, Grant, Name, Origin, Principal, Problem, Records, name};
 use crate::support::near_miss::{self, NearMisses};
 
@@ -18,7 +18,7 @@ type Label<'a> = (Name, &'a Origin);
 
 struct Labeller<'a> {
     draft: &'a Draft,
-    pack: &'a Pack,
+    pack: &'a FactLog,
     by_entity: FactsBy,
     /// For each ancestor met so far, the entity whose classes it passes down.
     givers: FxHashMap<Sym, Option<Sym>>,
@@ -29,16 +29,7 @@ struct Labeller<'a> {
     problems: Vec<Problem>,
 }
 
-/// A [`Subject`] whose lists of classes are not symbols yet.
-enum Found {
-    Node(Classed),
-    Heir(String),
-    Context(Option<String>),
-    Slide(Option<Sym>, Option<String>),
-    Tagged(String),
-}
-
-pub fn read(draft: &mut Draft, records: &mut Records) {
+pub fn read(draft: &Draft, records: &mut Records) -> Subjects {
     let pack = &draft.pack;
     let keyed = pack.facts.iter().zip(0..).map(|(fact, at)| (fact.entity, at));
     let strays = (draft.listed_classes.iter())
@@ -56,69 +47,53 @@ pub fn read(draft: &mut Draft, records: &mut Records) {
     let mut met = FixedBitSet::with_capacity(pack.symbols.count());
     let entities =
         pack.facts.iter().map(|fact| fact.entity).filter(|entity| !met.put(entity.index()));
-    let found: Vec<_> = entities
+    let subjects: Subjects = entities
         .filter_map(|entity| Some((entity, labeller.subject(entity, &mut records.docs)?)))
         .collect();
     records.problems.append(&mut labeller.problems);
 
-    let is_sound = draft.lost_label.is_none() && draft.lost_denial.is_none();
-    let Pack { symbols, subjects, .. } = &mut draft.pack;
-    let mut list = |classes: String| symbols.intern(&classes);
-    subjects.extend(found.into_iter().map(|(entity, found)| {
-        let subject = match found {
-            Found::Node(classed) => Subject::Node(classed),
-            Found::Heir(classes) => Subject::Node(Classed::ByAncestor(list(classes))),
-            Found::Context(blanket) => {
-                Subject::Context { blanket: blanket.filter(|_| is_sound).map(&mut list) }
-            }
-            Found::Slide(context, classes) => {
-                Subject::Slide { context, classes: classes.map(&mut list) }
-            }
-            Found::Tagged(classes) => Subject::Tagged(list(classes)),
-        };
-        (entity, subject)
-    }));
     for user in &mut records.users {
         user.flaw = draft.lost_denial.clone();
     }
-    records.problems.extend(loose_ends(draft));
+    records.problems.extend(loose_ends(draft, &subjects));
+    subjects
 }
 
 impl<'a> Labeller<'a> {
-    fn subject(&mut self, entity: Sym, docs: &mut Vec<Arc<Doc>>) -> Option<Found> {
+    fn subject(&mut self, entity: Sym, docs: &mut Vec<Arc<Doc>>) -> Option<Subject> {
         let own = self.classes(entity);
         let listed = (!own.is_empty()).then(|| joined(&own));
         let kind = self.winner(entity, Sym::KIND).map(|fact| fact.value);
         if self.pack.schema.contexts.contains_key(&entity) {
-            return Some(Found::Context(listed));
+            return Some(Subject::Context(listed));
         } else if kind == Some(Sym::SLIDE) {
-            return Some(Found::Slide(
+            return Some(Subject::Slide(
                 self.winner(entity, Sym::SLIDE_OF).map(|of| of.value),
                 listed,
             ));
         }
         let Some((_, origin)) = self.located(entity, Sym::LABEL).next() else {
-            return listed.map(Found::Tagged);
+            return listed.map(Subject::Tagged);
         };
         if let Some(kind @ (Sym::RELATION | Sym::CONTEXT)) = kind {
             let (id, kind) = (self.name(entity), self.name(kind));
             let message = format!("{id:?} is a {kind}, so it is no node; change its id or kind");
             self.problems
                 .extend(self.draft.declared.contains(&entity).then(|| origin.warning(message)));
-            return listed.map(Found::Tagged);
+            return listed.map(Subject::Tagged);
         }
         let mut doc = Doc { origin: origin.clone(), ..Doc::new(self.name(entity).clone()) };
         let (labels, note, found) = if !own.is_empty() {
-            (own, None, Found::Node(Classed::Itself))
+            (own, None, Subject::Node)
         } else if let Some(giver) = self.giver_above(entity) {
             let labels = self.classes(giver);
-            let found = Found::Heir(joined(&labels));
+            let found = Subject::Heir(joined(&labels));
             (labels, Some(format!("inherited from {}", self.name(giver))), found)
         } else {
             let first = self.first_context(entity);
             let note = first.map(|context| format!("the blanket class of {}", self.name(context)));
             let labels = first.map(|context| self.classes(context)).unwrap_or_default();
-            (labels, note, Found::Node(Classed::ByBlanket))
+            (labels, note, Subject::Blanketed)
         };
         if !labels.is_empty() {
             if note.is_some() {
@@ -126,8 +101,7 @@ impl<'a> Labeller<'a> {
             }
             doc.access.allow = Some(self.grants(labels, note.map(Name::from)));
         }
-        let is_blanketed =
-            doc.access.allow.is_some() && matches!(found, Found::Node(Classed::ByBlanket));
+        let is_blanketed = doc.access.allow.is_some() && matches!(found, Subject::Blanketed);
         doc.content = self.content(entity, |fact| !is_blanketed || fact.context.is_none());
         docs.push(Arc::new(doc));
         Some(found)
@@ -204,7 +178,7 @@ impl<'a> Labeller<'a> {
 
     /// Only a declared class opens anything, even if a role has its name.
     fn grants(&mut self, labels: Vec<Label>, note: Option<Name>) -> Vec<Grant> {
-        let declared = &self.pack.classes;
+        let declared = &self.draft.classes;
         let mut grants = Vec::new();
         for (class, origin) in labels {
             if declared.binary_search(&class).is_ok() {
@@ -227,8 +201,7 @@ impl<'a> Labeller<'a> {
     fn content(&self, node: Sym, is_shared: impl Fn(&Fact) -> bool) -> Content {
         let mut by_attr = indexmap::IndexMap::<Sym, Vec<&Fact>>::new();
         let own = self.by_entity.get(node, &self.pack.facts);
-        for fact in own.filter(|fact| !fact.is_ref && !fact.is_about_the_pack() && is_shared(fact))
-        {
+        for fact in own.filter(|fact| !fact.is_ref && !is_about_the_pack(fact) && is_shared(fact)) {
             if !matches!(fact.attr, Sym::CLS | Sym::PRESENT | Sym::INHERIT) {
                 by_attr.entry(fact.attr).or_default().push(fact);
             }
@@ -273,16 +246,16 @@ fn joined(labels: &[Label]) -> String {
 }
 
 /// Ids that facts speak of and nothing declares, and relations that `@relations` lacks. Once each.
-fn loose_ends(draft: &Draft) -> Vec<Problem> {
+fn loose_ends(draft: &Draft, subjects: &Subjects) -> Vec<Problem> {
     let pack = &draft.pack;
     let mut reported = FixedBitSet::with_capacity(pack.symbols.count());
     let mut problems = Vec::new();
     for (fact, origin) in pack.facts.iter().zip(&draft.origins) {
-        if fact.is_about_the_pack() || fact.attr == Sym::PRESENT {
+        if is_about_the_pack(fact) || fact.attr == Sym::PRESENT {
             continue;
         }
         for id in [fact.entity].into_iter().chain(fact.target()) {
-            let is_known = !matches!(pack.subjects.get(&id), None | Some(Subject::Tagged(_)))
+            let is_known = !matches!(subjects.get(&id), None | Some(Subject::Tagged(_)))
                 || draft.edge_ids.contains(&id);
             if !is_known && !reported.put(id.index()) {
                 let id = draft.name(id);

@@ -7,6 +7,7 @@ mod attrs;
 mod context;
 mod draft;
 mod edges;
+mod guards;
 mod index;
 mod labels;
 mod lines;
@@ -51,14 +52,18 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     let mut draft = reader.draft;
     draft.derive_schema();
     viewers::read(&mut draft, &mut records);
-    labels::read(&mut draft, &mut records);
-    if draft.pack.classes.is_empty() {
+    let subjects = labels::read(&draft, &mut records);
+    if draft.classes.is_empty() {
         records.problems.push(Origin::whole(files.name()).warning(
             "declares no classes, so nobody sees anything; add an @acl section, or look with --unmasked",
         ));
     }
     records.problems.append(&mut draft.problems);
-    records.pack = Some(Arc::new(draft.pack));
+    draft.pack.usual_lenses = views::usual(&draft.pack);
+    records.fact_log = Some(Arc::new(guards::finish(draft, &subjects)));
+    records.how_to_grant = Some(|node, person| {
+        format!("Give {node} a class that {person} holds, or grant one of its own in @acl.")
+    });
     if is_pack(files) || files.all().len() > 1 {
         native::read_checks(files, &mut records, progress)?;
     }
@@ -108,7 +113,11 @@ impl Reader<'_> {
         if let Some(file) = self.files.get(manifest.palette.as_deref().unwrap_or(PALETTE)) {
             match views::palette(&file.text()?) {
                 Ok(palette) => self.draft.pack.palette = palette,
-                Err(problem) => self.draft.problems.push(file.origin().warning(problem)),
+                Err(error) => {
+                    self.draft.problems.push(file.origin().warning(format!(
+                        "is not a palette, so the usual colours are used: {error}"
+                    )))
+                }
             }
         }
         Ok(manifest)

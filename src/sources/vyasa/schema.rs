@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::lines::{Line, Lines, first_word, is_key, pairs};
-use super::views::Views;
+use super::views::{Views, file_names};
 use crate::model::facts::{Fact, Sym, split_list};
 use crate::model::{Name, Origin};
 
@@ -135,12 +135,6 @@ impl Manifest {
     }
 }
 
-/// The names in `a+b`.
-pub fn file_names(names: &str) -> impl Iterator<Item = &str> {
-    let names = names.split('+').map(|name| name.trim().trim_matches('"').trim_start_matches("./"));
-    names.filter(|name| !name.is_empty())
-}
-
 fn acl(draft: &mut Draft, line: &Line) {
     if let Some(facts) = acl_facts(draft, line.text) {
         return facts.into_iter().for_each(|fact| draft.add(fact, &line.origin));
@@ -157,7 +151,7 @@ fn acl(draft: &mut Draft, line: &Line) {
     ));
     if keyword != "grant" && keyword != "person" {
         // It may have declared a class. Nobody holds this one, so nobody holds every class.
-        draft.pack.classes.push(Name::default());
+        draft.classes.push(Name::default());
     }
 }
 

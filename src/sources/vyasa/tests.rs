@@ -17,7 +17,7 @@ e=a a=cls v=pub
 
 fn index_of(snapshot: &Snapshot) -> String {
     let mut index = Vec::new();
-    write_index(snapshot.kb().pack.as_ref().unwrap(), &mut index).unwrap();
+    write_index(snapshot.kb().fact_log.as_ref().unwrap(), &mut index).unwrap();
     String::from_utf8(index).unwrap()
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::draft::Draft;
+use super::draft::{Draft, grants_access};
 use crate::model::facts::Sym;
 use crate::model::{Group, Mention, Name, Origin, Principal, Records, User};
 use crate::support::near_miss::NearMisses;
@@ -25,8 +25,9 @@ pub fn read(draft: &mut Draft, records: &mut Records) {
     let classes: BTreeSet<&Name> = groups.keys().copied().collect();
 
     // Outside delta mode a retraction takes nothing away, but neither may it grant.
-    let grants =
-        || located().filter(|(fact, _)| fact.grants() && (pack.schema.delta || !fact.retracts));
+    let grants = || {
+        located().filter(|(fact, _)| grants_access(fact) && (pack.schema.delta || !fact.retracts))
+    };
     let mut users = BTreeMap::<&Name, User>::new();
     for (fact, origin) in grants() {
         let role = name(if fact.attr == Sym::ROLE { fact.value } else { fact.entity });
@@ -73,6 +74,6 @@ pub fn read(draft: &mut Draft, records: &mut Records) {
     records.users = users.into_values().collect();
     records.groups = groups.into_values().collect();
     let classes: Vec<Name> = classes.into_iter().cloned().collect();
-    draft.pack.classes.extend(classes);
-    draft.pack.classes.sort();
+    draft.classes.extend(classes);
+    draft.classes.sort();
 }

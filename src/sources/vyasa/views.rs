@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::lines::Line;
-use super::schema::file_names;
-use crate::model::facts::{Lens, Palette, split_list};
+use crate::model::facts::{FactLog, Lens, Palette, split_list};
 use crate::model::{Name, Origin, Problem, name};
 
 #[derive(Default)]
@@ -78,15 +77,14 @@ impl Views {
 }
 
 /// Edge colours are kept under the attribute `relation`. A colour that is not `#rrggbb` is left out.
-pub fn palette(text: &str) -> Result<Palette, String> {
+pub fn palette(text: &str) -> serde_json::Result<Palette> {
     #[derive(Deserialize, Default)]
     #[serde(default)]
     struct Written {
         node_color_palettes: BTreeMap<Name, BTreeMap<Name, serde_json::Value>>,
         edge_color_palettes: BTreeMap<Name, BTreeMap<Name, serde_json::Value>>,
     }
-    let written: Written = serde_json::from_str(text)
-        .map_err(|error| format!("is not a palette, so the usual colours are used: {error}"))?;
+    let written: Written = serde_json::from_str(text)?;
     let colour = |(value, colour): (Name, serde_json::Value)| {
         let digits = colour.as_str()?.strip_prefix('#').filter(|digits| digits.len() == 6)?;
         let [_, red, green, blue] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
@@ -96,4 +94,18 @@ pub fn palette(text: &str) -> Result<Palette, String> {
     Ok(all
         .map(|(attr, colours)| (attr, colours.into_iter().filter_map(colour).collect()))
         .collect())
+}
+
+/// The names in `a+b`.
+pub fn file_names(names: &str) -> impl Iterator<Item = &str> {
+    let names = names.split('+').map(|name| name.trim().trim_matches('"').trim_start_matches("./"));
+    names.filter(|name| !name.is_empty())
+}
+
+/// The lenses that every pack has.
+pub fn usual(pack: &FactLog) -> Vec<Lens> {
+    let status = pack.lifecycle();
+    let state = Lens::board("State", "Where everything stands", &status);
+    let open = Lens::board("Open Items", "What is left, by owner", "owner");
+    Lens::usual("kind", [state, Lens { filter: Some((status, "open".into())), ..open }])
 }

@@ -3,7 +3,7 @@
 use egui::{Align, Grid, Label, Layout, RichText, ScrollArea, Ui};
 
 use crate::model::Name;
-use crate::model::facts::spell_mentions;
+use crate::model::mentions::spell_mentions;
 use crate::support::text::{plain_line, plain_text, thousands};
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, id_text, muted, paint_line, strong};

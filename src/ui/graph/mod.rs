@@ -25,7 +25,7 @@ use super::widgets;
 use crate::model::Name;
 use crate::model::facts::Lens;
 use crate::view::Subset;
-use crate::view::facts::{Facts, Moment, Overview, Scene};
+use crate::view::facts::{Facts, Milestone, Overview, Scene};
 
 #[derive(Default)]
 pub struct Panes {
@@ -42,7 +42,7 @@ struct Loaded {
     /// The first lens with no choice made, if it could be drawn without the facts.
     overview: Option<Arc<Scene>>,
     lenses: Vec<Lens>,
-    timeline: Vec<Moment>,
+    timeline: Vec<Milestone>,
     attributes: Vec<Name>,
 }
 

@@ -31,6 +31,36 @@ pub(super) enum Folded {
     Set(Vec<Name>),
 }
 
+/// A context, as a step on the log's timeline.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Milestone {
+    pub id: Name,
+    /// Only if the viewer gets the context's own facts.
+    pub label: Option<Name>,
+    pub caption: Option<Name>,
+}
+
+impl Facts {
+    /// The contexts, earliest first.
+    pub fn timeline(&self) -> Vec<Milestone> {
+        let fold = self.fold(When::Latest);
+        let milestone = |&context| Milestone {
+            id: self.name(context).clone(),
+            label: fold.text(context, Sym::LABEL),
+            caption: fold.text(context, Sym::CAPTION),
+        };
+        self.schema().contexts.keys().map(milestone).collect()
+    }
+
+    pub(super) fn fold(&self, when: When) -> Fold<'_> {
+        Fold { facts: self, when }
+    }
+
+    pub(super) fn as_of(&self, context: Sym) -> When {
+        When::AsOf(self.schema().contexts.get(&context).copied().unwrap_or(0))
+    }
+}
+
 impl<'a> Fold<'a> {
     pub fn counts(self, fact: &Fact) -> bool {
         match self.when {

@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::fold::{Fold, When};
 use super::{Facts, layout};
 use crate::model::Name;
-use crate::model::facts::{Fact, Sym, spell_mentions};
+use crate::model::facts::{Fact, Sym};
+use crate::model::mentions::spell_mentions;
 
 /// The room that one node gets. It is wider than tall because labels are.
 pub const CELL: [f32; 2] = [150.0, 90.0];

@@ -18,32 +18,17 @@ pub struct Change {
 pub type Details = Vec<(Name, Name)>;
 
 impl Facts {
-    /// The whole graph first, then the built-in lenses that apply, then the pack's own.
+    /// The usual lenses, the whole graph first, then the source's own.
     pub fn lenses(&self) -> Vec<Lens> {
-        let (sieve, status) = (self.sieve(), self.lifecycle());
-        let usual = if sieve.is_of_documents() { "tags" } else { "kind" };
-        let lens = |id: &str, caption: &str, group_by: Option<&str>| Lens {
-            id: id.into(),
-            caption: Some(caption.into()),
-            group_by: group_by.into_iter().map(Name::from).collect(),
-            is_board: group_by.is_some(),
-            color_by: Some(usual.into()),
-            ..Lens::default()
-        };
-        let mut lenses = vec![lens("Whole graph", "Every node and edge", None)];
-        if !sieve.is_of_documents() {
-            lenses.push(lens("State", "Where everything stands", Some(&status)));
-            let open = lens("Open Items", "What is left, by owner", Some("owner"));
-            lenses.push(Lens { filter: Some((status, "open".into())), ..open });
-        }
-        lenses.push(lens("Persona", "Who owns what", Some("owner")));
         // An empty view would be a tombstone, and a caption could say anything about any node.
-        let offered = |own: &&Lens| sieve.admits_schema() || self.shows_anything(own);
-        lenses.extend(sieve.pack().lenses.iter().filter(offered).map(|own| Lens {
-            caption: own.caption.clone().filter(|_| sieve.admits_schema()),
+        let has_captions = self.admission.admits_captions();
+        let offered =
+            self.log().lenses.iter().filter(|own| has_captions || self.shows_anything(own));
+        let own = offered.map(|own| Lens {
+            caption: own.caption.clone().filter(|_| has_captions),
             ..own.clone()
-        }));
-        lenses
+        });
+        self.log().usual_lenses.iter().cloned().chain(own).collect()
     }
 
     fn shows_anything(&self, lens: &Lens) -> bool {
@@ -108,7 +93,7 @@ impl Facts {
 
     /// The attribute that says where a node stands.
     pub fn lifecycle(&self) -> Name {
-        self.schema().lifecycle.map_or_else(|| "status".into(), |attr| self.name(attr).clone())
+        self.log().lifecycle()
     }
 
     /// As of the context with this id, or with no such context the latest.

@@ -3,14 +3,13 @@
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
-use super::fold::{Fold, When};
-use super::sieve::Sieve;
+use super::admission::Admission;
 use crate::model::Name;
-use crate::model::facts::{Classed, Fact, FactsBy, Schema, Subject, Sym, split_list};
+use crate::model::facts::{Entity, Fact, FactLog, FactsBy, Schema, Sym, split_list};
 
 /// Everything here is what it would be had the hidden facts never been written.
 pub struct Facts {
-    sieve: Sieve,
+    pub(super) admission: Admission,
     /// Positions in the log, in its order.
     visible: Vec<u32>,
     by_entity: FactsBy,
@@ -18,49 +17,17 @@ pub struct Facts {
     nodes: Vec<Sym>,
 }
 
-/// One step of the log's time.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Moment {
-    pub id: Name,
-    /// Only if the viewer gets the context's own facts.
-    pub label: Option<Name>,
-    pub caption: Option<Name>,
-}
-
 impl Facts {
-    pub(super) fn new(sieve: Sieve) -> Self {
-        let pack = sieve.pack();
-        let admitted = (0..).zip(&pack.facts).filter(|(_, fact)| sieve.admits(fact));
+    pub(super) fn new(admission: Admission) -> Self {
+        let log = &admission.log;
+        let admitted = (0..).zip(&log.facts).filter(|(_, fact)| admission.admits(fact));
         let visible: Vec<u32> = admitted.map(|(at, _)| at).collect();
-        let keyed = visible.iter().map(|&at| (pack.facts[at as usize].entity, at));
-        let mut listed = FixedBitSet::with_capacity(pack.symbols.count());
+        let keyed = visible.iter().map(|&at| (log.facts[at as usize].entity, at));
+        let mut listed = FixedBitSet::with_capacity(log.symbols.count());
         let nodes = (keyed.clone().map(|(entity, _)| entity))
-            .filter(|&entity| sieve.is_node(entity) && !listed.put(entity.index()))
+            .filter(|&entity| admission.is_node(entity) && !listed.put(entity.index()))
             .collect();
-        Self { by_entity: FactsBy::new(&pack.symbols, keyed), visible, nodes, sieve }
-    }
-
-    /// The contexts, earliest first.
-    pub fn timeline(&self) -> Vec<Moment> {
-        let fold = self.fold(When::Latest);
-        let moment = |&context| Moment {
-            id: self.name(context).clone(),
-            label: fold.text(context, Sym::LABEL),
-            caption: fold.text(context, Sym::CAPTION),
-        };
-        self.schema().contexts.keys().map(moment).collect()
-    }
-
-    pub(super) fn sieve(&self) -> &Sieve {
-        &self.sieve
-    }
-
-    pub(super) fn fold(&self, when: When) -> Fold<'_> {
-        Fold { facts: self, when }
-    }
-
-    pub(super) fn as_of(&self, context: Sym) -> When {
-        When::AsOf(self.schema().contexts.get(&context).copied().unwrap_or(0))
+        Self { by_entity: FactsBy::new(&log.symbols, keyed), visible, nodes, admission }
     }
 
     /// A declared context, or one that stamps a visible fact.
@@ -81,18 +48,18 @@ impl Facts {
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Fact> + Clone {
-        self.visible.iter().map(|&at| &self.sieve.pack().facts[at as usize])
+        self.visible.iter().map(|&at| &self.log().facts[at as usize])
     }
 
     pub(super) fn about(&self, entity: Sym) -> impl Iterator<Item = &Fact> + Clone {
-        self.by_entity.get(entity, &self.sieve.pack().facts)
+        self.by_entity.get(entity, &self.log().facts)
     }
 
     /// The edges of the named files, or with no names of every file.
     pub(super) fn in_edge_files<'a>(&'a self, names: &'a [Name]) -> impl Iterator<Item = &'a Fact> {
-        let files = self.sieve.pack().edge_files.iter();
+        let files = self.log().edge_files.iter();
         let wanted = files.filter(|(name, _)| names.is_empty() || names.contains(name));
-        wanted.flat_map(|(_, edges)| edges).filter(|edge| self.sieve.admits(edge))
+        wanted.flat_map(|(_, edges)| edges).filter(|edge| self.admission.admits(edge))
     }
 
     pub(super) fn nodes(&self) -> &[Sym] {
@@ -100,7 +67,7 @@ impl Facts {
     }
 
     pub(super) fn is_node(&self, entity: Sym) -> bool {
-        self.sieve.is_node(entity)
+        self.admission.is_node(entity)
     }
 
     /// `None` alike for a node that is hidden and for one that does not exist.
@@ -109,8 +76,8 @@ impl Facts {
     }
 
     pub(super) fn inherited_classes(&self, node: Sym) -> Vec<Name> {
-        match self.sieve.pack().subjects.get(&node) {
-            Some(&Subject::Node(Classed::ByAncestor(classes))) if self.is_node(node) => {
+        match self.log().entities.get(&node) {
+            Some(&Entity::Node { inherited: Some(classes) }) if self.is_node(node) => {
                 split_list(self.name(classes)).collect()
             }
             _ => Vec::new(),
@@ -118,19 +85,23 @@ impl Facts {
     }
 
     pub(super) fn value(&self, fact: &Fact) -> Name {
-        self.sieve.value(fact)
+        self.admission.value(fact)
+    }
+
+    pub(super) fn log(&self) -> &FactLog {
+        &self.admission.log
     }
 
     pub(super) fn schema(&self) -> &Schema {
-        &self.sieve.pack().schema
+        &self.log().schema
     }
 
     pub(super) fn name(&self, sym: Sym) -> &Name {
-        &self.sieve.pack().symbols[sym]
+        &self.log().symbols[sym]
     }
 
     /// Hidden text has a symbol too, so `None` must lead to the same result as finding no fact.
     pub(super) fn symbol(&self, text: &str) -> Option<Sym> {
-        self.sieve.pack().symbols.get(text)
+        self.log().symbols.get(text)
     }
 }

@@ -1,37 +1,39 @@
-//! One graph and one query engine, for packs and for documents alike.
+//! One graph and one query engine, for every knowledge base.
 //!
 //! The mask is applied once, in [`Facts`]. Folds, walks, layouts and queries start from there and
 //! cannot reach a fact that it left out.
 
+mod admission;
+pub(super) mod digest;
 mod fold;
 mod graph;
+mod items;
 mod layout;
 mod lens;
 mod masked;
 mod overview;
 mod query;
 mod scene;
-mod sieve;
 mod sketch;
-mod store;
 
 #[cfg(test)]
 mod tests;
 
+pub use fold::Milestone;
 pub use graph::{CELL, Graph};
 pub use layout::board::LINE;
 pub use lens::{Change, Details};
-pub use masked::{Facts, Moment};
+pub use masked::Facts;
 pub use overview::Overview;
 pub use query::{Completions, QueryError, SUMMARY, Table};
 pub use scene::{COLOURS, Mark, Scene, Scope, Swatch};
 pub use sketch::Sketch;
-pub use store::Store;
 
 use serde::Serialize;
 
 use super::Subset;
 use crate::model::{ItemIx, Name};
+use admission::Admission;
 
 /// A visible item at the other end of an edge.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -46,7 +48,7 @@ pub struct Link {
 impl Subset {
     /// The facts that exist for this viewer. It costs a pass over the log, so keep the result.
     pub fn facts(&self) -> Facts {
-        Facts::new(self.sieve())
+        Facts::new(self.admission())
     }
 
     /// The edges between `item` and other visible items, outgoing first. A hidden item has none.
@@ -56,21 +58,18 @@ impl Subset {
             let title = self.passage(&other)?.title.into();
             Some(Link { incoming, relation, id: other, title })
         };
-        let ends = match self.corpus.kb.pack {
-            Some(_) => self.ends_in_pack(own.id),
-            None => self.ends_in_documents(item, own.id),
-        };
-        let mut links: Vec<Link> = ends.into_iter().filter_map(link).collect();
+        let ends = [self.ends_in_log(own.id), self.ends_in_items(item, own.id)];
+        let mut links: Vec<Link> = ends.into_iter().flatten().filter_map(link).collect();
         links.sort();
         links.dedup();
         links
     }
 
-    fn ends_in_documents(&self, item: ItemIx, id: &Name) -> Vec<(bool, Name, Name)> {
+    fn ends_in_items(&self, item: ItemIx, id: &Name) -> Vec<(bool, Name, Name)> {
         let outgoing =
-            self.stated_edges(item).map(|(relation, to)| (false, relation.into(), to.clone()));
+            self.corpus.edges_of(item).map(|(relation, to)| (false, relation.into(), to.clone()));
         let incoming = self.mask.iter().filter(|&other| other != item).flat_map(|other| {
-            let here = self.stated_edges(other).filter(|(_, to)| *to == id);
+            let here = self.corpus.edges_of(other).filter(|(_, to)| *to == id);
             here.map(move |(relation, _)| {
                 (true, relation.into(), self.corpus.kb.item(other).id().clone())
             })
@@ -78,18 +77,19 @@ impl Subset {
         outgoing.chain(incoming).collect()
     }
 
-    fn ends_in_pack(&self, id: &Name) -> Vec<(bool, Name, Name)> {
-        let sieve = self.sieve();
-        let (pack, own) = (sieve.pack(), sieve.pack().symbols.get(id));
+    fn ends_in_log(&self, id: &Name) -> Vec<(bool, Name, Name)> {
+        let (log, nodes) = self.stated_facts();
+        let admission = Admission::new(log, nodes, self.mask.clone());
+        let (log, own) = (&admission.log, admission.log.symbols.get(id));
         let touching =
-            pack.facts.iter().filter(|fact| own == Some(fact.entity) || own == Some(fact.value));
+            log.facts.iter().filter(|fact| own == Some(fact.entity) || own == Some(fact.value));
         let edges = touching
-            .filter(|fact| sieve.admits(fact))
+            .filter(|fact| admission.admits(fact))
             .filter_map(|fact| Some(((fact.entity, fact.attr, fact.target()?), fact)));
         let end = |((from, relation, to), _)| {
             let (incoming, other) = if own == Some(from) { (false, to) } else { (true, from) };
-            (incoming, pack.symbols[relation].clone(), pack.symbols[other].clone())
+            (incoming, log.symbols[relation].clone(), log.symbols[other].clone())
         };
-        pack.schema.standing(edges).map(end).collect()
+        log.schema.standing(edges).map(end).collect()
     }
 }

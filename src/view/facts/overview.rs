@@ -2,13 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-
+use super::digest::{DETAILS, Digest, RELATIONS};
 use super::sketch::{Dot, MOST_DRAWN, Sketch, divides_well, run_length, run_name};
-use super::store::LINKS;
 use super::{Scene, Scope};
-use crate::access::Mask;
 use crate::model::facts::Lens;
 use crate::model::{ItemIx, Name};
 use crate::view::Subset;
@@ -20,28 +16,13 @@ pub struct Overview {
     pub attributes: Vec<Name>,
 }
 
-/// All that an overview needs of every item, as numbers. Viewers share it.
-pub(super) struct Digest {
-    /// Sorted. An item is shaded by its least tag.
-    shades: Vec<Option<Name>>,
-    /// By item: a position in `shades`.
-    shade_of: Vec<u32>,
-    /// By item: a bit for each of [`DETAILS`] that it has.
-    details_of: Vec<u8>,
-    /// From, to, and a position in [`RELATIONS`].
-    edges: Vec<(ItemIx, ItemIx, u8)>,
-}
-
-const DETAILS: [&str; 5] = ["owner", "source", "tags", "updated", "version"];
-const RELATIONS: [&str; 3] = ["document", LINKS, "parent"];
-
 impl Subset {
-    /// `None` for a pack, and for a view whose nodes are few enough to draw one by one.
+    /// `None` if the source states facts, or the nodes are few enough to draw one by one.
     pub fn overview(&self) -> Option<Overview> {
-        if self.corpus.kb.pack.is_some() || self.mask.len() <= MOST_DRAWN {
+        if !self.corpus.fact_log.facts.is_empty() || self.mask.len() <= MOST_DRAWN {
             return None;
         }
-        let digest = self.corpus.facts.digest.get_or_init(|| Digest::of(self));
+        let digest = self.corpus.digest.get_or_init(|| Digest::of(&self.corpus));
         let (dots, bundle_of) = self.bundles(digest);
         let mut is_drawn = vec![[false; RELATIONS.len()]; dots.len() * dots.len()];
         for &(from, to, relation) in &digest.edges {
@@ -65,10 +46,9 @@ impl Subset {
 
         edges.retain(|(from, to, _)| from != to);
         let sketch = Sketch { dots, edges, ..Sketch::default() }.tidied();
-        let nothing = Self::new(self.corpus.clone(), Mask::from_fn(0, |_| false));
         Some(Overview {
             scene: Scene { is_bundled: true, ..sketch.into_scene(&Scope::default()) },
-            lenses: nothing.facts().lenses(),
+            lenses: self.corpus.fact_log.usual_lenses.clone(),
             attributes: attributes.into_iter().map(Name::from).collect(),
         })
     }
@@ -105,43 +85,5 @@ impl Subset {
             runs.map(dot).collect(),
             Box::new(move |item| starts.partition_point(|&start| start <= item) - 1),
         )
-    }
-}
-
-impl Digest {
-    /// Of every item of the view's corpus, whether the view sees it or not.
-    fn of(view: &Subset) -> Self {
-        let kb = &view.corpus.kb;
-        let items = || (0..kb.item_count() as u32).into_par_iter().map(ItemIx);
-        let describe = |item| {
-            let passage = view.corpus.passage(item);
-            let held = [
-                passage.owner.is_some(),
-                passage.source.is_some(),
-                !passage.tags.is_empty(),
-                passage.updated.is_some(),
-                passage.version.is_some(),
-            ];
-            (
-                passage.tags.iter().min(),
-                held.into_iter().rev().fold(0, |bits, is_held| bits << 1 | u8::from(is_held)),
-            )
-        };
-        let (least_tags, details_of): (Vec<_>, Vec<u8>) = items().map(describe).unzip();
-        let shades: BTreeSet<_> =
-            least_tags.iter().copied().collect::<rustc_hash::FxHashSet<_>>().into_iter().collect();
-        let places: FxHashMap<_, u32> = shades.iter().copied().zip(0..).collect();
-        let edges = items().flat_map_iter(|item| {
-            view.stated_edges(item).filter_map(move |(relation, id)| {
-                let relation = RELATIONS.iter().position(|&known| known == relation)?;
-                Some((item, kb.item_by_id(id)?, relation as u8))
-            })
-        });
-        Self {
-            shade_of: least_tags.iter().map(|tag| places[tag]).collect(),
-            shades: shades.into_iter().map(|tag| tag.cloned()).collect(),
-            details_of,
-            edges: edges.collect(),
-        }
     }
 }

@@ -90,7 +90,7 @@ impl Facts {
                 stands_for: 1,
             }
         };
-        let colours = |attr| self.sieve().pack().palette.get(attr).cloned().unwrap_or_default();
+        let colours = |attr| self.log().palette.get(attr).cloned().unwrap_or_default();
         let node_colours = lens.color_by.as_deref().map(colours).unwrap_or_default();
         let sketch = Sketch {
             dots: outline.nodes.iter().map(dot).collect(),

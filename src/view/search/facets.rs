@@ -1,14 +1,13 @@
 //! Counts of tags and sources among the hits, and filters on them.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::segment::Segment;
-use crate::model::{ItemIx, Name};
+use crate::model::Name;
 use crate::view::Passage;
 use crate::view::corpus::Corpus;
 
@@ -38,28 +37,6 @@ pub struct Facets {
 pub struct FacetCount {
     pub value: Name,
     pub count: usize,
-}
-
-/// A segment's documents in kinds that have the same tags and source, so that counting a hit is
-/// one addition.
-pub struct Labels {
-    kind_of: Vec<u32>,
-    examples: Vec<ItemIx>,
-}
-
-impl Labels {
-    pub fn of(corpus: &Corpus, items: Range<u32>) -> Self {
-        let mut kinds = FxHashMap::default();
-        let mut examples = Vec::new();
-        let kind_of = items.map(ItemIx).map(|item| {
-            let passage = corpus.passage(item);
-            *kinds.entry((passage.tags, passage.source)).or_insert_with(|| {
-                examples.push(item);
-                examples.len() as u32 - 1
-            })
-        });
-        Self { kind_of: kind_of.collect(), examples }
-    }
 }
 
 impl Facet {

@@ -4,8 +4,10 @@
 //! are added in query order, so a result is bit for bit that of an index of the visible items alone.
 
 mod analysis;
+mod error;
 mod facets;
 mod index;
+mod layout;
 mod matching;
 mod query;
 mod ranking;
@@ -18,9 +20,10 @@ mod vocabulary;
 mod tests;
 
 pub use analysis::{spelling, terms, words};
+pub use error::SearchError;
 pub use facets::{Facet, FacetCount, Facets, Filter};
 pub use index::Index;
-pub use query::{Query, QueryTooLong};
+pub use query::Query;
 pub use ranking::Statistics;
 pub use snippet::Snippet;
 
@@ -29,7 +32,7 @@ use serde::Serialize;
 
 use super::{Snapshot, Subset};
 use crate::model::{ItemIx, Name};
-use crate::support::{Cancelled, Progress};
+use crate::support::Progress;
 use index::Built;
 use matching::Matches;
 
@@ -67,18 +70,6 @@ pub struct Suggestions {
     pub suggestions: Vec<Name>,
 }
 
-#[derive(Debug, Clone, thiserror::Error)]
-pub enum SearchError {
-    #[error(transparent)]
-    Cancelled(#[from] Cancelled),
-    #[error(transparent)]
-    TooLong(#[from] QueryTooLong),
-    #[error("the search index failed: {0}")]
-    Index(#[from] tantivy::TantivyError),
-    #[error("{0}")]
-    Stored(String),
-}
-
 impl Options {
     /// The best `limit` hits, with no snippets and no facets.
     pub fn top(limit: usize) -> Self {
@@ -99,7 +90,7 @@ impl Snapshot {
 }
 
 impl Subset {
-    /// Builds the index now, if it is not there. Every view of a snapshot shares it.
+    /// Builds the index now, if it is not there. Every subset of a snapshot shares it.
     pub fn prepare_search(&self, progress: &Progress) -> Result<(), SearchError> {
         self.index(progress).map(drop)
     }
@@ -115,7 +106,7 @@ impl Subset {
         Ok(self.results(query, &matches, &weights, options))
     }
 
-    /// This view's matches, scored by the statistics of `other`. Scores then tell of what `other`
+    /// This subset's matches, scored by the statistics of `other`. Scores then tell of what `other`
     /// sees, which is the leak that a shared index has.
     pub fn search_with_statistics_of(
         &self,

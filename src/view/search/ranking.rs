@@ -14,7 +14,7 @@ use super::query::Query;
 use crate::access::Mask;
 use crate::model::ItemIx;
 
-/// What a view works out once, on its first search.
+/// What a subset works out once, on its first search.
 #[derive(Default)]
 pub struct Statistics {
     average_length: OnceLock<f32>,

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use rustc_hash::FxHashMap;
 use tantivy::directory::RamDirectory;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings, TermInfo};
@@ -17,7 +18,6 @@ use tantivy::{
 
 use super::SearchError;
 use super::analysis::{Words, is_stop_word, spell_into, words};
-use super::facets::Labels;
 use crate::access::Mask;
 use crate::model::ItemIx;
 use crate::support::Cancelled;
@@ -42,6 +42,28 @@ pub struct Segment {
 pub struct Posting {
     pub doc: DocId,
     pub count: u32,
+}
+
+/// A segment's documents in kinds that have the same tags and source, so that counting a hit is
+/// one addition.
+pub struct Labels {
+    pub kind_of: Vec<u32>,
+    pub examples: Vec<ItemIx>,
+}
+
+impl Labels {
+    pub fn of(corpus: &Corpus, items: Range<u32>) -> Self {
+        let mut kinds = FxHashMap::default();
+        let mut examples = Vec::new();
+        let kind_of = items.map(ItemIx).map(|item| {
+            let passage = corpus.passage(item);
+            *kinds.entry((passage.tags, passage.source)).or_insert_with(|| {
+                examples.push(item);
+                examples.len() as u32 - 1
+            })
+        });
+        Self { kind_of: kind_of.collect(), examples }
+    }
 }
 
 impl Segment {

@@ -14,7 +14,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::SearchError;
-use super::index::Layout;
+use super::layout::Layout;
 use super::segment::Segment;
 use crate::model::ItemIx;
 use crate::support::hash::Hasher;

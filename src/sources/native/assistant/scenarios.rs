@@ -1,15 +1,16 @@
 //! The scenarios table.
 
+use jiff::Timestamp;
 use serde_json::value::RawValue;
 
 use super::required;
 use crate::model::scenario::{Action, Assertions, Scenario, Sign, Step, Surge};
-use crate::model::{Edit, Principal};
+use crate::model::{Edit, EditFields, Name};
 use crate::sources::native::write::Object;
 use crate::sources::table::{Field, Record};
 use crate::support::near_miss;
 
-const VERBS: [&str; 25] = [
+const VERBS: [&str; 10] = [
     "ask",
     "summarise",
     "reopen",
@@ -20,21 +21,6 @@ const VERBS: [&str; 25] = [
     "backup",
     "restore",
     "surge",
-    "add_member",
-    "remove_member",
-    "give_clearance",
-    "withdraw_clearance",
-    "activate",
-    "deactivate",
-    "grant",
-    "revoke",
-    "deny",
-    "lift_deny",
-    "set_confidential",
-    "set_effective",
-    "set_expires",
-    "set_text",
-    "delete",
 ];
 
 /// A slip for one of these would silently weaken the step.
@@ -127,49 +113,44 @@ fn action(step: &Record) -> Option<Action> {
                 .map_or(Some(1), |minutes| number_up_to(&minutes, 1_440))?,
             limit: step.number("limit"),
         }),
-        verb => Action::Edit(edit(verb, step)?),
+        verb => Action::Edit(Edit::parse(verb, &StepFields(step)).ok()?),
     })
 }
 
-fn edit(verb: &str, step: &Record) -> Option<Edit> {
-    let name = |key| required(step, key)?.name();
-    let who = || Some(Principal::parse(&name("who")?));
-    Some(match verb {
-        "add_member" => Edit::AddMember { group: name("group")?, member: who()? },
-        "remove_member" => Edit::RemoveMember { group: name("group")?, member: who()? },
-        "give_clearance" | "withdraw_clearance" => {
-            Edit::SetClearance { user: name("user")?, clearance: verb == "give_clearance" }
-        }
-        "activate" | "deactivate" => {
-            Edit::SetActive { user: name("user")?, active: verb == "activate" }
-        }
-        "grant" => Edit::Grant { doc: name("doc")?, who: who()? },
-        "revoke" => Edit::Revoke { doc: name("doc")?, who: who()? },
-        "deny" => Edit::Deny { doc: name("doc")?, who: who()? },
-        "lift_deny" => Edit::LiftDeny { doc: name("doc")?, who: who()? },
-        "set_confidential" => {
-            Edit::SetConfidential { doc: name("doc")?, confidential: required(step, "to")?.bool()? }
-        }
-        "set_effective" => {
-            Edit::SetEffective { doc: name("doc")?, effective: required(step, "to")?.time() }
-        }
-        "set_expires" => {
-            Edit::SetExpires { doc: name("doc")?, expires: required(step, "to")?.expiry() }
-        }
-        "set_text" => Edit::SetText {
-            doc: name("doc")?,
-            text: required(step, "text")?.text()?.into(),
-            version: step.label("version"),
-        },
-        "delete" => Edit::Delete { item: name("doc")? },
-        _ => {
-            step.error(format!(
-                "{verb:?} is not something that a step can do{}",
-                near_miss::hint(verb, VERBS)
-            ));
-            return None;
-        }
-    })
+/// Its errors are empty, because the record has reported them.
+struct StepFields<'a, 'r>(&'a Record<'r>);
+
+impl EditFields for StepFields<'_, '_> {
+    type Error = ();
+
+    fn text(&self, key: &'static str) -> Result<Box<str>, ()> {
+        required(self.0, key).and_then(|field| Some(field.text()?.into())).ok_or(())
+    }
+
+    fn name(&self, key: &'static str) -> Result<Name, ()> {
+        required(self.0, key).and_then(|field| field.name()).ok_or(())
+    }
+
+    fn flag(&self, key: &'static str) -> Result<bool, ()> {
+        required(self.0, key).and_then(|field| field.bool()).ok_or(())
+    }
+
+    fn time(&self, key: &'static str) -> Result<Option<Timestamp>, ()> {
+        required(self.0, key).map(|field| field.time()).ok_or(())
+    }
+
+    fn expiry(&self, key: &'static str) -> Result<Option<Timestamp>, ()> {
+        required(self.0, key).map(|field| field.expiry()).ok_or(())
+    }
+
+    fn version(&self) -> Option<Name> {
+        self.0.label("version")
+    }
+
+    fn unknown_verb(&self, verb: &str) {
+        let hint = near_miss::hint(verb, VERBS.into_iter().chain(Edit::VERBS));
+        self.0.error(format!("{verb:?} is not something that a step can do{hint}"));
+    }
 }
 
 fn number_up_to(field: &Field, most: u32) -> Option<u32> {

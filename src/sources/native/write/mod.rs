@@ -21,7 +21,7 @@ pub fn write(
     if_exists: IfExists,
     progress: &Progress,
 ) -> io::Result<()> {
-    if records.pack.is_some() {
+    if records.fact_log.is_some() {
         return Err(io::Error::other("a fact graph cannot be written as a native folder"));
     }
     Draft::write(path, if_exists, progress, |draft| {

@@ -9,7 +9,7 @@ mod stress;
 
 use petgraph::unionfind::UnionFind;
 
-pub type Point = [f32; 2];
+pub use stress::Point;
 
 /// Points that lie within `0..=size`.
 #[derive(Default)]

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::Point;
+pub type Point = [f32; 2];
 
 const EDGE_LENGTH: f32 = 1.3;
 const DESCENT_STEPS: usize = 24;

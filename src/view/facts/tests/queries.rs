@@ -222,3 +222,22 @@ fn the_birdhouse_gives_its_known_answers() {
         }
     }
 }
+
+#[test]
+fn edits_change_a_pack_as_they_change_documents() {
+    use crate::model::Edit;
+    let nodes = "a: A\n  cls=pub\n  note=see [[b]]\nb: B\n  cls=pub\n";
+    let schema = "@relations\nneeds\n@acl\nclasses=pub\ngrant guest pub\n";
+    let pack =
+        snapshot_of(&[("kg.schema", schema), ("kg.nodes", nodes), ("kg.edges", "a -> b needs")]);
+    let added = Edit::PutDoc(super::documents::doc(7, true, &[]).into());
+    let edited = pack.edited(&[Edit::Delete { item: "b".into() }, added], &Default::default());
+    let edited = edited.unwrap();
+    let graph = |snapshot| view_as(snapshot, "guest").facts().graph(9);
+    assert_eq!((graph(&pack).total_edges, graph(&edited).total_edges), (1, 0));
+    let labels: Vec<_> = graph(&edited).nodes.into_iter().map(|node| node.label).collect();
+    assert_eq!(labels, ["A", "Title 7"]);
+    let log = edited.kb().fact_log.as_ref().unwrap();
+    let b = log.symbols.get("b").unwrap();
+    assert!(log.facts.iter().all(|fact| fact.entity != b && fact.target() != Some(b)));
+}

@@ -1,4 +1,4 @@
-//! The twin rule on random packs, against a plain model that shares no code with the sieve.
+//! The twin rule on random packs, against a plain model that shares no code with the engine.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -21,12 +21,12 @@ struct World {
     blankets: Vec<u8>,
     /// By context: the nodes that its slide shows.
     slides: Vec<Vec<usize>>,
-    /// Node, context and what is said.
-    said: Vec<(usize, Option<usize>, Said)>,
+    /// Node, context and what is stated.
+    stated: Vec<(usize, Option<usize>, Statement)>,
 }
 
 #[derive(Debug, Clone)]
-enum Said {
+enum Statement {
     Edge { relation: &'static str, to: usize, retracts: bool },
     Text(&'static str, u8),
     Mention(usize),
@@ -52,8 +52,10 @@ impl World {
     }
 
     fn sees(&self, node: usize) -> bool {
-        let present =
-            self.said.iter().filter(|(own, _, said)| *own == node && matches!(said, Said::Present));
+        let present = self
+            .stated
+            .iter()
+            .filter(|(own, _, stated)| *own == node && matches!(stated, Statement::Present));
         let first = present.filter_map(|(_, context, _)| *context).min();
         let classes = match self.classes[node] {
             0 => first.map_or(0, |context| self.blankets[context]),
@@ -111,29 +113,30 @@ impl World {
                 add(format!("e=s{at} a=shows v=@n{node} c=w{at}"), is_shown, false);
             }
         }
-        lines
-            .extend(self.said.iter().map(|(node, context, said)| self.line(*node, *context, said)));
+        lines.extend(
+            self.stated.iter().map(|(node, context, stated)| self.line(*node, *context, stated)),
+        );
         lines
     }
 
-    fn line(&self, node: usize, context: Option<usize>, said: &Said) -> Line {
+    fn line(&self, node: usize, context: Option<usize>, stated: &Statement) -> Line {
         let stamp = context.map(|at| format!(" c=w{at}")).unwrap_or_default();
         let write = |attr: &str, value: &str| format!("e=n{node} a={attr} v={value}{stamp}");
-        let whole = match *said {
-            Said::Edge { relation, to, retracts } => {
+        let whole = match *stated {
+            Statement::Edge { relation, to, retracts } => {
                 write(relation, &format!("@n{to}")) + if retracts { " op=-" } else { "" }
             }
-            Said::Text(attr, value) => write(attr, &value.to_string()),
-            Said::Mention(other) => write("note", &format!("see[[n{other}|Node{other}]]")),
-            Said::Present => write("present", "true"),
+            Statement::Text(attr, value) => write(attr, &value.to_string()),
+            Statement::Mention(other) => write("note", &format!("see[[n{other}|Node{other}]]")),
+            Statement::Present => write("present", "true"),
         };
-        let seen = match *said {
+        let seen = match *stated {
             _ if !self.sees(node) => None,
             _ if self.classes[node] == 0 && context.is_some_and(|at| !self.holds_blanket(at)) => {
                 None
             }
-            Said::Edge { to, .. } if !self.sees(to) => None,
-            Said::Mention(other) if !self.sees(other) => Some(write("note", "see")),
+            Statement::Edge { to, .. } if !self.sees(to) => None,
+            Statement::Mention(other) if !self.sees(other) => Some(write("note", "see")),
             _ => Some(whole.clone()),
         };
         Line { whole, seen, steers: false }
@@ -141,12 +144,12 @@ impl World {
 }
 
 fn worlds() -> impl Strategy<Value = World> {
-    let said = prop_oneof![
+    let stated = prop_oneof![
         3 => (select(&["needs", "needs", "parent"][..]), 0..NODES, prop::bool::weighted(0.2))
-            .prop_map(|(relation, to, retracts)| Said::Edge { relation, to, retracts }),
-        2 => (select(&["status", "kind", "cost"][..]), 0..3_u8).prop_map(|(attr, value)| Said::Text(attr, value)),
-        1 => (0..NODES).prop_map(Said::Mention),
-        2 => Just(Said::Present),
+            .prop_map(|(relation, to, retracts)| Statement::Edge { relation, to, retracts }),
+        2 => (select(&["status", "kind", "cost"][..]), 0..3_u8).prop_map(|(attr, value)| Statement::Text(attr, value)),
+        1 => (0..NODES).prop_map(Statement::Mention),
+        2 => Just(Statement::Present),
     ];
     (
         any::<bool>(),
@@ -154,15 +157,15 @@ fn worlds() -> impl Strategy<Value = World> {
         vec(prop_oneof![1 => Just(0), 2 => 1..=EVERY_CLASS], NODES),
         vec(0..=EVERY_CLASS, CONTEXTS),
         vec(vec(0..NODES, 0..3), CONTEXTS),
-        vec((0..NODES, prop::option::weighted(0.7, 0..CONTEXTS), said), 0..50),
+        vec((0..NODES, prop::option::weighted(0.7, 0..CONTEXTS), stated), 0..50),
     )
-        .prop_map(|(delta, held, classes, blankets, slides, said)| World {
+        .prop_map(|(delta, held, classes, blankets, slides, stated)| World {
             delta,
             held,
             classes,
             blankets,
             slides,
-            said,
+            stated,
         })
 }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::super::index::Layout;
+use super::super::layout::Layout;
 use super::*;
 
 const TEXTS: [&str; 3] = ["annual leave", "leave early", "salary bands"];

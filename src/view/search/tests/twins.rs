@@ -5,7 +5,7 @@ use tantivy::fieldnorm::FieldNormReader;
 use tantivy::query::Bm25Weight;
 
 use super::super::analysis::{fold, spelling, words};
-use super::super::index::Layout;
+use super::super::layout::Layout;
 use super::super::query::Pattern;
 use super::*;
 
