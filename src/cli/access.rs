@@ -2,13 +2,15 @@
 
 use std::io;
 
-use super::input::{Limit, Person, Source};
-use super::output::{Lines, Output};
+use super::input::{Limit, Person, Source, find_item};
+use super::output::{self, Lines, Output};
 use super::{Exit, matrix};
 use crate::access::Effect;
 use crate::model::Severity;
 use crate::support::text::count;
-use crate::workspace::access::{Check, Readers, Visible, Why};
+use crate::workspace::access::{
+    Check, Checked, Explain, ListReaders, ListVisible, Readers, Visible, Why,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -59,40 +61,39 @@ pub enum Command {
 pub fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Check { source, output } => {
-            let opened = source.open_quietly()?;
-            let check = Check::of(&opened.snapshot);
+            let check = output::run(&Check(source.open_quietly()?.snapshot))?;
             output.show(&check, check_text)?;
-            return Ok(Exit::found_if(check.count(Severity::Error) > 0));
+            let exit = Exit::from(check.conclusion());
+            if exit == Exit::CouldNotTell {
+                output::note("error: there are no users and no items, so nothing was checked");
+            }
+            return Ok(exit);
         }
         Command::Matrix(args) => matrix::run(&args)?,
         Command::Visible { source, person, limit, output } => {
-            let opened = source.open()?;
-            let visible =
-                Visible::of(&opened.snapshot, person.find(&opened)?, opened.now, limit.most());
-            output.show(&visible, visible_text)?;
+            let world = source.open()?;
+            let user = person.find(&world)?;
+            let (viewer, view) = (world.kb().user(user).id.clone(), world.view(user));
+            let request = ListVisible { viewer, view, limit: limit.most() };
+            output.show(&output::run(&request)?, visible_text)?;
         }
         Command::Readers { source, item, limit, output } => {
-            let opened = source.open()?;
-            let item = super::input::find_item(&opened, &item)?;
-            output.show(
-                &Readers::of(&opened.snapshot, item, opened.now, limit.most()),
-                readers_text,
-            )?;
+            let world = source.open()?;
+            let item = find_item(&world, &item)?;
+            let request = ListReaders { world, item, with_others: false, page: 0..limit.most() };
+            output.show(&output::run(&request)?, readers_text)?;
         }
         Command::Explain { source, person, item, output } => {
-            let opened = source.open()?;
-            let item = super::input::find_item(&opened, &item)?;
-            output.show(
-                &Why::of(&opened.snapshot, person.find(&opened)?, item, opened.now),
-                why_text,
-            )?;
+            let world = source.open()?;
+            let (item, user) = (find_item(&world, &item)?, person.find(&world)?);
+            output.show(&output::run(&Explain { world, user, item })?, why_text)?;
         }
     }
     Ok(Exit::Clean)
 }
 
-fn check_text(check: &Check, out: &mut Lines) -> io::Result<()> {
-    for problem in check.problems {
+fn check_text(check: &Checked, out: &mut Lines) -> io::Result<()> {
+    for problem in &check.problems {
         out.line(format_args!("{}: {problem}", problem.severity.name()))?;
     }
     out.line(format_args!(

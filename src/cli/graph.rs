@@ -2,16 +2,16 @@
 
 use std::io::{self, IsTerminal};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::anyhow;
 
 use super::Exit;
 use super::input::{Limit, Source, Viewer};
-use super::output::{Format, Lines, Output, note, to_stdout};
-use crate::model::Severity;
+use super::output::{self, Format, Lines, Output, note, to_stdout};
 use crate::sources::vyasa::write_index;
 use crate::support::text::{count, plain_line, plain_text};
 use crate::view::Snapshot;
 use crate::view::facts::{Graph, SUMMARY, Table};
+use crate::workspace::graph::{Compile, LayOut, LazyFacts, Queried, RunQuery};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,17 +63,17 @@ fn query_help() -> String {
 pub fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Graph { source, viewer, limit, output } => {
-            let graph = viewer.sight(&source.open()?)?.facts().graph(limit.most());
-            output.show(&graph, graph_text)?;
+            let facts = LazyFacts::of(viewer.sight(&source.open()?)?);
+            output.show(&output::run(&LayOut { facts, limit: limit.most() })?, graph_text)?;
         }
         Command::Query { source, viewer, pipeline, limit, output } => {
-            let facts = viewer.sight(&source.open()?)?.facts();
-            let table = facts.query_first(&pipeline, limit.most()).map_err(|error| {
-                anyhow!("{error}\n  {}\n  {}", plain_line(&pipeline), error.pointer())
+            let facts = LazyFacts::of(viewer.sight(&source.open()?)?);
+            let request = RunQuery { facts, pipeline, limit: limit.most() };
+            let Queried { table, slip } = output::run(&request)?.map_err(|error| {
+                anyhow!("{error}\n  {}\n  {}", plain_line(&request.pipeline), error.pointer())
             })?;
             output.show(&table, |table, out| {
                 table_text(table, out)?;
-                let slip = table.columns().is_empty().then(|| facts.slip_in(&pipeline)).flatten();
                 slip.map_or(Ok(()), |slip| out.line(format_args!("In this view {slip}")))
             })?;
         }
@@ -83,15 +83,10 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
 }
 
 fn compile(snapshot: &Snapshot, output: &Output) -> anyhow::Result<()> {
-    let pack = snapshot.kb().fact_log.as_ref();
-    let pack =
-        pack.context("this is not a Vyasa pack; give a folder that holds kg.schema or kg.nodes")?;
     for problem in snapshot.problems() {
         note(format_args!("{}: {problem}", problem.severity.name()));
     }
-    // An index would drop the line in error, and with it the reason to keep things closed.
-    let is_sound = snapshot.problems().iter().all(|problem| problem.severity != Severity::Error);
-    ensure!(is_sound, "the pack has errors, so no index is written");
+    let pack = &output::run(&Compile(snapshot.clone()))?;
     match output.format {
         Format::Json => output.show(&snapshot.unmasked().facts().query("facts")?, table_text),
         Format::Text if io::stdout().is_terminal() => to_stdout(|out| {

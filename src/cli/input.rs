@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::output::{note, with_progress};
+use super::output::{note, run};
 use crate::answer::resolve_policy_ref;
 use crate::model::{ItemIx, LookupError, UserIx};
 use crate::sources::parse_time;
 use crate::view::{Sight, World};
-use crate::workspace::Location;
+use crate::workspace::{Location, Open};
 
 #[derive(clap::Args)]
 pub struct Source {
@@ -77,11 +77,8 @@ impl Source {
     }
 
     pub fn open_quietly(&self) -> anyhow::Result<World> {
-        let snapshot = with_progress(|progress| self.location().open(progress))?;
-        if let Some(folder) = &self.index.index_dir {
-            snapshot.keep_index_in(folder);
-        }
-        Ok(World::at(snapshot, self.clock.at))
+        let open = Open { location: self.location(), index_dir: self.index.index_dir.clone() };
+        Ok(World::at(run(&open)?.snapshot, self.clock.at))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod ask;
+mod exit;
 mod graph;
 mod import;
 mod input;
@@ -16,9 +17,9 @@ mod window;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::model::Conclusion;
+use exit::Exit;
 
 /// See who can see what in the knowledge base behind an AI assistant, and prove it.
 ///
@@ -61,14 +62,6 @@ enum Command {
     Setup(setup::Command),
 }
 
-/// How a command ended. An `Err` is also `CouldNotTell`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Exit {
-    Clean = 0,
-    Found = 1,
-    CouldNotTell = 2,
-}
-
 pub fn main() -> ExitCode {
     let exit = run(Cli::parse_from(command_first(std::env::args_os().collect()))).unwrap_or_else(
         |error| {
@@ -107,22 +100,6 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
         Some(Command::Lab(command)) => lab::run(command),
         Some(Command::Review(command)) => review::run(command),
         Some(Command::Import(command)) => import::run(command),
-        Some(Command::Setup(command)) => setup::run(command),
-    }
-}
-
-impl From<Conclusion> for Exit {
-    fn from(conclusion: Conclusion) -> Self {
-        match conclusion {
-            Conclusion::Clear(_) => Self::Clean,
-            Conclusion::Found => Self::Found,
-            Conclusion::CouldNotTell(_) => Self::CouldNotTell,
-        }
-    }
-}
-
-impl Exit {
-    fn found_if(found: bool) -> Self {
-        if found { Self::Found } else { Self::Clean }
+        Some(Command::Setup(command)) => setup::run(command, Cli::command()),
     }
 }

@@ -6,12 +6,17 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::Context;
+use comfy_table::presets::NOTHING;
+use comfy_table::{ColumnConstraint, Table, Width};
 use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::support::Progress;
 use crate::support::text::{plain_line, plain_text};
 use crate::workspace::{self, Request};
+
+/// No column of a table is padded beyond this.
+const WIDEST: u16 = 48;
 
 #[derive(clap::Args)]
 pub struct Output {
@@ -58,25 +63,48 @@ impl<'a> Lines<'a> {
         &mut self,
         rows: impl Iterator<Item = R> + Clone,
     ) -> io::Result<()> {
-        /// One very long cell should not push every other row apart.
-        const WIDEST: usize = 48;
         let mut widths = Vec::new();
-        for row in rows.clone() {
-            widths.resize(widths.len().max(row.as_ref().len()), 0);
-            for (width, cell) in widths.iter_mut().zip(row.as_ref()) {
-                *width = cell.as_ref().chars().count().min(WIDEST).max(*width);
-            }
+        for page in pages(rows.clone()) {
+            let own = page.column_max_content_widths();
+            widths.resize(widths.len().max(own.len()), 0);
+            widths
+                .iter_mut()
+                .zip(own)
+                .for_each(|(width, own)| *width = own.min(WIDEST).max(*width));
         }
-        for row in rows {
-            let cells = row
-                .as_ref()
-                .iter()
-                .zip(&widths)
-                .map(|(cell, width)| format!("{:width$}", cell.as_ref()));
-            self.line(cells.collect::<Vec<_>>().join("  "))?;
+        // A first column with nothing in it is an indent, which the table makes one space wide.
+        let is_indented =
+            rows.clone().all(|row| row.as_ref().iter().take(1).all(|it| it.as_ref().is_empty()));
+        for mut page in pages(rows) {
+            for (column, width) in page.column_iter_mut().zip(&widths) {
+                let gap = if is_indented && column.index == 0 { 1 } else { 2 };
+                column.set_padding((0, gap));
+                column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(width + gap)));
+            }
+            page.lines().try_for_each(|line| writeln!(self.0, "{}", line.trim_end()))?;
         }
         Ok(())
     }
+}
+
+/// A few rows at a time, so that a long list takes little memory. A row with a very long cell
+/// before its last gets a page of its own, and does not push the others apart.
+fn pages<R: AsRef<[S]>, S: AsRef<str>>(
+    rows: impl Iterator<Item = R>,
+) -> impl Iterator<Item = Table> {
+    let fits = |row: &R| {
+        row.as_ref().iter().rev().skip(1).all(|cell| cell.as_ref().chars().count() <= WIDEST.into())
+    };
+    let mut rows = rows.peekable();
+    std::iter::from_fn(move || {
+        let (first, mut page) = (rows.next()?, Table::new());
+        let room = if fits(&first) { 255 } else { 0 };
+        for row in [first].into_iter().chain(std::iter::from_fn(|| rows.next_if(fits)).take(room)) {
+            page.add_row(row.as_ref().iter().map(|cell| plain_line(cell.as_ref())));
+        }
+        page.load_style(NOTHING);
+        Some(page)
+    })
 }
 
 /// A closed pipe, as after `| head`, is no error, and must not change a command's exit code.
@@ -132,4 +160,19 @@ pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
         drop(working);
         result
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_line_up_for_wide_letters_and_past_one_long_cell() {
+        let (long, mut out) = ("x".repeat(60), Vec::new());
+        let mut table = |rows: &[[&str; 3]]| Lines::new(&mut out).table(rows.iter()).unwrap();
+        table(&[["", "給与", "a"], ["", "pay", "b\nc"]]);
+        table(&[["a", "b", "c"], ["a", &long, "c"]]);
+        let expected = format!("  給与  a\n  pay   b c\na  {:48}  c\na  {long}  c\n", "b");
+        assert_eq!(String::from_utf8(out).unwrap(), expected);
+    }
 }

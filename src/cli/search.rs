@@ -7,22 +7,23 @@ use anyhow::{Context, bail};
 
 use super::Exit;
 use super::input::{Source, Viewer};
-use super::output::{Lines, Output, with_progress};
+use super::output::{self, Lines, Output};
 use crate::model::name;
 use crate::sources::Files;
 use crate::support::text::{count, some_of, thousands};
 use crate::view::search::{Facet, Filter, Options, Query, Results, Snippet};
+use crate::workspace::search::{Search, Suggest};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Search what a user sees, ranked as if nothing else existed
-    Search(Search),
+    Search(SearchArgs),
     /// Complete a word from what a user sees
-    Suggest(Suggest),
+    Suggest(SuggestArgs),
 }
 
 #[derive(clap::Args)]
-pub struct Search {
+pub struct SearchArgs {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
@@ -47,7 +48,7 @@ pub struct Search {
 }
 
 #[derive(clap::Args)]
-pub struct Suggest {
+pub struct SuggestArgs {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
@@ -70,32 +71,33 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
     Ok(Exit::Clean)
 }
 
-fn search(args: &Search) -> anyhow::Result<()> {
+fn search(args: &SearchArgs) -> anyhow::Result<()> {
     let (queries, text): (_, fn(&Results, &mut Lines) -> io::Result<()>) = match &args.queries {
         Some(path) => (read_queries(path)?, one_line),
-        None => (vec![Query::parse(args.query.as_deref().unwrap_or_default())?], results_text),
+        None => (vec![args.query.clone().unwrap_or_default()], results_text),
     };
-    let view = args.viewer.sight(&args.source.open()?)?;
-    with_progress(|progress| view.prepare_search(progress))?;
+    let sight = args.viewer.sight(&args.source.open()?)?;
     let tags = args.tags.iter().map(|tag| Filter { facet: Facet::Tag, value: name(tag) });
     let source =
         args.from.iter().map(|source| Filter { facet: Facet::Source, value: name(source) });
     let options = Options { filters: tags.chain(source).collect(), ..Options::full(args.k) };
-    for query in &queries {
-        args.output.show(&view.search(query, &options, &Default::default())?, text)?;
+    for query in queries {
+        let (sight, options) = (sight.clone(), options.clone());
+        let request = Search { sight, text: query, options, is_being_typed: false };
+        args.output.show(&output::run(&request)?.results, text)?;
     }
     Ok(())
 }
 
-fn suggest(args: &Suggest) -> anyhow::Result<()> {
-    let view = args.viewer.sight(&args.source.open()?)?;
-    let found = with_progress(|progress| view.suggest(&args.prefix, args.k, progress))?;
+fn suggest(args: &SuggestArgs) -> anyhow::Result<()> {
+    let sight = args.viewer.sight(&args.source.open()?)?;
+    let found = output::run(&Suggest { sight, prefix: args.prefix.clone(), limit: args.k })?;
     args.output
         .show(&found, |found, out| found.suggestions.iter().try_for_each(|word| out.line(word)))
 }
 
 /// A blank line is a query too, so that line n of the result answers line n of the file.
-fn read_queries(path: &Path) -> anyhow::Result<Vec<Query>> {
+fn read_queries(path: &Path) -> anyhow::Result<Vec<String>> {
     let place = path.display();
     let files = Files::at(path)?;
     let text = match files.all() {
@@ -108,7 +110,9 @@ fn read_queries(path: &Path) -> anyhow::Result<Vec<Query>> {
     let text = text.replace("\r\n", "\n");
     let lines = text.split_terminator(['\n', '\r']).zip(1..);
     lines
-        .map(|(line, number)| Query::parse(line).with_context(|| format!("{place}:{number}")))
+        .map(|(line, number)| {
+            Query::parse(line).map(|_| line.into()).with_context(|| format!("{place}:{number}"))
+        })
         .collect()
 }
 

@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use clap::CommandFactory;
 use clap::builder::PossibleValuesParser;
 use serde::Serialize;
 
+use super::Exit;
 use super::input::Clock;
 use super::output::{Format, Output, to_stdout};
-use super::{Cli, Exit};
 use crate::sources::native::starter;
 
 #[derive(clap::Subcommand)]
@@ -69,7 +68,8 @@ struct Written {
     folder: String,
 }
 
-pub fn run(command: Command) -> anyhow::Result<Exit> {
+/// `cli` describes the whole command line.
+pub fn run(command: Command, mut cli: clap::Command) -> anyhow::Result<Exit> {
     match command {
         Command::Init { folder, common } => {
             common.output.show(&starter::write(&folder)?, |starter, out| {
@@ -95,17 +95,17 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
         }
         Command::Completions { shell, common } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "sightline", &mut script);
+            clap_complete::generate(shell, &mut cli, "sightline", &mut script);
             print(script, &common.output)?;
         }
         Command::Man { out: None, common } => {
             let mut page = Vec::new();
-            clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+            clap_mangen::Man::new(cli).render(&mut page)?;
             print(page, &common.output)?;
         }
         Command::Man { out: Some(folder), common } => {
             std::fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+                .and_then(|()| clap_mangen::generate_to(cli, &folder))
                 .with_context(|| format!("cannot write {}", folder.display()))?;
             common.output.show(
                 &Written { folder: folder.display().to_string() },

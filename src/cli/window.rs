@@ -79,10 +79,10 @@ pub fn run(_: Args) -> anyhow::Result<Exit> {
     anyhow::bail!("this build has no window; give a command, or see `sightline --help`")
 }
 
-fn parse_size(text: &str) -> Result<[f32; 2], String> {
+fn parse_size(text: &str) -> anyhow::Result<[f32; 2]> {
     let side = |text: &str| {
         text.parse::<u16>().ok().filter(|side| (400..=4096).contains(side)).map(f32::from)
     };
     let size = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or_else(|| "write it as 1280x720, with sides from 400 to 4096".into())
+    size.ok_or_else(|| anyhow::anyhow!("write it as 1280x720, with sides from 400 to 4096"))
 }

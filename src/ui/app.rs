@@ -7,20 +7,20 @@ use egui::{Context, Theme, Ui, ViewportCommand};
 use super::action::Action;
 use super::command::Command;
 use super::context::Viewpoint;
-use super::job::Job;
+use super::job::Asking;
 use super::launch::Launch;
-use super::panes::{Pane, Panes};
+use super::pane_states::Panes;
+use super::panes::Pane;
 use super::session::Session;
-use super::settings::{Settings, Splits};
+use super::settings::{Settings, SettingsFile, Splits};
 use super::shell::{Dialog, Leaving, Shell};
 use super::theme;
-use super::watch::Watch;
 use super::widgets::describe_viewpoint;
 use crate::model::UserIx;
-use crate::sources::ReadError;
 use crate::support::text::plain_line;
+use crate::support::versioned::FileError;
 use crate::view::Snapshot;
-use crate::workspace::Location;
+use crate::workspace::{Location, Open, Opened};
 
 /// From this many cells nobody clicks through the matrix, so Review opens first.
 const LARGE_MATRIX: usize = 20_000_000;
@@ -31,30 +31,29 @@ pub struct App {
     pub panes: Panes,
     pub shell: Shell,
     pub settings: Settings,
-    pub opening: Job<Location, Result<Snapshot, ReadError>>,
+    pub opening: Asking<Open>,
     /// Why the last attempt to open something failed.
     pub failure: Option<String>,
     pub commands: Vec<Command>,
-    /// Where settings are kept, and what that file holds now.
-    stored: Option<(PathBuf, Settings)>,
+    stored: Option<SettingsFile>,
     /// What the command line asked for, applied once the knowledge base is open.
     launch: Option<Launch>,
     title: String,
 }
 
 impl App {
-    pub fn new(ctx: &Context, launch: Launch, settings_path: Option<PathBuf>) -> Self {
+    pub fn new(
+        ctx: &Context,
+        launch: Launch,
+        file: Option<Result<SettingsFile, FileError>>,
+    ) -> Self {
         theme::install(ctx);
         let mut commands = vec![Command::Open(launch.location.clone())];
-        let stored = settings_path.and_then(|path| match Settings::load(&path) {
-            Ok(settings) => Some((path, settings)),
-            Err(refusal) => {
-                commands.push(Command::Notify(refusal));
-                None
-            }
+        let stored = file.transpose().unwrap_or_else(|error| {
+            commands.push(Command::Notify(format!("Settings are not being saved. {error}")));
+            None
         });
-        let mut settings =
-            stored.as_ref().map(|(_, settings)| settings.clone()).unwrap_or_default();
+        let mut settings = stored.as_ref().map(|file| file.stored.clone()).unwrap_or_default();
         settings.welcomed |= stored.is_none();
         if let Some(dark) = launch.dark.or(settings.dark) {
             ctx.set_theme(Theme::from_dark_mode(dark));
@@ -64,7 +63,7 @@ impl App {
             panes: Panes::default(),
             shell: Shell::default(),
             settings,
-            opening: Job::default(),
+            opening: Asking::default(),
             failure: None,
             commands,
             stored,
@@ -108,12 +107,8 @@ impl App {
             }
             Leaving::Open(location) => {
                 self.failure = None;
-                self.opening.start(ctx, location.clone(), move |progress| {
-                    match location.open(progress) {
-                        Err(ReadError::Cancelled(cancelled)) => Err(cancelled),
-                        opened => Ok(opened),
-                    }
-                });
+                let index_dir = self.launch.as_ref().and_then(|launch| launch.index_dir.clone());
+                self.opening.submit(ctx, Open { location, index_dir });
             }
         }
     }
@@ -124,7 +119,7 @@ impl App {
             input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()
         });
         match <[PathBuf; 1]>::try_from(dropped) {
-            Ok([path]) => self.commands.push(Command::Open(path.into())),
+            Ok([path]) => self.commands.push(Command::Open(Location::Path(path))),
             Err(several) if several.is_empty() => {}
             Err(several) => self.commands.push(Command::Import(several)),
         }
@@ -135,30 +130,18 @@ impl App {
     }
 
     fn finish_opening(&mut self, ctx: &Context) {
-        let Some((location, outcome)) = self.opening.take() else { return };
+        let Some((Open { location, .. }, outcome)) = self.opening.take() else { return };
         let launch = self.launch.take();
-        match outcome
-            .map_err(|stopped| stopped.to_string())
-            .and_then(|opened| opened.map_err(|error| error.to_string()))
-        {
-            Ok(snapshot) => {
-                let mut session = Session::new(Some(location.clone()), snapshot);
-                if let Some(path) = location.path() {
-                    self.settings.remember(path);
-                    match Watch::new(path, ctx) {
-                        Ok(watch) => session.watch = Some(watch),
-                        Err(error) => self.shell.notify(
-                            ctx,
-                            format!("Changes on disk will not reload by themselves: {error}"),
-                        ),
-                    }
-                }
-                session.index_dir = launch.as_ref().and_then(|launch| launch.index_dir.clone());
+        match outcome {
+            Ok(Opened { again, full_path, snapshot }) => {
+                full_path.into_iter().for_each(|path| self.settings.remember(path));
+                let mut session = Session::new(Some(again), snapshot);
+                session.start_watching(ctx);
                 let requested = launch.map(|launch| launch.commands(session.snapshot()));
                 self.begin(session);
                 match requested.transpose() {
                     Ok(commands) => self.commands.extend(commands.into_iter().flatten()),
-                    Err(cause) => self.fail(cause),
+                    Err(cause) => self.fail(cause.to_string()),
                 }
             }
             Err(cause) => self.fail(format!("Could not open {location}. {cause}")),
@@ -174,10 +157,10 @@ impl App {
         let kb = session.snapshot().kb();
         let first = match (&kb.import, kb.users.len() * kb.item_count()) {
             (_, LARGE_MATRIX..) => Pane::Review,
-            (Some(_), _) if session.location.is_some() => Pane::Import,
+            (Some(_), _) if session.location().is_some() => Pane::Import,
             _ => Pane::Matrix,
         };
-        if let Some(Location::Demo(demo)) = &session.location
+        if let Some(Location::Demo(demo)) = session.location()
             && let Some((user, item)) = demo.first_look
         {
             session.viewpoint = Some(Viewpoint::User(user.into()));
@@ -342,7 +325,7 @@ impl App {
         }
     }
 
-    /// The desktop's task bar says whose eyes these are too.
+    /// The desktop's task bar says who the viewer is too.
     fn retitle(&mut self, ctx: &Context) {
         let Some(session) = &self.session else { return };
         let kb = session.snapshot().kb();
@@ -358,13 +341,11 @@ impl App {
     }
 
     fn store_settings(&mut self, ctx: &Context) {
-        let Some((path, stored)) = &mut self.stored else { return };
-        if *stored != self.settings && ctx.dragged_id().is_none() {
-            stored.clone_from(&self.settings);
-            if let Err(error) = stored.save(path) {
-                self.shell.notify(ctx, format!("Settings are not being saved: {error}"));
-                self.stored = None;
-            }
+        if let Some(file) = self.stored.as_mut().filter(|_| ctx.dragged_id().is_none())
+            && let Err(error) = file.keep(ctx, &self.settings)
+        {
+            self.shell.notify(ctx, format!("Settings are not being saved. {error}"));
+            self.stored = None;
         }
     }
 }

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::action::Action;
-use super::context::{Comparison, Viewpoint};
 use super::panes::Pane;
 use crate::model::{Edit, ItemIx, Name, UserIx};
 use crate::view::Snapshot;
@@ -68,6 +67,21 @@ pub struct Cells {
     /// `None` is all of them.
     pub users: Option<Vec<UserIx>>,
     pub items: Option<Vec<ItemIx>>,
+}
+
+/// Whose view the viewer's side shows. Kept by id, so that it survives a reload.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Viewpoint {
+    User(Name),
+    Unmasked,
+}
+
+/// An earlier or other state, against which the matrix marks gains and losses.
+#[derive(Clone)]
+pub struct Comparison {
+    pub label: String,
+    pub snapshot: Snapshot,
+    pub now: Timestamp,
 }
 
 impl Command {

@@ -6,32 +6,18 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::command::{Command, Reading};
-use crate::model::{Edit, ItemIx, Name, User, UserIx};
+pub use super::command::{Comparison, Viewpoint};
+use crate::model::{Edit, ItemIx, User, UserIx};
 use crate::review::diff::Diff;
 use crate::support::text::plain_line;
 use crate::view::{Sight, Snapshot, World};
 use crate::workspace::Location;
-
-/// Whose view the viewer's side shows. Kept by id, so that it survives a reload.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Viewpoint {
-    User(Name),
-    Unmasked,
-}
 
 /// Everything that a view depends on. Key jobs and widget ids of the viewer's side by it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ViewKey {
     pub generation: u64,
     pub viewpoint: Viewpoint,
-    pub now: Timestamp,
-}
-
-/// An earlier or other state, against which the matrix marks gains and losses.
-#[derive(Clone)]
-pub struct Comparison {
-    pub label: String,
-    pub snapshot: Snapshot,
     pub now: Timestamp,
 }
 

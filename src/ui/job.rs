@@ -39,7 +39,7 @@ pub enum Stopped {
 }
 
 /// A key that is equal only to the very same shared value.
-pub struct Same<T>(pub Arc<T>);
+pub struct ByAddress<T>(pub Arc<T>);
 
 struct Running<K, T> {
     key: K,
@@ -127,12 +127,12 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
             ctx.request_repaint();
             counts.ended.fetch_add(1, Ordering::SeqCst);
         });
-        self.collect(GRACE);
+        self.wait(GRACE);
     }
 
     /// The state of the newest request.
     pub fn status(&mut self) -> Status<'_, T> {
-        self.collect(Duration::ZERO);
+        self.wait(Duration::ZERO);
         match (&self.running, &self.finished) {
             (Some(running), _) => Status::Working(&running.ticket.0),
             (None, Some((_, Ok(result)))) => Status::Ready(result),
@@ -154,7 +154,7 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
 
     /// Hands over the newest request's result, once.
     pub fn take(&mut self) -> Option<(K, Result<T, Stopped>)> {
-        self.collect(Duration::ZERO);
+        self.wait(Duration::ZERO);
         if self.running.is_some() { None } else { self.finished.take() }
     }
 
@@ -165,7 +165,7 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
         }
     }
 
-    fn collect(&mut self, patience: Duration) {
+    pub fn wait(&mut self, patience: Duration) {
         let Some(running) = &self.running else { return };
         let outcome = match running.result.recv_timeout(patience) {
             Ok(outcome) => outcome,
@@ -202,13 +202,13 @@ impl<'a, T> Status<'a, T> {
     }
 }
 
-impl<T> Clone for Same<T> {
+impl<T> Clone for ByAddress<T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
 }
 
-impl<T> PartialEq for Same<T> {
+impl<T> PartialEq for ByAddress<T> {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -250,7 +250,7 @@ mod tests {
     use super::*;
 
     fn finish<K: PartialEq, T: Send + 'static>(job: &mut Job<K, T>) {
-        job.collect(Duration::from_secs(60));
+        job.wait(Duration::from_secs(60));
     }
 
     #[test]

@@ -8,6 +8,7 @@ mod command;
 mod context;
 mod job;
 mod launch;
+mod pane_states;
 mod panes;
 mod session;
 mod settings;
@@ -15,6 +16,7 @@ mod shell;
 mod theme;
 mod watch;
 mod widgets;
+mod window;
 
 mod ask;
 mod graph;
@@ -36,5 +38,6 @@ mod random_clicks;
 #[cfg(test)]
 mod tests;
 
-pub use launch::{Launch, launch};
+pub use launch::Launch;
 pub use panes::Pane;
+pub use window::launch;

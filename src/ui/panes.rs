@@ -1,10 +1,6 @@
-//! The list of panes, where each one sits, and the state behind them.
+//! The list of panes, and where each one sits.
 
-use egui::Ui;
 use lucide_icons::Icon;
-
-use super::context::{Inspector, Viewing};
-use super::{ask, graph, import, lab, matrix, problems, readers, review, search, why};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Pane {
@@ -35,21 +31,6 @@ pub enum Slot {
     Tests,
     Results,
     Picture,
-}
-
-/// Made anew for each knowledge base, and kept across its reloads.
-#[derive(Default)]
-pub struct Panes {
-    pub matrix: matrix::MatrixPane,
-    pub why: why::WhyPane,
-    pub readers: readers::ReadersPane,
-    pub problems: problems::ProblemsPane,
-    pub search: search::Panes,
-    pub graph: graph::Panes,
-    pub ask: ask::Panes,
-    pub lab: lab::Panes,
-    pub review: review::Panes,
-    pub import: import::Panes,
 }
 
 impl Pane {
@@ -118,39 +99,5 @@ impl Slot {
 
     pub fn panes(self) -> impl Iterator<Item = Pane> {
         Pane::ALL.into_iter().filter(move |pane| pane.slot() == self)
-    }
-}
-
-impl Panes {
-    pub fn inspect(&mut self, pane: Pane, ui: &mut Ui, cx: &mut Inspector) {
-        match pane {
-            Pane::Matrix => self.matrix.show(ui, cx),
-            Pane::Review => self.review.findings(ui, cx),
-            Pane::Changes => self.review.changes(ui, cx),
-            Pane::Compare => self.graph.compare(ui, cx),
-            Pane::Import => self.import.show(ui, cx),
-            Pane::Problems => self.problems.show(ui, cx),
-            Pane::Why => {
-                self.why.show(ui, cx, |ui, cx, user, item| self.review.what_if(ui, cx, user, item))
-            }
-            Pane::Readers => self.readers.show(ui, cx),
-            Pane::Replay if self.ask.is_replaying(cx) => self.ask.replay(ui, cx),
-            Pane::Replay => self.lab.replay(ui, cx),
-            Pane::Scenarios => self.ask.scenarios(ui, cx),
-            Pane::Lab => self.lab.lab(ui, cx),
-            Pane::Lessons => self.lab.lessons(ui, cx),
-            Pane::Audit => self.ask.audit(ui, cx),
-            Pane::Search | Pane::Ask | Pane::Query | Pane::Graph => {}
-        }
-    }
-
-    pub fn view(&mut self, pane: Pane, ui: &mut Ui, cx: &mut Viewing) {
-        match pane {
-            Pane::Search => self.search.show(ui, cx),
-            Pane::Ask => self.ask.ask(ui, cx),
-            Pane::Query => self.graph.query(ui, cx),
-            Pane::Graph => self.graph.graph(ui, cx),
-            _ => {}
-        }
     }
 }

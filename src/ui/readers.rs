@@ -1,27 +1,24 @@
 //! The Readers pane: who sees the selected item, and how each got in.
 
 use egui::{Label, Ui};
-use jiff::Timestamp;
 
 use super::command::Command;
 use super::context::Inspector;
-use super::job::Job;
+use super::job::Asking;
 use super::theme::{self, BODY, SMALL, tokens};
 use super::widgets::{self, Icon, paint_line};
 use crate::access::Verdict;
 use crate::model::{ItemIx, UserIx};
 use crate::support::text::{count, thousands};
+use crate::workspace::access::{ListReaders, Readers};
 
 const ROW: f32 = 24.0;
 /// Ways in are worked out for a page of readers at a time, since an item may have 50,000.
 const PAGE: usize = 128;
 
-type Column = ((u64, Timestamp), ItemIx);
-
 #[derive(Default)]
 pub struct ReadersPane {
-    readers: Job<Column, Vec<(UserIx, Verdict)>>,
-    ways_in: Job<(Column, usize), Vec<String>>,
+    readers: Asking<ListReaders>,
     page: usize,
 }
 
@@ -31,18 +28,16 @@ impl ReadersPane {
             let hint = "Click a column heading of the matrix to list who sees that item.";
             return widgets::empty_state(ui, Icon::MousePointerClick, "No item is selected", hint);
         };
-        let (column, snapshot, now) = ((cx.key(), item), cx.snapshot.clone(), cx.now);
-        let status = self.readers.run(ui.ctx(), column, move |_| {
-            let verdicts = snapshot.kb().user_ixs().zip(snapshot.policy().column(item, now));
-            let mut listed: Vec<_> = verdicts
-                .filter(|(_, verdict)| {
-                    matches!(verdict, Verdict::Visible | Verdict::LinkOnly | Verdict::Unresolved)
-                })
-                .collect();
-            listed.sort_by_key(|&(_, verdict)| std::cmp::Reverse(verdict));
-            Ok(listed)
-        });
-        let Some(readers) = widgets::ready(ui, status) else { return };
+        // Two pages, so that the rows in sight are covered wherever they start.
+        let page = self.page * PAGE..(self.page + 2) * PAGE;
+        self.readers
+            .ask(ui.ctx(), ListReaders { world: cx.world(), item, with_others: true, page });
+        let last =
+            self.readers.last().filter(|(last, _)| last.item == item && last.world == cx.world());
+        let Some((answered, Readers { listed: readers, ways_in, .. })) = last else {
+            widgets::ready(ui, self.readers.status());
+            return;
+        };
         heading(ui, cx, item, readers);
         if readers.is_empty() {
             return widgets::empty_state(
@@ -53,24 +48,10 @@ impl ReadersPane {
             );
         }
 
-        // Two pages, so that the rows in sight are covered wherever they start.
-        let (start, snapshot) = (self.page * PAGE, cx.snapshot.clone());
-        let page: Vec<_> = readers.iter().skip(start).take(2 * PAGE).copied().collect();
-        let ways_in = self.ways_in.run(ui.ctx(), (column, self.page), move |progress| {
-            let mut explainer = snapshot.policy().explainer(item, now);
-            let describe = |(user, verdict): (UserIx, Verdict)| {
-                progress.check()?;
-                let explanation = explainer.explain(user);
-                let first_cause =
-                    explanation.because.first().filter(|_| verdict != Verdict::Visible);
-                Ok(first_cause.map_or_else(|| explanation.way_in(), |cause| cause.text.clone()))
-            };
-            page.into_iter().map(describe).collect()
-        });
-        let (ways_in, mut first) = (ways_in.ready(), None);
+        let (start, mut first) = (answered.page.start, None);
         widgets::rows(ui, "readers", ROW, readers.len(), |ui, at| {
             first.get_or_insert(at);
-            let way_in = at.checked_sub(start).and_then(|at| ways_in?.get(at));
+            let way_in = at.checked_sub(start).and_then(|at| ways_in.get(at));
             row(ui, cx, readers[at], item, way_in.map_or("", String::as_str));
         });
         if std::mem::replace(&mut self.page, first.unwrap_or(0) / PAGE) != self.page {

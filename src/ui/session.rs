@@ -1,25 +1,23 @@
 //! One opened knowledge base, and the inspector's place in it: viewer, date, selection and edits.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::command::{Command, Reading};
 use super::context::{Comparison, Inspector, ViewKey, Viewing, Viewpoint};
-use super::job::Job;
+use super::job::{Asking, Job, Stopped};
 use super::watch::Watch;
 use crate::model::{Edit, Name, UserIx};
 use crate::review::diff::Diff;
-use crate::view::World;
-use crate::view::{EditFailure, Sight, Snapshot};
-use crate::workspace::Location;
+use crate::view::{Sight, Snapshot, World};
+use crate::workspace::{ApplyEdits, Edited, Error, Location, Open};
 
 pub struct Session {
-    pub location: Option<Location>,
-    pub watch: Option<Watch>,
-    /// Where the search index is kept, if the user asked for that.
-    pub index_dir: Option<PathBuf>,
+    /// `None` for an adopted snapshot.
+    source: Option<Open>,
+    watch: Option<Watch>,
+    next_watch: Job<(), notify::Result<Watch>>,
     /// Why the files on disk are not the ones shown.
     pub reload_failure: Option<String>,
     /// `None` only while the knowledge base has no such user.
@@ -28,9 +26,11 @@ pub struct Session {
     pub selected: Option<Name>,
     pub reading: Option<Reading>,
     pub comparison: Option<Comparison>,
-    state: State,
+    state: Edited,
     /// The state being worked out. Until it is ready, and if it fails, `state` stands.
-    next: Job<Change, Result<State, String>>,
+    next: Asking<ApplyEdits>,
+    /// What `next` was asked for.
+    change: Change,
     /// The edits that `next` will have applied, so that quick edits build on one another.
     wanted: Vec<Edit>,
     history: Vec<Vec<Edit>>,
@@ -43,12 +43,6 @@ pub struct Session {
     diff: Job<[World; 2], Arc<Diff>>,
 }
 
-struct State {
-    original: Snapshot,
-    edits: Vec<Edit>,
-    snapshot: Snapshot,
-}
-
 #[derive(PartialEq, Clone, Copy)]
 enum Change {
     Reload,
@@ -57,18 +51,19 @@ enum Change {
 }
 
 impl Session {
-    pub fn new(location: Option<Location>, snapshot: Snapshot) -> Self {
+    pub fn new(source: Option<Open>, snapshot: Snapshot) -> Self {
         Self {
-            location,
+            source,
             watch: None,
-            index_dir: None,
+            next_watch: Job::default(),
+            change: Change::Step,
             reload_failure: None,
             viewpoint: snapshot.kb().users.first().map(|user| Viewpoint::User(user.id.clone())),
             as_of: None,
             selected: None,
             reading: None,
             comparison: None,
-            state: State { original: snapshot.clone(), edits: Vec::new(), snapshot },
+            state: Edited { original: snapshot.clone(), edits: Vec::new(), snapshot },
             next: Job::default(),
             wanted: Vec::new(),
             history: Vec::new(),
@@ -78,6 +73,17 @@ impl Session {
             view: Job::default(),
             before_edits: None,
             diff: Job::default(),
+        }
+    }
+
+    pub fn location(&self) -> Option<&Location> {
+        self.source.as_ref().map(|open| &open.location)
+    }
+
+    pub fn start_watching(&mut self, ctx: &egui::Context) {
+        if let Some(path) = self.location().and_then(Location::path) {
+            let (path, window) = (path.to_owned(), ctx.clone());
+            self.next_watch.start(ctx, (), move |_| Ok(Watch::new(&path, &window)));
         }
     }
 
@@ -149,11 +155,17 @@ impl Session {
         if self.watch.as_ref().is_some_and(|watch| watch.has_settled(ctx)) {
             self.reload(ctx);
         }
-        let notice = self.next.take().and_then(|(change, outcome)| {
-            self.finish(ctx, change, outcome.unwrap_or_else(|stopped| Err(stopped.to_string())))
-        });
-        if let Some(folder) = &self.index_dir {
-            self.state.original.keep_index_in(folder);
+        let mut notice = self.next.take().and_then(|(_, outcome)| self.finish(ctx, outcome));
+        match self.next_watch.take() {
+            Some((_, Ok(Ok(watch)))) => {
+                if self.watch.replace(watch).is_some_and(|old| old.has_changed()) {
+                    self.reload(ctx);
+                }
+            }
+            Some((_, Ok(Err(error)))) if self.watch.is_none() => {
+                notice = Some(format!("Changes on disk will not reload by themselves: {error}"));
+            }
+            _ => {}
         }
         if let Some(key) = self.view_key() {
             let (world, viewer) = (self.world(), self.viewer());
@@ -164,7 +176,7 @@ impl Session {
         {
             self.reading = None;
         }
-        let State { original, edits, .. } = &self.state;
+        let Edited { original, edits, .. } = &self.state;
         self.before_edits = (!edits.is_empty()).then(|| Comparison {
             label: "the files".into(),
             snapshot: original.clone(),
@@ -191,7 +203,7 @@ impl Session {
             edits: &self.state.edits,
             comparison: self.baseline(),
             diff: self.current_diff(),
-            location: self.location.as_ref(),
+            location: self.location(),
             now: self.now(),
             viewer: self.viewer(),
             view: self.current_view().map(|(_, view)| view),
@@ -245,45 +257,24 @@ impl Session {
 
     fn change(&mut self, ctx: &egui::Context, change: Change) {
         // An edit made during a reload must not cancel it.
-        let change =
-            if self.next.pending() == Some(&Change::Reload) { Change::Reload } else { change };
-        let reopen = self.location.clone().filter(|_| change == Change::Reload);
+        if self.next.pending().is_none() || self.change != Change::Reload {
+            self.change = change;
+        }
+        let reload = self.source.clone().filter(|_| self.change == Change::Reload);
         let (original, edits) = (self.state.original.clone(), self.wanted.clone());
-        self.next.start(ctx, change, move |progress| {
-            let original = match reopen.map(|location| location.open(progress)).transpose() {
-                Ok(reopened) => reopened.unwrap_or(original),
-                Err(error) => return Ok(Err(error.to_string())),
-            };
-            match if edits.is_empty() {
-                Ok(original.clone())
-            } else {
-                original.edited(&edits, progress)
-            } {
-                Ok(snapshot) => Ok(Ok(State { original, edits, snapshot })),
-                Err(EditFailure::Refused(refusal)) => Ok(Err(format!("What-if: {refusal}"))),
-                Err(EditFailure::Cancelled(cancelled)) => Err(cancelled),
-            }
-        });
+        self.next.submit(ctx, ApplyEdits { original, reload, edits });
     }
 
-    fn finish(
-        &mut self,
-        ctx: &egui::Context,
-        change: Change,
-        outcome: Result<State, String>,
-    ) -> Option<String> {
+    fn finish(&mut self, ctx: &egui::Context, outcome: Result<Edited, Stopped>) -> Option<String> {
+        let change = self.change;
+        let describe = |stopped: &Stopped| match stopped {
+            Stopped::Failed(Error::Edit(refusal)) => format!("What-if: {refusal}"),
+            stopped => stopped.to_string(),
+        };
         if change == Change::Reload {
-            self.reload_failure = outcome.as_ref().err().cloned();
+            self.reload_failure = outcome.as_ref().err().map(describe);
             // A folder that was replaced is a new one to the system.
-            if let Some(Ok(watch)) =
-                self.location.as_ref().and_then(Location::path).map(|path| Watch::new(path, ctx))
-            {
-                let has_changed_again =
-                    self.watch.replace(watch).is_some_and(|old| old.has_changed());
-                if has_changed_again {
-                    self.reload(ctx);
-                }
-            }
+            self.start_watching(ctx);
         }
         match outcome {
             Ok(state) => {
@@ -296,7 +287,7 @@ impl Session {
                     self.history.pop();
                 }
                 self.wanted.clone_from(&self.state.edits);
-                Some(cause)
+                Some(describe(&cause))
             }
         }
     }

@@ -1,13 +1,15 @@
 //! What the window remembers between runs: layout, theme and recent paths. Never queries or content.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::support::atomic;
+use super::job::{Asking, Stopped};
+use crate::support::versioned::{self, FileError, Unreadable, Versioned};
+use crate::support::{Progress, atomic};
+use crate::workspace::{self, Request};
 
-const FORMAT: u32 = 1;
 const RECENT: usize = 8;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -36,7 +38,7 @@ pub struct Splits {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            format: FORMAT,
+            format: Self::FORMAT,
             dark: None,
             splits: Splits::default(),
             recent: Vec::new(),
@@ -51,48 +53,66 @@ impl Default for Splits {
     }
 }
 
+impl Versioned for Settings {
+    const FORMAT: u32 = 1;
+}
+
 impl Settings {
-    pub fn path() -> Option<PathBuf> {
-        Some(eframe::storage_dir("sightline")?.join("settings.json"))
-    }
-
-    /// An error means that the file exists and must be left as it is.
-    pub fn load(path: &Path) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
-        let refuse =
-            |cause: String| format!("{} {cause}, so settings are not being saved.", path.display());
-        let damaged = |error: serde_json::Error| {
-            refuse(format!("is damaged ({error}); delete it. It was left as it is"))
-        };
-        let bytes = match std::fs::read(path) {
-            Ok(bytes) => bytes,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            Err(error) => return Err(refuse(format!("cannot be read ({})", error.kind()))),
-        };
-        match serde_json::from_slice(&bytes).map_err(damaged)? {
-            Version { format: FORMAT } => serde_json::from_slice(&bytes).map_err(damaged),
-            Version { format } => {
-                Err(refuse(format!("has format {format}, from a newer Sightline")))
-            }
-        }
-    }
-
-    pub fn save(&self, path: &Path) -> io::Result<()> {
-        std::fs::create_dir_all(atomic::folder_of(path))?;
-        atomic::write_file(path, |out| Ok(serde_json::to_writer_pretty(out, self)?))
-    }
-
-    pub fn remember(&mut self, path: &Path) {
+    pub fn remember(&mut self, full_path: PathBuf) {
         // JSON cannot hold a path that is not Unicode.
-        let Some(path) = path.canonicalize().ok().filter(|path| path.to_str().is_some()) else {
-            return;
+        if full_path.to_str().is_some() {
+            self.recent.retain(|other| *other != full_path);
+            self.recent.insert(0, full_path);
+            self.recent.truncate(RECENT);
+        }
+    }
+}
+
+/// Keeps a file up to date with the settings.
+pub struct SettingsFile {
+    path: PathBuf,
+    /// What the file holds, or soon will.
+    pub stored: Settings,
+    saving: Asking<SaveSettings>,
+}
+
+#[derive(Clone, PartialEq)]
+struct SaveSettings(PathBuf, Settings);
+
+impl SettingsFile {
+    /// An error means that the file exists and must be left as it is.
+    pub fn load(path: PathBuf) -> Result<Self, FileError> {
+        let stored = match versioned::read(&path) {
+            Err(FileError { cause: Unreadable::Missing, .. }) => Settings::default(),
+            read => read?,
         };
-        self.recent.retain(|other| *other != path);
-        self.recent.insert(0, path);
-        self.recent.truncate(RECENT);
+        Ok(Self { path, stored, saving: Asking::default() })
+    }
+
+    /// Call every frame. One write runs at a time, so the newest settings are written last.
+    pub fn keep(&mut self, ctx: &egui::Context, settings: &Settings) -> Result<(), Stopped> {
+        self.saving.take().map_or(Ok(()), |(_, outcome)| outcome)?;
+        if self.stored != *settings && self.saving.pending().is_none() {
+            self.stored.clone_from(settings);
+            self.saving.submit(ctx, SaveSettings(self.path.clone(), settings.clone()));
+        }
+        Ok(())
+    }
+}
+
+/// Closing the window must not cut a write short.
+impl Drop for SettingsFile {
+    fn drop(&mut self) {
+        self.saving.wait(Duration::from_secs(10));
+    }
+}
+
+impl Request for SaveSettings {
+    type Output = ();
+
+    fn run(&self, _: &Progress) -> Result<(), workspace::Error> {
+        std::fs::create_dir_all(atomic::folder_of(&self.0))?;
+        Ok(versioned::write(&self.0, &self.1)?)
     }
 }
 
@@ -100,10 +120,10 @@ impl Settings {
 mod tests {
     use super::*;
 
-    fn load(content: &str) -> Result<Settings, String> {
+    fn load(content: &str) -> Result<Settings, FileError> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, content).unwrap();
-        Settings::load(file.path())
+        Ok(SettingsFile::load(file.path().into())?.stored.clone())
     }
 
     #[test]
@@ -118,15 +138,17 @@ mod tests {
             recent: vec!["/data/kb".into()],
             welcomed: true,
         };
-        assert_eq!(load(stored), Ok(expected.clone()));
+        assert_eq!(load(stored).unwrap(), expected);
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("new/settings.json");
-        expected.save(&path).unwrap();
-        assert_eq!(Settings::load(&path), Ok(expected));
+        SettingsFile::load(path.clone()).unwrap().keep(&Default::default(), &expected).unwrap();
+        assert_eq!(SettingsFile::load(path).unwrap().stored, expected);
     }
 
     #[test]
     fn a_newer_format_is_refused_by_name() {
-        assert!(load(r#"{"format": 2, "splits": []}"#).unwrap_err().contains("format 2"));
+        assert!(
+            load(r#"{"format": 2, "splits": []}"#).unwrap_err().to_string().contains("format 2")
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! The shell: opening, reloading, choosing whose eyes, and edits.
+//! The shell: opening, reloading, choosing the viewer, and edits.
 
 use std::path::Path;
 use std::time::{Duration, Instant};

@@ -20,6 +20,7 @@ pub const CONTROL: f32 = 26.0;
 /// The space between a pane's edge and its content.
 pub const PADDING: i8 = 10;
 
+#[derive(PartialEq)]
 pub struct Tokens {
     /// Behind and between the panes.
     pub backdrop: Color32,
@@ -27,7 +28,7 @@ pub struct Tokens {
     pub surface: Color32,
     /// The viewer's panes: warm, so that nobody confuses the two sides.
     pub viewer_surface: Color32,
-    /// The band and frame that say whose eyes these are.
+    /// The band and frame that say who the viewer is.
     pub viewer: Color32,
     pub on_viewer: Color32,
     /// Cards, buttons and hovered rows.

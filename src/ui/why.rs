@@ -1,17 +1,17 @@
 //! The Why pane: what decides the selected cell.
 
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
-use jiff::Timestamp;
 
 use super::command::Command;
 use super::context::Inspector;
-use super::job::Job;
+use super::job::Asking;
 use super::panes::Pane;
 use super::theme::tokens;
 use super::widgets::{self, Icon, muted, strong};
-use crate::access::{Cause, Effect, Explanation, Verdict};
+use crate::access::{Cause, Effect, Verdict};
 use crate::model::{Item, ItemIx, UserIx};
 use crate::support::text::{count, plain_line, plain_text};
+use crate::workspace::access::Explain;
 
 /// A chain of groups longer than this is shown by its two ends.
 const LONGEST_PATH: usize = 8;
@@ -20,20 +20,20 @@ const REVEALED_BYTES: usize = 20_000;
 
 #[derive(Default)]
 pub struct WhyPane {
-    explanation: Job<((u64, Timestamp), UserIx, ItemIx), Explanation>,
-    revealed: Option<Sight>,
+    explanation: Asking<Explain>,
+    revealed: Option<Revealed>,
 }
 
 /// A Reveal lasts for one cell of one snapshot, and ends when a presentation starts.
 #[derive(Clone, Copy, PartialEq)]
-struct Sight {
+struct Revealed {
     generation: u64,
     viewer: Option<UserIx>,
     item: ItemIx,
     presenting: bool,
 }
 
-impl Sight {
+impl Revealed {
     fn of(cx: &Inspector, item: ItemIx) -> Self {
         Self {
             generation: cx.snapshot.generation(),
@@ -46,7 +46,7 @@ impl Sight {
 
 impl WhyPane {
     pub fn reveal(&mut self, cx: &Inspector, item: ItemIx) {
-        self.revealed = Some(Sight::of(cx, item));
+        self.revealed = Some(Revealed::of(cx, item));
     }
 
     pub fn show(
@@ -56,15 +56,12 @@ impl WhyPane {
         what_if: impl FnOnce(&mut Ui, &mut Inspector, UserIx, ItemIx),
     ) {
         self.revealed
-            .take_if(|revealed| Some(*revealed) != cx.selected.map(|item| Sight::of(cx, item)));
+            .take_if(|revealed| Some(*revealed) != cx.selected.map(|item| Revealed::of(cx, item)));
         let (Some(user), Some(item)) = (cx.viewer, cx.selected) else {
             let hint = "Click a cell of the matrix to see the path from the person to the rule, and every blocker.";
             return widgets::empty_state(ui, Icon::MousePointerClick, "No cell is selected", hint);
         };
-        let (snapshot, now) = (cx.snapshot.clone(), cx.now);
-        let status = self.explanation.run(ui.ctx(), (cx.key(), user, item), move |_| {
-            Ok(snapshot.policy().explain(user, item, now))
-        });
+        let status = self.explanation.ask(ui.ctx(), Explain { world: cx.world(), user, item });
         let Some(explanation) = widgets::ready(ui, status) else { return };
         heading(ui, cx, user, item, explanation.verdict);
         ScrollArea::vertical().id_salt((user, item)).auto_shrink(false).show(ui, |ui| {

@@ -1,18 +1,48 @@
 //! Requests about who sees what.
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::{Error, Request};
 use crate::access::{Cause, Outcome, Verdict};
-use crate::model::{ItemIx, Name, Problem, Severity, UserIx};
+use crate::model::{Conclusion, ItemIx, Name, Problem, Severity, UserIx};
 use crate::support::{Cancelled, Progress};
-use crate::view::Snapshot;
+use crate::view::{Snapshot, View, World};
+
+#[derive(Clone, PartialEq)]
+pub struct Check(pub Snapshot);
+
+#[derive(Clone, PartialEq)]
+pub struct ListVisible {
+    pub viewer: Name,
+    pub view: View,
+    pub limit: usize,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct ListReaders {
+    pub world: World,
+    pub item: ItemIx,
+    /// After the readers, also list those who have only a link, and those in doubt.
+    pub with_others: bool,
+    /// Which of the listed to name and explain, since an item may have 50,000.
+    pub page: Range<usize>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Explain {
+    pub world: World,
+    pub user: UserIx,
+    pub item: ItemIx,
+}
 
 #[derive(Serialize)]
-pub struct Check<'a> {
+pub struct Checked {
     pub users: usize,
     pub items: usize,
-    pub problems: &'a [Problem],
+    pub problems: Vec<Problem>,
 }
 
 #[derive(Serialize)]
@@ -44,6 +74,8 @@ pub struct Readers {
     pub link_only: usize,
     /// For how many nobody can tell.
     pub unknown: usize,
+    #[serde(skip)]
+    pub listed: Vec<(UserIx, Verdict)>,
 }
 
 #[derive(Serialize)]
@@ -53,15 +85,22 @@ pub struct Why {
     pub outcome: Outcome,
     pub reason: Option<&'static str>,
     pub because: Vec<Cause>,
+    #[serde(skip)]
+    pub verdict: Verdict,
 }
 
-impl<'a> Check<'a> {
-    pub fn of(snapshot: &'a Snapshot) -> Self {
-        Self {
-            users: snapshot.kb().users.len(),
-            items: snapshot.kb().item_count(),
-            problems: snapshot.problems(),
-        }
+impl Request for Check {
+    type Output = Checked;
+
+    fn run(&self, _: &Progress) -> Result<Checked, Error> {
+        let (kb, problems) = (self.0.kb(), self.0.problems().to_vec());
+        Ok(Checked { users: kb.users.len(), items: kb.item_count(), problems })
+    }
+}
+
+impl Checked {
+    pub fn conclusion(&self) -> Conclusion {
+        Conclusion::of(self.count(Severity::Error) > 0, self.users + self.items, None)
     }
 
     pub fn count(&self, severity: Severity) -> usize {
@@ -80,60 +119,56 @@ impl MatrixSummary {
     }
 }
 
-impl Visible {
-    pub fn of(snapshot: &Snapshot, user: UserIx, now: Timestamp, limit: usize) -> Self {
-        let view = snapshot.view_as(user, now);
-        let (items, titles) = view
-            .passages()
-            .take(limit)
-            .map(|passage| (passage.id.clone(), passage.title.to_owned()))
-            .unzip();
-        let total = view.mask().len();
-        Self {
-            viewer: snapshot.kb().user(user).id.clone(),
-            items,
-            titles,
-            total,
-            truncated: total > limit,
-        }
+impl Request for ListVisible {
+    type Output = Visible;
+
+    fn run(&self, _: &Progress) -> Result<Visible, Error> {
+        let listed = self.view.passages().take(self.limit);
+        let (items, titles) = listed.map(|it| (it.id.clone(), it.title.to_owned())).unzip();
+        let (viewer, total) = (self.viewer.clone(), self.view.mask().len());
+        Ok(Visible { viewer, items, titles, total, truncated: total > self.limit })
     }
 }
 
-impl Readers {
-    pub fn of(snapshot: &Snapshot, item: ItemIx, now: Timestamp, limit: usize) -> Self {
-        let (kb, column) = (snapshot.kb(), snapshot.policy().column(item, now));
-        let with = |wanted| {
-            kb.user_ixs()
-                .zip(&column)
-                .filter(move |&(_, &verdict)| verdict == wanted)
-                .map(|(user, _)| user)
-        };
-        let mut explainer = snapshot.policy().explainer(item, now);
-        let listed = with(Verdict::Visible).take(limit);
-        let (users, ways_in) =
-            listed.map(|user| (kb.user(user).id.clone(), explainer.explain(user).way_in())).unzip();
-        let total = with(Verdict::Visible).count();
-        Self {
-            item: kb.item(item).id().clone(),
-            users,
-            ways_in,
-            total,
-            truncated: total > limit,
-            link_only: with(Verdict::LinkOnly).count(),
-            unknown: with(Verdict::Unresolved).count(),
+impl Request for ListReaders {
+    type Output = Readers;
+
+    fn run(&self, progress: &Progress) -> Result<Readers, Error> {
+        let (kb, policy, now) = (self.world.kb(), self.world.snapshot.policy(), self.world.now);
+        let column = policy.column(self.item, now);
+        let with =
+            |wanted| kb.user_ixs().zip(column.iter().copied()).filter(move |it| it.1 == wanted);
+        let kinds = [Verdict::Visible, Verdict::LinkOnly, Verdict::Unresolved];
+        let [total, link_only, unknown] = kinds.map(|kind| with(kind).count());
+        let wanted = kinds.into_iter().filter(|&kind| self.with_others || kind == Verdict::Visible);
+        let listed: Vec<_> = wanted.flat_map(with).collect();
+        let (mut explainer, mut users, mut ways_in) =
+            (policy.explainer(self.item, now), vec![], vec![]);
+        for &(user, verdict) in listed.iter().take(self.page.end).skip(self.page.start) {
+            progress.check()?;
+            let explanation = explainer.explain(user);
+            let blocker = explanation.because.first().filter(|_| verdict != Verdict::Visible);
+            ways_in.push(blocker.map_or_else(|| explanation.way_in(), |cause| cause.text.clone()));
+            users.push(kb.user(user).id.clone());
         }
+        let (item, truncated) = (kb.item(self.item).id().clone(), users.len() < listed.len());
+        Ok(Readers { item, users, ways_in, total, truncated, link_only, unknown, listed })
     }
 }
 
-impl Why {
-    pub fn of(snapshot: &Snapshot, user: UserIx, item: ItemIx, now: Timestamp) -> Self {
-        let explanation = snapshot.policy().explain(user, item, now);
-        Self {
-            user: snapshot.kb().user(user).id.clone(),
-            item: snapshot.kb().item(item).id().clone(),
+impl Request for Explain {
+    type Output = Why;
+
+    fn run(&self, _: &Progress) -> Result<Why, Error> {
+        let Self { world, user, item } = self;
+        let explanation = world.snapshot.policy().explain(*user, *item, world.now);
+        Ok(Why {
+            user: world.kb().user(*user).id.clone(),
+            item: world.kb().item(*item).id().clone(),
             outcome: explanation.verdict.outcome(),
             reason: explanation.verdict.reason(),
             because: explanation.because,
-        }
+            verdict: explanation.verdict,
+        })
     }
 }

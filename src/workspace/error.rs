@@ -7,6 +7,7 @@ use crate::sources::ReadError;
 use crate::support::Cancelled;
 use crate::support::versioned::FileError;
 use crate::view::EditFailure;
+use crate::view::search::SearchError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,6 +17,12 @@ pub enum Error {
     Input(#[from] Problem),
     #[error(transparent)]
     Lookup(#[from] LookupError),
+    #[error(transparent)]
+    Search(SearchError),
+    #[error("this is not a Vyasa pack; give a folder that holds kg.schema or kg.nodes")]
+    NotAPack,
+    #[error("the pack has errors, so no index is written")]
+    PackHasErrors,
     #[error(transparent)]
     Edit(#[from] EditError),
     #[error(transparent)]
@@ -27,6 +34,15 @@ impl From<ReadError> for Error {
         match error {
             ReadError::Unreadable(problem) => problem.into(),
             ReadError::Cancelled(cancelled) => cancelled.into(),
+        }
+    }
+}
+
+impl From<SearchError> for Error {
+    fn from(error: SearchError) -> Self {
+        match error {
+            SearchError::Cancelled(cancelled) => cancelled.into(),
+            error => Self::Search(error),
         }
     }
 }

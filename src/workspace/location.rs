@@ -1,10 +1,11 @@
-//! Where a knowledge base is: on disk, or built in.
+//! Where a knowledge base is, and opening, reloading and editing it.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::{Error, Request};
 use crate::demo::{DEMOS, Demo};
-use crate::model::Problem;
+use crate::model::{Edit, Problem};
 use crate::sources::{self, Files, ReadError};
 use crate::support::Progress;
 use crate::view::Snapshot;
@@ -13,6 +14,68 @@ use crate::view::Snapshot;
 pub enum Location {
     Path(PathBuf),
     Demo(&'static Demo),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Open {
+    /// A path may still turn out to name a demo.
+    pub location: Location,
+    /// Where to keep the search index.
+    pub index_dir: Option<PathBuf>,
+}
+
+pub struct Opened {
+    /// What opens the same thing again.
+    pub again: Open,
+    /// Its path from the root, with no links in it.
+    pub full_path: Option<PathBuf>,
+    pub snapshot: Snapshot,
+}
+
+/// Applies what-if edits, in order. The files never change.
+#[derive(Clone, PartialEq)]
+pub struct ApplyEdits {
+    pub original: Snapshot,
+    /// Reads the files again, in place of `original`.
+    pub reload: Option<Open>,
+    pub edits: Vec<Edit>,
+}
+
+pub struct Edited {
+    pub original: Snapshot,
+    pub edits: Vec<Edit>,
+    pub snapshot: Snapshot,
+}
+
+impl Request for Open {
+    type Output = Opened;
+
+    fn run(&self, progress: &Progress) -> Result<Opened, Error> {
+        let location =
+            self.location.path().map_or(self.location.clone(), |path| path.to_owned().into());
+        let snapshot = location.open(progress)?;
+        if let Some(folder) = &self.index_dir {
+            snapshot.keep_index_in(folder);
+        }
+        let full_path = location.path().and_then(|path| path.canonicalize().ok());
+        Ok(Opened { again: Self { location, ..self.clone() }, full_path, snapshot })
+    }
+}
+
+impl Request for ApplyEdits {
+    type Output = Edited;
+
+    fn run(&self, progress: &Progress) -> Result<Edited, Error> {
+        let original = match &self.reload {
+            Some(open) => open.run(progress)?.snapshot,
+            None => self.original.clone(),
+        };
+        let snapshot = match &self.edits[..] {
+            [] => original.clone(),
+            edits => original.edited(edits, progress)?,
+        };
+        Ok(Edited { original, edits: self.edits.clone(), snapshot })
+    }
 }
 
 impl Location {

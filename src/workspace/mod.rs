@@ -5,9 +5,11 @@
 
 pub mod access;
 mod error;
+pub mod graph;
 mod location;
 mod request;
+pub mod search;
 
 pub use error::Error;
-pub use location::Location;
+pub use location::{ApplyEdits, Edited, Location, Open, Opened};
 pub use request::Request;

@@ -81,12 +81,12 @@ fn a_reviewer_picks_users_on_real_data_and_nothing_typed_is_stored() {
 
 #[test]
 #[ignore = "needs a display and ../shared/data"]
-fn a_screenshot_waits_for_the_search_and_glow_stands_in_for_wgpu() {
+fn a_screenshot_waits_for_the_search_on_whichever_renderer_works() {
     const HIGHLIGHT: [u8; 3] = [0xff, 0xe6, 0x9a];
     let home = Folder::with_files(&[]);
     let picture = home.join("window.png");
     let mut command = window(&home);
-    // Linux has no such backend, so wgpu finds no adapter.
+    // In a build with wgpu, glow must stand in: Linux has no such backend.
     command.env("WGPU_BACKEND", "dx12").arg(real_data("cranfield"));
     command.args([
         "--as",

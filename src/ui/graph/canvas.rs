@@ -266,7 +266,7 @@ fn paint(painter: &Painter, figure: Figure) {
         Figure::Panel { rect, fill, outline } => {
             painter.rect(rect, theme::RADIUS, fill, Stroke::new(1.0, outline), StrokeKind::Inside);
         }
-        Figure::Entry { start, text, size, colour } => {
+        Figure::ListedText { start, text, size, colour } => {
             painter.text(start, Align2::LEFT_CENTER, text, theme::regular(size), colour);
         }
         Figure::Text { centre, text, size, colour, is_strong } => {

@@ -13,12 +13,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Loaded;
 use super::labels::wrap;
 use crate::model::Name;
+use crate::support::Progress;
 use crate::support::text::{count, plain_line, thousands};
 use crate::ui::context::{ViewKey, Viewing, Viewpoint};
-use crate::ui::job::Job;
+use crate::ui::job::{Asking, ByAddress};
 use crate::ui::theme::{CONTROL, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, caption, id_text, muted};
 use crate::view::facts::{Completions, QueryError, SUMMARY, Table};
+use crate::workspace::graph::{Queried, RunQuery};
+use crate::workspace::{self, Request};
 
 const MOST_ROWS: usize = 20_000;
 const MOST_COLUMNS: usize = 40;
@@ -31,7 +34,15 @@ pub struct Console {
     history: FxHashMap<Viewpoint, Vec<String>>,
     /// The rows no longer light up the graph, until the pipeline changes.
     is_dimmed: bool,
-    job: Job<(ViewKey, String), Arc<Answer>>,
+    job: Asking<Consult>,
+}
+
+/// A query, with the help that the console shows around its rows.
+#[derive(Clone, PartialEq)]
+struct Consult {
+    view: ViewKey,
+    loaded: ByAddress<Loaded>,
+    query: RunQuery,
 }
 
 struct Answer {
@@ -61,19 +72,21 @@ impl Console {
 
     /// The nodes that this viewer's rows are about, if there are any.
     pub fn lit(&self, key: &ViewKey) -> Option<&FxHashSet<Name>> {
-        let (_, answer) = self.job.last().filter(|((own, _), _)| own == key && !self.is_dimmed)?;
+        let (_, answer) = self.job.last().filter(|(own, _)| own.view == *key && !self.is_dimmed)?;
         Some(&answer.rows.as_ref().ok()?.nodes).filter(|nodes| !nodes.is_empty())
     }
 
     /// Returns the node of a row that was clicked.
     pub fn show(&mut self, ui: &mut Ui, cx: &Viewing, loaded: &Arc<Loaded>) -> Option<Name> {
         let (asked, id) = (self.pipeline.clone(), Id::unique(("pipeline", cx.key)));
-        let work = (loaded.clone(), asked.clone());
-        self.job.run(ui.ctx(), (cx.key.clone(), asked.clone()), move |_| {
-            Ok(Arc::new(answer(&work.0, &work.1)))
-        });
-        let last = self.job.last().filter(|((own, _), _)| own == cx.key);
-        let last = last.map(|((_, text), answer)| (text.clone(), answer.clone()));
+        let (facts, pipeline) = (loaded.facts.clone(), asked.clone());
+        let query = RunQuery { facts, pipeline, limit: MOST_ROWS };
+        self.job.ask(
+            ui.ctx(),
+            Consult { view: cx.key.clone(), loaded: ByAddress(loaded.clone()), query },
+        );
+        let last = self.job.last().filter(|(own, _)| own.view == *cx.key);
+        let last = last.map(|(own, answer)| (own.query.pipeline.clone(), answer.clone()));
         let offers = last.as_ref().filter(|(text, _)| *text == asked && !text.is_empty());
         let offers = offers.map(|(_, answer)| answer.completions.clone()).unwrap_or_default();
 
@@ -168,28 +181,34 @@ impl Console {
     }
 }
 
-fn answer(loaded: &Loaded, pipeline: &str) -> Answer {
-    let rows = loaded.facts.query_first(pipeline, MOST_ROWS).map(|table| {
-        let width = |name: &Name| {
-            let cells = table.rows.iter().take(50).filter_map(|row| row.get(name));
-            let letters =
-                cells.map(|cell| cell.to_string().chars().count()).fold(name.len() + 2, usize::max);
-            (letters as f32 * 7.0 + 8.0).clamp(44.0, 260.0)
-        };
-        Rows {
-            columns: table
-                .columns()
-                .into_iter()
-                .take(MOST_COLUMNS)
-                .map(|name| (name.clone(), width(&name)))
-                .collect(),
-            nodes: table.rows.iter().filter_map(|row| row.node.clone()).collect(),
-            slip: table.columns().is_empty().then(|| loaded.facts.slip_in(pipeline)).flatten(),
-            table,
-        }
-    });
-    let examples = if pipeline.trim().is_empty() { examples(loaded) } else { Vec::new() };
-    Answer { rows, completions: loaded.facts.complete(pipeline), examples }
+impl Request for Consult {
+    type Output = Arc<Answer>;
+
+    fn run(&self, progress: &Progress) -> Result<Arc<Answer>, workspace::Error> {
+        let (loaded, pipeline) = (&self.loaded.0, &self.query.pipeline);
+        let rows = self.query.run(progress)?.map(|Queried { table, slip }| {
+            let width = |name: &Name| {
+                let cells = table.rows.iter().take(50).filter_map(|row| row.get(name));
+                let letters = cells
+                    .map(|cell| cell.to_string().chars().count())
+                    .fold(name.len() + 2, usize::max);
+                (letters as f32 * 7.0 + 8.0).clamp(44.0, 260.0)
+            };
+            Rows {
+                columns: table
+                    .columns()
+                    .into_iter()
+                    .take(MOST_COLUMNS)
+                    .map(|name| (name.clone(), width(&name)))
+                    .collect(),
+                nodes: table.rows.iter().filter_map(|row| row.node.clone()).collect(),
+                slip,
+                table,
+            }
+        });
+        let examples = if pipeline.trim().is_empty() { examples(loaded) } else { Vec::new() };
+        Ok(Arc::new(Answer { rows, completions: loaded.facts.complete(pipeline), examples }))
+    }
 }
 
 fn completed(pipeline: &str, offers: &Completions, choice: usize) -> String {

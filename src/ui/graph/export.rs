@@ -1,76 +1,42 @@
 //! Saves the graph as it is framed, whole and with room for its labels, as SVG or PNG.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::io;
+use std::path::PathBuf;
 
-use anyhow::{Context, bail};
-use egui::{Color32, Popup, PopupCloseBehavior, Pos2, Rect, Ui, Vec2, vec2};
+use egui::{Color32, Pos2, Rect, Vec2, vec2};
 use resvg::{tiny_skia, usvg};
 
 use super::picture::{Figure, LEGEND_HEIGHT, Picture};
-use crate::support::atomic;
 use crate::support::text::markup;
-use crate::ui::command::Command;
-use crate::ui::job::Job;
-use crate::ui::theme::{RADIUS, Tokens, tokens};
-use crate::ui::widgets::{self, Icon, PathField, Pick, muted};
+use crate::support::{Progress, atomic};
+use crate::ui::job::ByAddress;
+use crate::ui::theme::{RADIUS, Tokens};
 use crate::view::facts::{CELL, Scene};
+use crate::workspace::{self, Request};
 
 /// The longest side of a PNG, in pixels.
 const LONGEST_SIDE: f32 = 6_000.0;
 
-#[derive(Default)]
-pub struct Export {
-    is_open: bool,
-    path: PathField,
-    saving: Job<(), String>,
+#[derive(Clone, PartialEq)]
+pub struct ExportGraph {
+    pub scene: ByAddress<Scene>,
+    pub tokens: &'static Tokens,
+    pub path: PathBuf,
 }
 
-impl Export {
-    pub fn button(&mut self, ui: &mut Ui, scene: &Arc<Scene>, commands: &mut Vec<Command>) {
-        let button = widgets::icon_button(ui, Icon::Download, "Export the graph");
-        self.is_open ^= button.clicked();
-        if button.clicked() && self.path.text.is_empty() {
-            self.path.text = "graph.svg".into();
-        }
-        let popup = Popup::from_response(&button).open_bool(&mut self.is_open);
-        let asked = popup.close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
-            ui.label(muted("A name that ends in .svg or .png"));
-            let row = ui.horizontal(|ui| {
-                let entered = self.path.show(ui, "Picture file", 260.0, &[Pick::NewFile]);
-                let verb = if self.path.path().is_some_and(|path| path.exists()) {
-                    "Replace"
-                } else {
-                    "Save"
-                };
-                widgets::primary_button(ui, Icon::Download, verb).clicked() || entered
-            });
-            row.inner
-        });
-        if let Some(path) = asked.filter(|asked| asked.inner).and_then(|_| self.path.path()) {
-            let (scene, tokens) = (scene.clone(), tokens(ui));
-            self.is_open = false;
-            self.saving.start(ui.ctx(), (), move |_| {
-                Ok(match save(&scene, tokens, &path) {
-                    Ok(()) => format!("Saved {}", path.display()),
-                    Err(error) => format!("Not saved: {error:#}"),
-                })
-            });
-        }
-        if let Some((_, outcome)) = self.saving.take() {
-            commands.push(Command::Notify(outcome.unwrap_or_else(|stopped| stopped.to_string())));
-        }
-    }
-}
+impl Request for ExportGraph {
+    type Output = ();
 
-fn save(scene: &Scene, tokens: &Tokens, path: &Path) -> anyhow::Result<()> {
-    let bytes =
-        match path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
-            Some("svg") => svg(scene, tokens).into_bytes(),
-            Some("png") => png(&svg(scene, tokens))?,
-            _ => bail!("end the file's name with .svg or .png"),
+    fn run(&self, _: &Progress) -> Result<(), workspace::Error> {
+        let svg = svg(&self.scene.0, self.tokens);
+        let ending = self.path.extension().unwrap_or_default().to_ascii_lowercase();
+        let bytes = match ending.to_str() {
+            Some("svg") => svg.into_bytes(),
+            Some("png") => png(&svg)?,
+            _ => return Err(io::Error::other("end the file's name with .svg or .png").into()),
         };
-    Ok(atomic::write_file(path, |out| out.write_all(&bytes))?)
+        Ok(atomic::write_file(&self.path, |out| out.write_all(&bytes))?)
+    }
 }
 
 fn svg(scene: &Scene, tokens: &Tokens) -> String {
@@ -131,7 +97,7 @@ fn element(figure: &Figure) -> String {
             paint("fill", *fill),
             paint("stroke", *outline)
         ),
-        Figure::Entry { start, text, size, colour } => format!(
+        Figure::ListedText { start, text, size, colour } => format!(
             r#"<text x="{:.1}" y="{:.1}" font-size="{size}" text-anchor="start" {}>{}</text>"#,
             start.x,
             start.y + size * 0.36,
@@ -157,7 +123,7 @@ fn paint(part: &str, colour: Color32) -> String {
     )
 }
 
-fn png(svg: &str) -> anyhow::Result<Vec<u8>> {
+fn png(svg: &str) -> io::Result<Vec<u8>> {
     let fonts = usvg::FontdbResolver::new(|| {
         let mut fonts = usvg::fontdb::Database::new();
         fonts.load_font_data(damascene_fonts_inter::INTER_VARIABLE.to_vec());
@@ -165,11 +131,12 @@ fn png(svg: &str) -> anyhow::Result<Vec<u8>> {
         fonts
     });
     let resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
-    let tree = usvg::Tree::from_str(svg, &Default::default(), &resolvers)?;
+    let tree =
+        usvg::Tree::from_str(svg, &Default::default(), &resolvers).map_err(io::Error::other)?;
     let (width, height) = (tree.size().width(), tree.size().height());
     let scale = (LONGEST_SIDE / width.max(height)).min(2.0);
     let pixels = tiny_skia::Pixmap::new((width * scale) as u32, (height * scale) as u32);
-    let mut pixels = pixels.context("the graph has no size")?;
+    let mut pixels = pixels.ok_or_else(|| io::Error::other("the graph has no size"))?;
     resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut pixels.as_mut());
-    Ok(pixels.encode_png()?)
+    pixels.encode_png().map_err(io::Error::other)
 }

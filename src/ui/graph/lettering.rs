@@ -28,7 +28,7 @@ impl Picture<'_> {
             room.take(place);
             self.backing(figures, place);
             let colour = self.faded(self.tokens.text, if forward[at] { 1.0 } else { 0.45 });
-            figures.push(Figure::Entry { start: place.left_center(), text, size, colour });
+            figures.push(Figure::ListedText { start: place.left_center(), text, size, colour });
         }
     }
 

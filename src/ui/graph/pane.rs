@@ -11,16 +11,16 @@ use super::canvas::{Canvas, Click, Emphasis};
 use super::changes::Changes;
 use super::console::Console;
 use super::detail::{self, Wish};
-use super::export::Export;
+use super::export::ExportGraph;
 use super::labels::wrap;
 use super::view_menu::{Chosen, ViewMenu};
 use crate::model::Name;
 use crate::model::facts::Lens;
 use crate::ui::command::Command;
 use crate::ui::context::{ViewKey, Viewing};
-use crate::ui::job::Job;
+use crate::ui::job::{ByAddress, Job};
 use crate::ui::theme::{CONTROL, RADIUS, tokens};
-use crate::ui::widgets::{self, Icon, muted};
+use crate::ui::widgets::{self, Icon, SaveDialog, muted};
 use crate::view::facts::{Details, Scene, Scope};
 
 /// Choices carry over from one viewer to the next by name. One that names nothing of the new
@@ -42,7 +42,7 @@ pub struct GraphPane {
     canvas: Canvas,
     menu: ViewMenu,
     changes: Changes,
-    export: Export,
+    export: SaveDialog<ExportGraph>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -191,7 +191,12 @@ impl GraphPane {
         let Some(scene) = scene else { return };
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            self.export.button(ui, scene, cx.commands);
+            if widgets::icon_button(ui, Icon::Download, "Export the graph").clicked() {
+                self.export.open("graph.svg");
+            }
+            let request =
+                |path| ExportGraph { scene: ByAddress(scene.clone()), tokens: tokens(ui), path };
+            self.export.show(ui, "Save the graph as .svg or .png", cx.commands, request);
             if widgets::icon_button(ui, Icon::Scan, "Fit the graph").clicked() {
                 self.canvas.fit();
             }

@@ -21,7 +21,7 @@ pub enum Figure {
     Ring { centre: Pos2, radius: f32, colour: Color32 },
     Panel { rect: Rect, fill: Color32, outline: Color32 },
     Text { centre: Pos2, text: String, size: f32, colour: Color32, is_strong: bool },
-    Entry { start: Pos2, text: String, size: f32, colour: Color32 },
+    ListedText { start: Pos2, text: String, size: f32, colour: Color32 },
 }
 
 pub struct Picture<'a> {

@@ -101,7 +101,7 @@ fn the_graph_exports_as_the_viewer_sees_it() {
     let [svg, png] = ["graph.svg", "graph.png"].map(|name| {
         let path = folder.path().join(name);
         window.click("Export the graph");
-        window.fill("Picture file", path.to_str().unwrap());
+        window.fill("Save as", path.to_str().unwrap());
         window.click("Save");
         std::fs::read(path).unwrap()
     });
@@ -109,6 +109,29 @@ fn the_graph_exports_as_the_viewer_sees_it() {
     assert!(svg.contains(">Kick-off workshop<") && svg.contains("manager&apos;s"), "{svg}");
     assert!(!svg.contains("Pricing call"));
     assert!(png.starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn the_save_dialog_stays_open_on_an_error_and_enter_never_replaces_a_file() {
+    let (mut window, folder) = (project_as("role_ext"), tempfile::tempdir().unwrap());
+    let [wrong, new, taken] = ["a.txt", "b.svg", "c.svg"].map(|name| folder.path().join(name));
+    std::fs::write(&taken, "mine").unwrap();
+    let enter = |window: &mut Window, path: &std::path::Path| {
+        window.fill("Save as", path.to_str().unwrap());
+        window.key_press(Key::Enter);
+        window.settle();
+    };
+    window.click("Export the graph");
+    enter(&mut window, &wrong);
+    assert!(window.query_by_label_contains("end the file's name").is_some() && !wrong.exists());
+    enter(&mut window, &taken);
+    assert_eq!(std::fs::read(&taken).unwrap(), b"mine");
+    window.click("Replace");
+    assert!(std::fs::read(&taken).unwrap().starts_with(b"<svg"));
+    assert!(window.query_by_label("Replace").is_none());
+    window.click("Export the graph");
+    enter(&mut window, &new);
+    assert!(new.exists() && window.query_by_label("Cancel").is_none());
 }
 
 #[test]

@@ -12,12 +12,12 @@ pub struct ViewMenu {
     /// `Some` while it is open.
     choice: Option<Choice>,
     /// A filter, and the entries that fit it.
-    found: Option<(String, Vec<Entry>)>,
+    found: Option<(String, Vec<MenuLine>)>,
 }
 
 /// A position among the lenses or among the people.
 #[derive(Clone, Copy)]
-enum Entry {
+enum MenuLine {
     Lens(usize),
     Viewer(usize),
 }
@@ -53,12 +53,12 @@ impl ViewMenu {
         }
         let (choice, found) = (self.choice.as_mut()?, &mut self.found);
         // A reload may have shortened either list since the entries were found.
-        let describe = |entry: &Entry| {
-            match *entry {
-                Entry::Lens(at) => lenses
+        let describe = |line: &MenuLine| {
+            match *line {
+                MenuLine::Lens(at) => lenses
                     .get(at)
                     .map(|lens| (title(lens), lens.caption.as_deref().unwrap_or_default().into())),
-                Entry::Viewer(at) => {
+                MenuLine::Viewer(at) => {
                     people.get(at).map(|user| (format!("View as {}", user.label()), String::new()))
                 }
             }
@@ -67,10 +67,11 @@ impl ViewMenu {
         let filter = choice.filter.trim().to_lowercase();
         found.take_if(|(known, _)| *known != filter);
         let (_, entries) = found.get_or_insert_with(|| {
-            let all =
-                (0..lenses.len()).map(Entry::Lens).chain((0..people.len()).map(Entry::Viewer));
-            let fits = |entry: &Entry| {
-                filter.is_empty() || describe(entry).0.to_lowercase().contains(&filter)
+            let all = (0..lenses.len())
+                .map(MenuLine::Lens)
+                .chain((0..people.len()).map(MenuLine::Viewer));
+            let fits = |line: &MenuLine| {
+                filter.is_empty() || describe(line).0.to_lowercase().contains(&filter)
             };
             (filter.clone(), all.filter(fits).collect())
         });
@@ -86,8 +87,8 @@ impl ViewMenu {
             self.choice = None;
         }
         match chosen? {
-            Entry::Lens(at) => lenses.get(at).map(Chosen::Lens),
-            Entry::Viewer(at) => {
+            MenuLine::Lens(at) => lenses.get(at).map(Chosen::Lens),
+            MenuLine::Viewer(at) => {
                 people.get(at).map(|user| Chosen::Viewer(Viewpoint::User(user.id.clone())))
             }
         }

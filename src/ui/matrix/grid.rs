@@ -20,14 +20,14 @@ use crate::review::diff::Diff;
 use crate::support::text::plain_line;
 use crate::ui::command::{Cells, Command};
 use crate::ui::context::{Inspector, Viewpoint};
-use crate::ui::job::{Job, Same};
+use crate::ui::job::{ByAddress, Job};
 use crate::ui::theme::tokens;
 use crate::ui::widgets;
 
 const ROW_NAMES: f32 = 148.0;
 const ZOOM_STEP: f32 = 1.6;
 
-type PictureKey = (Same<Sheet>, Option<Same<Diff>>, [Range<usize>; 2]);
+type PictureKey = (ByAddress<Sheet>, Option<ByAddress<Diff>>, [Range<usize>; 2]);
 
 #[derive(Default)]
 pub struct Grid {
@@ -38,7 +38,7 @@ pub struct Grid {
     /// The chosen column and row.
     cursor: [Option<usize>; 2],
     /// What the cursor was last put on.
-    followed: Option<(Same<Sheet>, Option<UserIx>, Option<ItemIx>)>,
+    followed: Option<(ByAddress<Sheet>, Option<UserIx>, Option<ItemIx>)>,
     wants_focus: bool,
 }
 
@@ -128,7 +128,7 @@ impl Grid {
 
     /// Keeps the cursor on the viewer and the selected item, wherever they were chosen.
     fn follow(&mut self, cx: &Inspector, sheet: &Arc<Sheet>) {
-        let current = (Same(sheet.clone()), cx.viewer, cx.selected);
+        let current = (ByAddress(sheet.clone()), cx.viewer, cx.selected);
         let before = self.followed.replace(current.clone());
         let arranged = |sheet: &Sheet| (sheet.scope.clone(), sheet.shape);
         if before.as_ref().is_none_or(|(before, ..)| arranged(&before.0) != arranged(sheet)) {
@@ -179,7 +179,7 @@ impl Grid {
     ) -> (Option<Arc<Picture>>, Option<Arc<Picture>>) {
         let diff = cx.diff.filter(|_| (sheet.snapshot.generation(), sheet.now) == cx.key());
         let request = |job: &mut Job<PictureKey, Arc<Picture>>, bands: [Range<usize>; 2]| {
-            let key = (Same(sheet.clone()), diff.cloned().map(Same), bands.clone());
+            let key = (ByAddress(sheet.clone()), diff.cloned().map(ByAddress), bands.clone());
             let (for_sheet, diff) = (sheet.clone(), diff.cloned());
             job.run(ui.ctx(), key, move |progress| {
                 Picture::of(&for_sheet, bands, diff.as_deref(), progress).map(Arc::new)

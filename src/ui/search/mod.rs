@@ -8,26 +8,21 @@ mod toolbar;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
 use egui::text::{CCursor, CCursorRange};
 use egui::{Key, Modifiers, TextEdit, Ui};
 
 use super::command::Command;
-use super::context::{ViewKey, Viewing, Viewpoint};
-use super::job::{Job, Status};
+use super::context::{Viewing, Viewpoint};
+use super::job::{Asking, Job, Status};
 use super::theme::tokens;
 use super::widgets::{self, Icon};
-use crate::model::Name;
-use crate::support::Progress;
-use crate::view::Subset;
-use crate::view::search::{Filter, Options, Query, Results, SearchError};
+use crate::view::search::{Filter, Options, Query, SearchError};
+use crate::workspace::search::Search;
 use reader::Reader;
 
 const HINT: &str = "Search words or \"a phrase\"";
 /// How many hits are fetched at first; asking for more doubles it.
 const PAGE: usize = 50;
-const SUGGESTIONS: usize = 5;
 
 #[derive(Default)]
 pub struct Panes {
@@ -36,7 +31,7 @@ pub struct Panes {
     choices: Choices,
     /// Apart from `search`, so that typing does not cancel the indexing.
     index: Job<u64, Result<(), SearchError>>,
-    search: Job<Request, Result<Found, SearchError>>,
+    search: Asking<Search>,
     reader: Reader,
 }
 
@@ -46,20 +41,6 @@ struct Choices {
     viewpoint: Option<Viewpoint>,
     filters: Vec<Filter>,
     list: results::List,
-}
-
-#[derive(Clone, PartialEq)]
-struct Request {
-    view: ViewKey,
-    typed: String,
-    options: Options,
-}
-
-struct Found {
-    results: Results,
-    /// By hit: where the query occurs in its title.
-    title_marks: Vec<Vec<Range<usize>>>,
-    suggestions: Vec<Name>,
 }
 
 impl Panes {
@@ -149,27 +130,19 @@ impl Panes {
     fn found(&mut self, ui: &mut Ui, cx: &mut Viewing) {
         let Choices { filters, list, .. } = &mut self.choices;
         let options = Options { filters: filters.clone(), ..Options::full(PAGE << list.doublings) };
-        let request = Request { view: cx.key.clone(), typed: self.typed.clone(), options };
-        let (view, work) = (cx.view.clone(), request.clone());
-        let status = self
-            .search
-            .run(ui.ctx(), request.clone(), move |progress| Ok(work.run(&view, progress)));
-        if matches!(status, Status::Stopped(_)) {
-            widgets::ready(ui, status);
-            return;
+        let (sight, text) = (cx.view.clone(), self.typed.clone());
+        let request = Search { sight, text, options, is_being_typed: true };
+        if let Status::Stopped(stopped) = self.search.ask(ui.ctx(), request.clone()) {
+            return show_error(ui, stopped);
         }
         // While typing, the last results stay, but only if they are this view's.
-        let (answered, found) =
-            match self.search.last().filter(|(last, _)| last.view == request.view) {
-                Some((answered, Ok(found))) => (answered, found),
-                Some((_, Err(error))) => return show_error(ui, error),
-                None => {
-                    widgets::ready(ui, self.search.status());
-                    return;
-                }
-            };
+        let last = self.search.last().filter(|(last, _)| last.sight == request.sight);
+        let Some((answered, found)) = last else {
+            widgets::ready(ui, self.search.status());
+            return;
+        };
         let is_current = *answered == request;
-        match toolbar::show(ui, found, filters, answered.typed.trim().is_empty()) {
+        match toolbar::show(ui, found, filters, answered.text.trim().is_empty()) {
             Some(toolbar::Pick::Suggestion(word)) => {
                 let start =
                     Query::unfinished_word(&self.typed).map_or(self.typed.len(), |last| last.start);
@@ -192,24 +165,10 @@ impl Panes {
     }
 }
 
-impl Request {
-    fn run(&self, view: &Subset, progress: &Progress) -> Result<Found, SearchError> {
-        let query = Query::as_you_type(&self.typed)?;
-        let results = view.search(&query, &self.options, progress)?;
-        let title_marks = results.hits.iter().map(|hit| query.highlights(&hit.title)).collect();
-        let mut suggestions = Vec::new();
-        if let Some(word) = Query::unfinished_word(&self.typed).map(|word| &self.typed[word]) {
-            suggestions = view.suggest(word, SUGGESTIONS, progress)?.suggestions;
-            suggestions.retain(|suggestion| *suggestion != word.to_lowercase());
-        }
-        Ok(Found { results, title_marks, suggestions })
-    }
-}
-
-fn nothing_found(ui: &mut Ui, request: &Request) {
+fn nothing_found(ui: &mut Ui, request: &Search) {
     let (title, hint) = if !request.options.filters.is_empty() {
         ("No results", "Try other words, or clear the filters.")
-    } else if request.typed.trim().is_empty() {
+    } else if request.text.trim().is_empty() {
         ("Nothing to search", "There are no items here. Try another viewer or another date.")
     } else {
         ("No results", "Try other words. A phrase in quotes must appear exactly.")
@@ -217,6 +176,6 @@ fn nothing_found(ui: &mut Ui, request: &Request) {
     widgets::empty_state(ui, Icon::SearchX, title, hint);
 }
 
-fn show_error(ui: &mut Ui, error: &SearchError) {
+fn show_error(ui: &mut Ui, error: &impl std::fmt::Display) {
     widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, &format!("Cannot search: {error}."));
 }

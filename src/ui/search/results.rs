@@ -5,12 +5,13 @@ use std::ops::Range;
 use egui::text::TextWrapping;
 use egui::{Align2, FontId, Rect, Role, ScrollArea, Ui, WidgetInfo, pos2};
 
-use super::{Found, marked};
+use super::marked;
 use crate::model::Name;
 use crate::support::text::plain_line;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon};
 use crate::view::search::Hit;
+use crate::workspace::search::Found;
 
 const ROW: f32 = 62.0;
 /// Of a list in which no hit has text.

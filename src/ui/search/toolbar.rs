@@ -2,12 +2,12 @@
 
 use egui::{Align, Button, Layout, RichText, ScrollArea, Ui, vec2};
 
-use super::Found;
 use crate::model::Name;
 use crate::support::text::{count, plain_line, thousands};
 use crate::ui::theme::{self, SMALL, tokens};
 use crate::ui::widgets::{self, Icon};
 use crate::view::search::{Facet, FacetCount, Filter};
+use crate::workspace::search::Found;
 
 const HEIGHT: f32 = 22.0;
 

@@ -46,7 +46,7 @@ impl App {
                 for demo in DEMOS
                     .iter()
                     .rev()
-                    .filter(|&demo| session.location != Some(Location::Demo(demo)))
+                    .filter(|&demo| session.location() != Some(&Location::Demo(demo)))
                 {
                     if ui.available_width() < WELCOME_WIDTH + DEMO_WIDTH {
                         break;

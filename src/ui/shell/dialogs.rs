@@ -2,28 +2,13 @@
 
 use egui::{Context, Grid, Id, Modal, Ui};
 
+use super::Dialog;
 use crate::support::text::count;
 use crate::ui::action::Action;
 use crate::ui::app::App;
 use crate::ui::command::Command;
 use crate::ui::panes::Pane;
 use crate::ui::widgets::{self, Choice, Icon, caption, muted};
-use crate::view::Snapshot;
-use crate::workspace::Location;
-
-pub enum Dialog {
-    Open,
-    Palette(Choice),
-    Help,
-    Unsaved(Leaving),
-}
-
-/// What would lose the what-if edits.
-pub enum Leaving {
-    Quit,
-    Open(Location),
-    Adopt(Snapshot),
-}
 
 const MATRIX_KEYS: [(&str, &str); 6] = [
     ("Move between cells", "Arrows"),

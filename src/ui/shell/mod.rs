@@ -6,54 +6,18 @@ mod layout;
 pub mod logo;
 mod open;
 mod sides;
+mod state;
 mod top_bar;
 
-use egui::{Align2, Area, CentralPanel, Frame, Id, Margin, Order, Panel, RichText, Ui, vec2};
+use egui::{Align2, CentralPanel, Frame, Margin, Panel, Ui};
 
-pub use dialogs::{Dialog, Leaving};
 #[cfg(test)]
 pub use sides::VIEWERS_SIDE;
+pub use state::{Dialog, Leaving, Shell};
 
 use super::app::App;
 use super::theme::{self, tokens};
-use super::widgets::{self, Icon, PathField};
-use crate::support::text::plain_line;
-
-#[derive(Default)]
-pub struct Shell {
-    pub layout: layout::Arrangement,
-    pub top_bar: top_bar::TopBar,
-    pub dialog: Option<Dialog>,
-    pub presenting: bool,
-    path: PathField,
-    /// A message, and when it goes.
-    toast: Option<(String, f64)>,
-}
-
-impl Shell {
-    pub fn notify(&mut self, ctx: &egui::Context, message: String) {
-        let reading_time = 2.5 + message.len() as f64 / 18.0;
-        self.toast = Some((message, ctx.time() + reading_time));
-    }
-
-    fn show_toast(&mut self, ctx: &egui::Context) {
-        self.toast.take_if(|(_, until)| *until <= ctx.time());
-        let Some((message, until)) = &self.toast else { return };
-        ctx.request_repaint_after_secs((until - ctx.time()) as f32);
-        let area = Area::new(Id::unique("toast")).order(Order::Tooltip).interactable(false);
-        area.anchor(Align2::CENTER_BOTTOM, vec2(0.0, -24.0)).show(ctx, |ui| {
-            let tokens = tokens(ui);
-            Frame::new()
-                .fill(tokens.text)
-                .corner_radius(8)
-                .inner_margin(Margin::symmetric(14, 9))
-                .show(ui, |ui| {
-                    ui.set_max_width(640.0);
-                    ui.label(RichText::new(plain_line(message)).color(tokens.surface));
-                });
-        });
-    }
-}
+use super::widgets::{self, Icon};
 
 impl App {
     pub(super) fn draw(&mut self, ui: &mut Ui) {

@@ -31,7 +31,7 @@ impl App {
                 })
                 .inner;
             if entered || open.clicked() {
-                self.commands.extend(path.clone().map(|path| Command::Open(path.into())));
+                self.commands.extend(path.clone().map(|path| Command::Open(Location::Path(path))));
             }
             if widgets::button(ui, Icon::Import, "Import")
                 .on_hover_text("Join several exports, or choose fields and columns.")
@@ -55,7 +55,8 @@ impl App {
 
     pub(super) fn opening_dialog(&mut self, ui: &mut Ui) {
         ui.set_width(380.0);
-        let location = self.opening.pending().map(Location::to_string).unwrap_or_default();
+        let location =
+            self.opening.pending().map(|open| open.location.to_string()).unwrap_or_default();
         ui.add(egui::Label::new(widgets::strong(format!("Opening {location}"))).truncate());
         widgets::ready(ui, self.opening.status());
         if ui.button("Cancel").clicked() {

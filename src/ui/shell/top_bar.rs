@@ -1,9 +1,10 @@
-//! The bar that always says what is open, whose eyes these are, and as of when.
+//! The bar that always says what is open, who the viewer is, and as of when.
 
 use egui::{Align, Button, Key, Layout, RichText, Ui, vec2};
 use jiff::{SignedDuration, Timestamp};
 
 use super::logo;
+use super::state::TopBar;
 use crate::model::time;
 use crate::sources::parse_time;
 use crate::support::text::{count, plain_line};
@@ -13,15 +14,7 @@ use crate::ui::command::Command;
 use crate::ui::panes::Pane;
 use crate::ui::session::Session;
 use crate::ui::theme::{self, CONTROL, tokens};
-use crate::ui::widgets::{self, Icon, UserPicker, muted};
-
-#[derive(Default)]
-pub struct TopBar {
-    viewers: UserPicker,
-    wants_choice: bool,
-    /// What is being typed as the date.
-    date: Option<String>,
-}
+use crate::ui::widgets::{self, Icon, muted};
 
 impl App {
     pub(super) fn top_bar(&mut self, ui: &mut Ui) {

@@ -13,6 +13,7 @@ use crate::ui::theme::CONTROL;
 #[derive(Default)]
 pub struct PathField {
     pub text: String,
+    pub wants_focus: bool,
     dialog: Job<(), Option<PathBuf>>,
 }
 
@@ -32,6 +33,9 @@ impl PathField {
         let typed = ui
             .add(field(&mut self.text, name).id_salt(name).desired_width(width - buttons))
             .accessible_name(name);
+        if !ui.is_sizing_pass() && std::mem::take(&mut self.wants_focus) {
+            typed.request_focus();
+        }
         let entered = typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
         for &pick in picks {
             let (icon, label) = match pick {

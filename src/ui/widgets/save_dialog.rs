@@ -39,6 +39,7 @@ impl<R: Request> SaveDialog<R> {
     /// Offers `suggestion`, unless a path was typed earlier.
     pub fn open(&mut self, suggestion: &str) {
         (self.is_open, self.taken, self.saving) = (true, Job::default(), Job::default());
+        self.field.wants_focus = true;
         if self.field.text.is_empty() {
             self.field.text = suggestion.into();
         }
@@ -64,9 +65,13 @@ impl<R: Request> SaveDialog<R> {
             });
             self.is_open &= !modal.should_close();
         }
-        let Status::Ready(_) = self.saving.status() else { return None };
+        let notice = match self.saving.status() {
+            Status::Ready(_) => format!("Saved {}", self.target.display()),
+            Status::Stopped(cause) if !self.is_open => format!("Not saved: {cause}"),
+            _ => return None,
+        };
         self.is_open = false;
-        commands.push(Command::Notify(format!("Saved {}", self.target.display())));
+        commands.push(Command::Notify(notice));
         self.saving.take()?.1.ok()
     }
 

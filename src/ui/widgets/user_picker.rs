@@ -6,7 +6,7 @@ use super::list::{Choice, chooser};
 use crate::model::{User, UserIx, UserKind};
 use crate::ui::context::Viewpoint;
 
-/// Drops from a button: call [`Self::toggle`] when that is clicked, and `user` or `any_eyes` every frame.
+/// Drops from a button: call [`Self::toggle`] when that is clicked, and `user` or `any_viewpoint` every frame.
 #[derive(Default)]
 pub struct UserPicker {
     open: Option<Open>,

@@ -2,6 +2,7 @@
 
 mod complete;
 mod condition;
+mod error;
 mod parse;
 mod row;
 mod run;
@@ -11,6 +12,7 @@ mod table;
 mod walk;
 
 pub use complete::Completions;
+pub use error::QueryError;
 pub use table::Table;
 
 use table::Value;
@@ -26,15 +28,6 @@ pub const SUMMARY: [(&str, &str); 5] = [
     ("Add up", "group F, count, countd F, sum F, avg F, rate F F [SCALE]"),
 ];
 
-/// A pipeline that does not parse. The message never depends on a fact that is hidden.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("column {column}: {message}")]
-pub struct QueryError {
-    /// In characters, counted from 1.
-    pub column: usize,
-    pub message: String,
-}
-
 impl Facts {
     pub fn query(&self, pipeline: &str) -> Result<Table, QueryError> {
         self.query_first(pipeline, usize::MAX)
@@ -43,12 +36,5 @@ impl Facts {
     /// Keeps the first `most` rows. The total stays exact.
     pub fn query_first(&self, pipeline: &str, most: usize) -> Result<Table, QueryError> {
         Ok(run::run(self, &parse::pipeline(self, pipeline)?, most))
-    }
-}
-
-impl QueryError {
-    /// A line to set under the pipeline.
-    pub fn pointer(&self) -> String {
-        format!("{}^", " ".repeat(self.column - 1))
     }
 }
