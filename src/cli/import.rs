@@ -3,19 +3,18 @@
 use std::io;
 use std::path::PathBuf;
 
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 use serde::Serialize;
 
 use super::Exit;
 use super::input::Clock;
-use super::output::{Lines, Output, note, with_progress};
-use crate::model::import::{ImportReport, Mapping, Question, SourceReport};
-use crate::model::{Problem, Records};
-use crate::sources::Files;
+use super::output::{self, Lines, Output, note};
+use crate::model::Problem;
+use crate::model::import::{ImportRefusal, ImportReport, Question, SourceReport};
 use crate::sources::native::IfExists;
-use crate::sources::vendors::{Options, convert, mapping};
 use crate::support::text::{count, some_of, thousands};
-use crate::workspace::Location;
+use crate::workspace::Error;
+use crate::workspace::import::{Import, SaveMapping, WriteImport};
 
 /// How many entries of a long list the text shows. JSON has them all.
 const SHOWN: usize = 8;
@@ -67,7 +66,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Imported<'a> {
+struct Printed<'a> {
     written: bool,
     #[serde(flatten)]
     report: &'a ImportReport,
@@ -75,97 +74,57 @@ struct Imported<'a> {
 }
 
 pub fn run(Command::Import(args): Command) -> anyhow::Result<Exit> {
-    let (servers, paths): (Vec<_>, Vec<_>) = args
-        .sources
-        .iter()
-        .cloned()
-        .partition(|source| source.to_str().is_some_and(convert::is_server));
-    if servers.len() > 1 {
-        bail!("give one database address at a time");
+    let imported = output::run(&args.request()?)?;
+    let (report, problems) = (&*imported.report, imported.snapshot.problems());
+    for (key, _) in &args.set {
+        if report.questions.iter().all(|question| question.key != *key) {
+            note(format_args!("warning: nothing asked for {key:?}, so it was not used"));
+        }
     }
-    let options = Options {
-        mapping: args.choices()?,
-        server: servers.first().map(|server| server.display().to_string()),
-    };
-    let files = match &paths[..] {
-        [path] => Location::from(path.clone()).files()?,
-        _ => Files::at_all(&paths)?,
-    };
-    let mut records = with_progress(|progress| convert::read(&files, &options, progress))?;
-    records.today = args.clock.at.or(records.today);
-    let report = records.import.clone().unwrap_or_default();
-    if let Some((account, _)) =
-        args.join.iter().find(|(account, _)| !has_account(&records, account))
-    {
-        bail!(
-            "no source has the account {account:?}; write it as the report does, such as slack:U024"
-        );
+    if let Some(file) = args.save_mapping {
+        output::run(&SaveMapping { imported: imported.clone(), file })?;
     }
-    if let Some((key, _)) = args
-        .set
-        .iter()
-        .find(|(key, _)| report.questions.iter().all(|question| question.key != *key))
-    {
-        note(format_args!("warning: nothing asked for {key:?}, so it was not used"));
-    }
-    if let Some(path) = &args.save_mapping {
-        mapping::save(&report.mapping, path)?;
-    }
-    let open: Vec<_> = report.open_questions().map(|question| question.key.as_str()).collect();
-    let is_empty = report.people == 0 && report.items == 0;
-    let out = args.out.as_ref().filter(|_| open.is_empty() && !is_empty);
-    if let Some(out) = out {
+    // The report of a refused import is still shown: it says what to answer.
+    let out = args.out.filter(|_| imported.refusal.is_none());
+    if let Some(folder) = out.clone() {
         let if_exists = if args.force { IfExists::Replace } else { IfExists::Refuse };
-        with_progress(|progress| convert::write(&records, &paths, out, if_exists, progress))
-            .map_err(|error| match error.kind() {
-                io::ErrorKind::AlreadyExists if !args.force => {
-                    anyhow!("{error}, or replace it with --force")
-                }
-                _ => error.into(),
-            })?;
+        match output::run(&WriteImport { imported: imported.clone(), folder, if_exists }) {
+            Err(Error::Io(error))
+                if error.kind() == io::ErrorKind::AlreadyExists && !args.force =>
+            {
+                bail!("{error}, or replace it with --force")
+            }
+            written => written?,
+        }
     }
-    args.output.show(
-        &Imported { written: out.is_some(), report: &report, problems: &records.problems },
-        text,
-    )?;
-    records
-        .problems
-        .iter()
-        .take(SHOWN)
-        .for_each(|problem| note(format_args!("{}: {problem}", problem.severity.name())));
-    if records.problems.len() > SHOWN {
-        note(format_args!(
-            "note: --format json lists all {}",
-            count(records.problems.len(), "problem")
-        ));
+    args.output.show(&Printed { written: out.is_some(), report, problems }, text)?;
+    for problem in problems.iter().take(SHOWN) {
+        note(format_args!("{}: {problem}", problem.severity.name()));
     }
-    if !open.is_empty() {
-        bail!(
-            "nothing is written while a choice is open: {}; answer with --set KEY=VALUE",
-            some_of(&open, SHOWN)
-        );
+    if problems.len() > SHOWN {
+        note(format_args!("note: --format json lists all {}", count(problems.len(), "problem")));
     }
-    if is_empty {
-        bail!("there are no people and no items to import");
+    match imported.refusal {
+        Some(open @ ImportRefusal::OpenChoices(_)) => bail!("{open}; answer with --set KEY=VALUE"),
+        Some(refusal) => Err(refusal.into()),
+        None => Ok(Exit::Clean),
     }
-    Ok(Exit::Clean)
 }
 
 impl Args {
-    fn choices(&self) -> Result<Mapping, Problem> {
-        let mut choices =
-            self.mapping.as_deref().map(mapping::load).transpose()?.unwrap_or_default();
-        choices.choices.extend(self.set.iter().cloned());
-        let joins = self.join.iter().map(|(account, person)| {
-            (account.clone(), Some(person.clone()).filter(|person| !person.is_empty()))
-        });
-        choices.accounts.extend(joins);
-        Ok(choices)
+    fn request(&self) -> Result<Import, ImportRefusal> {
+        let mut request = Import {
+            mapping_file: self.mapping.clone(),
+            today: self.clock.at,
+            ..Import::default()
+        };
+        request.mapping.choices.extend(self.set.clone());
+        for (account, person) in self.join.clone() {
+            request.mapping.accounts.insert(account, Some(person).filter(|it| !it.is_empty()));
+        }
+        self.sources.iter().try_for_each(|source| request.add(source.clone()))?;
+        Ok(request)
     }
-}
-
-fn has_account(records: &Records, account: &str) -> bool {
-    account.contains(':') && records.users.iter().any(|user| user.answers_to(account))
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -173,7 +132,7 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.trim().into(), value.trim().into()))
 }
 
-fn text(Imported { written, report, .. }: &Imported, out: &mut Lines) -> io::Result<()> {
+fn text(Printed { written, report, .. }: &Printed, out: &mut Lines) -> io::Result<()> {
     report.sources.iter().try_for_each(|source| source_text(source, out))?;
     section(out, "Skipped", &report.skipped, |skipped| {
         format!("{}: {}", skipped.file, skipped.why)
@@ -204,9 +163,9 @@ fn text(Imported { written, report, .. }: &Imported, out: &mut Lines) -> io::Res
 fn source_text(source: &SourceReport, out: &mut Lines) -> io::Result<()> {
     out.line(format_args!("{}: {}", source.title, source.contents()))?;
     out.line(format_args!("  {}.", source.coverage()))?;
-    for gap in &source.gaps {
-        out.line(format_args!("  fetch, because {}:", gap.missing))?;
-        listed(out, "    ", &gap.fetch, String::clone)?;
+    for omission in &source.omissions {
+        out.line(format_args!("  fetch, because {}:", omission.missing))?;
+        listed(out, "    ", &omission.fetch, String::clone)?;
     }
     source
         .assumptions

@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::Exit;
 use super::input::Clock;
-use super::output::{Format, Output, to_stdout};
+use super::output::{self, Format, Output, to_stdout};
 use crate::sources::native::starter;
+use crate::workspace::import::Init;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -72,7 +73,7 @@ struct Written {
 pub fn run(command: Command, mut cli: clap::Command) -> anyhow::Result<Exit> {
     match command {
         Command::Init { folder, common } => {
-            common.output.show(&starter::write(&folder)?, |starter, out| {
+            common.output.show(&output::run(&Init { folder })?, |starter, out| {
                 out.line(format_args!("Wrote {} in {}", starter.files.join(", "), starter.folder))?;
                 let folder = shlex::try_quote(&starter.folder).unwrap_or_default();
                 out.line("Edit the tables in a spreadsheet or an editor, then:")?;

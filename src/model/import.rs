@@ -1,11 +1,12 @@
 //! What an import recognised, skipped, assumed and still has to ask.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::{Name, User};
-use crate::support::text::count;
+use crate::support::text::{count, some_of};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct ImportReport {
@@ -31,13 +32,14 @@ pub struct SourceReport {
     pub items: usize,
     /// Items whose readers rest, at least in part, on something that the export lacks.
     pub unknown_items: usize,
-    pub gaps: Vec<Gap>,
+    #[serde(rename = "gaps")]
+    pub omissions: Vec<Omission>,
     pub assumptions: Vec<String>,
 }
 
 /// Something that the export lacks, and the requests that would supply it.
 #[derive(Debug, Clone, Serialize)]
-pub struct Gap {
+pub struct Omission {
     pub missing: String,
     pub fetch: Vec<String>,
 }
@@ -102,6 +104,21 @@ pub struct Mapping {
     pub choices: BTreeMap<String, String>,
 }
 
+/// Why an import is not carried out.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ImportRefusal {
+    #[error("give one database address at a time")]
+    TwoServers,
+    #[error("no source has the account {0:?}; write it as the report does, such as slack:U024")]
+    UnknownAccount(String),
+    #[error("nothing is written while a choice is open: {}", some_of(.0, 8))]
+    OpenChoices(Vec<String>),
+    #[error("there are no people and no items to import")]
+    Empty,
+    #[error("{} is being imported, so it is not written over; choose another folder", .0.display())]
+    OverSource(PathBuf),
+}
+
 impl ImportReport {
     pub fn open_questions(&self) -> impl Iterator<Item = &Question> {
         self.questions.iter().filter(|question| question.in_effect().is_none())
@@ -130,7 +147,7 @@ impl SourceReport {
     }
 }
 
-impl Gap {
+impl Omission {
     /// What is missing, as a sentence starts.
     pub fn heading(&self) -> String {
         let mut letters = self.missing.chars();

@@ -7,23 +7,33 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 use regex::Regex;
 
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum DateError {
+    #[error("{0:?} is not a date; write it as 2026-03-02 or 2026-03-02T09:30:00Z")]
+    NotADate(String),
+    #[error("{0:?} is ambiguous; write {1} or {2}")]
+    Ambiguous(String, Date, Date),
+}
+
 /// A date alone is 00:00 UTC, and a time without an offset is UTC.
-pub fn parse_time(text: &str) -> Result<Timestamp, String> {
-    Ok(match Moment::parse(text.trim())? {
-        Moment::Day(date) => in_utc(date.into()),
-        Moment::Instant(instant) => instant,
+pub fn parse_time(text: &str) -> Result<Timestamp, DateError> {
+    Ok(match DayOrInstant::parse(text.trim())? {
+        DayOrInstant::Day(date) => in_utc(date.into()),
+        DayOrInstant::Instant(instant) => instant,
     })
 }
 
 /// The first instant out of force. A date alone is the last day in force.
-pub fn parse_expiry(text: &str) -> Result<Timestamp, String> {
-    Ok(match Moment::parse(text.trim())? {
-        Moment::Day(date) => date.tomorrow().map_or(Timestamp::MAX, |next| in_utc(next.into())),
-        Moment::Instant(instant) => instant,
+pub fn parse_expiry(text: &str) -> Result<Timestamp, DateError> {
+    Ok(match DayOrInstant::parse(text.trim())? {
+        DayOrInstant::Day(date) => {
+            date.tomorrow().map_or(Timestamp::MAX, |next| in_utc(next.into()))
+        }
+        DayOrInstant::Instant(instant) => instant,
     })
 }
 
-enum Moment {
+enum DayOrInstant {
     Day(Date),
     Instant(Timestamp),
 }
@@ -35,14 +45,18 @@ static TIME_OF_DAY: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-const MONTHS: &str =
-    "january february march april may june july august september october november december";
-const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
+/// Weekdays, separators, and the ends of "25th" and "Sept".
+static DECORATION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|[-/.,]|([0-9])(?:st|nd|rd|th)\b|\b(sep|feb)[tr]\b")
+        .expect("the pattern is valid")
+});
 
-impl Moment {
-    fn parse(text: &str) -> Result<Self, String> {
-        if let Some(moment) = Self::iso(text) {
-            return Ok(moment);
+const LAYOUTS: [&str; 3] = ["%Y %m %d", "%d %m %Y", "%m %d %Y"];
+
+impl DayOrInstant {
+    fn parse(text: &str) -> Result<Self, DateError> {
+        if let Some(iso) = Self::iso(text) {
+            return Ok(iso);
         }
         let Some(parts) = TIME_OF_DAY.captures(text) else {
             return spelt_date(text).map(Self::Day);
@@ -56,7 +70,7 @@ impl Moment {
         };
         let (minute, second, fraction, zone) = (&parts[3], part(4, "00"), part(5, ""), part(7, ""));
         Self::iso(&format!("{date}T{hour:02}:{minute}:{second}{fraction}{zone}"))
-            .ok_or_else(|| not_a_date(text))
+            .ok_or_else(|| DateError::NotADate(text.into()))
     }
 
     fn iso(text: &str) -> Option<Self> {
@@ -79,37 +93,21 @@ fn in_utc(civil: DateTime) -> Timestamp {
     Offset::UTC.to_timestamp(civil).unwrap_or(nearest)
 }
 
-fn spelt_date(text: &str) -> Result<Date, String> {
+fn spelt_date(text: &str) -> Result<Date, DateError> {
     let lowercase = text.to_lowercase();
-    let words = lowercase.split(['-', '/', '.', ',', ' ']);
-    let words: Vec<_> =
-        words.filter(|word| !word.is_empty() && position(WEEKDAYS, word).is_none()).collect();
-    let [first, second, third] = words[..] else { return Err(not_a_date(text)) };
-    let is_year = |word: &str| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
-    let date = |year: &str, month: &str, day: &str| {
-        let month = position(MONTHS, month).or_else(|| month.parse().ok())?;
-        let day = day.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse().ok()?;
-        Date::new(is_year(year).then(|| year.parse().ok())??, month, day).ok()
-    };
-    if is_year(first) {
-        return date(first, second, third).ok_or_else(|| not_a_date(text));
+    let bare = DECORATION.replace_all(&lowercase, "$1$2 ");
+    let words: Vec<_> = bare.split_whitespace().collect();
+    // jiff would take "26" for the year 26.
+    let has_year = words.iter().any(|word| word.len() == 4 && word.parse::<u16>().is_ok());
+    let layouts =
+        LAYOUTS.iter().flat_map(|it| ["%m", "%b", "%B"].map(|month| it.replace("%m", month)));
+    let mut dates: Vec<_> = layouts.filter_map(|it| Date::strptime(it, bare.trim()).ok()).collect();
+    dates.dedup();
+    match dates[..] {
+        [date] if has_year && words.len() == 3 => Ok(date),
+        [one, other] if has_year => Err(DateError::Ambiguous(text.into(), one, other)),
+        _ => Err(DateError::NotADate(text.into())),
     }
-    match (date(third, second, first), date(third, first, second)) {
-        (Some(one), Some(other)) if one != other => {
-            Err(format!("{text:?} is ambiguous; write {one} or {other}"))
-        }
-        (one, other) => one.or(other).ok_or_else(|| not_a_date(text)),
-    }
-}
-
-/// Which of `names`, counted from 1, starts with `word`.
-fn position(names: &str, word: &str) -> Option<i8> {
-    let mut numbered = (1..).zip(names.split(' '));
-    numbered.find(|(_, name)| word.len() >= 3 && name.starts_with(word)).map(|(at, _)| at)
-}
-
-fn not_a_date(text: &str) -> String {
-    format!("{text:?} is not a date; write it as 2026-03-02 or 2026-03-02T09:30:00Z")
 }
 
 #[cfg(test)]
@@ -138,8 +136,8 @@ mod tests {
 
     #[test]
     fn never_guesses() {
-        assert!(parse_time("03/04/2026").unwrap_err().contains("ambiguous"));
-        assert!(parse_time("03/04/2026 10:00").unwrap_err().contains("ambiguous"));
+        assert!(matches!(parse_time("03/04/2026"), Err(DateError::Ambiguous(..))));
+        assert!(matches!(parse_time("03/04/2026 10:00"), Err(DateError::Ambiguous(..))));
         for text in ["25/03/26", "46106", "2026-02-30", "2026-03-25 10:00 EST", "soon", ""] {
             assert!(parse_time(text).is_err(), "{text}");
         }

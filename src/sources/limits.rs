@@ -35,6 +35,21 @@ pub const RULE_DEPTH: usize = 64;
 /// How deep HTML elements, or brackets in front matter, may lie. Their parsers slow down with depth.
 const MARKUP_DEPTH: usize = 500;
 
+/// In one folder or archive.
+const MOST_FILES: usize = 2_000_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Exceeded {
+    #[error("it is nested more than {MARKUP_DEPTH} deep")]
+    Depth,
+    #[error("holds more than {} files; open a part of it", thousands(MOST_FILES))]
+    FileCount,
+    #[error(
+        "unpacks to {0}, and the limit for an archive of its size is {1}; if you trust it, unpack it first"
+    )]
+    Expansion(HumanBytes, HumanBytes),
+}
+
 impl Limit {
     pub fn check(&self, bytes: u64, origin: &Origin) -> Result<(), Problem> {
         if bytes <= self.bytes {
@@ -47,25 +62,20 @@ impl Limit {
 }
 
 /// `opens` holds, for each tag or bracket in turn, whether it opens a level or closes one.
-pub fn check_depth(opens: impl IntoIterator<Item = bool>) -> Result<(), String> {
+pub fn check_depth(opens: impl IntoIterator<Item = bool>) -> Result<(), Exceeded> {
     let step = |depth: usize, opens| {
         Some(if opens { depth + 1 } else { depth.saturating_sub(1) })
             .filter(|&it| it <= MARKUP_DEPTH)
     };
     let depth = opens.into_iter().try_fold(0, step);
-    depth.map(drop).ok_or_else(|| format!("it is nested more than {MARKUP_DEPTH} deep"))
+    depth.map(drop).ok_or(Exceeded::Depth)
 }
 
-/// In one folder or archive.
-pub fn check_file_count(count: usize) -> Result<(), String> {
-    const MOST: usize = 2_000_000;
-    if count <= MOST {
-        return Ok(());
-    }
-    Err(format!("holds more than {} files; open a part of it", thousands(MOST)))
+pub fn check_file_count(count: usize) -> Result<(), Exceeded> {
+    if count <= MOST_FILES { Ok(()) } else { Err(Exceeded::FileCount) }
 }
 
-pub fn check_expansion(packed: u64, unpacked: u64) -> Result<(), String> {
+pub fn check_expansion(packed: u64, unpacked: u64) -> Result<(), Exceeded> {
     const MOST: u64 = 64 << 30;
     const MOST_TIMES: u64 = 200;
     /// Small and repetitive files pack very well, and harm nobody.
@@ -74,9 +84,5 @@ pub fn check_expansion(packed: u64, unpacked: u64) -> Result<(), String> {
     if unpacked <= most {
         return Ok(());
     }
-    Err(format!(
-        "unpacks to {}, and the limit for an archive of its size is {}; if you trust it, unpack it first",
-        HumanBytes(unpacked),
-        HumanBytes(most)
-    ))
+    Err(Exceeded::Expansion(HumanBytes(unpacked), HumanBytes(most)))
 }

@@ -2,28 +2,75 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 
 pub const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Unless told to expect Western Europe, the detector takes a lone "Anaïs" for Baltic text.
+const EXPECTED_COUNTRY: &[u8] = b"fr";
+
+/// How much the detector is shown, from the first byte that is not UTF-8.
+const EVIDENCE: usize = 32 << 10;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the text is damaged or in an unknown encoding; save it as UTF-8")]
 pub struct Garbled;
 
-/// UTF-8, UTF-16 with a byte-order mark, or Windows-1252.
-///
-/// Damaged UTF-8 is refused: read as Windows-1252, its names would silently stop matching.
+/// UTF-8, UTF-16 with a byte-order mark, or an older encoding such as Windows-1252 or Shift JIS.
 pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>, Garbled> {
-    if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
-        let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
-        return text.ok_or(Garbled);
+    let (encoding, mark) = match Encoding::for_bom(bytes) {
+        Some(marked) => marked,
+        None if bytes.iter().take(4).any(|&byte| byte == 0) => return Err(Garbled),
+        None => match str::from_utf8(bytes) {
+            Ok(text) => return Ok(text.into()),
+            Err(error) => (older_encoding(bytes, error.valid_up_to())?, 0),
+        },
+    };
+    encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]).ok_or(Garbled)
+}
+
+/// The start of a file, which may end inside a letter. Only good for telling what the file is.
+pub fn start(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
+/// Damaged UTF-8 is refused: read as anything else, its names would silently stop matching.
+fn older_encoding(bytes: &[u8], from: usize) -> Result<&'static Encoding, Garbled> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[..bytes.len().min(from + EVIDENCE)], bytes.len() <= from + EVIDENCE);
+    let encoding = detector.guess(Some(EXPECTED_COUNTRY), Utf8Detection::Deny);
+    let (mut sound, mut broken) = (0, 0);
+    for chunk in bytes.utf8_chunks() {
+        sound += chunk.valid().chars().filter(|letter| !letter.is_ascii()).count();
+        broken += usize::from(!chunk.invalid().is_empty());
     }
-    match str::from_utf8(bytes) {
-        _ if bytes.iter().take(4).any(|&byte| byte == 0) => Err(Garbled),
-        Ok(text) => Ok(text.into()),
-        Err(_) if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) => {
-            Ok(WINDOWS_1252.decode_without_bom_handling(bytes).0)
+    // Some letters of an East Asian encoding are sound UTF-8 by chance.
+    let by_chance = if encoding.is_single_byte() { 0 } else { broken / 2 };
+    if sound > by_chance { Err(Garbled) } else { Ok(encoding) }
+}
+
+#[cfg(test)]
+mod tests {
+    use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+
+    use super::*;
+
+    #[test]
+    fn short_files_in_older_encodings_keep_their_names() {
+        let western = ["Anaïs", "Hélène", "Loïc", "£5", "Þórður", "é"].map(|it| (WINDOWS_1252, it));
+        let others = [(SHIFT_JIS, "人事部"), (GBK, "张伟,人力资源部"), (WINDOWS_1251, "кадры")];
+        for (encoding, name) in western.into_iter().chain(others) {
+            let table = format!("id,name\nu1,{name}\n");
+            assert_eq!(text(&encoding.encode(&table).0).unwrap(), table);
         }
-        Err(_) => Err(Garbled),
+    }
+
+    #[test]
+    fn damaged_utf8_is_refused() {
+        for name in ["Zoë Müller", "人事部", "кадры"].map(str::as_bytes) {
+            assert!(text(&[name, b",\xe9\n"].concat()).is_err());
+            assert!(text(&[name, b"\n", &name[..name.len() - 1], b"\xc3"].concat()).is_err());
+        }
     }
 }

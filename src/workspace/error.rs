@@ -2,6 +2,7 @@
 
 use std::io;
 
+use crate::model::import::ImportRefusal;
 use crate::model::{EditError, LookupError, Problem};
 use crate::sources::ReadError;
 use crate::support::Cancelled;
@@ -15,6 +16,8 @@ pub enum Error {
     Cancelled(#[from] Cancelled),
     #[error(transparent)]
     Input(#[from] Problem),
+    #[error(transparent)]
+    Import(#[from] ImportRefusal),
     #[error(transparent)]
     Lookup(#[from] LookupError),
     #[error(transparent)]

@@ -6,6 +6,7 @@
 pub mod access;
 mod error;
 pub mod graph;
+pub mod import;
 mod location;
 mod request;
 pub mod search;

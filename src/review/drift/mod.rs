@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::diff::Diff;
 use crate::model::{Doc, Item, ItemIx, KnowledgeBase, Name, Origin, Rule};
-use crate::sources::index::{Dump, read_dump};
+use crate::sources::readers::index::{Dump, read_dump};
 use crate::sources::{Files, ReadError};
 use crate::support::shingles::is_drawn_from;
 use crate::support::text::{count, some_of, thousands};

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::model::{
     Doc, Grant, Item, ItemIx, KnowledgeBase, Name, Principal, Records, Rule, User, caseless,
 };
-use crate::sources::index::Dump;
+use crate::sources::readers::index::Dump;
 use crate::support::text::{count, some_of};
 use crate::support::{Cancelled, Progress};
 use crate::view::Snapshot;

@@ -237,7 +237,7 @@ format!(r#"<p class="caution">This describes the input after {edits}, not the fi
                 all.extend((source.unknown_items > 0).then(|| source.coverage() + "."));
                 all.extend(
                     source
-                        .gaps
+                        .omissions
                         .iter()
                         .map(|gap| format!("{}, not in the export: {}", source.title, gap.missing)),
                 );

@@ -6,53 +6,64 @@ use std::path::Path;
 use std::sync::Arc;
 
 use zip::ZipArchive;
+use zip::result::ZipError;
 
-use super::file::Bytes;
-use super::{File, is_clutter};
+use super::clutter::is_clutter;
 use crate::sources::limits;
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct ZipMember {
     pub size: u64,
     archive: Arc<ZipArchive<Handle>>,
     index: usize,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum ArchiveError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("is damaged, cut short or protected by a password ({0}); get a fresh copy")]
+    Damaged(#[from] ZipError),
+    #[error("holds two files of one name; unpack it and keep one")]
+    RepeatedName,
+    #[error(transparent)]
+    Limit(#[from] limits::Exceeded),
+}
+
 /// The files in an archive. A folder that wraps them all is left out of their names.
-pub fn files(path: &Path) -> Result<Vec<File>, String> {
-    let size = path.metadata().map_err(|error| error.to_string())?.len();
+pub fn members(path: &Path) -> Result<Vec<(String, ZipMember)>, ArchiveError> {
+    let size = path.metadata()?.len();
     let archive = Arc::new(open(Handle { path: path.into(), file: None }, size)?);
     let mut entries = Vec::new();
     for index in 0..archive.len() {
-        let entry = archive.by_index_data(index).map_err(damaged)?;
-        let name = entry.name().map_err(damaged)?.replace('\\', "/");
+        let entry = archive.by_index_data(index)?;
+        let name = entry.name()?.replace('\\', "/");
         let parts: Vec<_> = name.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let Some((last, folders)) = parts.split_last() else { continue };
         let is_wanted = !is_clutter(last, false) && !folders.iter().any(|it| is_clutter(it, true));
         if is_wanted && entry.is_file() && !name.ends_with('/') {
-            let entry = Entry { size: entry.size(), archive: archive.clone(), index };
+            let entry = ZipMember { size: entry.size(), archive: archive.clone(), index };
             entries.push((parts.join("/"), entry));
         }
     }
     let wrapper = entries.first().and_then(|(name, _)| Some(&name[..=name.find('/')?]));
     let wraps_all = |wrapper: &&str| entries.iter().all(|(name, _)| name.starts_with(wrapper));
     let skip = wrapper.filter(wraps_all).map_or(0, str::len);
-    let file = |(name, entry): (String, _)| File::new(&name[skip..], Bytes::Archived(entry));
-    Ok(entries.into_iter().map(file).collect())
+    Ok(entries.into_iter().map(|(name, entry)| (name[skip..].into(), entry)).collect())
 }
 
 /// Checks a document that is an archive, such as XLSX or DOCX, before a library unpacks it.
-pub fn checked(bytes: &[u8]) -> Result<ZipArchive<Cursor<&[u8]>>, String> {
+pub fn checked(bytes: &[u8]) -> Result<ZipArchive<Cursor<&[u8]>>, ArchiveError> {
     let mut archive = open(Cursor::new(bytes), bytes.len() as u64)?;
     for index in 0..archive.len() {
-        let entry = archive.by_index(index).map_err(damaged)?;
+        let entry = archive.by_index(index)?;
         let mut entry = AsDeclared { left: entry.size(), bytes: entry };
-        io::copy(&mut entry, &mut io::sink()).map_err(damaged)?;
+        io::copy(&mut entry, &mut io::sink()).map_err(ZipError::from)?;
     }
     Ok(archive)
 }
 
-impl Entry {
+impl ZipMember {
     pub fn stream<T>(&self, read: impl FnOnce(&mut dyn Read) -> T) -> io::Result<T> {
         let mut archive = ZipArchive::clone(&self.archive);
         let bytes = archive.by_index(self.index)?;
@@ -60,19 +71,15 @@ impl Entry {
     }
 }
 
-fn open<R: Read + Seek>(bytes: R, size: u64) -> Result<ZipArchive<R>, String> {
-    let archive = ZipArchive::new(bytes).map_err(damaged)?;
+fn open<R: Read + Seek>(bytes: R, size: u64) -> Result<ZipArchive<R>, ArchiveError> {
+    let archive = ZipArchive::new(bytes)?;
     limits::check_file_count(archive.len())?;
     if archive.has_duplicate_names() {
-        return Err("holds two files of one name; unpack it and keep one".into());
+        return Err(ArchiveError::RepeatedName);
     }
     let sizes = (0..archive.len()).filter_map(|index| archive.by_index_data(index).ok());
     limits::check_expansion(size, sizes.map(|entry| entry.size()).fold(0, u64::saturating_add))?;
     Ok(archive)
-}
-
-fn damaged(error: impl std::fmt::Display) -> String {
-    format!("is damaged, cut short or protected by a password ({error}); get a fresh copy")
 }
 
 /// The limits are checked against declared sizes, so an entry must keep to its own.

@@ -22,7 +22,7 @@ pub struct File {
 #[derive(Clone)]
 pub(super) enum Bytes {
     OnDisk(PathBuf),
-    Archived(archive::Entry),
+    Archived(archive::ZipMember),
     Embedded(&'static [u8]),
     /// For this reason.
     Unreadable(Arc<str>),

@@ -1,6 +1,7 @@
 //! The files of whatever was opened, by relative name, wherever their bytes are.
 
 pub mod archive;
+mod clutter;
 mod file;
 
 use std::io::ErrorKind;
@@ -9,6 +10,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
 
+use archive::ArchiveError;
+use clutter::is_clutter;
 use file::Bytes;
 pub use file::File;
 
@@ -37,7 +40,7 @@ impl Files {
         } else if !metadata.is_file() {
             return Err(origin_of(path).error("is not a file or a folder; save it to a file first"));
         } else if is_archive(path) {
-            archive::files(path).map_err(|why| origin_of(path).error(why))?
+            in_archive(path).map_err(|why| origin_of(path).error(why.to_string()))?
         } else {
             vec![File::new(&name, Bytes::OnDisk(path.into()))]
         };
@@ -125,29 +128,28 @@ fn in_folder(root: &Path) -> Result<Vec<File>, Problem> {
             Ok(entry) if !entry.file_type().is_file() => {}
             Ok(entry) if is_archive(entry.path()) => {
                 let name = relative(entry.path());
-                match archive::files(entry.path()) {
+                match in_archive(entry.path()) {
                     Ok(inner) => {
                         files.extend(inner.into_iter().map(|file| file.under(&format!("{name}/"))));
                     }
-                    Err(why) => files.push(File::new(&name, Bytes::Unreadable(why.into()))),
+                    Err(why) => {
+                        files.push(File::new(&name, Bytes::Unreadable(why.to_string().into())))
+                    }
                 }
             }
             Ok(entry) => {
                 files.push(File::new(&relative(entry.path()), Bytes::OnDisk(entry.into_path())));
             }
         }
-        limits::check_file_count(files.len()).map_err(|why| origin_of(root).error(why))?;
+        limits::check_file_count(files.len())
+            .map_err(|why| origin_of(root).error(why.to_string()))?;
     }
     Ok(files)
 }
 
-/// What operating systems and tools leave beside people's files.
-fn is_clutter(name: &str, is_folder: bool) -> bool {
-    if is_folder {
-        return name.starts_with('.') || name == "__MACOSX";
-    }
-    ["._", "~$", ".~lock.", ".git"].iter().any(|prefix| name.starts_with(prefix))
-        || matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini")
+fn in_archive(path: &Path) -> Result<Vec<File>, ArchiveError> {
+    let members = archive::members(path)?.into_iter();
+    Ok(members.map(|(name, member)| File::new(&name, Bytes::Archived(member))).collect())
 }
 
 fn is_archive(path: &Path) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::model::{Name, Problem, Records};
-use crate::sources::table::{Field, Form, Record, Tables};
+use crate::sources::table::{Field, JsonFile, Record, TableFormat, Tables};
 use crate::sources::{File, Files, ReadError};
 use crate::support::Progress;
 
@@ -31,7 +31,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn is_sheet(&self, table: &str) -> bool {
-        files_of(self.files, table).any(|file| Form::of(file) == Some(Form::Sheet))
+        files_of(self.files, table).any(|file| TableFormat::of(file) == Some(TableFormat::Sheet))
     }
 
     /// What `read` makes of each record, in the file's order. A table without a file is empty.
@@ -45,12 +45,15 @@ impl<'a> Folder<'a> {
 
     /// What `read` makes of `kb.json`, if there is one.
     pub fn settings<T>(&mut self, read: impl FnOnce(&Record) -> T) -> Result<Option<T>, Problem> {
-        self.file("kb")?.map(|file| self.tables.read_object(file, read)).transpose()
+        let Some(file) = self.file("kb")? else { return Ok(None) };
+        let json = JsonFile::read(file, "correct it there")?;
+        self.tables.read_object(&json, json.only()?, read).map(Some)
     }
 
     /// A list cell is not split if it is a known name, so the names are gathered beforehand.
     pub fn learn_whole_names(&mut self) -> Result<(), ReadError> {
-        let is_sheet = |file| stem(file).is_some() && Form::of(file) == Some(Form::Sheet);
+        let is_sheet =
+            |file| stem(file).is_some() && TableFormat::of(file) == Some(TableFormat::Sheet);
         if !self.files.all().iter().any(is_sheet) {
             return Ok(());
         }
@@ -95,7 +98,7 @@ impl<'a> Folder<'a> {
         const UNREAD_FORMS: [&str; 7] = ["yaml", "yml", "xls", "ods", "txt", "toml", "json5"];
         self.files.all().iter().filter(|file| !file.name.contains('/')).find(|file| {
             let first_word = file.name.split(['.', ' ']).next().unwrap_or_default().to_lowercase();
-            match Form::of(file) {
+            match TableFormat::of(file) {
                 Some(_) => first_word != "roles" && strsim::osa_distance(&first_word, table) <= 1,
                 None => first_word == table && UNREAD_FORMS.contains(&&*file.extension()),
             }
@@ -115,7 +118,7 @@ impl<'a> Folder<'a> {
 
 fn stem(file: &File) -> Option<&str> {
     let (stem, _) = file.name.rsplit_once('.').filter(|_| !file.name.contains('/'))?;
-    Form::of(file).map(|_| stem)
+    TableFormat::of(file).map(|_| stem)
 }
 
 fn whole_names(record: &Record) -> Option<Vec<Name>> {

@@ -21,9 +21,6 @@ use crate::model::{Origin, Records};
 use crate::support::Progress;
 use folder::{Folder, files_of};
 
-/// The version of the format that is written, and the newest that is read.
-const FORMAT: u32 = 1;
-
 pub fn recognises(files: &Files) -> bool {
     let has = |table| files_of(files, table).next().is_some();
     has("users") && (has("docs") || has("chunks") || has("kb"))
@@ -59,7 +56,7 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     records.rules = folder.table("rules", rules::named_rule)?;
     records.docs = folder.table("docs", items::doc)?;
     records.chunks = folder.table("chunks", items::chunk)?;
-    doubts.spoil(&mut records);
+    doubts.mark_flawed(&mut records);
     folder.doubt_absent_tables(&mut records);
     checks::read(&mut folder, &mut records)?;
     assistant::read(&mut folder, &mut records)?;

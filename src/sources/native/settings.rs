@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::FORMAT;
 use super::folder::Folder;
 use crate::model::{ChunkChecks, Doc, Flaw, Name, Problem, Records, Rule};
 use crate::sources::table::{Field, Record, whole};
+
+/// The version of the format that is written, and the newest that is read.
+pub const FORMAT: u32 = 1;
 
 pub const CHUNK_CHECKS: [&str; 5] = ["tenant", "deleted", "unpublished", "revision", "department"];
 
@@ -73,7 +75,7 @@ fn chunk_checks(field: Field) -> ChunkChecks {
 }
 
 impl Doubts {
-    pub fn spoil(&self, records: &mut Records) {
+    pub fn mark_flawed(&self, records: &mut Records) {
         if let Some(problem) = &self.dates {
             for doc in records.docs.iter_mut().filter(|doc| is_dated(doc)) {
                 Arc::make_mut(doc).flaw.get_or_insert_with(|| problem.clone());

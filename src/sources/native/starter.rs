@@ -29,8 +29,8 @@ const FILES: [(&str, &str); 5] =
     starter_files!("kb.json", "users.csv", "groups.csv", "docs.csv", "probes.csv");
 
 /// Writes a small knowledge base to a folder that is new or empty.
-pub fn write(path: &Path) -> io::Result<Starter> {
-    Draft::write(path, IfExists::Refuse, &Progress::default(), |draft| {
+pub fn write(path: &Path, progress: &Progress) -> io::Result<Starter> {
+    Draft::write(path, IfExists::Refuse, progress, |draft| {
         FILES.iter().try_for_each(|(name, text)| draft.text(name, text))
     })?;
     Ok(Starter { folder: path.display().to_string(), files: FILES.map(|(name, _)| name).into() })

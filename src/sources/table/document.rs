@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::json::{self, Entries, LineIndex};
-use super::{Record, Tables, field_name};
-use crate::model::Origin;
+use super::json::{self, Entries, Opened};
+use super::{JsonFile, Record, Tables, field_name};
 use crate::sources::{File, ReadError};
 
 /// A record's JSON, and its key if the table is keyed by id.
@@ -18,31 +17,26 @@ pub fn read<T: Send>(
 ) -> Result<Vec<T>, ReadError> {
     let stage = format!("Reading {}", file.name);
     tables.progress.begin(&stage, 0)?;
-    let text = json::checked(file)?;
-    let lines = LineIndex::new(&text);
-    let line_of = |part| lines.line_of(part).unwrap_or(1);
-    let mut bodies = vec![text.trim()];
-    if let Some(entries) = json::entries(&text).ok().filter(|entries| wraps(entries, name)) {
-        bodies.clear();
-        for (key, value) in entries {
-            if field_name(&key) == name {
-                bodies.push(value);
-            } else {
-                let origin = Origin::new(&file.name, line_of(value));
-                tables.findings.ignored.entry(key.into()).or_insert(origin);
-            }
-        }
-    }
+    let json = JsonFile::read(file, "correct it there, or write [] for an empty table")?;
+    let top = json.only()?;
     let mut rows = Vec::new();
-    for body in bodies {
-        rows.extend(rows_of(body).ok_or_else(|| {
-            Origin::new(&file.name, line_of(body))
-                .error("should hold an array of records, or an object keyed by id")
-        })?);
+    if wraps(&top.fields, name) {
+        for (key, value) in top.fields {
+            if field_name(&key) != name {
+                tables.ledger.ignored.entry(key.into()).or_insert(json.origin_of(value));
+                continue;
+            }
+            rows.extend(rows_of(json::open(value, None).map_err(|_| {
+                json.origin_of(value)
+                    .error("should hold an array of records, or an object keyed by id")
+            })?));
+        }
+    } else {
+        rows = rows_of(top);
     }
     tables.progress.begin(stage, rows.len())?;
-    tables.in_batches(&file.name, Some(&lines), &rows, |context, (key, value)| {
-        let line = lines.line_of(value).unwrap_or(1);
+    tables.in_batches(&file.name, Some(&json), &rows, |context, (key, value)| {
+        let line = json.line_of(value).unwrap_or(1);
         read(&match json::entries(value) {
             Ok(entries) => Record::of_entries(context, line, entries).keyed(key.as_deref()),
             Err(_) => {
@@ -67,13 +61,12 @@ fn wraps(entries: &Entries, name: &str) -> bool {
     stands_alone && (records.is_empty() || records.iter().any(is_record))
 }
 
-fn rows_of(body: &str) -> Option<Vec<Row<'_>>> {
-    if let Ok(elements) = json::elements(body) {
-        return Some(elements.into_iter().map(|value| (None, value)).collect());
+fn rows_of(Opened { text, fields, list }: Opened<'_>) -> Vec<Row<'_>> {
+    let is_id =
+        |(key, value): &(Cow<str>, &str)| field_name(key) == "id" && !value.starts_with('{');
+    match list {
+        Some(list) => list.into_iter().map(|value| (None, value)).collect(),
+        None if fields.iter().any(is_id) => vec![(None, text)],
+        None => fields.into_iter().map(|(key, value)| (Some(key), value)).collect(),
     }
-    let entries = json::entries(body).ok()?;
-    if entries.iter().any(|(key, value)| field_name(key) == "id" && !value.starts_with('{')) {
-        return Some(vec![(None, body)]);
-    }
-    Some(entries.into_iter().map(|(key, value)| (Some(key), value)).collect())
 }

@@ -5,14 +5,15 @@ use std::fmt::Display;
 
 use jiff::Timestamp;
 
-use super::{Context, Record, json};
+use super::context::Context;
+use super::{boolean, json, whole};
 use crate::model::{self, Name, Origin, Principal};
-use crate::sources::{parse_expiry, parse_time};
+use crate::sources::{DateError, parse_expiry, parse_time};
 
 /// Each getter reports a value of the wrong type, which puts the record in error.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
-    context: &'a Context<'a>,
+    pub(super) context: &'a Context<'a>,
     key: &'a str,
     value: Value<'a>,
     record_line: u32,
@@ -55,15 +56,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn bool(&self) -> Option<bool> {
-        let text = self.value.written().trim_matches('"').trim();
-        let is_among = |words: [&str; 6]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-        if is_among(["true", "yes", "y", "t", "1", "1.0"]) {
-            Some(true)
-        } else if is_among(["false", "no", "n", "f", "0", "0.0"]) {
-            Some(false)
-        } else {
-            self.wrong_type("true or false")
-        }
+        boolean(self.value.written().trim_matches('"')).or_else(|| self.wrong_type("true or false"))
     }
 
     pub fn number<N: std::str::FromStr>(&self) -> Option<N> {
@@ -132,11 +125,6 @@ impl<'a> Field<'a> {
         self.value.written().starts_with('{') && !matches!(self.value, Value::Text(_))
     }
 
-    /// An object with fields of its own. Its errors are the outer record's too.
-    pub fn record(&self) -> Option<Record<'a>> {
-        Some(Record::nested(self.context, self.line(), self.object()?))
-    }
-
     /// An object whose keys are data. A key may repeat.
     pub fn map(&self) -> Vec<(Name, Self)> {
         let entry = |(key, json): (Cow<str>, _)| {
@@ -179,7 +167,7 @@ impl<'a> Field<'a> {
         format!("{} {complaint}", self.context.describe(self.key))
     }
 
-    fn line(&self) -> u32 {
+    pub(super) fn line(&self) -> u32 {
         let lines = self.context.lines;
         lines.and_then(|lines| lines.line_of(self.value.written())).unwrap_or(self.record_line)
     }
@@ -203,7 +191,7 @@ impl<'a> Field<'a> {
                     Principal::User(name) | Principal::Group(name) if names.contains(&name)))
     }
 
-    fn parsed<T>(&self, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
+    fn parsed<T>(&self, parse: impl Fn(&str) -> Result<T, DateError>) -> Option<T> {
         let text = self.value.scalar().or_else(|| self.wrong_type("a date"))?;
         if text.trim().is_empty() {
             return None;
@@ -253,20 +241,5 @@ impl<'a> Value<'a> {
             Self::Text(_) => text,
             _ => whole(text.trim()),
         }
-    }
-}
-
-/// `3.0` as `3`, and anything else as it is.
-pub fn whole(number: &str) -> &str {
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    match number.split_once('.') {
-        Some((units, zeros))
-            if is_digits(units.trim_start_matches('-'))
-                && is_digits(zeros)
-                && zeros.bytes().all(|byte| byte == b'0') =>
-        {
-            units
-        }
-        _ => number,
     }
 }

@@ -4,38 +4,39 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use jsonc_parser::Scanner;
+use jsonc_parser::tokens::Token;
+use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
-
-use crate::model::{Origin, Problem};
-use crate::sources::File;
 
 /// An object's keys, each with its value as JSON text, in the order written.
 pub type Entries<'a> = Vec<(Cow<'a, str>, &'a str)>;
 
-/// Finds the line of any slice of one text.
-pub struct LineIndex<'a> {
-    text: &'a str,
-    breaks: Vec<usize>,
+/// An object or an array, taken apart.
+#[derive(Default)]
+pub struct Opened<'a> {
+    pub text: &'a str,
+    /// An object's fields, other than the list that was asked for.
+    pub fields: Entries<'a>,
+    /// An array's elements, or those of the list that was asked for.
+    pub list: Option<Vec<&'a str>>,
+}
+
+/// The first value of `json`, in one pass, with the list under `list_key` taken apart too.
+pub fn open<'a>(json: &'a str, list_key: Option<&'static str>) -> serde_json::Result<Opened<'a>> {
+    let mut input = serde_json::Deserializer::from_str(json);
+    let opened = input.deserialize_any(Opener { list_key })?;
+    Ok(Opened { text: &json[..input.into_iter::<IgnoredAny>().byte_offset()], ..opened })
 }
 
 pub fn entries(json: &str) -> serde_json::Result<Entries<'_>> {
-    serde_json::from_str(json).map(|Object(entries)| entries)
+    let mut input = serde_json::Deserializer::from_str(json);
+    let opened = input.deserialize_map(Opener { list_key: None })?;
+    input.end().map(|()| opened.fields)
 }
 
 pub fn elements(json: &str) -> serde_json::Result<Vec<&str>> {
-    let elements: Vec<&RawValue> = serde_json::from_str(json)?;
-    Ok(elements.into_iter().map(RawValue::get).collect())
-}
-
-/// The values of an exported file, one after another or in arrays.
-pub fn sequence<'a>(file: &File, text: &'a str) -> impl Iterator<Item = Result<&'a str, Problem>> {
-    serde_json::Deserializer::from_str(text).into_iter::<&RawValue>().flat_map(|value| match value
-        .map(RawValue::get)
-    {
-        Ok(value) => elements(value).unwrap_or_else(|_| vec![value]).into_iter().map(Ok).collect(),
-        Err(error) => vec![Err(invalid(file, &error, "export it again"))],
-    })
+    serde_json::from_str(json).map(as_texts)
 }
 
 /// The content of `json`, which is valid JSON, if it is a string.
@@ -58,89 +59,70 @@ pub fn check(json: &str) -> serde_json::Result<()> {
     serde_json::from_str(json).map(|IgnoredAny| ())
 }
 
-/// The text of a file as valid JSON. Trailing commas are forgiven.
-pub fn checked(file: &File) -> Result<String, Problem> {
-    let text = file.text()?;
-    if check(&text).is_ok() {
-        return Ok(text);
-    }
-    let text = without_trailing_commas(&text);
-    let Err(error) = check(&text) else { return Ok(text) };
-    let remedy = match text.trim_start().chars().next() {
-        None => "write [] for an empty table",
-        Some('{') if error.to_string().starts_with("trailing characters") => {
-            "if it holds one record a line, name it .jsonl"
-        }
-        _ if error.is_eof() => "the file seems to be cut short",
-        _ => "correct it there",
-    };
-    Err(invalid(file, &error, remedy))
-}
-
-fn invalid(file: &File, error: &serde_json::Error, remedy: &str) -> Problem {
-    let origin = Origin::new(&file.name, error.line() as u32);
-    origin.error(format!("not valid JSON: {}; {remedy}", cause(error)))
-}
-
 /// What is wrong and in which column. The caller knows the line.
 pub fn cause(error: &serde_json::Error) -> String {
+    format!("{} at column {}", complaint(error), error.column())
+}
+
+/// What serde says, without the position that it appends.
+pub fn complaint(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    let what = message.rsplit_once(" at line ").map_or(&*message, |(what, _)| what);
-    format!("{what} at column {}", error.column())
+    message.rsplit_once(" at line ").map_or(&*message, |(what, _)| what).into()
 }
 
-/// Blanks each comma that stands between a value and a closing bracket.
-pub fn without_trailing_commas(json: &str) -> String {
-    let mut mended = String::with_capacity(json.len());
-    let (mut in_string, mut escaped, mut previous) = (false, false, ' ');
-    for (at, c) in json.char_indices() {
-        let is_trailing = !in_string
-            && c == ','
-            && !matches!(previous, '[' | '{' | ',')
-            && json[at + 1..].trim_start().starts_with([']', '}']);
-        mended.push(if is_trailing { ' ' } else { c });
-        in_string ^= c == '"' && !escaped;
-        escaped = in_string && c == '\\' && !escaped;
-        previous = if c.is_whitespace() { previous } else { c };
+/// `json` with spaces for its comments and trailing commas, so that all else keeps its place.
+pub fn strict(json: &str) -> String {
+    let (mut bytes, mut scanner) =
+        (json.as_bytes().to_vec(), Scanner::new(json, &Default::default()));
+    let (mut follows_value, mut comma) = (false, 0..0);
+    while let Ok(Some(token)) = scanner.scan() {
+        let span = scanner.token_start()..scanner.token_end();
+        if matches!(token, Token::CommentLine(_) | Token::CommentBlock(_)) {
+            bytes[span].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            continue;
+        } else if matches!(token, Token::CloseBrace | Token::CloseBracket) {
+            bytes[comma].fill(b' ');
+        }
+        comma = if follows_value && token == Token::Comma { span } else { 0..0 };
+        follows_value = !matches!(token, Token::OpenBrace | Token::OpenBracket | Token::Comma);
     }
-    mended
+    String::from_utf8(bytes).unwrap_or_else(|_| json.into())
 }
 
-impl<'a> LineIndex<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, breaks: text.match_indices('\n').map(|(at, _)| at).collect() }
-    }
-
-    /// `None` if `part` is not a slice of the text.
-    pub fn line_of(&self, part: &str) -> Option<u32> {
-        let offset = part.as_ptr().addr().checked_sub(self.text.as_ptr().addr())?;
-        (offset < self.text.len())
-            .then(|| self.breaks.partition_point(|&at| at < offset) as u32 + 1)
-    }
+fn as_texts(values: Vec<&RawValue>) -> Vec<&str> {
+    values.into_iter().map(RawValue::get).collect()
 }
 
-struct Object<'a>(Entries<'a>);
+struct Opener {
+    list_key: Option<&'static str>,
+}
 
 #[derive(serde::Deserialize)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl<'de> Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Object(Vec::with_capacity(8)))
-    }
-}
-
-impl<'de> Visitor<'de> for Object<'de> {
-    type Value = Self;
+impl<'de> Visitor<'de> for Opener {
+    type Value = Opened<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
+        f.write_str("records, in { } or [ ]")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((Key(key), value)) = map.next_entry::<_, &RawValue>()? {
-            self.0.push((key, value.get()));
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+        let list = de::Deserialize::deserialize(de::value::SeqAccessDeserializer::new(list))?;
+        Ok(Opened { list: Some(as_texts(list)), ..Opened::default() })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut opened = Opened { fields: Vec::with_capacity(8), ..Opened::default() };
+        while let Some(Key(key)) = map.next_key()? {
+            let Some(list_key) = self.list_key.filter(|&list_key| key == list_key) else {
+                opened.fields.push((key, map.next_value::<&RawValue>()?.get()));
+                continue;
+            };
+            if opened.list.replace(as_texts(map.next_value()?)).is_some() {
+                return Err(de::Error::duplicate_field(list_key));
+            }
         }
-        Ok(self)
+        Ok(opened)
     }
 }

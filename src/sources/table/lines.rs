@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use regex::Regex;
 
-use super::{Context, Record, Tables, json};
+use super::context::Context;
+use super::{Record, Tables, json};
 use crate::model::Origin;
 use crate::sources::{File, ReadError, limits};
 use crate::support::Progress;
@@ -42,10 +43,10 @@ pub fn read<T: Send>(
     };
     tables.whole_names = blocks.whole_names;
     outcome?;
-    if let (false, Some(first)) = (any_readable.into_inner(), blocks.findings.problems.first()) {
+    if let (false, Some(first)) = (any_readable.into_inner(), blocks.ledger.problems.first()) {
         return Err(first.clone().into());
     }
-    tables.findings.absorb(blocks.findings);
+    tables.ledger.absorb(blocks.ledger);
     Ok(values)
 }
 
@@ -61,7 +62,10 @@ fn read_line<T>(
             let mended;
             let parsed = match json::entries(&text) {
                 Err(_) => {
-                    mended = json::without_trailing_commas(&text);
+                    mended = json::strict(&text);
+                    if mended.trim().is_empty() {
+                        return None;
+                    }
                     json::entries(mended.trim_end().trim_end_matches(','))
                 }
                 parsed => parsed,
@@ -100,7 +104,9 @@ fn each_block(
             continue;
         };
         let mut lines = Vec::new();
-        let mut rest = &block[..end];
+        // One line is too little to tell an encoding by. Only a mixed block is judged line by line.
+        let decoded = decode::text(&block[..end]);
+        let mut rest = decoded.as_deref().map_or(&block[..end], str::as_bytes);
         loop {
             let (start, length) = (rest, rest.skip_until(b'\n'));
             let bytes = &start[..length.unwrap_or_default()];

@@ -9,21 +9,22 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::context::Context;
 use super::field::{Field, Value};
-use super::sheet::Row;
-use super::{Context, json};
+use super::row::Row;
+use super::{field_name, json};
 use crate::model::{Flaw, Name, Origin, Severity};
 use crate::support::near_miss;
 
 pub struct Record<'a> {
     context: &'a Context<'a>,
     line: u32,
-    entries: Vec<Entry<'a>>,
+    entries: Vec<GivenField<'a>>,
     /// Problems from this position on are this record's.
     first_problem: usize,
 }
 
-struct Entry<'a> {
+struct GivenField<'a> {
     key: Cow<'a, str>,
     value: Value<'a>,
     was_read: Cell<bool>,
@@ -48,16 +49,13 @@ const OTHER_WORDS: [(&str, &str); 11] = [
 const INNOCENT_WORDS: [&str; 7] =
     ["role", "related", "reason", "religion", "action", "archive", "stage"];
 
-/// The form in which field and column names are compared: `Link only` is `link_only`.
-pub fn field_name(written: &str) -> Cow<'_, str> {
-    if written.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
-        return written.into();
+/// A field that `record` cannot do without.
+pub fn required<'a>(record: &Record<'a>, key: &'a str) -> Option<Field<'a>> {
+    let field = record.get(key);
+    if field.is_none() {
+        record.error(format!("{key:?} is missing here; add it"));
     }
-    let key = written.trim().to_lowercase().replace([' ', '\u{a0}', '-'], "_");
-    match key.strip_prefix("meta.").unwrap_or(&key) {
-        "e_mail" => "email".into(),
-        key => key.to_owned().into(),
-    }
+    field
 }
 
 impl<'a> Record<'a> {
@@ -160,7 +158,7 @@ impl<'a> Record<'a> {
 
     /// What `read` gives, and the first error that it alone reports.
     pub fn attempt<T>(&self, read: impl FnOnce() -> T) -> (T, Flaw) {
-        let first_problem = self.context.findings.borrow().problems.len();
+        let first_problem = self.context.ledger.borrow().problems.len();
         (read(), self.flaw_since(first_problem))
     }
 
@@ -184,7 +182,7 @@ impl<'a> Record<'a> {
             } else if let Some(meant) = entry.meant(guarded) {
                 field.error(format!("is not a field; did you mean {meant:?}?"));
             } else {
-                let ignored = &mut self.context.findings.borrow_mut().ignored;
+                let ignored = &mut self.context.ledger.borrow_mut().ignored;
                 ignored.entry(judged.0.clone()).or_insert_with(|| field.origin());
                 self.context.harmless.borrow_mut().insert(judged);
             }
@@ -203,8 +201,8 @@ impl<'a> Record<'a> {
     }
 
     pub(super) fn nested(context: &'a Context<'a>, line: u32, entries: json::Entries<'a>) -> Self {
-        let entries = entries.into_iter().map(Entry::of_json).collect();
-        Self { context, line, entries, first_problem: context.findings.borrow().problems.len() }
+        let entries = entries.into_iter().map(GivenField::of_json).collect();
+        Self { context, line, entries, first_problem: context.ledger.borrow().problems.len() }
     }
 
     pub(super) fn of_row(context: &'a Context<'a>, keys: &'a [Cow<str>], row: &'a Row) -> Self {
@@ -213,7 +211,8 @@ impl<'a> Record<'a> {
             record.error(why);
         }
         let cells = keys.iter().zip(&row.cells).filter(|(_, cell)| !cell.trim().is_empty());
-        let entry = |(key, cell): (&'a Cow<str>, _)| Entry::new((&**key).into(), Value::Cell(cell));
+        let entry =
+            |(key, cell): (&'a Cow<str>, _)| GivenField::new((&**key).into(), Value::Cell(cell));
         record.entries.extend(cells.map(entry));
         record.with_meta_lifted()
     }
@@ -226,13 +225,13 @@ impl<'a> Record<'a> {
 
     pub(super) fn keyed(mut self, id: Option<&'a str>) -> Self {
         if let Some(id) = id {
-            self.entries.insert(0, Entry::new("id".into(), Value::Text(id)));
+            self.entries.insert(0, GivenField::new("id".into(), Value::Text(id)));
         }
         self
     }
 
     fn flaw_since(&self, first_problem: usize) -> Flaw {
-        let problems = &self.context.findings.borrow().problems[first_problem..];
+        let problems = &self.context.ledger.borrow().problems[first_problem..];
         problems.iter().find(|problem| problem.severity == Severity::Error).cloned().map(Arc::new)
     }
 
@@ -240,13 +239,20 @@ impl<'a> Record<'a> {
         let metas: Vec<_> = self.entries.extract_if(.., |entry| entry.key == "meta").collect();
         for meta in metas.iter().filter(|meta| meta.value != Value::Json("null")) {
             let entries = Field::new(self.context, "meta", meta.value, self.line).object();
-            self.entries.extend(entries.into_iter().flatten().map(Entry::of_json));
+            self.entries.extend(entries.into_iter().flatten().map(GivenField::of_json));
         }
         self
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Field<'a> {
+    /// An object with fields of its own. Its errors are the outer record's too.
+    pub fn record(&self) -> Option<Record<'a>> {
+        Some(Record::nested(self.context, self.line(), self.object()?))
+    }
+}
+
+impl<'a> GivenField<'a> {
     fn new(key: Cow<'a, str>, value: Value<'a>) -> Self {
         Self { key, value, was_read: Cell::new(false) }
     }

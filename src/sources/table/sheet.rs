@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use csv::StringRecord;
 
+use super::row::Row;
 use super::{field_name, workbook};
 use crate::model::{Origin, Problem};
 use crate::sources::File;
@@ -14,13 +15,6 @@ pub struct Sheet {
     pub header: Vec<String>,
     /// Without blank rows.
     pub rows: Vec<Row>,
-}
-
-pub struct Row {
-    pub line: u32,
-    pub cells: StringRecord,
-    /// Why the cells may not line up with the header.
-    pub mistake: Option<String>,
 }
 
 /// How far down a header is looked for, below titles and notes.
@@ -88,17 +82,8 @@ impl Sheet {
     }
 }
 
-impl Row {
-    pub(super) fn empty(line: u32) -> Self {
-        Self { line, cells: StringRecord::new(), mistake: None }
-    }
-
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
-    }
-}
-
-/// Splits at the separator that gives the widest header.
+/// Splits at the separator that gives the widest header. Judging by the rows, as general sniffers
+/// do, goes wrong when every row holds a list such as `hr,legal`.
 fn delimited(
     file: &File,
     find_header: &dyn Fn(&[Row]) -> Option<usize>,

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-use super::sheet::Row;
+use super::row::Row;
 use crate::model::Problem;
 use crate::sources::files::archive;
 use crate::sources::{File, limits};
@@ -14,7 +14,7 @@ type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 /// The first visible worksheet that `is_wanted`, or else the first that holds anything.
 pub fn rows(file: &File, is_wanted: impl Fn(&[Row]) -> bool) -> Result<Vec<Row>, Problem> {
     let bytes = file.bytes()?;
-    archive::checked(&bytes).map_err(|why| file.origin().error(why))?;
+    archive::checked(&bytes).map_err(|why| file.origin().error(why.to_string()))?;
     let read = || {
         let mut workbook = Xlsx::new(Cursor::new(&*bytes))?;
         let mut first = Vec::new();

@@ -8,12 +8,13 @@ use super::edges::retracts;
 use super::lines::{Line, Lines, Pair, pairs};
 use crate::model::facts::{Fact, FactLog};
 use crate::sources::File;
+use crate::support::decode;
 
 const KEYS: [&str; 5] = ["e", "a", "v", "c", "op"];
 
 pub fn looks_like_one(file: &File) -> bool {
     let head = file.head(4096).unwrap_or_default();
-    let head = encoding_rs::UTF_8.decode(&head).0;
+    let head = decode::start(&head);
     let first = Lines::new(&file.name, &head).next();
     first.is_some_and(|line| line.text.starts_with("e=") && line.text.contains(" a="))
 }

@@ -4,7 +4,7 @@ use egui::{Align, Label, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::WIDEST;
 use crate::access::Verdict;
-use crate::model::import::{Gap, ImportReport, SourceReport};
+use crate::model::import::{ImportReport, Omission, SourceReport};
 use crate::support::text::{count, plain_line, thousands};
 use crate::ui::theme::{self, BODY, HEADING, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, caption, id_text, muted, paint_line};
@@ -89,7 +89,7 @@ fn detail(ui: &mut Ui, source: &SourceReport) {
         Label::new(RichText::new(plain_line(&source.coverage())).font(theme::semibold(HEADING)))
             .wrap(),
     );
-    if !source.gaps.is_empty() {
+    if !source.omissions.is_empty() {
         ui.add(
             Label::new(muted(
                 "Unknown is never visible. Fetch these, save them with the rest, and read the sources again.",
@@ -97,8 +97,8 @@ fn detail(ui: &mut Ui, source: &SourceReport) {
             .wrap(),
         );
     }
-    for gap in &source.gaps {
-        widgets::card(ui, |ui| gap_card(ui, gap));
+    for omission in &source.omissions {
+        widgets::card(ui, |ui| omission_card(ui, omission));
     }
     if !source.assumptions.is_empty() {
         ui.add_space(4.0);
@@ -112,22 +112,23 @@ fn detail(ui: &mut Ui, source: &SourceReport) {
     }
 }
 
-fn gap_card(ui: &mut Ui, gap: &Gap) {
+fn omission_card(ui: &mut Ui, omission: &Omission) {
     ui.spacing_mut().item_spacing.y = 2.0;
     let sides = egui::Sides::new().shrink_left().truncate();
     sides.show(
         ui,
-        |ui| ui.label(plain_line(&gap.heading())),
+        |ui| ui.label(plain_line(&omission.heading())),
         |ui| {
             if widgets::icon_button(
                 ui,
                 Icon::Copy,
-                &format!("Copy {}", count(gap.fetch.len(), "request")),
+                &format!("Copy {}", count(omission.fetch.len(), "request")),
             )
             .clicked()
             {
                 ui.ctx().copy_text(
-                    gap.fetch
+                    omission
+                        .fetch
                         .iter()
                         .map(|request| plain_line(request))
                         .collect::<Vec<_>>()
@@ -136,10 +137,10 @@ fn gap_card(ui: &mut Ui, gap: &Gap) {
             }
         },
     );
-    for request in gap.fetch.iter().take(SHOWN_REQUESTS) {
+    for request in omission.fetch.iter().take(SHOWN_REQUESTS) {
         ui.add(Label::new(id_text(request)).truncate());
     }
-    if gap.fetch.len() > SHOWN_REQUESTS {
-        ui.label(muted(format!("and {} more", thousands(gap.fetch.len() - SHOWN_REQUESTS))));
+    if omission.fetch.len() > SHOWN_REQUESTS {
+        ui.label(muted(format!("and {} more", thousands(omission.fetch.len() - SHOWN_REQUESTS))));
     }
 }

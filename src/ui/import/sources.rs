@@ -1,18 +1,19 @@
 //! The first step: what was given, what was recognised, and what was skipped.
 
+use std::path::PathBuf;
+
 use egui::{Rect, Ui};
 use rustc_hash::FxHashSet;
 
-use super::Request;
 use crate::model::import::{ImportReport, Skipped, SourceReport};
 use crate::model::{Problem, Severity};
-use crate::sources::vendors::convert;
 use crate::support::text::count;
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
-use crate::ui::widgets::{self, Icon, PathField, Pick, caption, paint_line};
+use crate::ui::widgets::{self, Icon, PathField, Pick, SaveDialog, caption, paint_line};
 use crate::workspace::Location;
+use crate::workspace::import::{Import, Init};
 
 const ROW: f32 = 40.0;
 const HINT: &str = "Folder, zip, file or postgresql:// address";
@@ -22,10 +23,11 @@ const MOST_CHIPS: usize = 6;
 #[derive(Default)]
 pub struct Sources {
     path: PathField,
+    starter: SaveDialog<Init>,
 }
 
 impl Sources {
-    pub fn welcome(&mut self, ui: &mut Ui, request: &mut Request, cx: &mut Inspector) {
+    pub fn welcome(&mut self, ui: &mut Ui, request: &mut Import, cx: &mut Inspector) {
         let hint = "Drop exports from Google Drive, Microsoft 365, Slack, Confluence, Jira or Salesforce on this window, or a directory, a database, an index dump or plain files. They open as one matrix, with one row a person.";
         widgets::empty_state(ui, Icon::Import, "Import what your company has", hint);
         ui.add_space(6.0);
@@ -35,12 +37,19 @@ impl Sources {
         });
         ui.vertical_centered(|ui| {
             if ui.link("Try it on a fictional company").clicked() {
-                cx.commands.push(Command::Open(std::path::PathBuf::from("demo:exports").into()));
+                cx.commands.push(Command::Open(PathBuf::from("demo:exports").into()));
+            }
+            if ui.link("Write a small knowledge base to edit").clicked() {
+                self.starter.open("kb");
             }
         });
+        let title = "Write a small knowledge base";
+        if let Some(starter) = self.starter.show(ui, title, cx.commands, |folder| Init { folder }) {
+            cx.commands.push(Command::Open(Location::Path(starter.folder.into())));
+        }
     }
 
-    pub fn inputs(&mut self, ui: &mut Ui, request: &mut Request) {
+    pub fn inputs(&mut self, ui: &mut Ui, request: &mut Import) {
         ui.horizontal_wrapped(|ui| {
             self.add_field(ui, request, 350.0);
             let mut remove = |name: &str| {
@@ -53,7 +62,7 @@ impl Sources {
             } else if remove(&count(request.locations.len(), "source")) {
                 request.locations.clear();
             }
-            request.options.server.take_if(|_| remove("PostgreSQL server"));
+            request.server.take_if(|_| remove("PostgreSQL server"));
         });
     }
 
@@ -62,7 +71,7 @@ impl Sources {
         ui: &mut Ui,
         report: &ImportReport,
         problems: &[Problem],
-        request: &mut Request,
+        request: &mut Import,
     ) {
         self.inputs(ui, request);
         let open = report.open_questions().count();
@@ -101,20 +110,29 @@ impl Sources {
         });
     }
 
-    fn add_field(&mut self, ui: &mut Ui, request: &mut Request, width: f32) {
+    fn add_field(&mut self, ui: &mut Ui, request: &mut Import, width: f32) {
         let entered = self.path.show(ui, HINT, width, &[Pick::Folder, Pick::File]);
         let clicked = ui
             .add_enabled_ui(self.path.path().is_some(), |ui| widgets::button(ui, Icon::Plus, "Add"))
             .inner
             .clicked();
-        let Some(path) = self.path.path().filter(|_| entered || clicked) else { return };
-        let typed = std::mem::take(&mut self.path.text);
-        if convert::is_server(typed.trim()) {
-            request.locations.retain(|known| known.path().is_some());
-            request.options.server = Some(typed.trim().into());
-        } else {
-            request.add(path.into());
+        if let Some(path) = self.path.path().filter(|_| entered || clicked) {
+            self.path.text.clear();
+            add(request, path);
         }
+    }
+}
+
+/// A demo is fictional, so it gives way to anything else, and the reverse. A newer server replaces the older.
+pub fn add(request: &mut Import, source: PathBuf) {
+    let mut added = Import::default();
+    if added.add(source).is_ok() {
+        let is_real = |location: &Location| location.path().is_some();
+        let stays =
+            |known: &Location| added.locations.iter().all(|new| is_real(new) && new != known);
+        request.locations.retain(|known| is_real(known) && stays(known));
+        request.locations.extend(added.locations);
+        request.server = added.server.or(request.server.take());
     }
 }
 

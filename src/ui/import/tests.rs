@@ -36,17 +36,30 @@ fn dropped_exports_go_through_coverage_and_people_to_a_saved_knowledge_base() {
     window.click("Undo the choice for slack:U0CY");
     window.click("Join slack:U0CY to cy@larkspur.test");
     window.click("Next");
-    window.fill("New folder", kb.to_str().unwrap());
     window.click("Write");
+    window.fill("Save as", kb.to_str().unwrap());
+    window.click("Save");
     let written = open_folder(&kb);
     assert_eq!(written.kb().find_user("U0CY"), written.kb().find_user("cy@larkspur.test"));
     window.click("Write");
-    assert!(window.pane_text("Import").contains("exists already"));
+    assert!(window.query_by_label("Replace").is_some());
+    window.click("Cancel");
 
     window.click("Show the matrix");
     window.view_as("cy@larkspur.test");
     window.command(Command::Search("senior pay".into()));
     assert!(window.viewers_text().contains("#pay-review"), "{}", window.viewers_text());
+}
+
+#[test]
+fn an_empty_import_is_not_written() {
+    let scratch = tempfile::tempdir().unwrap();
+    std::fs::write(scratch.path().join("files.json"), r#"{"kind": "drive#fileList"}"#).unwrap();
+    let mut window = open("demo:kestrel");
+    window.command(Command::Import(vec![scratch.path().into()]));
+    window.click("4  Save");
+    assert!(window.pane_text("Import").contains("no people and no items"));
+    assert!(window.query_by_label("Write").is_none());
 }
 
 #[test]

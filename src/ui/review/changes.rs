@@ -82,7 +82,10 @@ impl OtherState {
         self.opening.start(ui.ctx(), (), move |progress| {
             let opened = location.as_ref().map(|location| location.open(progress)).transpose();
             Ok(readable(opened)?.and_then(|opened| {
-                let then = (!date.is_empty()).then(|| parse_time(&date)).transpose()?;
+                let then = (!date.is_empty())
+                    .then(|| parse_time(&date))
+                    .transpose()
+                    .map_err(|error| error.to_string())?;
                 let names =
                     location.map(|it| it.to_string()).into_iter().chain(then.map(time::show));
                 let label = names.collect::<Vec<_>>().join(" on ");

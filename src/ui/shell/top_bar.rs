@@ -144,7 +144,7 @@ impl TopBar {
             Ok(_) if days != 0 => commands.push(Command::AsOf(step(now, days))),
             Ok(time) if response.changed() => commands.push(Command::AsOf(Some(time))),
             Err(cause) if response.lost_focus() && !text.trim().is_empty() => {
-                commands.push(Command::Notify(cause))
+                commands.push(Command::Notify(cause.to_string()))
             }
             Err(_) if response.lost_focus() => commands.push(Command::AsOf(None)),
             _ => {}

@@ -13,7 +13,7 @@ use crate::model::assistant::{
 };
 use crate::model::{Name, Origin, Problem, Records, caseless, name, time};
 use crate::sources::ReadError;
-use crate::sources::table::{Field, Record};
+use crate::sources::table::{Field, Record, required};
 use crate::support::near_miss;
 
 /// A row of the sources or domains table. A mistake may have cost it its id.
@@ -83,15 +83,6 @@ pub fn write(draft: &Draft, records: &Records) -> io::Result<()> {
     draft.table("sources", records.guidance.sources.iter().map(source))?;
     draft.table("domains", records.guidance.domains.iter().map(domain))?;
     draft.table("scenarios", records.scenarios.iter().map(scenarios::write))
-}
-
-/// A field that `record` cannot do without.
-fn required<'a>(record: &Record<'a>, key: &'a str) -> Option<Field<'a>> {
-    let field = record.get(key);
-    if field.is_none() {
-        record.error(format!("{key:?} is missing here; add it"));
-    }
-    field
 }
 
 fn authority(record: &Record) -> Option<Authority> {

@@ -3,11 +3,10 @@
 use jiff::Timestamp;
 use serde_json::value::RawValue;
 
-use super::required;
 use crate::model::scenario::{Action, Assertions, Scenario, Sign, Step, Surge};
 use crate::model::{Edit, EditFields, Name};
 use crate::sources::native::write::Object;
-use crate::sources::table::{Field, Record};
+use crate::sources::table::{Field, Record, required};
 use crate::support::near_miss;
 
 const VERBS: [&str; 10] = [

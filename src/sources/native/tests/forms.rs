@@ -67,6 +67,8 @@ fn json_in_every_shape() {
         assert_clean("Docs.JSON", format!("{{\"docs\": {table}}}"));
     }
     assert_clean("docs.jsonl", format!("\u{feff}\r\n{}\r\n\r\n", CLEAN.replace('\n', ",\r\n")));
+    assert_clean("docs.json", format!("// Café\n{}", array.replace(",\n", ", /* next */\n")));
+    assert_clean("docs.jsonl", format!("// Documents\n{CLEAN} // the last"));
     assert_clean("docs.jsonl", utf16(CLEAN));
     assert_clean("docs.jsonl", encoding_rs::WINDOWS_1252.encode(CLEAN).0);
 }
@@ -177,7 +179,7 @@ fn pair_files_in_every_spelling() {
         );
     }
     assert_eq!(read(&[("pairs", "ana pay\nbo pay")]).users.len(), 2);
-    let refusal = try_read(&[("p.txt", "1 7\n2 7\n3 7 9\n")]).unwrap_err();
+    let refusal = try_read(&[("p.txt", "1 7\n2 7\n3 7 9\n")]).unwrap_err().to_string();
     assert!(refusal.starts_with("p.txt:3: a pair file has two fields"), "{refusal}");
 }
 

@@ -82,7 +82,10 @@ fn a_misnamed_table_is_an_error_and_opens_nothing() {
     }
     assert!(!read(&[USERS, ("chunks.jsonl", ""), ("doc.jsonl", "")]).no_docs_table);
     assert!(
-        try_read(&[("user.csv", "id"), DOCS]).unwrap_err().starts_with("user.csv: is not read")
+        try_read(&[("user.csv", "id"), DOCS])
+            .unwrap_err()
+            .to_string()
+            .starts_with("user.csv: is not read")
     );
     assert_eq!(read(&[USERS, DOCS, ("roles.csv", ""), ("problems.json", "")]).problems, []);
 }
@@ -107,9 +110,11 @@ fn a_mistake_in_the_settings_flaws_what_rests_on_it() {
 #[test]
 fn a_file_that_cannot_be_read_ends_the_reading_with_its_place() {
     for (file, start) in [
-        (("docs.json", "[\n{\"id\": \"a\"\n"), "docs.json:3: not valid JSON"),
-        (("docs.json", ""), "docs.json:1: not valid JSON"),
-        (("docs.json", "7"), "docs.json:1: should hold an array"),
+        (("docs.json", "[\n{\"id\": \"a\"\n"), "docs.json:3: the file is cut short"),
+        (("docs.json", ""), "docs.json:1: the file is empty"),
+        (("docs.json", "7"), "docs.json:1: not valid JSON: invalid type"),
+        (("docs.json", "/* one\ntwo */ [\n{\"id\": \"a\"},,]"), "docs.json:3: not valid JSON"),
+        (("docs.json", "{\"id\": \"a\"}\n{\"id\": \"b\"}"), "docs.json:2: not valid JSON"),
         (("docs.jsonl", "id,title\na,b"), "docs.jsonl:1: not a JSON record"),
         (("docs.csv", "name,region\na,id"), "docs.csv:1: has no \"id\" column"),
         (("docs.csv", "id,title\na,\"b\nc,d"), "docs.csv:2: a quote opens"),
@@ -118,18 +123,19 @@ fn a_file_that_cannot_be_read_ends_the_reading_with_its_place() {
         (("kb.json", "{\"format\": 2}"), "kb.json:1: is in format 2"),
         (("groups.json", "[]"), "test: has no docs table"),
     ] {
-        let refusal = try_read(&[USERS, file]).unwrap_err();
+        let refusal = try_read(&[USERS, file]).unwrap_err().to_string();
         assert!(refusal.starts_with(start), "{refusal}");
     }
-    let refusal = try_read(&[USERS, DOCS, ("users.csv", "id")]).unwrap_err();
+    let refusal = try_read(&[USERS, DOCS, ("users.csv", "id")]).unwrap_err().to_string();
     assert!(refusal.contains("users.csv is the users table too"), "{refusal}");
     let damaged = [(USERS.0, USERS.1.as_bytes()), ("docs.csv", b"id\ncaf\xc3\xa9\ncaf\xe9")];
-    assert!(try_read(&damaged).unwrap_err().contains("save it as UTF-8"));
+    assert!(try_read(&damaged).unwrap_err().to_string().contains("save it as UTF-8"));
 }
 
 #[test]
 fn a_line_without_end_is_refused() {
-    let refusal = try_read(&[USERS, ("docs.jsonl", &"x".repeat(65 << 20))]).unwrap_err();
+    let refusal =
+        try_read(&[USERS, ("docs.jsonl", &"x".repeat(65 << 20))]).unwrap_err().to_string();
     assert!(refusal.starts_with("docs.jsonl:1: too large"), "{refusal}");
 }
 

@@ -3,15 +3,14 @@ mod mistakes;
 mod writing;
 
 use crate::model::{KnowledgeBase, Severity};
-use crate::sources::{self, Files};
+use crate::sources::{self, Files, ReadError};
 use crate::support::Progress;
 
 const USERS: (&str, &str) = ("users.jsonl", r#"{"id": "ana"}"#);
 const DOCS: (&str, &str) = ("docs.jsonl", "");
 
-fn try_read(files: &[(&str, impl AsRef<[u8]>)]) -> Result<KnowledgeBase, String> {
-    let records = sources::read(&Files::in_memory(files), &Progress::default());
-    records.map(KnowledgeBase::new).map_err(|error| error.to_string())
+fn try_read(files: &[(&str, impl AsRef<[u8]>)]) -> Result<KnowledgeBase, ReadError> {
+    sources::read(&Files::in_memory(files), &Progress::default()).map(KnowledgeBase::new)
 }
 
 fn read(files: &[(&str, &str)]) -> KnowledgeBase {

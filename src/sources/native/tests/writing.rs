@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::*;
 use crate::sources::native::{IfExists, write};
-use crate::sources::test_helpers::{fixture, fixture_with, import};
+use crate::sources::readers::test_helpers::{fixture, fixture_with, import};
 use crate::testing::{compile, fixture_path, now};
 use crate::view::Snapshot;
 

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use super::Object;
-use crate::sources::table::Form;
+use crate::sources::table::TableFormat;
 use crate::support::Progress;
 use crate::support::atomic::folder_of;
 
@@ -159,7 +159,7 @@ fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
 fn table_of(name: &OsStr) -> String {
     let name = name.to_string_lossy().to_lowercase();
     match name.rsplit_once('.') {
-        Some((table, extension)) if Form::named(extension).is_some() => table.into(),
+        Some((table, extension)) if TableFormat::named(extension).is_some() => table.into(),
         _ => format!("/{name}"),
     }
 }

@@ -8,8 +8,8 @@ use crate::model::{
     Chunk, ChunkChecks, Doc, Grant, Group, Inherit, Mention, NamedRule, Records, Rule, User,
     UserKind,
 };
-use crate::sources::native::settings::CHUNK_CHECKS;
-use crate::sources::native::{FORMAT, assistant};
+use crate::sources::native::assistant;
+use crate::sources::native::settings::{CHUNK_CHECKS, FORMAT};
 
 #[derive(Serialize)]
 #[serde(untagged)]

@@ -1,0 +1,123 @@
+//! Looks up the people and groups that a source names and does not define.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::batch::prefixed;
+use super::{Batch, Role};
+use crate::model::{Group, Name, User};
+use crate::support::text::some_of;
+
+/// What a batch takes from the others.
+#[derive(Default)]
+pub struct Loans {
+    /// Its name for a group, to the id that the group has after the merge.
+    pub groups: FxHashMap<Name, Name>,
+    /// The sources whose deactivations apply to it.
+    pub lenders: BTreeSet<usize>,
+    /// Each of its accounts that another source has, and that account, as (batch, position).
+    pub accounts: Vec<[(usize, usize); 2]>,
+}
+
+/// Names to what they name; `None` where a name fits two.
+type Index = FxHashMap<Name, Option<usize>>;
+
+/// The loans of the batch `at`, which are also noted in it.
+pub fn borrow(at: usize, batches: &mut [Batch]) -> Loans {
+    let loans = find_loans(at, batches);
+    if batches[at].role != Role::Borrower {
+        return loans;
+    }
+    let used = loans.accounts.iter().map(|[_, (source, _)]| source).chain(&loans.lenders);
+    let titles: BTreeSet<_> = used.map(|&source| batches[source].title.clone()).collect();
+    let mut directories = batches.iter().filter(|batch| batch.role == Role::Directory);
+    let cut = directories.find_map(|directory| directory.accounts_cut.clone());
+    let batch = &mut batches[at];
+    if !titles.is_empty() {
+        batch.assume(&format!(
+            "A name that it does not define is the user or group of that name in {}.",
+            some_of(&Vec::from_iter(titles), 5)
+        ));
+    }
+    // Someone whom a cut directory lacks may be on its missing page, and deactivated.
+    let lent: BTreeSet<_> = loans.accounts.iter().map(|&[(_, position), _]| position).collect();
+    for (position, account) in batch.accounts.values_mut().enumerate() {
+        if !account.listed && !lent.contains(&position) {
+            account.flaw = account.flaw.take().or_else(|| cut.clone());
+        }
+    }
+    loans
+}
+
+pub fn account_index(batch: &Batch) -> Index {
+    index(batch.accounts.values().map(|account| {
+        let names = std::iter::once(&account.id).chain(&account.addresses).chain(&account.logins);
+        names.map(|name| User::handle(name))
+    }))
+}
+
+fn index(names_of_each: impl Iterator<Item = impl Iterator<Item = Name>>) -> Index {
+    let mut index = Index::default();
+    for (at, names) in names_of_each.enumerate() {
+        for name in names {
+            let owner = index.entry(name).or_insert(Some(at));
+            *owner = owner.filter(|&owner| owner == at);
+        }
+    }
+    index
+}
+
+/// Finds the accounts and groups that a borrower names and does not define.
+fn find_loans(at: usize, batches: &[Batch]) -> Loans {
+    let (batch, mut loans) = (&batches[at], Loans::default());
+    if batch.role != Role::Borrower {
+        return loans;
+    }
+    let lenders: Vec<_> = (batches.iter().enumerate())
+        .filter(|(_, lender)| lender.role != Role::Borrower)
+        .map(|(source, lender)| {
+            let names = |group: &Group| {
+                [Some(User::handle(&group.id)), group.name.clone()].into_iter().flatten()
+            };
+            (source, [account_index(lender), index(lender.groups.values().map(names))])
+        })
+        .collect();
+    // The directories have the first say; a name that two lenders of a rank know stays unknown.
+    let find = |table: usize, name: &str| {
+        let known_in = |role| -> Vec<_> {
+            let of_rank = lenders.iter().filter(|(source, _)| batches[*source].role == role);
+            of_rank
+                .filter_map(|(source, tables)| {
+                    Some((*source, *tables[table].get(&User::handle(name))?))
+                })
+                .collect()
+        };
+        match [Role::Directory, Role::System]
+            .map(known_in)
+            .into_iter()
+            .find(|found| !found.is_empty())?[..]
+        {
+            [(source, Some(at))] => Some((source, at)),
+            _ => None,
+        }
+    };
+    for (position, account) in
+        batch.accounts.values().enumerate().filter(|(_, account)| !account.listed)
+    {
+        loans.accounts.extend(find(0, &account.id).map(|lent| [(at, position), lent]));
+    }
+    for group in batch.groups.values().filter(|group| !group.complete && group.members.is_empty()) {
+        if let Some((source, position)) = find(1, &group.id) {
+            let lender = &batches[source];
+            loans
+                .groups
+                .insert(group.id.clone(), prefixed(&lender.id, &lender.groups[position].id));
+            loans.lenders.insert(source);
+        }
+    }
+    loans
+        .lenders
+        .extend((0..batches.len()).filter(|&source| batches[source].role == Role::Directory));
+    loans
+}

@@ -1,0 +1,164 @@
+//! Gives each file to a reader, by its content.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::claim::START_BYTES;
+use super::file_names::{folder_name, folder_of, folders_above, subject_of};
+use super::{
+    ATTACHMENT, BODY, Batch, ClaimedFile, FileKind, FileStart, Intake, Outline, mapping, reply,
+};
+use crate::model::{Name, Problem};
+use crate::sources::{File, Files, ReadError};
+use crate::support::{Progress, decode};
+
+pub struct Reader {
+    /// What a file is, judged by its content, if it is this reader's.
+    pub recognises: fn(&FileStart) -> Option<FileKind>,
+    /// For a reply whose content says nothing (empty, broken, an error) and that lies among this
+    /// reader's files: what it is, by its own name or its folder's.
+    pub by_name: &'static [(&'static str, FileKind)],
+    /// The site or tenant that a reply says it is from. Two are never read together.
+    pub site: fn(&Outline) -> Option<Name>,
+    /// Whether it also runs, without any file, when the user names a database server.
+    pub connects: bool,
+    /// An `Err` ends the whole import; one bad file goes to [`Intake::fail`] instead.
+    pub read: fn(&mut Intake) -> Result<Vec<Batch>, ReadError>,
+}
+
+pub struct SortedFiles<'a> {
+    /// By reader.
+    pub claims: Vec<Vec<ClaimedFile<'a>>>,
+    pub mappings: Vec<&'a File>,
+    pub attachments: Vec<&'a File>,
+    /// Each with what is wrong with it, if it is more than foreign.
+    pub unclaimed: Vec<(&'a File, Option<Problem>)>,
+}
+
+enum Recognition {
+    Claimed {
+        reader: usize,
+        kind: FileKind,
+        site: Option<Name>,
+    },
+    Mapping,
+    /// JSON that lists nothing or does not parse, so that only its place can tell whose it is.
+    Mute(Option<Problem>),
+    Foreign,
+}
+
+impl Reader {
+    pub const fn new(
+        recognises: fn(&FileStart) -> Option<FileKind>,
+        read: fn(&mut Intake) -> Result<Vec<Batch>, ReadError>,
+    ) -> Self {
+        Self { recognises, by_name: &[], site: |_| None, connects: false, read }
+    }
+}
+
+pub fn sort<'a>(
+    files: &'a Files,
+    readers: &[Reader],
+    progress: &Progress,
+) -> Result<SortedFiles<'a>, ReadError> {
+    progress.begin("Recognising files", files.all().len())?;
+    let look = |file| progress.advance(1).map(|()| look_at(file, files, readers));
+    let seen: Vec<_> = files.all().par_iter().map(look).collect::<Result<_, _>>()?;
+    refuse_mixed_sites(files, &seen)?;
+
+    // For each folder, the one reader of replies that has files below it; `None` if several have.
+    let mut owners = FxHashMap::default();
+    for (file, seen) in files.all().iter().zip(&seen) {
+        if let &Recognition::Claimed { reader, .. } = seen
+            && !readers[reader].by_name.is_empty()
+        {
+            for folder in folders_above(&file.name) {
+                let owner = owners.entry(folder).or_insert(Some(reader));
+                *owner = owner.filter(|&owner| owner == reader);
+            }
+        }
+    }
+    let by_place = |file: &File| {
+        let reader = folders_above(&file.name).find_map(|folder| owners.get(folder).copied())??;
+        let named = |name: &str| {
+            readers[reader].by_name.iter().find(|(known, _)| name.eq_ignore_ascii_case(known))
+        };
+        let names = [
+            folder_name(&file.name),
+            &subject_of(&file.name).series(),
+            folder_name(folder_of(&file.name)),
+        ];
+        let (_, kind) = names.into_iter().find_map(named)?;
+        Some((reader, *kind))
+    };
+
+    let mut sorted = SortedFiles {
+        claims: vec![Vec::new(); readers.len()],
+        mappings: Vec::new(),
+        attachments: Vec::new(),
+        unclaimed: Vec::new(),
+    };
+    for (file, seen) in files.all().iter().zip(seen) {
+        let is_text = file.name.ends_with(".txt");
+        let mut placed = by_place(file);
+        if let Some((owner, _)) = placed.take_if(|(_, kind)| *kind == ATTACHMENT)
+            && !matches!(seen, Recognition::Claimed { reader, .. } if reader == owner)
+        {
+            sorted.attachments.push(file);
+            continue;
+        }
+        let placed = placed.filter(|_| is_text || matches!(seen, Recognition::Mute(_)));
+        match (placed.filter(|&(_, kind)| is_text == (kind == BODY)), seen) {
+            (Some((reader, kind)), _) | (None, Recognition::Claimed { reader, kind, .. }) => {
+                sorted.claims[reader].push(ClaimedFile { file, kind });
+            }
+            (None, Recognition::Mapping) => sorted.mappings.push(file),
+            (None, Recognition::Mute(problem)) => sorted.unclaimed.push((file, problem)),
+            (None, Recognition::Foreign) => sorted.unclaimed.push((file, None)),
+        }
+    }
+    Ok(sorted)
+}
+
+/// Two sites number their pages and roles alike, so read together they would lend each other rules.
+fn refuse_mixed_sites(files: &Files, seen: &[Recognition]) -> Result<(), Problem> {
+    let mut first_sites = FxHashMap::default();
+    let stranger = |(file, seen): (&File, &'_ Recognition)| {
+        let Recognition::Claimed { reader, site: Some(site), .. } = seen else { return None };
+        let first = first_sites.entry(*reader).or_insert_with(|| site.clone());
+        (first != site).then(|| {
+            file.origin().error(format!(
+                "this is from {site} and other files are from {first}; import one site at a time"
+            ))
+        })
+    };
+    files.all().iter().zip(seen).find_map(stranger).map_or(Ok(()), Err)
+}
+
+fn look_at(file: &File, files: &Files, readers: &[Reader]) -> Recognition {
+    let bytes = match file.head(START_BYTES) {
+        Ok(bytes) => bytes,
+        Err(problem) => return Recognition::Mute(Some(problem)),
+    };
+    let text = decode::start(&bytes);
+    let start = FileStart { file, files, bytes: &bytes, text: &text, json: Outline::of(&text) };
+    if mapping::recognises(&start) {
+        return Recognition::Mapping;
+    }
+    let claim = |(at, reader): (usize, &Reader)| {
+        Some(Recognition::Claimed {
+            reader: at,
+            kind: (reader.recognises)(&start)?,
+            site: (reader.site)(&start.json),
+        })
+    };
+    readers.iter().enumerate().find_map(claim).unwrap_or_else(|| {
+        if !file.name.to_lowercase().ends_with(".json") {
+            return Recognition::Foreign;
+        }
+        match reply::check(file) {
+            Ok(()) if start.json.has_entries() => Recognition::Foreign,
+            checked => Recognition::Mute(checked.err()),
+        }
+    })
+}

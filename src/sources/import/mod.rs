@@ -1,0 +1,104 @@
+//! The framework that reads other systems' exports side by side, and joins them. It has no reader.
+//!
+//! Each file goes to the first [`Reader`] that recognises its content. A reader hands over a
+//! [`Batch`] in its source's own ids; the join makes one person of many accounts, and the merge
+//! renames everything so that sources stay apart.
+
+pub mod access_lists;
+mod batch;
+mod borrow;
+mod claim;
+mod coverage;
+pub mod cycles;
+mod detect;
+pub mod file_names;
+mod intake;
+mod join;
+mod lists;
+pub mod mapping;
+mod merge;
+mod outline;
+mod paging;
+mod reply;
+mod suggest;
+
+use std::sync::Arc;
+
+pub use batch::{Account, Batch, ById, Role, admit, allow, grant, perhaps};
+pub use claim::{ATTACHMENT, BODY, ClaimedFile, FileKind, FileStart, START_BYTES};
+pub use detect::{Reader, sort};
+pub use intake::Intake;
+pub use lists::List;
+pub use outline::Outline;
+pub use paging::Tally;
+pub use reply::{Head, Id, ReplyRecord, Time, or_default, stated};
+
+use super::{Files, ReadError};
+use crate::model::import::{ImportReport, Mapping};
+use crate::model::{Origin, Records};
+use crate::support::Progress;
+use crate::support::text::some_of;
+
+/// What the user adds to the files.
+#[derive(Clone, Default, PartialEq)]
+pub struct Options {
+    /// Laid over the mapping file among the files, if there is one.
+    pub mapping: Mapping,
+    /// A server to connect to. It may hold a password, so it is never stored or shown.
+    pub server: Option<String>,
+}
+
+/// The records of every source in `files`, with an [`ImportReport`].
+pub fn run(
+    files: &Files,
+    readers: &[Reader],
+    options: &Options,
+    progress: &Progress,
+) -> Result<Records, ReadError> {
+    let sorted = detect::sort(files, readers, progress)?;
+    let mut report = ImportReport::default();
+    for file in &sorted.mappings {
+        report.mapping.overlay(mapping::read(file)?);
+    }
+    report.mapping.overlay(options.mapping.clone());
+    let mut intake = Intake::new(files, options.server.as_deref(), report, progress);
+    for file in sorted.attachments {
+        intake.skip(file, "it is an attachment, and only the messages are read");
+    }
+    for (file, problem) in sorted.unclaimed {
+        match problem {
+            Some(problem) => intake.fail(problem),
+            None => intake.skip(file, "it is in no format that Sightline reads"),
+        }
+    }
+    let mut batches = Vec::new();
+    for (reader, claims) in readers.iter().zip(sorted.claims) {
+        if !claims.is_empty() || (reader.connects && options.server.is_some()) {
+            intake.claims = claims;
+            let mut read = (reader.read)(&mut intake)?;
+            read.iter_mut().take(1).for_each(|first| intake.credit(first));
+            batches.extend(read);
+        }
+    }
+    let (mut report, problems) = intake.finish();
+    batches.retain(|batch| !batch.is_empty() || !batch.recognised.is_empty());
+    if batches.is_empty() && report.questions.is_empty() {
+        return Err(nothing_read(files, &report).into());
+    }
+    let mut records = merge::merge(batches, &mut report, progress)?;
+    records.problems.extend(problems);
+    records.import = Some(Arc::new(report));
+    Ok(records)
+}
+
+fn nothing_read(files: &Files, report: &ImportReport) -> crate::model::Problem {
+    let reasons: Vec<_> = report
+        .skipped
+        .iter()
+        .map(|skipped| format!("{} ({})", skipped.file, skipped.why))
+        .collect();
+    let found = if reasons.is_empty() { "it holds no files".into() } else { some_of(&reasons, 3) };
+    Origin::whole(files.name()).error(format!(
+        "nothing here can be read: {found}. A knowledge base needs `users` and `docs` tables, or an export that `sightline import --help` lists"
+    ))
+}

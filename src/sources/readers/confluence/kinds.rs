@@ -1,0 +1,69 @@
+//! The files of an export, and how each is recognised.
+
+use crate::sources::import::file_names::{folder_name, subject_of};
+use crate::sources::import::{FileKind, FileStart};
+
+pub const CONTENT: FileKind = "page list";
+pub const ANCESTORS: FileKind = "ancestor list";
+pub const RESTRICTIONS: FileKind = "restriction";
+pub const SPACES: FileKind = "space list";
+pub const PERMISSIONS: FileKind = "space permission list";
+pub const ASSIGNMENTS: FileKind = "role assignment list";
+pub const ROLES: FileKind = "space role list";
+pub const GROUPS: FileKind = "group list";
+pub const MEMBERS: FileKind = "member list";
+pub const USERS: FileKind = "user list";
+
+const CONTENT_TYPES: [&str; 8] =
+    ["page", "blogpost", "folder", "whiteboard", "database", "embed", "attachment", "comment"];
+
+pub const BY_NAME: &[(&str, FileKind)] = &[
+    ("pages", CONTENT),
+    ("content", CONTENT),
+    ("ancestors", ANCESTORS),
+    ("restrictions", RESTRICTIONS),
+    ("spaces", SPACES),
+    ("permissions", PERMISSIONS),
+    ("role-assignments", ASSIGNMENTS),
+    ("space-roles", ROLES),
+    ("groups", GROUPS),
+    ("members", MEMBERS),
+    ("users", USERS),
+];
+
+pub fn recognises(FileStart { json, file, .. }: &FileStart) -> Option<FileKind> {
+    let is_content = |at: &str| {
+        let is_typed = CONTENT_TYPES.contains(&json.text(&format!("{at}type")));
+        let is_placed = json.has_any(at, &["status", "space", "ancestors"]);
+        json.has_any(at, &["title"]) && (json.has_any(at, &["spaceId"]) || (is_typed && is_placed))
+    };
+    let is_user_list =
+        folder_name(&file.name) != "members" && subject_of(&file.name).series() == "users";
+    Some(match json.text("results[].type") {
+        _ if is_content("results[].") || is_content("") || json.has("results[].ancestors") => {
+            CONTENT
+        }
+        _ if json.has_any(
+            "",
+            &["restrictions.user", "read.restrictions", "results[].restrictions.user"],
+        ) =>
+        {
+            RESTRICTIONS
+        }
+        _ if json.has("results[].principal.principalType") => ASSIGNMENTS,
+        _ if json.has("results[].operation.key") => PERMISSIONS,
+        _ if json.has("results[].spacePermissions") => ROLES,
+        _ if json.has("results[].key") && json.has("results[].name") => SPACES,
+        _ if json.has("results[].accountId") && is_user_list => USERS,
+        _ if json.has("results[].accountId") => MEMBERS,
+        "group" => GROUPS,
+        kind if CONTENT_TYPES.contains(&kind) && json.has("results[].title") => CONTENT,
+        kind if CONTENT_TYPES.contains(&kind) => ANCESTORS,
+        "" if json.text("_links.base").ends_with("/wiki")
+            && json.text("_links.self").ends_with("/group") =>
+        {
+            GROUPS
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,126 @@
+//! Who a page's own restriction lets through.
+
+use serde::Deserialize;
+
+use super::people::{Group, People, User};
+use crate::model::{Grant, Origin, Principal, Rule};
+use crate::sources::import::{Batch, ReplyRecord};
+
+/// The API gives one operation, or both under their names.
+#[derive(Default, Deserialize)]
+pub struct Restriction {
+    operation: Option<String>,
+    restrictions: Option<Subjects>,
+    read: Option<Box<Restriction>>,
+    update: Option<Box<Restriction>>,
+}
+
+/// A list that is absent was not expanded, which is not the same as empty.
+#[derive(Clone, Default, Deserialize)]
+pub struct Subjects {
+    user: Option<Listed<User>>,
+    group: Option<Listed<Group>>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listed<T> {
+    results: Vec<T>,
+    #[serde(default)]
+    start: usize,
+    limit: Option<usize>,
+    size: Option<usize>,
+    total_size: Option<usize>,
+}
+
+pub enum Level {
+    Open,
+    /// With whether these are all.
+    Only(Vec<Rule>, bool),
+    Unknown,
+}
+
+impl ReplyRecord for Restriction {
+    const LIST: &'static str = "results";
+    const ALONE: bool = true;
+}
+
+impl Restriction {
+    fn subjects(&self, operation: &str) -> Option<&Subjects> {
+        let nested = if operation == "read" { &self.read } else { &self.update };
+        let own =
+            self.restrictions.as_ref().filter(|_| self.operation.as_deref() == Some(operation));
+        own.or_else(|| nested.as_ref()?.restrictions.as_ref())
+    }
+}
+
+/// Reads every reply about one page together, since its lists are paged.
+pub fn level(replies: &[(Restriction, Origin)], people: &People, batch: &mut Batch) -> Level {
+    let of = |operation| -> Vec<_> {
+        replies
+            .iter()
+            .filter_map(|(reply, origin)| Some((reply.subjects(operation)?, origin)))
+            .collect()
+    };
+    let (readers, editors) = (of("read"), of("update"));
+    let are_whole = |lists: &[(&Subjects, &Origin)]| {
+        is_whole(lists.iter().filter_map(|(subjects, _)| subjects.user.as_ref()))
+            && is_whole(lists.iter().filter_map(|(subjects, _)| subjects.group.as_ref()))
+    };
+    let mut rules = |lists: &[(&Subjects, &Origin)]| -> Vec<_> {
+        lists.iter().flat_map(|(subjects, origin)| subjects.rules(origin, people, batch)).collect()
+    };
+    let mut allowed = rules(&readers);
+    if allowed.is_empty() {
+        return if are_whole(&readers) { Level::Open } else { Level::Unknown };
+    }
+    // Where viewing is restricted, whoever may edit may view.
+    allowed.extend(rules(&editors));
+    if editors.is_empty() {
+        batch.assume(
+            "Where only a page's read restriction was exported, it also names the page's editors.",
+        );
+    }
+    Level::Only(allowed, are_whole(&readers) && (editors.is_empty() || are_whole(&editors)))
+}
+
+/// Whether the pages join up from the start to one that is the last.
+fn is_whole<'a, T: 'a>(pages: impl Iterator<Item = &'a Listed<T>>) -> bool {
+    let mut pages: Vec<_> = pages.collect();
+    pages.sort_by_key(|page| page.start);
+    let mut reached = 0;
+    for page in pages {
+        let count = page.results.len();
+        if page.start > reached || page.size.is_some_and(|size| size > count) {
+            return false;
+        }
+        reached = reached.max(page.start + count);
+        if page.total_size.map_or(count == 0 || page.limit != Some(count), |total| reached >= total)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+impl Subjects {
+    pub fn rules(&self, origin: &Origin, people: &People, batch: &mut Batch) -> Vec<Rule> {
+        let mut named: Vec<_> = self
+            .user
+            .iter()
+            .flat_map(|list| &list.results)
+            .map(|user| user.principal(origin, batch))
+            .collect();
+        named.extend(
+            self.group
+                .iter()
+                .flat_map(|list| &list.results)
+                .map(|group| people.group(group, origin, batch)),
+        );
+        let rule = |who: Option<Principal>| match who {
+            Some(who) => Rule::Grant(Grant { origin: origin.clone(), ..Grant::from(who) }),
+            None => Rule::Unknown("a permission names somebody without an id".into()),
+        };
+        named.into_iter().map(rule).collect()
+    }
+}

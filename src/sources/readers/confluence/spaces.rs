@@ -1,0 +1,310 @@
+//! Who may view a space: by permission, by role, or anonymously.
+
+use serde::Deserialize;
+use smol_str::format_smolstr;
+
+use super::kinds::{ASSIGNMENTS, PERMISSIONS, ROLES, SPACES};
+use super::people::{MAY_USE_SITE, Operation, People};
+use super::restrictions::Subjects;
+use crate::model::import::{Form, Question};
+use crate::model::{Doc, Grant, Name, Origin, Principal, Rule};
+use crate::sources::import::{
+    Batch, ById, Id, Intake, List, ReplyRecord, admit, allow, grant, perhaps,
+};
+use crate::support::Cancelled;
+
+pub struct Spaces {
+    /// By id, or by key when the id is not known.
+    known: ById<(Space, Origin)>,
+    ids_by_key: ById<Name>,
+    permissions: ById<List<Permission>>,
+    assignments: ById<List<Assignment>>,
+    roles: Option<ById<Role>>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+pub struct Space {
+    pub id: Option<Id>,
+    key: Option<Name>,
+    name: Option<Name>,
+    permissions: Option<Inline>,
+}
+
+/// Version 1 of the API gives a list; version 2 wraps one page of it, which is not relied on.
+#[derive(Clone, Deserialize)]
+#[serde(untagged)]
+enum Inline {
+    Listed(Vec<Permission>),
+    Wrapped {},
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Permission {
+    operation: Option<Operation>,
+    principal: Option<Holder>,
+    subjects: Option<Subjects>,
+    #[serde(default)]
+    anonymous_access: bool,
+    #[serde(default)]
+    unlicensed_access: bool,
+}
+
+#[derive(Clone, Deserialize)]
+struct Holder {
+    #[serde(alias = "principalType")]
+    r#type: Name,
+    #[serde(alias = "principalId")]
+    id: Id,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Assignment {
+    principal: Holder,
+    role_id: Option<Id>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Role {
+    id: Id,
+    name: Option<Name>,
+    space_permissions: Vec<Name>,
+}
+
+macro_rules! results {
+    ($($type:ty),*) => {$(impl ReplyRecord for $type { const LIST: &'static str = "results"; })*};
+}
+
+results!(Space, Permission, Assignment, Role);
+
+/// Turns holders into rules.
+struct Viewers<'a, 'r> {
+    intake: &'a mut Intake<'r>,
+    people: &'a People,
+    batch: &'a mut Batch,
+}
+
+impl Space {
+    pub fn with_id(id: Id) -> Self {
+        Self { id: Some(id), ..Self::default() }
+    }
+}
+
+impl Spaces {
+    pub fn read(intake: &mut Intake) -> Result<Self, Cancelled> {
+        let by_id = |list: List<Role>| {
+            list.entries.into_iter().map(|(role, _)| (role.id.0.clone(), role)).collect()
+        };
+        let mut spaces = Self {
+            known: ById::default(),
+            ids_by_key: ById::default(),
+            permissions: intake.lists(PERMISSIONS)?,
+            assignments: intake.lists(ASSIGNMENTS)?,
+            roles: intake.list(ROLES)?.map(by_id),
+        };
+        for (space, origin) in intake.list(SPACES)?.into_iter().flat_map(|list| list.entries) {
+            spaces.add(space, &origin);
+        }
+        Ok(spaces)
+    }
+
+    /// Gives the id of the space's container.
+    pub fn add(&mut self, space: Space, origin: &Origin) -> Option<Name> {
+        let by_key =
+            || space.key.as_ref().map(|key| self.ids_by_key.get(key).unwrap_or(key).clone());
+        let id = space.id.clone().map(|id| id.0).or_else(by_key)?;
+        self.ids_by_key.extend(space.key.clone().map(|key| (key, id.clone())));
+        let (known, _) =
+            self.known.entry(id.clone()).or_insert_with(|| (Space::default(), origin.clone()));
+        known.key = known.key.take().or(space.key);
+        known.name = known.name.take().or(space.name);
+        known.permissions = known.permissions.take().or(space.permissions);
+        Some(container_id(&id))
+    }
+
+    /// Adds each space as a container, and as a shared rule of the same id.
+    pub fn finish(self, intake: &mut Intake, people: &People, batch: &mut Batch) {
+        let mut viewers = Viewers { intake, people, batch };
+        for (id, (space, origin)) in &self.known {
+            let title = space.name.as_ref().or(space.key.as_ref()).unwrap_or(id);
+            let rule = Rule::Any(self.ways_in(id, space, origin, &mut viewers));
+            let mut doc =
+                Doc { container: true, origin: origin.clone(), ..Doc::new(container_id(id)) };
+            let shared = viewers.batch.share(
+                doc.id.clone(),
+                rule.noted(format!("may view the space {title}")),
+                origin,
+            );
+            doc.content.title = Some(title.clone());
+            admit(&mut doc, vec![shared]);
+            viewers.batch.docs.push(doc);
+        }
+        let lists = self.permissions.iter().map(|(id, list)| (id, &list.origin));
+        for (id, origin) in
+            lists.chain(self.assignments.iter().map(|(id, list)| (id, &list.origin)))
+        {
+            if !self.known.contains_key(id) && !self.ids_by_key.contains_key(id) {
+                let message = format!(
+                    "no exported space has the id or key {id:?}; name this file after its space"
+                );
+                viewers.intake.problems.push(origin.warning(message));
+            }
+        }
+    }
+
+    fn ways_in(
+        &self,
+        id: &Name,
+        space: &Space,
+        origin: &Origin,
+        viewers: &mut Viewers,
+    ) -> Vec<Rule> {
+        let names = || std::iter::once(id).chain(&space.key);
+        let fetched = names().find_map(|name| self.permissions.get(name));
+        let assigned = names().find_map(|name| self.assignments.get(name));
+        let inline = match &space.permissions {
+            Some(Inline::Listed(permissions)) if fetched.is_none() => &permissions[..],
+            _ => &[],
+        };
+        let listed = fetched
+            .into_iter()
+            .flat_map(|list| &list.entries)
+            .map(|(permission, origin)| (permission, origin));
+        let mut ways_in = Vec::new();
+        for (permission, origin) in
+            listed.chain(inline.iter().map(|permission| (permission, origin)))
+        {
+            viewers.by_permission(permission, origin, &mut ways_in);
+        }
+        for (assignment, origin) in assigned.into_iter().flat_map(|list| &list.entries) {
+            let role = assignment.role_id.as_ref().and_then(|id| self.roles.as_ref()?.get(&id.0));
+            let holder = viewers.holder(&assignment.principal, origin);
+            match role {
+                Some(role)
+                    if role
+                        .space_permissions
+                        .iter()
+                        .any(|may| may == "read/space" || may == "read-space") =>
+                {
+                    let title = space.name.as_ref().unwrap_or(id);
+                    ways_in.push(holder.noted(format!(
+                        "{} in the space {title}",
+                        role.name.as_ref().unwrap_or(&role.id.0)
+                    )));
+                }
+                Some(_) => {}
+                None => {
+                    let unknown = viewers
+                        .batch
+                        .missing("a space role was not exported", "GET /wiki/api/v2/space-roles");
+                    ways_in.push(Rule::All(vec![holder, unknown]));
+                }
+            }
+        }
+        let has_entries = !inline.is_empty()
+            || fetched.is_some_and(List::is_trusted)
+            || assigned.is_some_and(List::is_trusted);
+        if !has_entries || fetched.is_some_and(|list| !list.is_whole()) {
+            let request =
+                format!("GET /wiki/api/v2/spaces/{id}/permissions, saved as permissions/{id}.json");
+            ways_in.push(
+                viewers
+                    .batch
+                    .missing("the space's permissions are missing from the export", request),
+            );
+        }
+        if assigned.map_or(self.roles.is_some(), |list| !list.is_whole()) {
+            let request = format!(
+                "GET /wiki/api/v2/spaces/{id}/role-assignments, saved as role-assignments/{id}.json"
+            );
+            ways_in.push(
+                viewers
+                    .batch
+                    .missing("the space's role assignments are missing from the export", request),
+            );
+        }
+        ways_in
+    }
+}
+
+impl Viewers<'_, '_> {
+    fn by_permission(&mut self, permission: &Permission, origin: &Origin, ways_in: &mut Vec<Rule>) {
+        match &permission.operation {
+            Some(operation) if operation.is("read", "space") => {}
+            Some(_) => return,
+            None => {
+                return ways_in.push(Rule::Unknown("a space permission has no operation".into()));
+            }
+        }
+        let before = ways_in.len();
+        ways_in.extend(permission.principal.iter().map(|holder| self.holder(holder, origin)));
+        ways_in.extend(
+            permission
+                .subjects
+                .iter()
+                .flat_map(|subjects| subjects.rules(origin, self.people, self.batch)),
+        );
+        if permission.anonymous_access {
+            ways_in.push(self.anonymous(origin));
+        }
+        if permission.unlicensed_access {
+            ways_in
+                .push(self.batch.unlistable_group("unlicensed service desk users", origin).into());
+        }
+        if ways_in.len() == before {
+            ways_in.push(Rule::Unknown("a space permission does not say whom it is for".into()));
+        }
+    }
+
+    fn holder(&mut self, holder: &Holder, origin: &Origin) -> Rule {
+        let id = holder.id.0.clone();
+        let who = match (
+            holder.r#type.to_lowercase().as_str(),
+            id.to_lowercase().replace('_', "-").as_str(),
+        ) {
+            ("user", _) => {
+                if !self.batch.accounts.contains_key(&id) {
+                    self.batch.assume(MAY_USE_SITE);
+                }
+                Principal::User(id)
+            }
+            ("group", _) => Principal::Group(id),
+            (_, "anonymous-users") => return self.anonymous(origin),
+            (_, "authenticated-users" | "all-licensed-users") => self.people.licensed(self.batch),
+            (_, class) => self.batch.unlistable_group(class, origin),
+        };
+        Rule::Grant(Grant { origin: origin.clone(), ..who.into() })
+    }
+
+    fn anonymous(&mut self, origin: &Origin) -> Rule {
+        let question = Question::new(
+            "confluence.anonymous",
+            "Does the Confluence site allow anonymous access?",
+            Form::OneOf,
+        )
+        .suggest("unknown", "Whether outsiders read spaces with anonymous access stays unknown")
+        .suggest("yes", "Those spaces are open to the internet")
+        .suggest("no", "Those spaces are open to signed-in users only")
+        .or_default("unknown");
+        let world = Rule::Grant(Grant {
+            public: true,
+            ..grant(Principal::Everyone, "anonymous access", origin)
+        });
+        let signed_in = allow(self.people.licensed(self.batch), "anonymous access", origin);
+        match self.intake.ask(question).as_deref() {
+            Some("yes") => world,
+            Some("no") => signed_in,
+            _ => Rule::Any(vec![
+                signed_in,
+                perhaps(world, "the site may or may not allow anonymous access"),
+            ]),
+        }
+    }
+}
+
+/// A space and a page may have the same number.
+fn container_id(space: &str) -> Name {
+    format_smolstr!("space/{space}")
+}

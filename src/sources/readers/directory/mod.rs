@@ -1,0 +1,22 @@
+//! Directories, which give people and groups but no items.
+
+pub mod ldif;
+mod ldif_syntax;
+pub mod scim;
+#[cfg(test)]
+mod tests;
+
+use crate::model::{Mention, Name, Origin, Principal};
+use crate::sources::import::Batch;
+
+/// Membership is often written on both sides, so each is kept once.
+fn drop_repeated_members(batch: &mut Batch) {
+    for group in batch.groups.values_mut() {
+        group.members.sort_by(|a, b| a.who.cmp(&b.who));
+        group.members.dedup_by(|a, b| a.who == b.who);
+    }
+}
+
+fn add_member(batch: &mut Batch, group: &Name, who: Principal, origin: &Origin) {
+    batch.group(group, origin).members.push(Mention { who, origin: origin.clone() });
+}

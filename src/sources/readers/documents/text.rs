@@ -1,0 +1,109 @@
+//! The words in a document. They are for search, and decide nothing about access.
+
+use std::io::BufReader;
+use std::sync::LazyLock;
+
+use quick_xml::events::Event;
+use regex::Regex;
+
+use crate::model::Problem;
+use crate::sources::files::archive;
+use crate::sources::{File, limits};
+
+pub const EXTENSIONS: [&str; 7] = ["md", "markdown", "txt", "html", "htm", "docx", "pdf"];
+
+const NEED_NO_END: &str =
+    "br hr img input link meta area col source wbr p li dt dd tr td th option a";
+
+#[derive(Debug, thiserror::Error)]
+pub enum TextError {
+    #[error(transparent)]
+    Limit(#[from] limits::Exceeded),
+    #[error(transparent)]
+    Archive(#[from] archive::ArchiveError),
+    #[error(transparent)]
+    Html(#[from] html2text::Error),
+    #[error(transparent)]
+    Xml(#[from] quick_xml::Error),
+    #[error(transparent)]
+    Pdf(#[from] pdf_extract::OutputError),
+    #[error("it is no Word document")]
+    NotWord,
+    #[error("it uses a part of PDF that is not supported")]
+    UnsupportedPdf,
+}
+
+pub fn of(file: &File) -> Result<String, Problem> {
+    limits::DOCUMENT.check(file.size(), &file.origin())?;
+    let text = match &*file.extension() {
+        "html" | "htm" => html_text(&file.text()?),
+        "docx" => docx_text(&file.bytes()?),
+        "pdf" => pdf_text(&file.bytes()?),
+        _ => Ok(file.text()?),
+    };
+    text.map_err(|why| file.origin().error(format!("its text cannot be read: {why}")))
+}
+
+pub fn html_text(html: &str) -> Result<String, TextError> {
+    static TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"<(/?)([A-Za-z][^\s<>/]*)[^<>]*>").expect("a valid pattern"));
+    let tags = TAG.captures_iter(html).filter(|tag| {
+        !tag[0].ends_with("/>")
+            && !NEED_NO_END.split(' ').any(|it| it.eq_ignore_ascii_case(&tag[2]))
+    });
+    limits::check_depth(tags.map(|tag| tag[1].is_empty()))?;
+    let plain = html2text::config::with_decorator(html2text::render::TrivialDecorator::new());
+    Ok(plain.raw_mode(true).allow_width_overflow().string_from_read(html.as_bytes(), 10_000)?)
+}
+
+/// The YAML between two `---` lines at the top, and what follows. An unclosed block is an error.
+pub fn front_matter(text: &str) -> Option<Result<(&str, &str), &'static str>> {
+    let text = text.trim_start();
+    if let Some((toml, _)) = text.strip_prefix("+++").and_then(|rest| rest.split_once("+++"))
+        && ["allow", "deny", "confidential"].iter().any(|field| toml.contains(field))
+    {
+        return Some(Err("it is TOML; write it as YAML, between lines of ---"));
+    }
+    let mut lines = text.split_inclusive('\n');
+    let start = lines.next().filter(|line| line.trim_end() == "---")?.len();
+    let mut end = start;
+    for line in lines {
+        if matches!(line.trim_end(), "---" | "...") {
+            return Some(Ok((&text[start..end], &text[end + line.len()..])));
+        }
+        end += line.len();
+    }
+    Some(Err("it is never closed; end it with a line of ---"))
+}
+
+fn docx_text(bytes: &[u8]) -> Result<String, TextError> {
+    let mut archive = archive::checked(bytes)?;
+    let body = archive.by_name("word/document.xml").map_err(|_| TextError::NotWord)?;
+    let mut reader = quick_xml::Reader::from_reader(BufReader::new(body));
+    let (mut text, mut buffer, mut in_run) = (String::new(), Vec::new(), false);
+    loop {
+        match reader.read_event_into(&mut buffer)? {
+            Event::Start(tag) => in_run = tag.name().0 == "w:t",
+            Event::End(tag) => {
+                in_run = false;
+                text.extend((tag.name().0 == "w:p").then_some('\n'));
+            }
+            Event::Empty(tag) if matches!(tag.name().0, "w:tab" | "w:br") => text.push(' '),
+            Event::Text(run) if in_run => text.push_str(&run),
+            Event::GeneralRef(entity) if in_run => {
+                text.push_str(
+                    &quick_xml::escape::unescape(&format!("&{};", &*entity)).unwrap_or_default(),
+                );
+            }
+            Event::Eof => return Ok(text),
+            _ => {}
+        }
+        buffer.clear();
+    }
+}
+
+fn pdf_text(bytes: &[u8]) -> Result<String, TextError> {
+    // The library panics on fonts and streams that it does not know.
+    let text = std::panic::catch_unwind(|| pdf_extract::extract_text_from_mem(bytes));
+    Ok(text.map_err(|_| TextError::UnsupportedPdf)??)
+}

@@ -1,0 +1,200 @@
+//! Users, groups and members from the Admin Directory.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
+
+use super::kinds::{GROUPS, MEMBERS, USERS};
+use crate::model::{Mention, Name, Principal, UserKind, caseless};
+use crate::sources::import::{Account, Batch, Id, Intake, ReplyRecord};
+use crate::support::Cancelled;
+
+const USERS_REQUEST: &str = "GET /admin/directory/v1/users?customer=my_customer";
+
+#[derive(Default)]
+pub struct Directory {
+    /// The domains of the organisation's own accounts.
+    pub domains: FxHashSet<Name>,
+    /// The domains of those accounts' aliases.
+    pub alias_domains: FxHashSet<Name>,
+    /// Whether every account of the organisation is known.
+    pub is_whole: bool,
+    /// A group's id or alias to its address.
+    group_addresses: FxHashMap<Name, Name>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct User {
+    id: Option<Id>,
+    primary_email: Id,
+    name: Option<FullName>,
+    #[serde(default)]
+    aliases: Vec<Name>,
+    #[serde(default)]
+    non_editable_aliases: Vec<Name>,
+    suspended: Option<bool>,
+    #[serde(default)]
+    archived: bool,
+    #[serde(default)]
+    is_guest_user: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FullName {
+    full_name: Option<Name>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Group {
+    id: Option<Id>,
+    email: Id,
+    name: Option<Name>,
+    #[serde(default)]
+    aliases: Vec<Name>,
+    #[serde(default)]
+    non_editable_aliases: Vec<Name>,
+}
+
+#[derive(Deserialize)]
+struct Member {
+    id: Option<Id>,
+    email: Option<Id>,
+    r#type: Name,
+    status: Option<Name>,
+}
+
+impl ReplyRecord for User {
+    const LIST: &'static str = "users";
+    const ID: &'static str = "primaryEmail";
+}
+
+impl ReplyRecord for Group {
+    const LIST: &'static str = "groups";
+}
+
+impl ReplyRecord for Member {
+    const LIST: &'static str = "members";
+}
+
+pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Directory, Cancelled> {
+    let mut directory = Directory::default();
+    let user_addresses = directory.read_users(intake, batch)?;
+    for (group, origin) in intake.list::<Group>(GROUPS)?.into_iter().flat_map(|list| list.entries) {
+        let address = caseless(&group.email.0);
+        batch.group(&address, &origin).name = group.name;
+        let names = group
+            .aliases
+            .into_iter()
+            .chain(group.non_editable_aliases)
+            .chain(group.id.map(|id| id.0));
+        directory.group_addresses.extend(names.map(|name| (caseless(&name), address.clone())));
+    }
+    for (subject, list) in intake.lists::<Member>(MEMBERS)? {
+        let (mut members, mut complete) = (Vec::new(), list.is_whole());
+        for (member, origin) in list.entries {
+            let name = member.email.or(member.id).map(|name| caseless(&name.0));
+            let address = name.as_ref().and_then(|name| {
+                if name.contains('@') { Some(name) } else { user_addresses.get(name) }
+            });
+            let who = match (member.r#type.to_uppercase().as_str(), &name, address) {
+                ("CUSTOMER", ..) => directory.organisation(batch),
+                ("GROUP", Some(name), _) => Principal::Group(directory.group(name)),
+                ("USER" | "EXTERNAL", _, Some(address)) => {
+                    if member.status.is_some_and(|status| status == "SUSPENDED")
+                        && !directory.is_whole
+                    {
+                        batch.account(address, &origin).active = false;
+                    }
+                    Principal::User(address.clone())
+                }
+                _ => {
+                    complete = false;
+                    continue;
+                }
+            };
+            members.push(Mention { who, origin });
+        }
+        let group = batch.group(&directory.group(&subject), &list.origin);
+        group.members.extend(members);
+        group.complete = complete;
+    }
+    Ok(directory)
+}
+
+/// An account of the organisation's own, as opposed to a guest or an outsider.
+pub fn is_own(account: &Account) -> bool {
+    account.listed && account.kind == UserKind::Staff
+}
+
+impl Directory {
+    /// The id of the group that has this address, alias or id.
+    pub fn group(&self, name: &str) -> Name {
+        let name = caseless(name);
+        self.group_addresses.get(&name).cloned().unwrap_or(name)
+    }
+
+    pub fn organisation(&self, batch: &mut Batch) -> Principal {
+        self.require_users(batch);
+        batch.group_of_accounts(
+            "(organisation)",
+            "everyone in the organisation",
+            self.is_whole,
+            is_own,
+        )
+    }
+
+    pub fn require_users(&self, batch: &mut Batch) {
+        if !self.is_whole {
+            batch.missing("the organisation's users are not all known", USERS_REQUEST);
+        }
+    }
+
+    /// Returns each user's address by their directory id.
+    fn read_users(
+        &mut self,
+        intake: &mut Intake,
+        batch: &mut Batch,
+    ) -> Result<FxHashMap<Name, Name>, Cancelled> {
+        let mut addresses = FxHashMap::default();
+        let Some(list) = intake.list::<User>(USERS)? else {
+            batch.assume(
+                "The directory's users were not exported, so nobody is taken to be suspended.",
+            );
+            return Ok(addresses);
+        };
+        self.is_whole = list.cut.is_none();
+        batch.accounts_cut = list.cut;
+        for (user, origin) in list.entries {
+            let address = caseless(&user.primary_email.0);
+            let is_blocked = user.suspended == Some(true) || user.archived;
+            let account = batch.account(&address, &origin);
+            account.add_name(user.name.and_then(|name| name.full_name).as_deref());
+            user.aliases
+                .iter()
+                .chain(&user.non_editable_aliases)
+                .for_each(|alias| account.add_address(alias));
+            account.active &= !is_blocked;
+            if user.is_guest_user {
+                account.kind = UserKind::Guest;
+                batch.assume("Sharing with a domain or the whole organisation does not reach guest accounts.");
+            } else {
+                self.domains.extend(account.domain().map(Name::from));
+                let aliases = account.addresses.iter().skip(1);
+                self.alias_domains
+                    .extend(aliases.filter_map(|it| Some(it.rsplit_once('@')?.1.into())));
+            }
+            if user.suspended.is_none() {
+                batch.assume("A user whose record has no suspended field is active.");
+            } else if is_blocked {
+                batch.assume("Suspended and archived users read nothing, though permissions still name them.");
+            }
+            addresses.extend(user.id.map(|id| (caseless(&id.0), address)));
+        }
+        for (address, problem) in list.flawed {
+            batch.flawed_account(&caseless(&address), &problem);
+        }
+        Ok(addresses)
+    }
+}

@@ -1,0 +1,342 @@
+//! Files, folders and shared drives, and whose list of permissions decides each.
+
+use rustc_hash::FxHashSet;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use smol_str::format_smolstr;
+
+use super::directory::Directory;
+use super::kinds::{DRIVES, FILES, PERMISSIONS};
+use super::permissions::Permission;
+use crate::model::{Content, Doc, Name, Origin, Principal, Rule, caseless};
+use crate::sources::import::{Batch, ById, Id, Intake, List, ReplyRecord, Time, admit, allow};
+use crate::support::Cancelled;
+
+const FOLDER: &str = "application/vnd.google-apps.folder";
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    id: Id,
+    name: Option<Name>,
+    mime_type: Option<String>,
+    #[serde(default)]
+    parents: Vec<Name>,
+    drive_id: Option<Name>,
+    #[serde(default)]
+    owners: Vec<Owner>,
+    #[serde(default)]
+    trashed: bool,
+    modified_time: Option<Time>,
+    web_view_link: Option<Name>,
+    shortcut_details: Option<Shortcut>,
+    inherited_permissions_disabled: Option<bool>,
+    has_augmented_permissions: Option<bool>,
+    #[serde(default)]
+    permission_ids: Vec<IgnoredAny>,
+    #[serde(default)]
+    permissions: Vec<Permission>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Owner {
+    email_address: Option<Name>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Shortcut {
+    target_id: Option<Name>,
+}
+
+#[derive(Deserialize)]
+struct Drive {
+    id: Id,
+    name: Option<Name>,
+    restrictions: Option<Restrictions>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Restrictions {
+    drive_members_only: bool,
+    domain_users_only: bool,
+}
+
+impl ReplyRecord for File {
+    const LIST: &'static str = "files";
+    const ALONE: bool = true;
+}
+
+impl File {
+    fn is_limited(&self) -> bool {
+        self.inherited_permissions_disabled == Some(true)
+    }
+
+    fn is_folder(&self) -> bool {
+        self.mime_type.as_deref() == Some(FOLDER)
+    }
+}
+
+impl ReplyRecord for Drive {
+    const LIST: &'static str = "drives";
+}
+
+struct Tree<'a> {
+    /// Shared drives are here too, as their own top folders.
+    files: ById<(File, Origin)>,
+    lists: ById<List<Permission>>,
+    /// By shared drive, what it demands on top of a grant.
+    conditions: ById<Vec<Rule>>,
+    directory: &'a Directory,
+    /// The folders whose readers another rule refers to.
+    referred: Vec<Name>,
+}
+
+pub fn read(
+    intake: &mut Intake,
+    directory: &Directory,
+    batch: &mut Batch,
+) -> Result<(), Cancelled> {
+    let lists = intake.lists(PERMISSIONS)?;
+    let mut tree = Tree {
+        files: ById::default(),
+        lists,
+        conditions: ById::default(),
+        directory,
+        referred: Vec::new(),
+    };
+    let mut flawed = ById::default();
+    if let Some(list) = intake.list::<File>(FILES)? {
+        list.report_if_cut(
+            batch,
+            "GET /drive/v3/files, every page, until incompleteSearch is false",
+        );
+        tree.files.reserve(list.entries.len());
+        list.entries.into_iter().for_each(|(file, origin)| tree.add(file, origin));
+        flawed.extend(list.flawed);
+    }
+    tree.add_drives(intake.list(DRIVES)?, batch);
+    // A copy in error may be the one that withholds access.
+    tree.files.retain(|id, _| !flawed.contains_key(id));
+    flawed.into_iter().for_each(|(id, problem)| batch.flawed_doc(id, problem));
+
+    intake.progress.begin("Working out Drive permissions", tree.files.len())?;
+    batch.docs.reserve(tree.files.len());
+    for at in 0..tree.files.len() {
+        let doc = tree.doc(at, batch);
+        batch.docs.push(doc);
+        intake.progress.advance(1)?;
+    }
+    let mut shared = FxHashSet::default();
+    while let Some(id) = tree.referred.pop() {
+        if let Some(at) = tree.files.get_index_of(&id).filter(|&at| shared.insert(at)) {
+            let ways_in =
+                tree.ways_in(at, batch).unwrap_or_else(|| vec![tree.inherited(at, batch)]);
+            let (folder, origin) = &tree.files[at];
+            let note = format!("inherited from {}", folder.name.as_ref().unwrap_or(&id));
+            batch.share(id, Rule::Any(ways_in).noted(note), origin);
+        }
+    }
+    for (id, list) in tree.lists.iter().filter(|(id, _)| !tree.files.contains_key(*id)) {
+        intake.problems.push(list.origin.warning(format!(
+            "no exported file or shared drive has the id {id:?}; save a permission list as permissions/<id>.json"
+        )));
+    }
+    Ok(())
+}
+
+impl Tree<'_> {
+    /// Each impersonated user lists a file again; the copy that shows most permissions is kept.
+    fn add(&mut self, file: File, origin: Origin) {
+        let rank = |file: &File| (file.permissions.len(), !file.parents.is_empty());
+        match self.files.get_mut(&file.id.0) {
+            Some(known) if rank(&file) > rank(&known.0) => *known = (file, origin),
+            Some(_) => {}
+            None => drop(self.files.insert(file.id.0.clone(), (file, origin))),
+        }
+    }
+
+    fn add_drives(&mut self, list: Option<List<Drive>>, batch: &mut Batch) {
+        let mut drives = ById::default();
+        for (file, origin) in self.files.values() {
+            if let Some(id) = file.drive_id.as_ref().filter(|&id| !drives.contains_key(id)) {
+                drives.insert(
+                    id.clone(),
+                    (Drive { id: Id(id.clone()), name: None, restrictions: None }, origin.clone()),
+                );
+            }
+        }
+        let is_damaged = list.as_ref().is_some_and(|list| !list.is_whole());
+        drives.extend(
+            list.into_iter()
+                .flat_map(|list| list.entries)
+                .map(|entry| (entry.0.id.0.clone(), entry)),
+        );
+        for (id, (drive, origin)) in drives {
+            let mut conditions = Vec::new();
+            if drive.restrictions.is_none() && is_damaged {
+                conditions.push(batch.missing(
+                    "the shared drive's restrictions could not be read",
+                    "GET /drive/v3/drives?useDomainAdminAccess=true&fields=*",
+                ));
+            } else if drive.restrictions.is_none() {
+                batch.assume("A shared drive whose restrictions were not exported has none.");
+            }
+            let restrictions = drive.restrictions.unwrap_or_default();
+            if restrictions.drive_members_only {
+                conditions.push(self.members(&id, "members only", |_| true, batch));
+            }
+            if restrictions.domain_users_only {
+                let who = self.directory.organisation(batch);
+                conditions.push(allow(who, "the shared drive is closed to outsiders", &origin));
+            }
+            self.conditions.insert(id.clone(), conditions);
+            let top = File {
+                id: drive.id,
+                name: drive.name,
+                mime_type: Some(FOLDER.into()),
+                drive_id: Some(id.clone()),
+                ..File::default()
+            };
+            self.files.insert(id, (top, origin));
+        }
+    }
+
+    fn doc(&mut self, at: usize, batch: &mut Batch) -> Doc {
+        let ways_in = self.ways_in(at, batch);
+        let (file, origin) = &self.files[at];
+        let mut doc = Doc {
+            content: Content {
+                title: file.name.clone(),
+                links: file
+                    .shortcut_details
+                    .iter()
+                    .filter_map(|shortcut| shortcut.target_id.clone())
+                    .collect(),
+                tags: file.trashed.then(|| "trashed".into()).into_iter().collect(),
+                owner: file.owners.first().and_then(|owner| owner.email_address.clone()),
+                url: file.web_view_link.clone(),
+                updated: file.modified_time.map(|time| time.0),
+                ..Content::default()
+            },
+            parent: self.parent(file).cloned(),
+            container: file.is_folder(),
+            origin: origin.clone(),
+            ..Doc::new(file.id.0.clone())
+        };
+        if file.shortcut_details.is_some() {
+            batch.assume("A shortcut grants nothing on its target.");
+        }
+        if let Some(ways_in) = ways_in {
+            let conditions = file.drive_id.as_ref().and_then(|drive| self.conditions.get(drive));
+            match conditions.filter(|conditions| !conditions.is_empty()) {
+                Some(conditions) => admit(
+                    &mut doc,
+                    vec![Rule::All([&[Rule::Any(ways_in)], &conditions[..]].concat())],
+                ),
+                None => admit(&mut doc, ways_in),
+            }
+        }
+        doc
+    }
+
+    /// `None` if the item has exactly its folder's readers.
+    fn ways_in(&mut self, at: usize, batch: &mut Batch) -> Option<Vec<Rule>> {
+        let (file, origin) = &self.files[at];
+        let id = &file.id.0;
+        let list = self.lists.get(id).filter(|list| list.entries.len() >= file.permissions.len());
+        let inline = file
+            .permissions
+            .iter()
+            .filter(|_| list.is_none())
+            .map(|permission| (permission, origin));
+        let fetched = list
+            .into_iter()
+            .flat_map(|list| &list.entries)
+            .map(|(permission, origin)| (permission, origin));
+        let mut ways_in: Vec<_> = inline
+            .chain(fetched)
+            .filter(|(permission, _)| !file.is_limited() || permission.survives_limit())
+            .filter_map(|(permission, origin)| permission.rule(origin, self.directory, batch))
+            .collect();
+        let listed = list.map_or(file.permissions.len(), |list| list.entries.len());
+        // Somebody owns or manages every item, so an empty list is one that was withheld.
+        if listed > 0 && listed >= file.permission_ids.len() && list.is_none_or(List::is_whole) {
+            return Some(ways_in);
+        }
+
+        let has_none_of_its_own =
+            file.drive_id.is_some() && file.has_augmented_permissions == Some(false);
+        let inherits = !file.is_limited() && self.parent(file).is_some();
+        if inherits && file.is_folder() && file.inherited_permissions_disabled.is_none() {
+            batch.assume("A folder whose record has no inheritedPermissionsDisabled field does not have limited access.");
+        }
+        if has_none_of_its_own && inherits {
+            return None;
+        }
+        let owners = file.owners.iter().filter_map(|owner| owner.email_address.as_ref());
+        ways_in
+            .extend(owners.map(|owner| allow(Principal::User(caseless(owner)), "owner", origin)));
+        if let Some(drive) = file.drive_id.as_ref().filter(|&drive| drive != id && !inherits) {
+            // No limited folder shuts out a shared drive's managers.
+            ways_in.push(self.members(drive, "managers", Permission::is_organizer, batch));
+        }
+        if !(has_none_of_its_own && file.is_limited()) {
+            ways_in.push(missing_permissions(id, batch));
+        }
+        if inherits {
+            ways_in.push(self.inherited(at, batch));
+        }
+        Some(ways_in)
+    }
+
+    fn inherited(&mut self, at: usize, batch: &mut Batch) -> Rule {
+        let file = &self.files[at].0;
+        if file.drive_id.is_none() {
+            batch.assume("A My Drive item whose permissions were not exported is open to at least its folder's readers.");
+        }
+        let parent = self.parent(file).cloned();
+        self.referred.extend(parent.clone());
+        parent.map_or(Rule::Any(Vec::new()), Rule::Ref)
+    }
+
+    /// Those of a shared drive's members whom `counts` picks.
+    fn members(
+        &self,
+        drive: &Name,
+        which: &str,
+        counts: fn(&Permission) -> bool,
+        batch: &mut Batch,
+    ) -> Rule {
+        let id = format_smolstr!("{drive}/{which}");
+        batch.shared(&id).unwrap_or_else(|| {
+            let list = self.lists.get(drive);
+            let picked = list
+                .into_iter()
+                .flat_map(|list| &list.entries)
+                .filter(|(permission, _)| counts(permission));
+            let mut ways_in: Vec<_> = picked
+                .filter_map(|(permission, origin)| permission.rule(origin, self.directory, batch))
+                .collect();
+            if !list.is_some_and(List::is_trusted) {
+                ways_in.push(missing_permissions(drive, batch));
+            }
+            let origin = list.map(|list| list.origin.clone()).unwrap_or_default();
+            batch.share(id, Rule::Any(ways_in).noted(format!("shared drive, {which}")), &origin)
+        })
+    }
+
+    /// The top of a My Drive is never listed, so its items have no parent here.
+    fn parent<'f>(&self, file: &'f File) -> Option<&'f Name> {
+        file.parents.iter().find(|&parent| self.files.contains_key(parent))
+    }
+}
+
+fn missing_permissions(id: &str, batch: &mut Batch) -> Rule {
+    batch.missing(
+        "its permissions are missing from the export",
+        format!("GET /drive/v3/files/{id}/permissions?supportsAllDrives=true&fields=*, saved as permissions/{id}.json"),
+    )
+}

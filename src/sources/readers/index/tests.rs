@@ -1,0 +1,103 @@
+use super::*;
+use crate::sources::readers::test_helpers::{
+    assert_reports, fixture, fixture_with, import, readers,
+};
+use crate::testing::real_data;
+
+/// The readers of a dump beside the SCIM directory, where Ana is in `hr` and Cy has no part in it.
+fn served(dump: &str, choices: &[(&str, &str)]) -> Vec<String> {
+    readers(&import(&fixture_with("scim", &[("dump.json", dump)]), choices))
+}
+
+fn dump(text: &str) -> Dump {
+    read_dump(&Files::in_memory(&[("dump.json", text)]), &BTreeMap::new(), &Progress::default())
+        .unwrap()
+}
+
+#[test]
+fn a_connector_matches_exact_strings_and_serves_what_has_no_list() {
+    let snapshot = import(&fixture("elastic"), &[]);
+    assert_eq!(
+        readers(&snapshot),
+        ["bands: ana", "case:", "empty: ana? bo?", "hours: ana bo", "link:"]
+    );
+    assert_reports(&snapshot, "Elastic's guide says");
+}
+
+#[test]
+fn missing_and_empty_lists_mean_what_the_user_says() {
+    let dump = r#"{"result": {"next_page_offset": null, "points": [
+        {"id": 0, "payload": {"text": "a", "metadata": {"groups": ["hr"]}}},
+        {"id": 1, "payload": {"metadata": {"groups": []}}},
+        {"id": 2, "payload": {"metadata": {"groups": null}}},
+        {"id": 3, "payload": {"metadata": {"groups": ["hr"], "groups": []}}},
+        {"id": 4, "payload": {"metadata": {"groups": "alumni, user:cy@kestrel.test"}}}]}}"#;
+    let (open, flawed) = ("1: ana? cy?", "3: ana? cy?");
+    assert_eq!(served(dump, &[]), ["0: ana", open, "2: ana? cy?", flawed, "4: cy"]);
+    let choices = [("qdrant.empty", "nobody"), ("qdrant.missing", "everyone")];
+    assert_eq!(served(dump, &choices)[1..3], ["1:", "2: ana cy"]);
+    let misspelt = [("qdrant.acl", "metadata.grups"), ("qdrant.missing", "everyone")];
+    assert_eq!(served(dump, &misspelt)[1..3], [open, "2: ana? cy?"]);
+}
+
+#[test]
+fn azure_admits_whoever_is_on_any_list() {
+    let dump = r#"{"value": [
+        {"@search.score": 1, "id": "a", "oids": ["u3"], "groups": ["g1"]},
+        {"@search.score": 1, "id": "b", "oids": ["all"], "groups": []},
+        {"@search.score": 1, "id": "c", "oids": ["none"], "groups": []},
+        {"@search.score": 1, "id": "d", "oids": [], "groups": []},
+        {"@search.score": 1, "id": "e", "oids": ["u1"], "rbacScope": "/subscriptions/1"}]}"#;
+    assert_eq!(served(dump, &[]), ["a: ana cy", "b: ana cy", "c:", "d:", "e: ana cy?"]);
+    let not_retrievable = r#"{"value": [{"@search.score": 1, "id": "a", "content": "x"}]}"#;
+    assert_eq!(served(not_retrievable, &[]), ["a: ana? cy?"]);
+}
+
+#[test]
+fn chroma_may_keep_one_flag_for_each_group() {
+    let dump = r#"{"ids": [["a", "b"]], "documents": null, "metadatas": [[{"g_hr": true}, {"g_hr": false}]]}"#;
+    let choices = [("chroma.acl", "metadata.g_*"), ("chroma.empty", "nobody")];
+    assert_eq!(served(dump, &choices), ["a: ana", "b:"]);
+}
+
+#[test]
+fn a_dump_knows_its_sources_and_revisions() {
+    let dump = dump(
+        r#"{"id_": "c1", "text": "One", "metadata": {"groups": ["hr"], "revision": 3}, "relationships": {"1": {"node_id": "pay"}}}
+        {"id_": "c2", "text": "Two", "metadata": {"groups": ["eng"]}, "relationships": {"1": {"node_id": "pay"}}}"#,
+    );
+    let first = &dump.entries[0];
+    assert_eq!(
+        (first.parent.as_deref(), first.content.version.as_deref()),
+        (Some("pay"), Some("3"))
+    );
+    assert_eq!((&*first.content.text, dump.entries.len(), dump.is_whole), ("One", 2, true));
+    assert!(dump.problems[0].message.contains("their access lists differ"));
+}
+
+#[test]
+fn a_dump_that_lacks_pages_says_so() {
+    for text in [
+        r#"{"hits": {"total": {"value": 2}, "hits": [{"_id": "a", "_source": {}}]}}"#,
+        r#"{"points": [{"id": 1, "payload": {}}], "next_page_offset": 0}"#,
+        r#"{"value": [{"@search.score": 1, "id": "a"}], "@search.nextPageParameters": {}}"#,
+        "{\"page_content\": \"a\"}\n{\"page_content\": \"b",
+    ] {
+        let dump = dump(text);
+        assert_eq!((dump.entries.len(), dump.is_whole), (1, false), "{text}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/data"]
+fn every_real_dump_gives_the_same_three_records() {
+    for file in std::fs::read_dir(real_data("replies/indexes")).unwrap() {
+        let files = Files::at(&file.unwrap().path()).unwrap();
+        let dump = read_dump(&files, &BTreeMap::new(), &Progress::default()).unwrap();
+        let first = &dump.entries[0];
+        assert_eq!((dump.entries.len(), dump.is_whole), (3, true), "{}", files.name());
+        assert_eq!(&*first.content.text, "Salary bands for next year.", "{}", files.name());
+        assert_eq!(first.parent.as_deref(), Some("hr/bands.md"), "{}", files.name());
+        assert_eq!(first.access.rule.as_ref().unwrap().parts().len(), 2, "{}", files.name());
+    }
+}

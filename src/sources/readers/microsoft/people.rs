@@ -1,0 +1,270 @@
+//! Entra users and groups, SharePoint's site groups, and the claims that name them.
+
+use rustc_hash::FxHashSet;
+use serde::Deserialize;
+use smol_str::format_smolstr;
+
+use super::kinds::{GROUPS, MEMBERS, OWNERS, SITE_GROUPS, USERS};
+use crate::model::{Mention, Name, Origin, Principal, UserKind, caseless};
+use crate::sources::import::file_names::{folder_name, subject_of};
+use crate::sources::import::{Batch, Id, Intake, ReplyRecord, or_default};
+use crate::support::Cancelled;
+
+#[derive(Default)]
+pub struct Tenant {
+    has_all_users: bool,
+    pub has_all_groups: bool,
+    /// The folder names under `sitegroups`; `""` for site groups saved in no such folder.
+    pub sites: FxHashSet<Name>,
+}
+
+/// A user, a group, or a member that is neither.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Object {
+    id: Id,
+    #[serde(rename = "@odata.type")]
+    kind: Option<Name>,
+    display_name: Option<Name>,
+    mail: Option<Name>,
+    user_principal_name: Option<Name>,
+    #[serde(default, deserialize_with = "or_default")]
+    proxy_addresses: Vec<Name>,
+    account_enabled: Option<bool>,
+    user_type: Option<Name>,
+    department: Option<Name>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct SiteUser {
+    login_name: Name,
+    #[serde(default)]
+    is_site_admin: bool,
+}
+
+impl ReplyRecord for Object {
+    const LIST: &'static str = "value";
+}
+
+impl ReplyRecord for SiteUser {
+    const LIST: &'static str = "value";
+    const ID: &'static str = "LoginName";
+}
+
+pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Tenant, Cancelled> {
+    let mut tenant = Tenant::default();
+    match intake.list::<Object>(USERS)? {
+        Some(list) => {
+            list.entries.iter().for_each(|(user, origin)| user.record_user(origin, batch));
+            list.flawed
+                .iter()
+                .for_each(|(id, problem)| batch.flawed_account(&caseless(id), problem));
+            if list.entries.iter().any(|(user, _)| user.account_enabled.is_none()) {
+                batch.assume("A user whose record has no accountEnabled field may sign in.");
+            }
+            if list.entries.iter().any(|(user, _)| user.user_type.is_none()) {
+                batch.assume("A user whose record has no userType field is a guest only if their login has #EXT# in it.");
+            }
+            tenant.has_all_users = list.cut.is_none();
+            batch.accounts_cut = list.cut;
+        }
+        None => {
+            batch.assume("The tenant's users were not exported, so nobody is taken to be disabled.")
+        }
+    }
+    if let Some(list) = intake.list::<Object>(GROUPS)? {
+        tenant.has_all_groups = list.is_whole();
+        for (group, origin) in list.entries {
+            batch.group(&caseless(&group.id.0), &origin).name = group.display_name;
+        }
+    }
+    for kind in [MEMBERS, OWNERS] {
+        for (subject, list) in intake.lists::<Object>(kind)? {
+            let members: Vec<_> = list
+                .entries
+                .iter()
+                .map(|(member, origin)| member.as_member(origin, batch))
+                .collect();
+            let id = if kind == OWNERS {
+                owners_of(&caseless(&subject), &list.origin, batch)
+            } else {
+                caseless(&subject)
+            };
+            let group = batch.group(&id, &list.origin);
+            group.complete = list.is_whole() && members.iter().all(Result::is_ok);
+            group.members.extend(members.into_iter().flatten().flatten());
+        }
+    }
+    tenant.read_site_groups(intake, batch)?;
+    Ok(tenant)
+}
+
+/// The id of a site group. Its number means something only within its site.
+pub fn site_group(site: &str, number: &str) -> Name {
+    format_smolstr!("(site {site} group {number})")
+}
+
+pub fn site_admins(site: &str) -> Name {
+    format_smolstr!("(site {site} admins)")
+}
+
+fn owners_of(group: &Name, origin: &Origin, batch: &mut Batch) -> Name {
+    let id = format_smolstr!("(owners of {group})");
+    let name = batch
+        .groups
+        .get(group)
+        .and_then(|group| group.name.clone())
+        .unwrap_or_else(|| group.clone());
+    batch.group(&id, origin).name = Some(format_smolstr!("owners of {name}"));
+    id
+}
+
+impl Tenant {
+    /// Everyone in the tenant but its guests.
+    pub fn members(&self, batch: &mut Batch) -> Principal {
+        self.everyone_who("(members)", "everyone except external users", batch, |kind| {
+            kind == UserKind::Staff
+        })
+    }
+
+    pub fn everyone(&self, batch: &mut Batch) -> Principal {
+        self.everyone_who("(everyone)", "everyone in the tenant", batch, |_| true)
+    }
+
+    /// What a SharePoint login name stands for, if it is of a known form.
+    pub fn claim(&self, login: &str, origin: &Origin, batch: &mut Batch) -> Option<Principal> {
+        let login = caseless(login);
+        let (issuer, value) = login.rsplit_once('|')?;
+        Some(match (issuer, value.strip_suffix("_o")) {
+            ("i:0#.f|membership", _) => {
+                Principal::User(value.trim_start_matches("urn%3aspo%3aguest#").into())
+            }
+            ("c:0o.c|federateddirectoryclaimprovider", Some(group)) => {
+                let owners = owners_of(&group.into(), origin, batch);
+                if !batch.groups[&owners].complete {
+                    batch.missing(
+                        "the owners of a group are not all known",
+                        format!("GET /groups/{group}/owners, saved as owners/{group}.json"),
+                    );
+                }
+                Principal::Group(owners)
+            }
+            ("c:0t.c|tenant" | "c:0o.c|federateddirectoryclaimprovider", _) => {
+                Principal::Group(value.into())
+            }
+            ("c:0-.f|rolemanager", _) if value.starts_with("spo-grid-all-users") => {
+                self.members(batch)
+            }
+            ("c:0(.s", _) if value == "true" => {
+                batch.assume("SharePoint's Everyone includes guests, as it does where the tenant allows that.");
+                self.everyone(batch)
+            }
+            _ => return None,
+        })
+    }
+
+    fn everyone_who(
+        &self,
+        id: &str,
+        name: &str,
+        batch: &mut Batch,
+        is_in: fn(UserKind) -> bool,
+    ) -> Principal {
+        if !self.has_all_users {
+            let request =
+                "GET /users?$select=id,displayName,mail,userPrincipalName,accountEnabled,userType";
+            batch.missing("the tenant's users are not all known", request);
+        }
+        batch.group_of_accounts(id, name, self.has_all_users, |account| {
+            account.listed && is_in(account.kind)
+        })
+    }
+
+    fn read_site_groups(
+        &mut self,
+        intake: &mut Intake,
+        batch: &mut Batch,
+    ) -> Result<(), Cancelled> {
+        let site_of = |file: &str| {
+            Some(folder_name(file))
+                .filter(|&folder| folder != "sitegroups")
+                .map(caseless)
+                .unwrap_or_default()
+        };
+        for (id, list) in intake.gather::<SiteUser>(SITE_GROUPS, |file| {
+            site_group(&site_of(file), subject_of(file).id)
+        })? {
+            let site = site_of(list.origin.file.as_deref().unwrap_or_default());
+            let (mut members, mut complete) = (Vec::new(), list.is_whole());
+            for (user, origin) in list
+                .entries
+                .iter()
+                .filter(|(user, _)| !user.login_name.eq_ignore_ascii_case(r"SHAREPOINT\system"))
+            {
+                let member = self
+                    .claim(&user.login_name, origin, batch)
+                    .map(|who| Mention { who, origin: origin.clone() });
+                if user.is_site_admin {
+                    let admins = batch.group(&site_admins(&site), origin);
+                    (admins.name, admins.complete) = (Some("site collection admins".into()), true);
+                    admins.members.extend(member.clone());
+                }
+                complete &= member.is_some();
+                members.extend(member);
+            }
+            let group = batch.group(&id, &list.origin);
+            (group.members, group.complete) = (members, complete);
+            self.sites.insert(site);
+        }
+        Ok(())
+    }
+}
+
+impl Object {
+    fn record_user(&self, origin: &Origin, batch: &mut Batch) {
+        let account = batch.account(&caseless(&self.id.0), origin);
+        let login = self.user_principal_name.as_deref().map(caseless).unwrap_or_default();
+        let has_guest_login = login.contains("#ext#");
+        account.add_name(self.display_name.as_deref());
+        account.add_address(self.mail.as_deref().unwrap_or_default());
+        account.add_address(if has_guest_login { "" } else { &login });
+        for address in self.proxy_addresses.iter().map(|address| caseless(address)) {
+            account.add_address(address.strip_prefix("smtp:").unwrap_or_default());
+        }
+        if has_guest_login {
+            account.logins = vec![login];
+        }
+        if self
+            .user_type
+            .as_ref()
+            .map_or(has_guest_login, |kind| !kind.eq_ignore_ascii_case("member"))
+        {
+            account.kind = UserKind::Guest;
+        }
+        account.departments.extend(self.department.clone());
+        account.active &= self.account_enabled != Some(false);
+    }
+
+    /// `Ok(None)` for a device or the like, and `Err` if it cannot be told what the member is.
+    fn as_member(&self, origin: &Origin, batch: &mut Batch) -> Result<Option<Mention>, ()> {
+        let id = caseless(&self.id.0);
+        let is_user = self.user_principal_name.is_some() || batch.accounts.contains_key(&id);
+        let who =
+            match self.kind.as_deref().map(|kind| kind.trim_start_matches("#microsoft.graph.")) {
+                Some("group") => Principal::Group(id),
+                None if batch.groups.contains_key(&id) => Principal::Group(id),
+                None if !is_user => return Err(()),
+                Some("user") | None => {
+                    // When the list of users is cut short, only a status in this row vouches for it.
+                    let is_vouched = batch.accounts_cut.is_none() || self.account_enabled.is_some();
+                    if !batch.accounts.contains_key(&id) && is_vouched {
+                        self.record_user(origin, batch);
+                    }
+                    Principal::User(id)
+                }
+                Some(_) => return Ok(None),
+            };
+        Ok(Some(Mention { who, origin: origin.clone() }))
+    }
+}

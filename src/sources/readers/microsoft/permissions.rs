@@ -1,0 +1,204 @@
+//! What one permission on a drive item lets somebody read.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::people::{Tenant, site_group};
+use crate::model::{Grant, Name, Origin, Principal, Rule, caseless, time};
+use crate::sources::import::{Batch, Head, Id, ReplyRecord, Time, grant, or_default, perhaps};
+
+/// A link's address is a key to the item, so it is never read.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Permission {
+    #[serde(default, deserialize_with = "or_default")]
+    roles: Vec<Name>,
+    link: Option<Link>,
+    invitation: Option<Identity>,
+    expiration_date_time: Option<Time>,
+    granted_to_v2: Option<IdentitySet>,
+    granted_to_identities_v2: Option<Vec<IdentitySet>>,
+    granted_to: Option<IdentitySet>,
+    granted_to_identities: Option<Vec<IdentitySet>>,
+}
+
+#[derive(Deserialize)]
+struct Link {
+    scope: Option<Name>,
+}
+
+/// One principal, seen several ways.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct IdentitySet {
+    user: Option<Identity>,
+    group: Option<Identity>,
+    site_user: Option<Identity>,
+    site_group: Option<Identity>,
+    application: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Identity {
+    id: Option<Id>,
+    display_name: Option<Name>,
+    email: Option<Name>,
+    login_name: Option<Name>,
+}
+
+/// Where a permission stands.
+pub struct Place<'a> {
+    pub tenant: &'a Tenant,
+    pub site: &'a str,
+    pub origin: &'a Origin,
+}
+
+impl ReplyRecord for Permission {
+    const LIST: &'static str = "value";
+    const ALONE: bool = true;
+
+    fn subject(head: &Head) -> Option<Name> {
+        let context = head["@odata.context"].as_str()?.replace('+', "%2B").replace('=', "%3D");
+        let (decoded, _) = url::form_urlencoded::parse(context.as_bytes()).next()?;
+        Some(decoded.split_once("items('")?.1.split_once("')")?.0.into())
+    }
+}
+
+impl Permission {
+    pub fn rules(&self, place: &Place, batch: &mut Batch) -> Vec<Rule> {
+        let roles: Vec<_> = self.roles.iter().map(|role| caseless(role)).collect();
+        let reads = roles.iter().find(|role| matches!(role.as_str(), "read" | "write" | "owner"));
+        let is_limited = !roles.is_empty()
+            && roles.iter().all(|role| role.replace(' ', "").ends_with("limitedaccess"));
+        let scope = self.link.as_ref().map(|link| link.scope.as_deref());
+        if is_limited || scope == Some(Some("existingAccess")) {
+            return Vec::new();
+        }
+        let role = reads.or(roles.first()).map_or("no role", Name::as_str);
+        // Year 1 is how Graph says "never".
+        let expires = self
+            .expiration_date_time
+            .map(|time| time.0)
+            .filter(|&end| time::date_of(end).year() > 1);
+        let to = |who, note: &str| Grant { expires, ..grant(who, note, place.origin) };
+        let by_link = |who, note| Grant { link_only: true, ..to(who, note) };
+
+        let is_v2 = self.granted_to_v2.is_some() || self.granted_to_identities_v2.is_some();
+        let (one, many) = if is_v2 {
+            (&self.granted_to_v2, &self.granted_to_identities_v2)
+        } else {
+            (&self.granted_to, &self.granted_to_identities)
+        };
+        let note =
+            if scope.is_some() { format!("{role}, named on a sharing link") } else { role.into() };
+        let mut rules = Vec::new();
+        for set in one.iter().chain(many.iter().flatten()) {
+            let (who, is_sure) = set.principal(is_v2, place, batch);
+            rules.extend(who.map(|who| Rule::Grant(to(who, &note))));
+            if !is_sure {
+                rules.push(batch.missing(
+                    "a permission does not say for sure whom it is for",
+                    "the permissions again, with grantedToV2, and GET /groups",
+                ));
+            }
+        }
+        let invited = self.invitation.as_ref().and_then(|invitation| invitation.email.as_deref());
+        let names_nobody = one.is_none() && many.is_none();
+        match (scope, invited) {
+            (Some(Some("anonymous")), _) => rules.push(Rule::Grant(Grant {
+                public: true,
+                ..by_link(Principal::Everyone, "Anyone link")
+            })),
+            (Some(Some("organization")), _) => {
+                batch.assume("An organisation link does not open for guests, and puts an item in the search of only those named on it.");
+                rules.push(Rule::Grant(by_link(place.tenant.members(batch), "organisation link")));
+            }
+            (_, Some(address)) if names_nobody => {
+                rules.push(perhaps(
+                    Rule::Grant(to(Principal::User(caseless(address)), "invited")),
+                    "the invitation has not been redeemed",
+                ));
+            }
+            (Some(Some("users")), _) if !names_nobody => {}
+            (Some(None), _) if !rules.is_empty() => {}
+            (Some(None), _) => rules.push(perhaps(
+                Rule::Grant(by_link(Principal::Everyone, "sharing link")),
+                "a sharing link has no scope",
+            )),
+            (None, _) if !names_nobody => {}
+            _ => rules.push(Rule::Unknown("a permission does not say whom it is for".into())),
+        }
+        match reads {
+            Some(_) => rules,
+            None => vec![perhaps(
+                Rule::Any(rules),
+                "a permission level that Sightline does not know may or may not read",
+            )],
+        }
+    }
+}
+
+impl IdentitySet {
+    /// Who it is, and whether that is the whole story.
+    fn principal(
+        &self,
+        is_v2: bool,
+        place: &Place,
+        batch: &mut Batch,
+    ) -> (Option<Principal>, bool) {
+        let id = |identity: &Option<Identity>| Some(caseless(&identity.as_ref()?.id.as_ref()?.0));
+        let login = self.site_user.as_ref().and_then(|user| user.login_name.as_ref());
+        let claim = login.and_then(|login| place.tenant.claim(login, place.origin, batch));
+        // Only the claim tells a group's owners from its members.
+        if let Some(group @ Principal::Group(_)) = claim {
+            return (Some(group), true);
+        }
+        if let Some(group) = id(&self.group) {
+            return (Some(Principal::Group(group)), true);
+        }
+        if let Some((number, group)) = id(&self.site_group).zip(self.site_group.as_ref()) {
+            return (Some(group.as_site_group(&number, place, batch)), true);
+        }
+        let (user, details) = (id(&self.user), self.user.as_ref().or(self.site_user.as_ref()));
+        let address = details.and_then(|user| user.email.as_deref()).map(caseless);
+        match user {
+            // The older fields put groups under `user` too.
+            Some(id) if batch.groups.contains_key(&id) => {
+                batch.assume("A group that only the older grantedTo field names stands for its members, not for its owners alone.");
+                (Some(Principal::Group(id)), true)
+            }
+            Some(id) => {
+                let is_sure = is_v2 || place.tenant.has_all_groups;
+                let account = batch.mention(&id, place.origin);
+                account.add_name(details.and_then(|user| user.display_name.as_deref()));
+                if !account.listed {
+                    account.add_address(address.as_deref().unwrap_or_default());
+                }
+                (Some(Principal::User(id)), is_sure || account.listed)
+            }
+            None => {
+                let who =
+                    claim.or(address.filter(|address| !address.is_empty()).map(Principal::User));
+                let is_sure = if who.is_some() { is_v2 } else { self.application.is_some() };
+                (who, is_sure)
+            }
+        }
+    }
+}
+
+impl Identity {
+    fn as_site_group(&self, number: &str, place: &Place, batch: &mut Batch) -> Principal {
+        let id = site_group(place.site, number);
+        let group = batch.group(&id, place.origin);
+        group.name = group.name.take().or_else(|| self.display_name.clone());
+        if !group.complete {
+            let request = format!(
+                "GET <site>/_api/web/sitegroups/getbyid({number})/users, saved as sitegroups/{}/{number}.json",
+                place.site
+            );
+            batch.missing("the members of a SharePoint site group are not all known", request);
+        }
+        Principal::Group(id)
+    }
+}

@@ -1,0 +1,191 @@
+//! What holds for every record of an object: who may read it at all, who sees all, its defaults.
+
+use rustc_hash::FxHashMap;
+use smol_str::format_smolstr;
+
+use super::groups::{Groups, Set, lacking};
+use super::tables::{
+    ASSIGNMENTS, ENTITIES, Export, OBJECT_PERMISSIONS, ORGANIZATION, Row, SETS, USERS,
+};
+use crate::model::{Mention, Origin, Principal, Rule};
+use crate::sources::import::{Batch, allow};
+
+pub struct Object {
+    /// The Read permission on the object, unless it is assumed.
+    pub may_read: Option<Rule>,
+    /// View All, and the defaults that are open.
+    pub sees_all: Vec<Rule>,
+    /// The users for whom the parent record decides.
+    pub follow_parent: Vec<Rule>,
+    /// Whether Salesforce keeps share rows for it.
+    pub has_shares: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sharing {
+    Closed,
+    Open,
+    ByParent,
+    Unknown,
+}
+
+pub struct Objects<'a> {
+    export: &'a Export,
+    sets: FxHashMap<&'a str, &'a Row>,
+    /// By permission set or profile.
+    holders: FxHashMap<&'a str, Vec<Mention>>,
+}
+
+impl<'a> Objects<'a> {
+    pub fn new(export: &'a Export) -> Self {
+        let mut holders = FxHashMap::<_, Vec<_>>::default();
+        for (kind, user, held) in
+            [(ASSIGNMENTS, "assigneeid", "permissionsetid"), (USERS, "id", "profileid")]
+        {
+            for (row, (user, held)) in
+                export.rows(kind).filter_map(|row| Some((row, row.key(user).zip(row.key(held))?)))
+            {
+                holders.entry(held).or_default().push(Mention {
+                    who: Principal::User(user.into()),
+                    origin: row.origin.clone(),
+                });
+            }
+        }
+        Self {
+            export,
+            sets: export.rows(SETS).filter_map(|row| Some((row.key("id")?, row))).collect(),
+            holders,
+        }
+    }
+
+    pub fn object(&self, name: &str, groups: &mut Groups<'a>, batch: &mut Batch) -> Object {
+        let (may_read, mut sees_all) = self.permissions(name, batch);
+        let (mut follow_parent, mut has_shares) = (Vec::new(), false);
+        let has_portal =
+            batch.accounts.values().any(|account| account.kind == crate::model::UserKind::External);
+        for (users, column) in
+            [(Set::Internal, "internalsharingmodel"), (Set::Portal, "externalsharingmodel")]
+        {
+            if users == Set::Portal && !has_portal {
+                continue;
+            }
+            let (model, origin) = self.default_of(name, column).unwrap_or_default();
+            let users = allow(
+                groups.principal(users),
+                format_smolstr!("organisation-wide default {model}").trim(),
+                &origin,
+            );
+            let sharing = Sharing::of(model);
+            has_shares |= matches!(sharing, Sharing::Closed | Sharing::Unknown);
+            match sharing {
+                Sharing::Closed => {}
+                Sharing::Open => sees_all.push(users),
+                Sharing::ByParent => follow_parent.push(users),
+                Sharing::Unknown => sees_all.push(Rule::All(vec![users, lacking(ENTITIES, batch)])),
+            }
+        }
+        if name.ends_with("__c") {
+            batch.assume(
+                "Custom objects grant access using hierarchies, and have no restriction rules.",
+            );
+        }
+        let mut share = |what: &str, rule| {
+            batch.share(format_smolstr!("{name}/{what}"), rule, &Origin::default())
+        };
+        Object {
+            may_read: may_read.map(|rule| share("read", rule)),
+            sees_all: vec![share("all", Rule::Any(sees_all))],
+            follow_parent,
+            has_shares,
+        }
+    }
+
+    fn default_of(&self, object: &str, column: &str) -> Option<(&'a str, Origin)> {
+        let is_about = |row: &&Row| {
+            row.text("qualifiedapiname").is_some_and(|name| name.eq_ignore_ascii_case(object))
+        };
+        let defined = self
+            .export
+            .rows(ENTITIES)
+            .find(is_about)
+            .and_then(|row| Some((row.text(column)?, row.origin.clone())));
+        defined.or_else(|| {
+            let row =
+                self.export.rows(ORGANIZATION).next().filter(|_| column.starts_with("internal"))?;
+            Some((
+                row.text(&format!("default{}access", object.to_lowercase()))?,
+                row.origin.clone(),
+            ))
+        })
+    }
+
+    /// Who has Read on the object, and who has View All.
+    fn permissions(&self, object: &str, batch: &mut Batch) -> (Option<Rule>, Vec<Rule>) {
+        let has = |row: &Row, flag| row.flag(flag) == Some(true);
+        let admins = self.export.rows(SETS).filter(|set| {
+            has(set, "permissionsviewalldata") || has(set, "permissionsmodifyalldata")
+        });
+        let mut sees_all: Vec<_> = admins
+            .filter_map(|set| Some(self.held(set.key("id")?, "View All Data", &set.origin, batch)))
+            .collect();
+        let mut may_read = sees_all.clone();
+        if self.export.tables(OBJECT_PERMISSIONS).is_empty() {
+            batch.assume("Object permissions were not exported, so every user is taken to have Read, and admins with View All may be missing.");
+            return (None, sees_all);
+        }
+        let is_about = |row: &&Row| {
+            row.text("sobjecttype").is_some_and(|name| name.eq_ignore_ascii_case(object))
+        };
+        let rows: Vec<_> = self.export.rows(OBJECT_PERMISSIONS).filter(is_about).collect();
+        for (row, set) in rows.iter().filter_map(|row| Some((row, row.key("parentid")?))) {
+            if has(row, "permissionsread") {
+                may_read.push(self.held(set, &format!("Read on {object}"), &row.origin, batch));
+            }
+            if has(row, "permissionsviewallrecords") {
+                sees_all.push(self.held(set, &format!("View All on {object}"), &row.origin, batch));
+            }
+        }
+        let lacks = [OBJECT_PERMISSIONS, SETS].into_iter().find(|kind| !self.export.is_whole(kind));
+        let lacks_column = |kind, column| self.export.lacks_column(kind, column).then_some(kind);
+        let lacks = lacks
+            .or(rows.is_empty().then_some(OBJECT_PERMISSIONS))
+            .or(lacks_column(SETS, "permissionsviewalldata"));
+        may_read.extend(lacks.map(|table| lacking(table, batch)));
+        let lacks = lacks.or(lacks_column(OBJECT_PERMISSIONS, "permissionsviewallrecords"));
+        sees_all.extend(lacks.map(|table| lacking(table, batch)));
+        (Some(Rule::Any(may_read)), sees_all)
+    }
+
+    /// The users who have a permission set, or the profile that owns it.
+    fn held(&self, set: &str, note: &str, origin: &Origin, batch: &mut Batch) -> Rule {
+        let id = format_smolstr!("(permission set {set})");
+        if !batch.groups.contains_key(&id) {
+            let (row, complete) = (self.sets.get(set), self.export.is_whole(ASSIGNMENTS));
+            if !complete {
+                lacking(ASSIGNMENTS, batch);
+            }
+            let group = batch.group(&id, origin);
+            let keys = std::iter::once(set).chain(row.and_then(|row| row.key("profileid")));
+            group.members =
+                keys.filter_map(|key| self.holders.get(key)).flatten().cloned().collect();
+            group.name = Some(format_smolstr!(
+                "permission set {}",
+                row.and_then(|row| row.text("label").or(row.text("name"))).unwrap_or(set)
+            ));
+            group.complete = complete;
+        }
+        allow(Principal::Group(id), note, origin)
+    }
+}
+
+impl Sharing {
+    fn of(model: &str) -> Self {
+        match model {
+            "Private" | "None" => Self::Closed,
+            "Read" | "ReadWrite" | "Edit" | "ReadEditTransfer" | "ReadWriteTransfer" | "All"
+            | "FullAccess" => Self::Open,
+            "ControlledByParent" => Self::ByParent,
+            _ => Self::Unknown,
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Channels and direct messages. Which list names one decides whether it is private.
+
+use serde::Deserialize;
+use smol_str::format_smolstr;
+
+use super::kinds::CHANNELS;
+use super::messages::{Folders, without_tokens};
+use super::users::Workspaces;
+use crate::model::{Doc, Mention, Name, Origin, Principal, Rule};
+use crate::sources::import::file_names::{folder_of, stem};
+use crate::sources::import::{
+    Batch, ById, Id, Intake, ReplyRecord, admit, allow, or_default, perhaps,
+};
+use crate::support::Cancelled;
+use crate::support::text::some_of;
+
+#[derive(Deserialize)]
+struct Channel {
+    id: Id,
+    name: Option<Name>,
+    #[serde(default, deserialize_with = "or_default")]
+    members: Vec<Name>,
+    #[serde(default)]
+    is_private: bool,
+    /// The older name for a private channel.
+    #[serde(default)]
+    is_group: bool,
+    #[serde(default)]
+    is_im: bool,
+    #[serde(default)]
+    is_mpim: bool,
+    #[serde(default)]
+    is_archived: bool,
+    #[serde(default, deserialize_with = "or_default")]
+    shared_team_ids: Vec<Name>,
+    topic: Option<Remark>,
+    purpose: Option<Remark>,
+}
+
+#[derive(Deserialize)]
+struct Remark {
+    value: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Privacy {
+    Public,
+    Private,
+    Direct,
+    Unknown,
+}
+
+impl ReplyRecord for Channel {
+    const LIST: &'static str = "channels";
+}
+
+pub fn read(
+    intake: &mut Intake,
+    workspaces: &Workspaces,
+    batch: &mut Batch,
+) -> Result<Folders, Cancelled> {
+    let mut lists: Vec<_> =
+        intake.gather::<Channel>(CHANNELS, |file| file.into())?.into_iter().collect();
+    // If two lists name a conversation, the private one is believed.
+    lists.sort_by_key(|(file, _)| stem(file) == "channels");
+    let (mut folders, mut positions) = (Folders::default(), ById::default());
+    for (file, list) in lists {
+        list.report_if_cut(batch, &file);
+        let root = folder_of(&file);
+        for (channel, origin) in &list.entries {
+            let at = *positions.entry(channel.id.0.clone()).or_insert_with(|| {
+                let doc = channel.doc(&file, origin, workspaces, batch);
+                batch.docs.push(doc);
+                batch.docs.len() - 1
+            });
+            for name in channel.name.iter().chain([&channel.id.0]) {
+                let folder = crate::model::name(format!("{root}/{name}").trim_start_matches('/'));
+                let owner = folders.entry(folder).or_insert(Some(at));
+                *owner = owner.filter(|&owner| owner == at);
+            }
+        }
+        list.flawed.into_iter().for_each(|(id, problem)| batch.flawed_doc(id, problem));
+    }
+    Ok(folders)
+}
+
+impl Channel {
+    fn doc(&self, file: &str, origin: &Origin, workspaces: &Workspaces, batch: &mut Batch) -> Doc {
+        let (id, privacy) = (&self.id.0, self.privacy(stem(file)));
+        let title = match (&self.name, privacy) {
+            (_, Privacy::Direct) | (None, _) => {
+                let name = |id| {
+                    batch.accounts.get(id).and_then(|account| account.name.as_ref()).unwrap_or(id)
+                };
+                format_smolstr!(
+                    "Direct messages: {}",
+                    some_of(&self.members.iter().map(name).collect::<Vec<_>>(), 4)
+                )
+            }
+            (Some(name), _) => format_smolstr!("#{name}"),
+        };
+        let mut ways_in = Vec::new();
+        if privacy != Privacy::Public || !self.members.is_empty() {
+            let group = batch.group(id, origin);
+            let member =
+                |id: &Name| Mention { who: Principal::User(id.clone()), origin: origin.clone() };
+            group.name = Some(if privacy == Privacy::Direct {
+                "the participants".into()
+            } else {
+                format_smolstr!("members of {title}")
+            });
+            group.members = self.members.iter().map(member).collect();
+            group.complete = !self.members.is_empty();
+            let note = match privacy {
+                Privacy::Private => "private channel",
+                Privacy::Direct => "direct message",
+                Privacy::Public | Privacy::Unknown => "joined the channel",
+            };
+            ways_in.push(allow(Principal::Group(id.clone()), note, origin));
+        }
+        let mut public =
+            || workspaces.public(folder_of(file), &self.shared_team_ids, origin, batch);
+        match privacy {
+            Privacy::Public => ways_in.extend(public()),
+            Privacy::Unknown => ways_in.push(perhaps(
+                Rule::Any(public()),
+                "its list is not named channels.json or groups.json",
+            )),
+            Privacy::Private | Privacy::Direct => batch.assume(
+                "Admins and owners do not read private conversations that they are not in.",
+            ),
+        }
+        let mut doc = Doc { origin: origin.clone(), ..Doc::new(id.clone()) };
+        let remarks = [&self.topic, &self.purpose]
+            .into_iter()
+            .flatten()
+            .filter_map(|remark| remark.value.as_deref());
+        doc.content.text = without_tokens(remarks.collect::<Vec<_>>().join("\n").trim()).into();
+        doc.content.title = Some(title);
+        doc.content.url = Some(format_smolstr!("https://app.slack.com/archives/{id}"));
+        doc.content.tags.extend(self.is_archived.then(|| "archived".into()));
+        admit(&mut doc, ways_in);
+        doc
+    }
+
+    fn privacy(&self, list: &str) -> Privacy {
+        match list {
+            _ if self.is_im || self.is_mpim => Privacy::Direct,
+            "dms" | "mpims" => Privacy::Direct,
+            _ if self.is_private || self.is_group => Privacy::Private,
+            "groups" => Privacy::Private,
+            "channels" => Privacy::Public,
+            _ => Privacy::Unknown,
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Slack workspace exports. A channel is an item, and each thread in it is another.
+
+mod channels;
+mod kinds;
+mod messages;
+mod users;
+
+use crate::sources::ReadError;
+use crate::sources::import::{Batch, Intake, Reader, Role};
+
+pub const READER: Reader =
+    Reader { by_name: kinds::BY_NAME, ..Reader::new(kinds::recognises, read) };
+
+fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
+    let mut batch = Batch::new("slack", "Slack", Role::System);
+    batch.members_request = Some("conversations.members?channel={}");
+    let workspaces = users::read(intake, &mut batch)?;
+    let folders = channels::read(intake, &workspaces, &mut batch)?;
+    messages::read(intake, folders, &mut batch)?;
+    Ok(vec![batch])
+}

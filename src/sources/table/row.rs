@@ -1,0 +1,20 @@
+//! One row of a sheet.
+
+use csv::StringRecord;
+
+pub struct Row {
+    pub line: u32,
+    pub cells: StringRecord,
+    /// Why the cells may not line up with the header.
+    pub mistake: Option<String>,
+}
+
+impl Row {
+    pub(super) fn empty(line: u32) -> Self {
+        Self { line, cells: StringRecord::new(), mistake: None }
+    }
+
+    pub(super) fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+    }
+}
