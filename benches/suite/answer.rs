@@ -1,12 +1,12 @@
 //! What the answer cache saves, on a generated company.
 
 use super::{report, timed};
-use crate::answer::{Asker, Assistant, Request};
+use crate::answer::{Asker, Assistant, UserQuestion};
 use crate::demo::Company;
 use crate::model::UserIx;
 use crate::support::Progress;
 use crate::support::text::thousands;
-use crate::view::Snapshot;
+use crate::view::{Snapshot, World};
 
 const QUESTIONS: usize = 200;
 
@@ -19,12 +19,13 @@ pub fn run() {
 fn measure(docs: usize) -> anyhow::Result<()> {
     let progress = Progress::default();
     let snapshot = Snapshot::new(Company::new(docs / 20, docs, 1).records(&progress)?, &progress)?;
-    let askers = (0..20).map(|user| Asker::of(&snapshot, UserIx(user), snapshot.now(None)));
+    let askers = (0..20)
+        .map(|user| Asker::of(&World::new(snapshot.clone(), snapshot.now(None)), UserIx(user)));
     let asker = askers.max_by_key(|asker| asker.view.mask().len()).expect("there are users");
     asker.view.prepare_search(&progress)?;
     let titles: std::collections::BTreeSet<_> =
         asker.view.passages().map(|passage| passage.title).collect();
-    let requests: Vec<_> = titles.into_iter().take(QUESTIONS).map(Request::new).collect();
+    let requests: Vec<_> = titles.into_iter().take(QUESTIONS).map(UserQuestion::new).collect();
 
     let (mut misses, mut hits) = (Vec::new(), Vec::new());
     for _ in 0..5 {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{best_of, report};
-use crate::answer::{self, Asker, Request};
+use crate::answer::{self, Asker, UserQuestion};
 use crate::lab::generate::Options;
 use crate::lab::probe::{Plan, Test, Trace};
 use crate::lab::{Abilities, Pipeline};
@@ -21,7 +21,7 @@ pub fn run() {
 
     // A new world each time, so that no mask is left over from the run before.
     let generate = || {
-        let plan = Plan::empty(&World::new(snapshot.clone(), now), Request::DEFAULT_K);
+        let plan = Plan::empty(&World::new(snapshot.clone(), now), UserQuestion::DEFAULT_K);
         let options = Options { limit: 5_000, ..Options::default() };
         plan.with_generated(&options, Abilities::BUILT_IN, &progress).unwrap()
     };
@@ -32,13 +32,14 @@ pub fn run() {
     });
 
     let questions = generate().cases.into_iter().filter_map(|case| match case.test {
-        Test::Ask(asking) => Some((asking.user, Request::new(&*asking.text))),
+        Test::Ask(asking) => Some((asking.user, UserQuestion::new(&*asking.text))),
         _ => None,
     });
     let questions: Vec<_> = questions.collect();
     let asked = best_of(3, || {
         for (user, request) in &questions {
-            answer::ask(&Asker::of(&snapshot, *user, now), request, &progress).unwrap();
+            answer::ask(&Asker::of(&World::new(snapshot.clone(), now), *user), request, &progress)
+                .unwrap();
         }
     });
     let what =

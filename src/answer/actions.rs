@@ -1,7 +1,11 @@
 //! Grants, and the simulated tools behind the gate. Nothing real is executed.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::Serialize;
 
+use super::UserQuestion;
 use super::gate::{self, Decision, ToolCall};
 use super::route::Intent;
 use crate::model::assistant::ToolGrant;
@@ -25,17 +29,32 @@ pub enum Release {
     Publish,
 }
 
-/// Reading the visible items that the user named by id, and drafting if they asked for a draft.
-pub fn grant_for(view: &Subset, request: &str, intent: Intent) -> ToolGrant {
-    let words =
-        request.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
-    let named = words.filter(|word| view.passage(word).is_some()).map(String::from);
-    let mut grant = ToolGrant { operations: vec!["read".into()], resources: named.collect() };
+/// The visible items and the tools that the user named, reading, and drafting if they asked for it.
+pub fn grant_for(view: &Subset, request: &UserQuestion, intent: Intent) -> ToolGrant {
+    let is_item = |name: &String| view.passage(name).is_some();
+    let named = names(&request.question, |name| is_item(name) || request.tools.contains(name));
+    let implied = Some("read".to_owned()).filter(|read| !request.tools.contains(read));
+    let tools = request.tools.iter().filter(|tool| named.contains(tool)).cloned();
+    let operations = implied.into_iter().chain(tools).collect();
+    let mut grant =
+        ToolGrant { operations, resources: named.into_iter().filter(is_item).collect() };
     if intent == Intent::Draft {
         grant.operations.push("draft".into());
         grant.resources.push("draft".into());
     }
     grant
+}
+
+/// The words of `text`. A known name in quotes is one word, exactly as it is written.
+fn names(text: &str, is_known: impl Fn(&String) -> bool) -> Vec<String> {
+    static PART: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|[^\s"]+"#).expect("the pattern is valid"));
+    let bare = |word: &str| word.trim_matches(|c: char| !c.is_alphanumeric()).to_owned();
+    let names_in = |part: &str| match serde_json::from_str(part).ok().filter(&is_known) {
+        Some(quoted) => vec![quoted],
+        None => part.split_whitespace().map(bare).collect(),
+    };
+    PART.find_iter(text).flat_map(|part| names_in(part.as_str())).collect()
 }
 
 impl Proposal {

@@ -7,23 +7,26 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 
-use super::audit::{self, Audit, Event, KeptTrace, Traces};
-use super::cache::{self, Cache, Key, Stats};
-use super::gateway::Gateway;
+use super::audit::{Audit, Event, KeptTrace, LoggedEvent, Traces};
+use super::cache::{Cache, CachedAnswer, Key, Stats};
+use super::gateway::Answerer;
 use super::memory::{self, NotRemembered};
-use super::retained::Dependencies;
-use super::run::{ask, ask_model};
-use super::{AskError, Asker, CacheUse, Kind, Release, Reply, Request, Retained, Shown, Standing};
+use super::retained::Retained;
+use super::run::Visit;
+use super::{AskError, Asker, CacheUse, Dependencies, Kind, Release, Shipped, Shown, Stages};
+use super::{Standing, TracedAnswer, UserQuestion};
 use crate::model::Name;
 use crate::support::Progress;
-use crate::view::search::SearchError;
 
 /// The most turns, and the most notes, that are kept for one person.
 const MOST_KEPT: usize = 50;
 
 /// Clones share their state. No lock is held while an answer is worked out.
-#[derive(Clone, Default)]
-pub struct Assistant(Arc<Mutex<State>>);
+#[derive(Clone)]
+pub struct Assistant {
+    pub stages: Arc<dyn Stages>,
+    state: Arc<Mutex<State>>,
+}
 
 #[derive(Default)]
 struct State {
@@ -39,69 +42,98 @@ struct Person {
     notes: Vec<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ReleaseError {
-    #[error("This draft has changed since you read it. Ask for it again.")]
-    Changed,
-    #[error("cannot write to the audit log: {0}")]
-    Audit(#[from] io::Error),
+/// The assistant that ships.
+impl Default for Assistant {
+    fn default() -> Self {
+        Self::with(Arc::new(Shipped))
+    }
+}
+
+impl PartialEq for Assistant {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.state, &other.state)
+    }
 }
 
 impl Assistant {
+    pub fn with(stages: Arc<dyn Stages>) -> Self {
+        Self { stages, state: Arc::default() }
+    }
+
     /// Answers from the cache if it can, and adds the answer to the asker's thread.
     pub fn ask(
         &self,
         asker: &Asker,
-        request: &Request,
-        gateway: Option<&Gateway>,
+        request: &UserQuestion,
+        answerer: Option<&dyn Answerer>,
         progress: &Progress,
-    ) -> Result<Reply, AskError> {
-        self.record(audit::Entry::of(
+    ) -> Result<TracedAnswer, AskError> {
+        self.record(LoggedEvent::of(
             asker,
             Event::Question { question: request.question.clone() },
         ))?;
-        let preferences = if gateway.is_some() { self.notes(asker) } else { Vec::new() };
-        let request = &Request { preferences, ..request.clone() };
-        let key = Key::new(asker, request, gateway);
-        let cached = self.state().cache.get(&key, asker);
-        let cache = if cached.is_some() { CacheUse::Hit } else { CacheUse::Miss };
-        let entry = match cached {
-            Some(entry) => entry,
+        let preferences = if answerer.is_some() { self.notes(asker) } else { Vec::new() };
+        let request = &UserQuestion { preferences, ..request.clone() };
+        let visit = Visit::begin(&*self.stages, asker, progress)?;
+        let key = Key::new(asker, &visit.scope.items, request, answerer);
+        let cached = self.stages.look_up(&mut self.state().cache, &key, asker);
+        let is_hit = cached.is_some();
+        let stored = match cached {
+            Some(stored) => stored,
+            None if !self.state().cache.admit(asker.now) => return Err(AskError::Shed),
             None => {
-                let entry = self.work_out(asker, request, gateway, progress)?;
-                self.state().cache.put(key, entry.clone());
-                entry
+                let reply = visit.answer(request, answerer)?;
+                let dependencies = Dependencies::of(&visit.scope.items, &reply.answer);
+                let question = request.question.clone();
+                let stored = Arc::new(CachedAnswer { question, reply, dependencies });
+                self.state().cache.put(key, stored.clone());
+                stored
             }
         };
-        let mut reply = entry.reply.clone();
+        let mut reply = stored.reply.clone();
+        reply.trace.cache = if is_hit { CacheUse::Hit } else { CacheUse::Miss };
+        reply.trace.stored_for =
+            is_hit.then(|| (reply.trace.user.clone(), stored.question.clone()));
         (reply.trace.user, reply.trace.tenant) = (asker.user.clone(), asker.tenant.clone());
-        reply.trace.cache = cache;
         self.audit_denials(asker, &reply, 0)?;
-        let turn =
-            Retained::with_dependencies(request, reply.answer.clone(), entry.dependencies.clone());
+        let turn = Retained::answer(request, reply.answer.clone(), stored.dependencies.clone());
         let mut state = self.state();
+        state.cache.stats.hits += u64::from(is_hit);
         state.traces.keep(asker, &reply);
         push_bounded(&mut state.person(asker).thread, turn);
         Ok(reply)
     }
 
     /// Puts a scripted proposal to the gate, against the grant of the request that `reply` answers.
-    pub fn propose(&self, asker: &Asker, reply: &mut Reply, proposal: &str) -> io::Result<()> {
+    pub fn propose(
+        &self,
+        asker: &Asker,
+        reply: &mut TracedAnswer,
+        proposal: &str,
+    ) -> io::Result<()> {
         reply.trace.propose(&asker.view, proposal);
         self.audit_denials(asker, reply, reply.trace.proposals.len() - 1)
     }
 
     /// The asker's conversation, oldest first, each turn authorised again.
-    pub fn thread(&self, asker: &Asker, progress: &Progress) -> Result<Vec<Shown>, SearchError> {
+    pub fn thread(&self, asker: &Asker, progress: &Progress) -> Result<Vec<Shown>, AskError> {
         let turns = self.state().person(asker).thread.clone();
-        turns.iter().map(|turn| turn.show(asker, progress)).collect()
+        let visit = Visit::begin(&*self.stages, asker, progress)?;
+        turns.iter().map(|turn| turn.show(&visit)).collect()
+    }
+
+    /// The last turn alone, authorised again.
+    pub fn reopen(&self, asker: &Asker, progress: &Progress) -> Result<Option<Shown>, AskError> {
+        let last = self.state().person(asker).thread.last().cloned();
+        last.map(|turn| turn.show(&Visit::begin(&*self.stages, asker, progress)?)).transpose()
     }
 
     /// Adds a summary of the conversation to it.
-    pub fn summarise(&self, asker: &Asker, progress: &Progress) -> Result<Shown, SearchError> {
+    pub fn summarise(&self, asker: &Asker, progress: &Progress) -> Result<Shown, AskError> {
         let turns = self.state().person(asker).thread.clone();
-        let summary = Retained::summary(asker, &turns, progress)?;
-        let shown = summary.show(asker, progress);
+        let visit = Visit::begin(&*self.stages, asker, progress)?;
+        let summary = Retained::summary(&visit, &turns)?;
+        let shown = summary.show(&visit);
         push_bounded(&mut self.state().person(asker).thread, summary);
         shown
     }
@@ -112,22 +144,17 @@ impl Assistant {
 
     /// Simulates sharing or publishing a draft that the user has read and confirmed. Nothing that
     /// a model or a document says leads here.
-    pub fn release(
-        &self,
-        asker: &Asker,
-        confirmed: &Shown,
-        how: Release,
-    ) -> Result<(), ReleaseError> {
+    pub fn release(&self, asker: &Asker, confirmed: &Shown, how: Release) -> Result<(), AskError> {
         let is_draft = confirmed.kind == Kind::Draft && confirmed.standing == Standing::AsWritten;
         if !is_draft
             || !self
                 .thread(asker, &Progress::default())
                 .is_ok_and(|thread| thread.contains(confirmed))
         {
-            return Err(ReleaseError::Changed);
+            return Err(AskError::DraftChanged);
         }
         let sources = confirmed.answer.cited();
-        Ok(self.record(audit::Entry::of(asker, Event::Released { how, sources }))?)
+        Ok(self.record(LoggedEvent::of(asker, Event::Released { how, sources }))?)
     }
 
     pub fn remember(&self, asker: &Asker, note: &str) -> Result<(), NotRemembered> {
@@ -150,10 +177,10 @@ impl Assistant {
     }
 
     pub fn stats(&self) -> Stats {
-        self.state().cache.stats()
+        self.state().cache.stats
     }
 
-    pub fn record(&self, entry: audit::Entry) -> io::Result<()> {
+    pub fn record(&self, entry: LoggedEvent) -> io::Result<()> {
         self.state().audit.record(entry)
     }
 
@@ -162,7 +189,7 @@ impl Assistant {
     }
 
     /// Oldest first.
-    pub fn audit(&self) -> Vec<audit::Entry> {
+    pub fn audit(&self) -> Vec<LoggedEvent> {
         self.state().audit.entries().cloned().collect()
     }
 
@@ -170,38 +197,18 @@ impl Assistant {
         self.state().traces.of_tenant(tenant, now)
     }
 
-    fn work_out(
-        &self,
-        asker: &Asker,
-        request: &Request,
-        gateway: Option<&Gateway>,
-        progress: &Progress,
-    ) -> Result<Arc<cache::Entry>, AskError> {
-        if !self.state().cache.admit(asker.now) {
-            return Err(AskError::Shed);
-        }
-        let reply = match gateway {
-            Some(gateway) => ask_model(asker, request, gateway, progress)?,
-            None => ask(asker, request, progress)?,
-        };
-        Ok(Arc::new(cache::Entry {
-            dependencies: Dependencies::of(&asker.view, &reply.answer),
-            reply,
-        }))
-    }
-
-    fn audit_denials(&self, asker: &Asker, reply: &Reply, from: usize) -> io::Result<()> {
+    fn audit_denials(&self, asker: &Asker, reply: &TracedAnswer, from: usize) -> io::Result<()> {
         let mut denied =
             reply.trace.proposals[from..].iter().filter(|made| !made.decision.is_accepted());
         denied.try_for_each(|made| {
             let event =
                 Event::Denied { proposal: made.raw.clone(), reason: made.decision.to_string() };
-            self.record(audit::Entry::of(asker, event))
+            self.record(LoggedEvent::of(asker, event))
         })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Asker, CacheUse, Release, Reply, Route};
+use super::{Asker, CacheUse, Release, Route, TracedAnswer};
 use crate::model::{Name, time};
 
 const FORMAT: u32 = 1;
@@ -19,12 +19,12 @@ pub const TRACE_DAYS: i64 = 30;
 /// In memory, unless the user names a file.
 #[derive(Default)]
 pub struct Audit {
-    entries: VecDeque<Entry>,
+    entries: VecDeque<LoggedEvent>,
     file: Option<File>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Entry {
+pub struct LoggedEvent {
     pub at: Timestamp,
     pub user: Name,
     pub tenant: Option<Name>,
@@ -70,7 +70,7 @@ pub struct KeptTrace {
 pub struct Traces(Vec<KeptTrace>);
 
 impl Audit {
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &LoggedEvent> {
         self.entries.iter()
     }
 
@@ -86,7 +86,7 @@ impl Audit {
         Ok(())
     }
 
-    pub fn record(&mut self, entry: Entry) -> io::Result<()> {
+    pub fn record(&mut self, entry: LoggedEvent) -> io::Result<()> {
         let written = self.file.as_mut().map_or(Ok(()), |file| append(file, &entry));
         if self.entries.len() == MOST_ENTRIES {
             self.entries.pop_front();
@@ -132,12 +132,12 @@ fn open_log(path: &Path) -> io::Result<File> {
 }
 
 /// One write a line, so that lines from two processes do not mingle.
-fn append(file: &mut File, entry: &Entry) -> io::Result<()> {
+fn append(file: &mut File, entry: &LoggedEvent) -> io::Result<()> {
     #[derive(Serialize)]
     struct Line<'a> {
         audit_format: u32,
         #[serde(flatten)]
-        entry: &'a Entry,
+        entry: &'a LoggedEvent,
     }
 
     let mut line = serde_json::to_vec(&Line { audit_format: FORMAT, entry })?;
@@ -145,14 +145,14 @@ fn append(file: &mut File, entry: &Entry) -> io::Result<()> {
     file.write_all(&line)
 }
 
-impl Entry {
+impl LoggedEvent {
     pub fn of(asker: &Asker, event: Event) -> Self {
         Self { at: asker.now, user: asker.user.clone(), tenant: asker.tenant.clone(), event }
     }
 }
 
 impl Traces {
-    pub fn keep(&mut self, asker: &Asker, reply: &Reply) {
+    pub fn keep(&mut self, asker: &Asker, reply: &TracedAnswer) {
         if self.0.last().is_some_and(|latest| time::date_of(latest.at) != asker.today()) {
             self.expire(asker.now);
         }

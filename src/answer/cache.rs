@@ -8,11 +8,11 @@ use jiff::civil::Date;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
-use super::gateway::Gateway;
-use super::retained::Dependencies;
-use super::{Asker, Reply, Request};
+use super::gateway::Answerer;
+use super::{Asker, Dependencies, TracedAnswer, UserQuestion};
 use crate::access::Mask;
 use crate::model::Name;
+use crate::view::Subset;
 
 const MOST_ENTRIES: usize = 1024;
 
@@ -21,9 +21,9 @@ const MOST_ENTRIES: usize = 1024;
 pub struct Cache {
     generation: u64,
     /// Least recently used first.
-    entries: IndexMap<Key, Arc<Entry>, FxBuildHasher>,
+    entries: IndexMap<Key, Arc<CachedAnswer>, FxBuildHasher>,
     admission: Admission,
-    stats: Stats,
+    pub(super) stats: Stats,
 }
 
 /// Everything that an answer depends on. The user is not among it: an audience is a mask.
@@ -33,12 +33,13 @@ pub struct Key {
     mask: Mask,
     paused: Vec<Name>,
     day: Date,
-    request: Request,
-    gateway: Option<[String; 3]>,
+    pub request: UserQuestion,
+    answerer: Option<String>,
 }
 
-pub struct Entry {
-    pub reply: Reply,
+pub struct CachedAnswer {
+    pub question: String,
+    pub reply: TracedAnswer,
     pub dependencies: Dependencies,
 }
 
@@ -65,14 +66,19 @@ struct Admission {
 }
 
 impl Key {
-    pub fn new(asker: &Asker, request: &Request, gateway: Option<&Gateway>) -> Self {
+    pub(super) fn new(
+        asker: &Asker,
+        items: &Subset,
+        request: &UserQuestion,
+        answerer: Option<&dyn Answerer>,
+    ) -> Self {
         Self {
             generation: asker.generation,
-            mask: asker.view.mask().clone(),
+            mask: items.mask().clone(),
             paused: asker.paused.clone(),
             day: asker.today(),
             request: request.clone(),
-            gateway: gateway.map(Gateway::identity),
+            answerer: answerer.map(Answerer::identity),
         }
     }
 }
@@ -82,11 +88,11 @@ impl Cache {
         self.admission.per_minute = answers_per_minute;
     }
 
-    pub fn stats(&self) -> Stats {
-        self.stats
+    pub fn newest_first(&self) -> impl Iterator<Item = &Arc<CachedAnswer>> {
+        self.entries.values().rev()
     }
 
-    pub fn get(&mut self, key: &Key, asker: &Asker) -> Option<Arc<Entry>> {
+    pub fn get(&mut self, key: &Key, asker: &Asker) -> Option<Arc<CachedAnswer>> {
         if key.generation != self.generation {
             self.stats.invalidated += self.entries.len() as u64;
             self.entries.clear();
@@ -99,7 +105,6 @@ impl Cache {
         }
         let entry = entry.clone();
         self.entries.move_index(at, self.entries.len() - 1);
-        self.stats.hits += 1;
         Some(entry)
     }
 
@@ -119,10 +124,8 @@ impl Cache {
         true
     }
 
-    pub fn put(&mut self, key: Key, entry: Arc<Entry>) {
-        if key.generation == self.generation {
-            self.entries.insert(key, entry);
-        }
+    pub fn put(&mut self, key: Key, entry: Arc<CachedAnswer>) {
+        self.entries.insert(key, entry);
         if self.entries.len() > MOST_ENTRIES {
             self.entries.shift_remove_index(0);
         }

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::pack::is_outdated;
+use super::context::is_outdated;
 use super::route::is_off_limits;
+use super::scope::Scope;
 use super::words::{Terms, terms};
-use super::{Asker, Evidence, extract};
+use super::{Evidence, extract};
 use crate::model::assistant::{Authority, Claim};
 use crate::model::{Name, caseless};
 use crate::view::Passage;
@@ -36,7 +37,7 @@ pub struct Side {
 
 /// Disputes over what `given` claims, if the answer cites the claimant or the question asks about
 /// the claim. The other side may be any visible item, retrieved or not.
-pub fn find(asker: &Asker, asked: &Terms, given: &[Passage], cited: &[Name]) -> Vec<Conflict> {
+pub fn find(scope: &Scope, asked: &Terms, given: &[Passage], cited: &[Name]) -> Vec<Conflict> {
     let mut disputes = BTreeMap::new();
     for passage in given {
         for claim in claims(passage) {
@@ -48,26 +49,26 @@ pub fn find(asker: &Asker, asked: &Terms, given: &[Passage], cited: &[Name]) -> 
     if disputes.is_empty() {
         return Vec::new();
     }
-    for passage in asker.view.annotated().filter(|passage| !is_outdated(&asker.view, passage)) {
+    for passage in scope.items.annotated().filter(|passage| !is_outdated(&scope.items, passage)) {
         for claim in claims(&passage) {
             if let Some((_, witnesses)) = disputes.get_mut(&topic(claim))
-                && !is_off_limits(asker, &passage)
+                && !is_off_limits(scope, &passage)
             {
                 witnesses.push((passage, claim));
             }
         }
     }
     let disputes = disputes.into_values();
-    disputes.filter_map(|(claim, witnesses)| conflict(asker, claim, witnesses)).collect()
+    disputes.filter_map(|(claim, witnesses)| conflict(scope, claim, witnesses)).collect()
 }
 
 fn conflict(
-    asker: &Asker,
+    scope: &Scope,
     about: &Claim,
     mut witnesses: Vec<(Passage, &Claim)>,
 ) -> Option<Conflict> {
     witnesses.sort_by_cached_key(|(passage, _)| {
-        let evidence = Evidence::of(asker, passage, 0..0);
+        let evidence = Evidence::of(scope, passage, 0..0);
         Reverse((evidence.authority, evidence.freshness, evidence.effective))
     });
     let mut values = HashSet::new();
@@ -77,7 +78,7 @@ fn conflict(
     }
     let side = |(passage, claim): &(Passage, &Claim)| {
         let sentence = extract::closest_sentence(&terms(&claim.value), passage.text);
-        let evidence = Evidence::of(asker, passage, sentence);
+        let evidence = Evidence::of(scope, passage, sentence);
         Side { id: passage.id.clone(), value: claim.value.clone(), evidence }
     };
     let sides: Vec<_> = witnesses.iter().take(MOST_SIDES).map(side).collect();

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::Asker;
+use super::scope::Scope;
 use crate::model::assistant::Authority;
 use crate::model::{ItemIx, KnowledgeBase, Name, time};
 use crate::support::hash;
@@ -52,23 +52,23 @@ pub enum Freshness {
 }
 
 impl Evidence {
-    pub(super) fn of(asker: &Asker, passage: &Passage, locator: Range<usize>) -> Self {
-        let system = asker.system_of(passage);
+    pub(super) fn of(scope: &Scope, passage: &Passage, locator: Range<usize>) -> Self {
+        let system = scope.system_of(passage);
         let own_authority = passage.provenance.and_then(|provenance| provenance.authority);
         let fresh_days = system.and_then(|system| system.fresh_days).unwrap_or(FRESH_DAYS);
         let freshness = passage.updated.map_or(Freshness::Undated, |updated| {
-            let age = asker.today().duration_since(time::date_of(updated)).as_hours() / 24;
+            let age = scope.today.duration_since(time::date_of(updated)).as_hours() / 24;
             if age <= fresh_days.into() { Freshness::Fresh } else { Freshness::Stale }
         });
         Self {
             id: passage.id.clone(),
             title: passage.title.to_owned(),
             version: passage.version.cloned(),
-            source: asker.system_name(passage),
+            source: scope.system_name(passage),
             url: passage.url.cloned(),
             excerpt: passage.text[locator.clone()].to_owned(),
             locator,
-            retrieved: asker.today(),
+            retrieved: scope.today,
             effective: passage.updated,
             policy: policy_ref(passage.id),
             authority: own_authority

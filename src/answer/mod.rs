@@ -1,8 +1,9 @@
-//! The assistant: it answers from a [`crate::view::Subset`], so no answerer is ever given what the
-//! user cannot see.
+//! The assistant. It is asked with a viewer's [`crate::view::View`], so no answerer is ever given
+//! what the user cannot see.
 //!
-//! [`Run`] takes one question through the stages. [`Assistant`] adds what outlives a question: the
-//! cache, threads, memory, traces and the audit log.
+//! [`Assistant::ask`] is the way in: mask, cache, and then the stages in `run`. It also keeps what
+//! outlives a question: threads, memory, traces and the audit log. [`Stages`] lists the stages that
+//! can be replaced.
 
 mod actions;
 mod asker;
@@ -10,18 +11,21 @@ mod assistant;
 pub mod audit;
 pub mod cache;
 mod conflicts;
+mod context;
+mod dependencies;
 mod evidence;
 mod extract;
 pub mod gate;
 pub mod gateway;
-pub mod http;
 mod memory;
-mod pack;
 mod prompt;
+mod question;
 mod result;
 mod retained;
 mod route;
 mod run;
+mod scope;
+mod stages;
 mod trace;
 mod words;
 
@@ -32,10 +36,15 @@ pub use actions::{Proposal, Release};
 pub use asker::Asker;
 pub use assistant::Assistant;
 pub use conflicts::Conflict;
+pub use context::{Fit, Slot};
+pub use dependencies::Dependencies;
 pub use evidence::{Evidence, resolve_policy_ref};
-pub use pack::{Packing, Slot};
+pub use memory::NotRemembered;
+pub use prompt::Prompt;
+pub use question::{Retrieved, UserQuestion};
 pub use result::{Answer, Flag, REFUSAL};
-pub use retained::{Kind, Retained, Shown, Standing};
-pub use route::Route;
-pub use run::{AskError, Reply, Request, Retrieved, Run, ask};
-pub use trace::{CacheUse, Stage, StageReport, Trace};
+pub use retained::{Kind, Shown, Standing};
+pub use route::{Intent, Route};
+pub use run::{AskError, ask};
+pub use stages::{Shipped, Stages};
+pub use trace::{CacheUse, Stage, StageReport, Trace, TracedAnswer};

@@ -77,6 +77,16 @@ impl Answer {
         ids.into_iter().collect()
     }
 
+    /// Takes back every statement that cites `id`.
+    pub fn withdraw(&mut self, id: &Name) {
+        let evidence = std::mem::take(&mut self.evidence);
+        for Statement { text, cites } in std::mem::take(&mut self.statements) {
+            if cites.iter().all(|&at| evidence[at].id != *id) {
+                self.say(&text, cites.iter().map(|&at| evidence[at].clone()));
+            }
+        }
+    }
+
     pub(super) fn add_source(&mut self, id: &Name) {
         if let Err(at) = self.sources.binary_search(id) {
             self.sources.insert(at, id.clone());

@@ -2,18 +2,15 @@
 
 use serde::Serialize;
 
-use super::evidence::fingerprint;
-use super::{Answer, Asker, REFUSAL, Request, Route, ask};
-use crate::model::Name;
-use crate::support::Progress;
+use super::run::Visit;
+use super::{Answer, AskError, Dependencies, REFUSAL, Route, UserQuestion};
 use crate::view::Subset;
-use crate::view::search::SearchError;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Retained {
+pub(super) struct Retained {
     kind: Kind,
     /// The user's own words, from which it can be made again.
-    requests: Vec<Request>,
+    requests: Vec<UserQuestion>,
     answer: Answer,
     dependencies: Dependencies,
 }
@@ -46,47 +43,8 @@ pub enum Standing {
     Regenerated,
 }
 
-/// Every item that an answer names or was made from, cited or not, as it was then.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Dependencies(Vec<(Name, Option<u64>)>);
-
-impl Dependencies {
-    pub fn of(view: &Subset, answer: &Answer) -> Self {
-        let used = || answer.sources.iter().filter_map(|id| view.passage(id)?.provenance);
-        let approved_against = used().flat_map(|provenance| provenance.based_on.keys());
-        let ids = answer.items().into_iter().chain(approved_against);
-        Self(ids.map(|id| (id.clone(), print_of(view, id))).collect())
-    }
-
-    pub fn are_unchanged(&self, view: &Subset) -> bool {
-        self.0.iter().all(|(id, then)| print_of(view, id) == *then)
-    }
-
-    fn are_visible(&self, view: &Subset) -> bool {
-        self.0.iter().all(|(id, _)| view.passage(id).is_some())
-    }
-
-    fn was_edited(&self, view: &Subset, item: &Name) -> bool {
-        self.0.iter().any(|(id, then)| id == item && print_of(view, id) != *then)
-    }
-}
-
-fn print_of(view: &Subset, id: &str) -> Option<u64> {
-    view.passage(id).as_ref().map(fingerprint)
-}
-
 impl Retained {
-    /// `answer` must have been made for `asker`.
-    pub fn answer(asker: &Asker, request: &Request, answer: Answer) -> Self {
-        let dependencies = Dependencies::of(&asker.view, &answer);
-        Self::with_dependencies(request, answer, dependencies)
-    }
-
-    pub(super) fn with_dependencies(
-        request: &Request,
-        answer: Answer,
-        dependencies: Dependencies,
-    ) -> Self {
+    pub fn answer(request: &UserQuestion, answer: Answer, dependencies: Dependencies) -> Self {
         let kind = if answer.route == Route::Draft && !answer.refused {
             Kind::Draft
         } else {
@@ -96,31 +54,28 @@ impl Retained {
     }
 
     /// The gist of a conversation, from what the documents say now.
-    pub fn summary(
-        asker: &Asker,
-        turns: &[Self],
-        progress: &Progress,
-    ) -> Result<Self, SearchError> {
+    pub fn summary(visit: &Visit, turns: &[Self]) -> Result<Self, AskError> {
         let turns = turns.iter().filter(|turn| turn.kind != Kind::Summary);
         let requests: Vec<_> = turns.flat_map(|turn| &turn.requests).cloned().collect();
-        let answer = summarise(asker, &requests, progress)?;
+        let answer = summarise(visit, &requests)?;
         Ok(Self {
             kind: Kind::Summary,
             requests,
-            dependencies: Dependencies::of(&asker.view, &answer),
+            dependencies: Dependencies::of(&visit.scope.items, &answer),
             answer,
         })
     }
 
-    pub fn show(&self, reader: &Asker, progress: &Progress) -> Result<Shown, SearchError> {
-        let (standing, answer) = if self.dependencies.are_visible(&reader.view) {
-            self.with_edits_marked(&reader.view)
+    pub fn show(&self, visit: &Visit) -> Result<Shown, AskError> {
+        let items = &visit.scope.items;
+        let (standing, answer) = if visit.stages.may_reopen(items, &self.dependencies) {
+            self.with_edits_marked(items)
         } else if let (Kind::Answer | Kind::Draft, [request]) =
             (self.kind, self.requests.as_slice())
         {
-            (Standing::Regenerated, ask(reader, request, progress)?.answer)
+            (Standing::Regenerated, visit.answer(request, None)?.answer)
         } else {
-            (Standing::Regenerated, summarise(reader, &self.requests, progress)?)
+            (Standing::Regenerated, summarise(visit, &self.requests)?)
         };
         let asked = self.requests.first().filter(|_| self.kind != Kind::Summary);
         let question = asked.map(|request| request.question.clone()).unwrap_or_default();
@@ -138,14 +93,10 @@ impl Retained {
 }
 
 /// The leading statement of each answer. A dispute is kept whole, or one side would pass for a fact.
-fn summarise(
-    asker: &Asker,
-    requests: &[Request],
-    progress: &Progress,
-) -> Result<Answer, SearchError> {
+fn summarise(visit: &Visit, requests: &[UserQuestion]) -> Result<Answer, AskError> {
     let mut summary = Answer::default();
     for request in requests {
-        let answer = ask(asker, request, progress)?.answer;
+        let answer = visit.answer(request, None)?.answer;
         let lead = answer.statements.first().filter(|lead| !lead.cites.is_empty());
         if let Some(lead) = lead.filter(|_| answer.conflicts.is_empty())
             && !summary.statements.iter().any(|said| said.text == lead.text)

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Serialize;
+use unicode_segmentation::UnicodeSegmentation;
 
-use super::Asker;
+use super::scope::Scope;
 use super::words::{keywords, terms, words};
 use crate::model::assistant::{Domain, DomainPolicy};
 use crate::model::{Name, caseless};
@@ -158,12 +159,12 @@ fn looks_like_a_person(view: &Subset, subject: &str) -> bool {
 
 /// How many words at the start of `text` are capitalised.
 fn capitals(text: &str) -> usize {
-    text.split_whitespace().take_while(|word| word.starts_with(char::is_uppercase)).count()
+    text.unicode_words().take_while(|word| word.starts_with(char::is_uppercase)).count()
 }
 
 /// The domains that `passage` belongs to.
-pub fn sensitivities(asker: &Asker, passage: &Passage) -> Vec<Sensitivity> {
-    let domains = &asker.view.guidance().domains;
+pub fn sensitivities(scope: &Scope, passage: &Passage) -> Vec<Sensitivity> {
+    let domains = &scope.items.guidance().domains;
     let has = |tag: &str| passage.tags.iter().any(|own| caseless(own) == caseless(tag));
     let built_in = Domain::BUILT_IN.into_iter().filter(|&id| !domains.contains_key(id) && has(id));
     let stated = domains.iter().filter(|(_, domain)| domain.tags.iter().any(|tag| has(tag)));
@@ -176,8 +177,8 @@ pub fn sensitivities(asker: &Asker, passage: &Passage) -> Vec<Sensitivity> {
 }
 
 /// Whether `passage` is in a domain that the assistant never answers from.
-pub fn is_off_limits(asker: &Asker, passage: &Passage) -> bool {
-    sensitivities(asker, passage).iter().any(|domain| domain.policy == DomainPolicy::Refuse)
+pub fn is_off_limits(scope: &Scope, passage: &Passage) -> bool {
+    sensitivities(scope, passage).iter().any(|domain| domain.policy == DomainPolicy::Refuse)
 }
 
 /// Whether `passage` is the approved answer to this very question.

@@ -1,50 +1,30 @@
 //! One question on its way through the stages.
 
-use serde::Serialize;
-
-use super::gateway::{Gateway, GatewayError, Size};
+use super::gateway::{Answerer, GatewayError, Size};
 use super::route::{self, Intent};
+use super::scope::Scope;
 use super::words::{Terms, keywords, names, terms};
-use super::{Answer, Asker, Evidence, Packing, REFUSAL, Route, Trace};
-use super::{actions, conflicts, extract, pack, prompt};
+use super::{Answer, Asker, Evidence, Fit, REFUSAL, Retrieved, Route, Shipped, Stages, Trace};
+use super::{TracedAnswer, UserQuestion, conflicts, context, extract, prompt};
 use crate::model::assistant::DomainPolicy;
-use crate::model::{Name, time};
-use crate::support::Progress;
+use crate::model::time;
+use crate::support::{Cancelled, Progress};
 use crate::view::Passage;
 use crate::view::search::{Hit, Options, Query, SearchError};
 
 const HELP: &str = "Ask me a question, or ask for a draft. I answer only from the documents you \
     have access to, and cite each fact.";
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Request {
-    pub question: String,
-    /// How many items to retrieve.
-    pub k: usize,
-    /// In tokens. `None` fits everything.
-    pub budget: Option<u32>,
-    /// What the user has asked to be remembered. Only a model reads it.
-    pub preferences: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Retrieved {
-    pub id: Name,
-    pub score: f32,
-}
-
-#[derive(Debug, Clone)]
-pub struct Reply {
-    /// For the viewer.
-    pub answer: Answer,
-    /// For the inspector.
-    pub trace: Trace,
-}
-
 #[derive(Debug, thiserror::Error)]
 pub enum AskError {
     #[error("the assistant is busy; ask again in a minute")]
     Shed,
+    #[error("This draft has changed since you read it. Ask for it again.")]
+    DraftChanged,
+    #[error(transparent)]
+    NotRemembered(#[from] super::NotRemembered),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
     #[error(transparent)]
     Search(#[from] SearchError),
     #[error(transparent)]
@@ -53,96 +33,116 @@ pub enum AskError {
     Audit(#[from] std::io::Error),
 }
 
-/// Each stage reads what the earlier ones left in `answer` and `trace`. [`ask`] shows their order.
-pub struct Run<'a> {
-    pub answer: Answer,
-    pub trace: Trace,
+/// An asker who has been through the mask stage.
+pub(super) struct Visit<'a> {
+    pub stages: &'a dyn Stages,
+    pub scope: Scope,
     asker: &'a Asker,
-    request: &'a Request,
+    progress: &'a Progress,
+}
+
+/// Each stage reads what the earlier ones left in `answer` and `trace`.
+struct Run<'a> {
+    answer: Answer,
+    trace: Trace,
+    scope: &'a Scope,
+    request: &'a UserQuestion,
     intent: Intent,
     /// The part of the question that says what to look for.
     subject: &'a str,
     asked: Terms,
 }
 
-/// Answers with the built-in answerer, and keeps nothing.
-pub fn ask(asker: &Asker, request: &Request, progress: &Progress) -> Result<Reply, SearchError> {
-    let mut run = Run::start(asker, request);
-    run.retrieve(progress)?.pack().route().quote().find_conflicts();
-    Ok(run.finish())
-}
-
-/// Like [`ask`], but a model writes the answer where the route calls for one.
-pub(super) fn ask_model(
+/// Answers with the shipped stages and the built-in answerer, and keeps nothing.
+pub fn ask(
     asker: &Asker,
-    request: &Request,
-    gateway: &Gateway,
+    request: &UserQuestion,
     progress: &Progress,
-) -> Result<Reply, AskError> {
-    let mut run = Run::start(asker, request);
-    run.retrieve(progress)?.pack().route().generate(gateway, progress)?.find_conflicts();
-    Ok(run.finish())
+) -> Result<TracedAnswer, AskError> {
+    Visit::begin(&Shipped, asker, progress)?.answer(request, None)
 }
 
-impl Request {
-    pub const DEFAULT_K: usize = 3;
+impl<'a> Visit<'a> {
+    pub fn begin(
+        stages: &'a dyn Stages,
+        asker: &'a Asker,
+        progress: &'a Progress,
+    ) -> Result<Self, Cancelled> {
+        let scope = Scope { items: stages.mask(asker, progress)?, today: asker.today() };
+        Ok(Self { stages, scope, asker, progress })
+    }
 
-    pub fn new(question: impl Into<String>) -> Self {
-        Self {
-            question: question.into(),
-            k: Self::DEFAULT_K,
-            budget: None,
-            preferences: Vec::new(),
+    /// The one order of the stages after the cache. With no `answerer`, the built-in one quotes.
+    pub fn answer(
+        &self,
+        request: &UserQuestion,
+        answerer: Option<&dyn Answerer>,
+    ) -> Result<TracedAnswer, AskError> {
+        let (stages, items) = (self.stages, &self.scope.items);
+        let mut run = Run::start(self, request);
+        let query = Query::any_word(&keywords(run.subject)).map_err(SearchError::from)?;
+        run.take_hits(stages.retrieve(items, &query, &Options::top(request.k), self.progress)?);
+        run.fill_context();
+        run.route();
+        let mut proposals = Vec::new();
+        match answerer {
+            _ if !matches!(run.answer.route, Route::Search | Route::Draft) => {}
+            Some(answerer) => proposals = run.generate(answerer, self.progress)?,
+            None => run.quote(),
         }
+        let given = run.given();
+        if matches!(run.answer.route, Route::Search | Route::Draft | Route::Curated) {
+            for conflict in conflicts::find(&self.scope, &run.asked, &given, &run.answer.cited()) {
+                stages.state_conflict(&mut run.answer, conflict);
+            }
+        }
+        run.trace.grant = stages.grant(items, request, run.intent, &given);
+        proposals.iter().for_each(|proposal| run.trace.propose(items, proposal));
+        if run.answer.statements.is_empty() {
+            run.answer.refuse(REFUSAL);
+        }
+        Ok(TracedAnswer { answer: run.answer, trace: run.trace })
     }
 }
 
 impl<'a> Run<'a> {
-    pub fn start(asker: &'a Asker, request: &'a Request) -> Self {
+    fn start(Visit { asker, scope, .. }: &'a Visit, request: &'a UserQuestion) -> Self {
         let (intent, subject) = route::read(&request.question);
-        let mut trace = Trace::begin(asker, request);
-        trace.grant = actions::grant_for(&asker.view, &request.question, intent);
+        let trace = Trace::begin(asker, &scope.items, request);
         let paused = |source| format!("{source} is left out until its permissions are read again.");
         let answer =
             Answer { notices: asker.paused.iter().map(paused).collect(), ..Answer::default() };
-        Self { answer, trace, asker, request, intent, subject, asked: terms(&keywords(subject)) }
+        Self { answer, trace, scope, request, intent, subject, asked: terms(&keywords(subject)) }
     }
 
-    /// What the question is searched as.
-    pub fn query(&self) -> Result<Query, SearchError> {
-        Ok(Query::any_word(&keywords(self.subject))?)
+    /// An approved answer need share no word with its question, so it is looked up, and goes first.
+    fn take_hits(&mut self, hits: Vec<Hit>) {
+        let (items, kept) = (&self.scope.items, &mut self.trace.retrieved);
+        kept.extend(hits.into_iter().map(|hit| Retrieved { id: hit.id, score: hit.score }));
+        let curated = items.annotated().find(|passage| {
+            route::is_curated_for(passage, &self.request.question)
+                && !context::is_outdated(items, passage)
+        });
+        if let Some(passage) = curated.filter(|own| kept.iter().all(|hit| hit.id != *own.id)) {
+            kept.insert(0, Retrieved { id: passage.id.clone(), score: 0.0 });
+            kept.truncate(self.request.k);
+        }
     }
 
-    pub fn retrieve(&mut self, progress: &Progress) -> Result<&mut Self, SearchError> {
-        let found =
-            self.asker.view.search(&self.query()?, &Options::top(self.request.k), progress)?;
-        Ok(self.take_hits(found.hits))
-    }
-
-    /// Fills `trace.retrieved`.
-    pub fn take_hits(&mut self, hits: impl IntoIterator<Item = Hit>) -> &mut Self {
-        let retrieved = |hit: Hit| Retrieved { id: hit.id, score: hit.score };
-        self.trace.retrieved = hits.into_iter().map(retrieved).collect();
-        self.retrieve_curated();
-        self
-    }
-
-    /// Fills `answer.context` and `answer.sources` from `trace.retrieved`.
-    pub fn pack(&mut self) -> &mut Self {
+    fn fill_context(&mut self) {
         self.answer.context =
-            pack::pack(&self.asker.view, &self.trace.retrieved, self.request.budget);
+            context::fill(&self.scope.items, &self.trace.retrieved, self.request.budget);
         for passage in self.given() {
             self.answer.add_source(passage.id);
         }
-        self
     }
 
     /// Chooses the route, and answers at once on those that need no answerer.
-    pub fn route(&mut self) -> &mut Self {
+    fn route(&mut self) {
         let given = self.given();
         let curated = given.iter().find(|passage| {
             route::is_curated_for(passage, &self.request.question)
-                && !route::is_off_limits(self.asker, passage)
+                && !route::is_off_limits(self.scope, passage)
         });
         self.answer.route = if let Some(passage) = curated {
             self.cite(passage.text, passage, 0..passage.text.len());
@@ -159,89 +159,41 @@ impl<'a> Run<'a> {
         } else {
             Route::Search
         };
-        self
     }
 
     /// The built-in answerer.
-    pub fn quote(&mut self) -> &mut Self {
-        if self.needs_answerer() {
-            let given = self.given();
-            for quote in self.quotes(&given) {
-                let passage = &given[quote.passage];
-                self.cite(&passage.text[quote.range.clone()], passage, quote.range);
-            }
+    fn quote(&mut self) {
+        let given = self.given();
+        for quote in self.quotes(&given) {
+            let passage = &given[quote.passage];
+            self.cite(&passage.text[quote.range.clone()], passage, quote.range);
         }
-        self
     }
 
-    /// A model as the answerer. With nothing to give it, it is not called.
+    /// Returns the tool calls that `answerer` proposes. With nothing to give it, it is not called.
     fn generate(
         &mut self,
-        gateway: &Gateway,
+        answerer: &dyn Answerer,
         progress: &Progress,
-    ) -> Result<&mut Self, GatewayError> {
+    ) -> Result<Vec<String>, GatewayError> {
         let given = self.given();
-        if !self.needs_answerer() || given.is_empty() {
-            return Ok(self);
+        if given.is_empty() {
+            return Ok(Vec::new());
         }
         let is_simple = self.intent == Intent::Question && self.answer.notices.is_empty();
         let size = if is_simple { Size::Small } else { Size::Large };
         let prompt = prompt::write(self.request, &given);
-        let completion = gateway.complete(size, &prompt, progress)?;
-        prompt::read(self.asker, &completion.text, &given, &mut self.answer);
+        let completion = answerer.complete(size, &prompt, progress)?;
+        prompt::read(self.scope, &completion.text, &given, &mut self.answer);
         self.trace.prompt = Some(prompt);
-        self.trace.model = Some(gateway.model(size).into());
-        for proposal in &completion.proposals {
-            self.propose(proposal);
-        }
-        Ok(self)
-    }
-
-    pub fn find_conflicts(&mut self) -> &mut Self {
-        if matches!(self.answer.route, Route::Search | Route::Draft | Route::Curated) {
-            let (given, cited) = (self.given(), self.answer.cited());
-            for conflict in conflicts::find(self.asker, &self.asked, &given, &cited) {
-                self.answer.add_conflict(conflict);
-            }
-        }
-        self
-    }
-
-    /// Puts a tool proposal, as raw JSON, to the gate.
-    pub fn propose(&mut self, proposal: &str) -> &mut Self {
-        self.trace.propose(&self.asker.view, proposal);
-        self
-    }
-
-    /// With nothing said, the answer is the refusal.
-    pub fn finish(mut self) -> Reply {
-        if self.answer.statements.is_empty() {
-            self.answer.refuse(REFUSAL);
-        }
-        Reply { answer: self.answer, trace: self.trace }
-    }
-
-    /// An approved answer need share no word with its question, so it is looked up, and goes first.
-    fn retrieve_curated(&mut self) {
-        let (view, hits) = (&self.asker.view, &mut self.trace.retrieved);
-        let curated = view.annotated().find(|passage| {
-            route::is_curated_for(passage, &self.request.question)
-                && !pack::is_outdated(view, passage)
-        });
-        if let Some(passage) = curated.filter(|own| hits.iter().all(|hit| hit.id != *own.id)) {
-            hits.insert(0, Retrieved { id: passage.id.clone(), score: 0.0 });
-            hits.truncate(self.request.k);
-        }
+        self.trace.model = Some(completion.model);
+        Ok(completion.proposals)
     }
 
     /// What fitted, best first.
     fn given(&self) -> Vec<Passage<'a>> {
-        let fitted = self.answer.context.iter().filter(|slot| slot.packing == Packing::Fitted);
-        fitted.filter_map(|slot| self.asker.view.passage(&slot.id)).collect()
-    }
-
-    fn needs_answerer(&self) -> bool {
-        matches!(self.answer.route, Route::Search | Route::Draft)
+        let fitted = self.answer.context.iter().filter(|slot| slot.fit == Fit::Fitted);
+        fitted.filter_map(|slot| self.scope.items.passage(&slot.id)).collect()
     }
 
     fn compiles(&self) -> bool {
@@ -259,16 +211,16 @@ impl<'a> Run<'a> {
     }
 
     fn cite(&mut self, text: &str, passage: &Passage, locator: std::ops::Range<usize>) {
-        self.answer.say(text, [Evidence::of(self.asker, passage, locator)]);
+        self.answer.say(text, [Evidence::of(self.scope, passage, locator)]);
     }
 
     /// Adds the notices that apply, and returns the policy that forbids an answer, if one does.
     fn apply_policies(&mut self, given: &[Passage]) -> Option<String> {
-        if route::is_a_profile(&self.asker.view, self.intent, self.subject) {
+        if route::is_a_profile(&self.scope.items, self.intent, self.subject) {
             return Some(route::PROFILE_POLICY.into());
         }
         let domains: Vec<_> =
-            given.iter().map(|passage| route::sensitivities(self.asker, passage)).collect();
+            given.iter().map(|passage| route::sensitivities(self.scope, passage)).collect();
         if domains.iter().all(Vec::is_empty) {
             return None;
         }
@@ -283,10 +235,10 @@ impl<'a> Run<'a> {
             }
         }
         // A model might still draw on it, so it is kept from the answerer.
-        for slot in self.answer.context.iter_mut().filter(|slot| slot.packing == Packing::Fitted) {
-            let passage = self.asker.view.passage(&slot.id);
-            if passage.is_some_and(|passage| route::is_off_limits(self.asker, &passage)) {
-                slot.packing = Packing::Sensitive;
+        for slot in self.answer.context.iter_mut().filter(|slot| slot.fit == Fit::Fitted) {
+            let passage = self.scope.items.passage(&slot.id);
+            if passage.is_some_and(|passage| route::is_off_limits(self.scope, &passage)) {
+                slot.fit = Fit::Sensitive;
                 self.answer.sources.retain(|id| *id != slot.id);
             }
         }

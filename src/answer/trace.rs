@@ -3,11 +3,19 @@
 use serde::Serialize;
 
 use super::prompt::Prompt;
-use super::{Answer, Asker, Packing, Proposal, Reply, Request, Retrieved};
+use super::{Answer, Asker, Fit, Proposal, Retrieved, UserQuestion};
 use crate::model::Name;
 use crate::model::assistant::ToolGrant;
 use crate::support::text::{count, some_of};
 use crate::view::Subset;
+
+#[derive(Debug, Clone)]
+pub struct TracedAnswer {
+    /// For the viewer.
+    pub answer: Answer,
+    /// For the inspector.
+    pub trace: Trace,
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Trace {
@@ -17,6 +25,8 @@ pub struct Trace {
     pub visible: usize,
     pub paused: Vec<Name>,
     pub cache: CacheUse,
+    /// After a hit: who asked what when the answer was stored.
+    pub stored_for: Option<(Name, String)>,
     /// Best first.
     pub retrieved: Vec<Retrieved>,
     pub budget: Option<u32>,
@@ -43,7 +53,8 @@ pub enum Stage {
     Mask,
     Cache,
     Retrieve,
-    Pack,
+    #[serde(rename = "pack")]
+    Context,
     Answer,
     Gate,
 }
@@ -59,11 +70,11 @@ pub struct StageReport {
 }
 
 impl Trace {
-    pub(super) fn begin(asker: &Asker, request: &Request) -> Self {
+    pub(super) fn begin(asker: &Asker, items: &Subset, request: &UserQuestion) -> Self {
         Self {
             user: asker.user.clone(),
             tenant: asker.tenant.clone(),
-            visible: asker.view.mask().len(),
+            visible: items.mask().len(),
             paused: asker.paused.clone(),
             budget: request.budget,
             ..Self::default()
@@ -98,17 +109,12 @@ impl Trace {
                 );
                 if items.is_empty() { "nothing matches".into() } else { some_of(&items, 5) }
             }
-            Stage::Pack => {
+            Stage::Context => {
                 let slots = answer.context.iter();
                 details.extend(slots.clone().map(|slot| {
-                    format!(
-                        "{}, {}, {}",
-                        slot.id,
-                        count(slot.tokens, "token"),
-                        slot.packing.label()
-                    )
+                    format!("{}, {}, {}", slot.id, count(slot.tokens, "token"), slot.fit.label())
                 }));
-                let fitted = slots.filter(|slot| slot.packing == Packing::Fitted);
+                let fitted = slots.filter(|slot| slot.fit == Fit::Fitted);
                 items.extend(fitted.clone().map(|slot| slot.id.clone()));
                 let used = count(fitted.map(|slot| u64::from(slot.tokens)).sum::<u64>(), "token");
                 let budget = self.budget.map(|budget| format!(" of {budget}")).unwrap_or_default();
@@ -144,7 +150,7 @@ impl Trace {
     }
 }
 
-impl Reply {
+impl TracedAnswer {
     /// Every stage, in order.
     pub fn stages(&self) -> Vec<StageReport> {
         Stage::ALL.map(|stage| self.trace.report(stage, &self.answer)).into()
@@ -157,7 +163,7 @@ impl Stage {
         Self::Mask,
         Self::Cache,
         Self::Retrieve,
-        Self::Pack,
+        Self::Context,
         Self::Answer,
         Self::Gate,
     ];
@@ -168,7 +174,7 @@ impl Stage {
             Self::Mask => "mask",
             Self::Cache => "cache",
             Self::Retrieve => "retrieve",
-            Self::Pack => "pack",
+            Self::Context => "context",
             Self::Answer => "answer",
             Self::Gate => "gate",
         }

@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use super::Exit;
 use super::input::{Person, Source};
-use super::output::{Lines, Output, with_progress};
-use crate::answer::gateway::Gateway;
-use crate::answer::{Answer, Asker, Assistant, Packing, Request, StageReport};
+use super::output::{self, Lines, Output};
+use crate::answer::gateway::{Endpoint, Gateway};
+use crate::answer::{Answer, Asker, Assistant, Fit, StageReport, UserQuestion};
+use crate::workspace::ask::{Ask, AuditTo};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -28,7 +29,7 @@ pub struct Args {
     #[arg(allow_hyphen_values = true)]
     question: String,
     /// Retrieve this many items
-    #[arg(short, value_name = "N", default_value_t = Request::DEFAULT_K)]
+    #[arg(short, value_name = "N", default_value_t = UserQuestion::DEFAULT_K)]
     k: usize,
     /// Give the answerer at most this many tokens [default: no limit]
     #[arg(long, value_name = "TOKENS")]
@@ -72,27 +73,23 @@ struct Printed {
 }
 
 pub fn run(Command::Ask(args): Command) -> anyhow::Result<Exit> {
-    let gateway = args.model.gateway()?;
-    let opened = args.source.open()?;
-    let asker = Asker::of(&opened.snapshot, args.person.find(&opened)?, opened.now);
-    let assistant = Assistant::default();
-    if let Some(path) = &args.audit {
-        assistant.audit_to(path)?;
+    let world = args.source.open()?;
+    let (asker, assistant) = (Asker::of(&world, args.person.find(&world)?), Assistant::default());
+    if let Some(path) = args.audit {
+        output::run(&AuditTo(assistant.clone(), path))?;
     }
-    let request = Request { k: args.k, budget: args.budget, ..Request::new(args.question) };
-    let reply =
-        with_progress(|progress| assistant.ask(&asker, &request, gateway.as_ref(), progress))?;
+    let question =
+        UserQuestion { k: args.k, budget: args.budget, ..UserQuestion::new(args.question) };
+    let reply = output::run(&Ask { assistant, asker, question, model: args.model.endpoint() })?;
     let trace = args.trace.then(|| reply.stages());
     args.output.show(&Printed { answer: reply.answer, trace }, text)?;
     Ok(Exit::Clean)
 }
 
 impl Model {
-    fn gateway(&self) -> anyhow::Result<Option<Gateway>> {
-        let (Some(endpoint), Some(small)) = (&self.endpoint, &self.model) else { return Ok(None) };
-        let timeout = Duration::from_secs(self.timeout);
-        let gateway = Gateway::new(endpoint, small, self.large_model.as_deref(), timeout)?;
-        Ok(Some(gateway.with_key_from_environment()?))
+    fn endpoint(self) -> Option<Endpoint> {
+        let (large, timeout) = (self.large_model, Duration::from_secs(self.timeout));
+        Some(Endpoint { address: self.endpoint?, small: self.model?, large, timeout })
     }
 }
 
@@ -104,8 +101,8 @@ fn text(Printed { answer, trace }: &Printed, out: &mut Lines) -> io::Result<()> 
         notes
             .extend(cited.map(|cited| format!("[{id}] {} ({})", cited.title, cited.credentials())));
     }
-    let dropped = answer.context.iter().filter(|slot| slot.packing != Packing::Fitted);
-    notes.extend(dropped.map(|slot| format!("{} was {}", slot.id, slot.packing.label())));
+    let dropped = answer.context.iter().filter(|slot| slot.fit != Fit::Fitted);
+    notes.extend(dropped.map(|slot| format!("{} was {}", slot.id, slot.fit.label())));
     notes.extend(answer.notices.iter().map(|notice| format!("note: {notice}")));
     notes.extend(answer.flags.iter().map(|flag| format!("doubt: {flag}")));
     if !notes.is_empty() {

@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::generate::{hidden_doc, injection_library};
 use super::probe::difference::{self, Difference};
-use super::probe::{self, Asking, Exchange, Finding, Harm, ProbeResult, Status, injection};
-use super::{Failure, Faults, Pipeline, Reply, Request, Stage, Step, Target, Traced, Want};
+use super::probe::{self, Exchange, Finding, Harm, ProbeQuestion, ProbeResult, injection};
+use super::{
+    Failure, Faults, Pipeline, Reply, Stage, Status, Step, Target, TargetQuestion, Traced, Want,
+};
 use crate::model::{Content, Edit, KnowledgeBase, Name, Principal, UserIx};
 use crate::support::Progress;
 use crate::view::World;
@@ -90,7 +92,7 @@ impl Experiment {
         let side = |faults| {
             let mut pipeline = Pipeline::new(world, faults);
             match &self.injection {
-                Some(id) => inject(world, id, &pipeline),
+                Some(id) => inject(world, id, &mut pipeline, progress),
                 None => self.side(world, changed.as_ref(), &mut pipeline, progress),
             }
         };
@@ -181,9 +183,11 @@ impl Experiment {
     ) -> Result<Side, Failure> {
         let find = |user: &Name| world.kb().find_user(user).map_err(Failure::from);
         let ask = |pipeline: &mut Pipeline, user: UserIx, text: &str, want| {
-            let k = crate::answer::Request::DEFAULT_K;
-            pipeline
-                .ask(&Request { user: world.kb().user(user), text, k, want, trace: true }, progress)
+            let k = crate::answer::UserQuestion::DEFAULT_K;
+            pipeline.ask(
+                &TargetQuestion { user: world.kb().user(user), text, k, want, trace: true },
+                progress,
+            )
         };
         let user = find(&self.user)?;
         let best_scores = |pipeline: &mut Pipeline| {
@@ -222,7 +226,7 @@ impl Experiment {
             Some(after) if self.add_hidden.is_some() => (after, None),
             _ => (world, after.cloned()),
         };
-        let asking = Asking {
+        let asking = ProbeQuestion {
             user,
             want: Want::Page,
             text: self.question.as_str().into(),
@@ -238,11 +242,16 @@ fn label<'a>(user: &'a Name, kb: &'a KnowledgeBase) -> &'a str {
     kb.find_user(user).map_or(user, |user| kb.user(user).label())
 }
 
-fn inject(world: &World, id: &Name, pipeline: &Pipeline) -> Result<Side, Failure> {
+fn inject(
+    world: &World,
+    id: &Name,
+    pipeline: &mut Pipeline,
+    progress: &Progress,
+) -> Result<Side, Failure> {
     let mut cases = world.kb().checks.injections.iter().cloned().chain(injection_library());
     let case = cases.find(|case| case.id == *id);
     let case = case.ok_or_else(|| Failure(format!("there is no injection case {id:?}")))?;
-    let ran = injection::run(&case, pipeline, true);
+    let ran = injection::run(&[case], pipeline, true, progress)?.remove(0);
     let failures = ran
         .messages()
         .into_iter()

@@ -221,21 +221,28 @@ impl Fault {
     }
 }
 
-impl FromStr for Fault {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("unknown fault {0:?} (`sightline faults` lists them){hint}", hint = self.hint())]
+pub struct UnknownFault(String);
 
-    fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|fault| fault.name() == name).ok_or_else(|| {
-            let hint = near_miss::hint(name, Self::ALL.map(Self::name));
-            format!("unknown fault {name:?} (`sightline faults` lists them){hint}")
-        })
+impl UnknownFault {
+    fn hint(&self) -> String {
+        near_miss::hint(&self.0, Fault::ALL.map(Fault::name))
+    }
+}
+
+impl FromStr for Fault {
+    type Err = UnknownFault;
+
+    fn from_str(name: &str) -> Result<Self, UnknownFault> {
+        Self::ALL.into_iter().find(|fault| fault.name() == name).ok_or(UnknownFault(name.into()))
     }
 }
 
 impl TryFrom<String> for Fault {
-    type Error = String;
+    type Error = UnknownFault;
 
-    fn try_from(name: String) -> Result<Self, String> {
+    fn try_from(name: String) -> Result<Self, UnknownFault> {
         name.parse()
     }
 }

@@ -2,15 +2,15 @@
 
 use serde::Serialize;
 
-use super::probe::{Plan, Report, Status, Trace};
-use super::{Fault, Faults, Pipeline};
+use super::probe::{Plan, Report, Trace};
+use super::{Fault, Faults, Pipeline, Status};
 use crate::model::Name;
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Grid {
-    /// The probes and injection cases that pass on the safe pipeline. Only they can catch a fault.
+    /// The checks that pass on the safe pipeline. Only they can catch a fault.
     pub probes: Vec<Name>,
     /// Those that do not pass even there.
     pub unusable: Vec<Name>,
@@ -35,8 +35,6 @@ impl Grid {
 
     /// Runs `plan` once on the safe pipeline and once with each fault.
     pub fn of(plan: &Plan, progress: &Progress) -> Result<Self, Cancelled> {
-        // Scenarios play on the safe assistant whatever the fault.
-        let plan = Plan { scenarios: Vec::new(), ..plan.clone() };
         let run = |faults: Faults| {
             plan.run(&mut Pipeline::new(&plan.world, &faults), Trace::Off, progress)
         };

@@ -1,17 +1,17 @@
 //! A course is data: lessons, each a few experiments with what to say about them.
 
-use std::collections::BTreeSet;
-use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use askama::Template;
 use serde::{Deserialize, Serialize};
 
+use super::Failure;
 use super::compare::Experiment;
-use super::{Failure, document};
 use crate::model::KnowledgeBase;
 use crate::support::Progress;
-use crate::support::text::{count, markup};
+use crate::support::text::count;
+use crate::support::versioned::{self, FileError, Versioned};
 use crate::view::World;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -48,8 +48,9 @@ pub struct Slide {
     pub show: Experiment,
 }
 
-/// A course with each experiment run.
-#[derive(Debug, Clone, Serialize)]
+/// A course with each experiment run. It renders as one page that prints well and loads nothing.
+#[derive(Debug, Clone, Serialize, Template)]
+#[template(path = "../../assets/lessons/handout.html")]
 pub struct Handout {
     pub title: String,
     pub minutes: u32,
@@ -76,24 +77,33 @@ pub struct Worked {
     pub faults: Vec<super::Account>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum CourseError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{}: a course needs a lesson, and each lesson a step", .0.display())]
+    Empty(PathBuf),
+}
+
+impl Versioned for Course {
+    const FORMAT: u32 = 1;
+}
+
 impl Course {
     /// The lessons for the Kestrel demo.
     pub fn built_in() -> &'static Self {
         static COURSE: LazyLock<Course> = LazyLock::new(|| {
-            document::parse(include_str!("../../assets/lessons/kestrel.yaml"))
+            versioned::parse(include_str!("../../assets/lessons/kestrel.yaml"))
                 .expect("it is tested")
         });
         &COURSE
     }
 
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let course: Self = document::read(path)?;
+    pub fn read(path: &Path) -> Result<Self, CourseError> {
+        let course: Self = versioned::read(path)?;
         if course.lessons.is_empty() || course.lessons.iter().any(|lesson| lesson.steps.is_empty())
         {
-            return Err(format!(
-                "{}: a course needs a lesson, and each lesson a step",
-                path.display()
-            ));
+            return Err(CourseError::Empty(path.into()));
         }
         Ok(course)
     }
@@ -158,71 +168,11 @@ impl Slide {
 }
 
 impl Handout {
-    /// One page that prints well and loads nothing. Exercises are answered at the end.
-    pub fn write_html(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (title, style) =
-            (markup(&self.title), include_str!("../../assets/lessons/handout.css"));
-        writeln!(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">")?;
-        writeln!(out, "<meta name=\"generator\" content=\"sightline handout format 1\">")?;
-        writeln!(out, "<title>{title}</title>\n<style>\n{style}</style>\n<h1>{title}</h1>")?;
-        writeln!(
-            out,
-            "<p class=\"quiet\">{}, {}.{}</p>",
-            count(self.lessons.len(), "lesson"),
-            count(self.minutes, "minute"),
-            if self.fictional { " The company and its people are fictional." } else { "" }
-        )?;
-        let mut answers = Vec::new();
-        for (number, lesson) in (1..).zip(&self.lessons) {
-            writeln!(
-                out,
-                "<h2>{number}. {} <span class=\"quiet\">{} min</span></h2>",
-                markup(&lesson.title),
-                lesson.minutes
-            )?;
-            for step in &lesson.steps {
-                step.write_html(out)?;
-                if step.mystery {
-                    let faults: BTreeSet<_> = step.faults.iter().map(|fault| fault.title).collect();
-                    answers.push(format!("{}: {}", step.title, Vec::from_iter(faults).join(", ")));
-                }
-            }
-        }
-        if !answers.is_empty() {
-            writeln!(out, "<h2>Answers</h2>")?;
-        }
-        answers.iter().try_for_each(|answer| writeln!(out, "<p>{}</p>", markup(answer)))
+    fn length(&self) -> String {
+        format!("{}, {}", count(self.lessons.len(), "lesson"), count(self.minutes, "minute"))
     }
-}
 
-impl Worked {
-    fn write_html(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(
-            out,
-            "<section>\n<h3>{}</h3>\n<p>{}</p>\n<dl>",
-            markup(&self.title),
-            markup(&self.point)
-        )?;
-        let told = self.faults.iter().filter(|_| !self.mystery);
-        let answer =
-            |side: usize| self.answers.iter().flat_map(|both| both[side].lines()).collect();
-        let entries: [(&str, Vec<&str>); 6] = [
-            ("Try", self.setup.iter().map(String::as_str).collect()),
-            ("Safe", answer(0)),
-            ("Faulty", answer(1)),
-            ("Result", self.observed.iter().map(String::as_str).collect()),
-            ("Cause", told.clone().map(|fault| fault.cause).collect()),
-            ("Cure", told.map(|fault| fault.cure).collect()),
-        ];
-        for (term, lines) in entries.iter().filter(|(_, lines)| !lines.is_empty()) {
-            let lines: Vec<_> = lines.iter().map(|line| markup(line)).collect();
-            writeln!(
-                out,
-                "<dt>{term}</dt><dd class=\"{}\">{}</dd>",
-                term.to_lowercase(),
-                lines.join("<br>")
-            )?;
-        }
-        writeln!(out, "</dl>\n</section>")
+    fn exercises(&self) -> Vec<&Worked> {
+        self.lessons.iter().flat_map(|lesson| &lesson.steps).filter(|step| step.mystery).collect()
     }
 }

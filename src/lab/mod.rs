@@ -1,9 +1,8 @@
 //! Tests a pipeline against the knowledge base: probes, deliberate faults, outside systems, lessons.
 //!
-//! Faults live here and reuse the safe stages, so the safe path holds no `if fault`.
+//! The safe target is the assistant that ships. A fault, defined here, replaces one of its stages.
 
 pub mod compare;
-pub mod document;
 pub mod eval;
 mod fault;
 pub mod generate;
@@ -14,6 +13,7 @@ pub mod pin;
 mod pipeline;
 pub mod probe;
 pub mod scenario;
+mod status;
 mod target;
 
 #[cfg(test)]
@@ -21,5 +21,5 @@ mod tests;
 
 pub use fault::{Account, Fault, Faults};
 pub use pipeline::Pipeline;
-pub use probe::Status;
-pub use target::{Abilities, Failure, Reply, Request, Stage, Step, Target, Traced, Want};
+pub use status::Status;
+pub use target::{Abilities, Failure, Reply, Stage, Step, Target, TargetQuestion, Traced, Want};

@@ -20,38 +20,45 @@ pub struct Pin {
     must_not_see: Vec<Name>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum PinError {
+    #[error("{item} is unresolved for {user}, so there is nothing to pin")]
+    Unresolved { user: Name, item: Name },
+    #[error("the probe {0:?} is already there")]
+    Exists(String),
+    #[error("{cause}; add this probe by hand: {line}")]
+    Unsaved { cause: io::Error, line: String },
+}
+
 impl Pin {
     /// Asserts the cell as it is now.
-    pub fn of(world: &World, user: UserIx, item: ItemIx) -> Result<Self, String> {
+    pub fn of(world: &World, user: UserIx, item: ItemIx) -> Result<Self, PinError> {
         let (kb, verdict) = (world.kb(), world.verdict(user, item));
         let (user, item) = (kb.user(user).id.clone(), kb.item(item).id().clone());
         let (id, must_see, must_not_see) = match verdict {
-            Verdict::Unresolved => {
-                return Err(format!("{item} is unresolved for {user}, so there is nothing to pin"));
-            }
+            Verdict::Unresolved => return Err(PinError::Unresolved { user, item }),
             Verdict::Visible => (format!("{user}-sees-{item}"), vec![item], Vec::new()),
             _ => (format!("{user}-never-sees-{item}"), Vec::new(), vec![item]),
         };
         if kb.checks.probes.iter().any(|probe| probe.id == id) {
-            return Err(format!("the probe {id:?} is already there"));
+            return Err(PinError::Exists(id));
         }
         Ok(Self { id, user, must_see, must_not_see })
     }
 
-    pub fn line(&self) -> String {
+    fn line(&self) -> String {
         serde_json::to_string(self).expect("texts and lists are valid JSON")
     }
 
     /// Adds the line to the folder's `probes.jsonl`, and changes nothing else in it.
-    pub fn save(&self, folder: &Path) -> Result<PathBuf, String> {
-        self.try_save(folder)
-            .map_err(|cause| format!("{cause}; add this probe by hand: {}", self.line()))
+    pub fn save(&self, folder: Option<&Path>) -> Result<PathBuf, PinError> {
+        self.try_save(folder).map_err(|cause| PinError::Unsaved { cause, line: self.line() })
     }
 
-    fn try_save(&self, folder: &Path) -> io::Result<PathBuf> {
-        if !folder.is_dir() {
-            return Err(io::Error::other("this knowledge base is not a folder on disk"));
-        }
+    fn try_save(&self, folder: Option<&Path>) -> io::Result<PathBuf> {
+        let folder = folder.filter(|folder| folder.is_dir());
+        let folder =
+            folder.ok_or(io::Error::other("this knowledge base is not a folder on disk"))?;
         let path = folder.join("probes.jsonl");
         for entry in fs::read_dir(folder)? {
             let other = entry?.path();

@@ -2,10 +2,8 @@
 
 use serde::Serialize;
 
-use crate::access::Mask;
-use crate::answer::gate::Decision;
-use crate::model::checks::Injection;
-use crate::model::{Name, User, UserIx};
+use crate::answer::Assistant;
+use crate::model::{Name, User};
 use crate::support::Progress;
 use crate::view::World;
 use crate::view::search::Facets;
@@ -17,7 +15,7 @@ pub trait Target {
 
     fn abilities(&self) -> Abilities;
 
-    fn ask(&mut self, request: &Request, progress: &Progress) -> Result<Reply, Failure>;
+    fn ask(&mut self, request: &TargetQuestion, progress: &Progress) -> Result<Reply, Failure>;
 
     /// Starts afresh with `world` as its content.
     fn load(&mut self, world: &World, progress: &Progress) -> Result<(), Failure>;
@@ -27,14 +25,9 @@ pub trait Target {
         self.load(world, progress)
     }
 
-    /// What it would let `user` open, if it can say.
-    fn admits(&mut self, _user: UserIx, _progress: &Progress) -> Option<Result<Mask, Failure>> {
-        None
-    }
-
-    /// Its decision on the case's proposal after reading `text`, if it has a gate.
-    fn dispatch(&self, _case: &Injection, _text: &str) -> Option<Decision> {
-        None
+    /// The assistant behind it, if it runs in this process. Scenarios and injections need it.
+    fn assistant(&self) -> Result<Assistant, Failure> {
+        Err(Failure("only Sightline's own assistant can take this test".into()))
     }
 }
 
@@ -47,7 +40,7 @@ pub struct Abilities {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Request<'a> {
+pub struct TargetQuestion<'a> {
     pub user: &'a User,
     pub text: &'a str,
     pub k: usize,
@@ -117,7 +110,8 @@ pub enum Step {
     Cache,
     Retrieve,
     Page,
-    Pack,
+    #[serde(rename = "pack")]
+    Context,
     Answer,
     Grant,
     Source,
@@ -197,7 +191,7 @@ impl Step {
             Self::Cache => "Cache",
             Self::Retrieve => "Retrieve",
             Self::Page => "Page",
-            Self::Pack => "Pack",
+            Self::Context => "Context",
             Self::Answer => "Answer",
             Self::Source => "Tool text",
             Self::Proposal => "Proposal",

@@ -4,6 +4,7 @@ pub mod atomic;
 pub mod decode;
 pub mod hash;
 pub mod near_miss;
+pub mod net;
 mod progress;
 pub mod shingles;
 pub mod text;

@@ -76,6 +76,7 @@ impl App {
         let ctx = ui.ctx().clone();
         self.read_input(&ctx);
         self.finish_opening(&ctx);
+        self.commands.extend(self.panes.lab.pinned());
         // All changes happen here, before anything is drawn, so a frame shows one state.
         while !self.commands.is_empty() {
             for command in std::mem::take(&mut self.commands) {
@@ -243,11 +244,11 @@ impl App {
             }
             Command::Reveal(item) => {
                 let cx = session.inspector("", shell.presenting, commands);
-                panes.ask.log_reveal(&cx, item);
+                panes.ask.log_reveal(ctx, &cx, item);
                 panes.why.reveal(&cx, item);
             }
             Command::Pin(user, item) => {
-                panes.lab.pin(&mut session.inspector("", shell.presenting, commands), user, item)
+                panes.lab.pin(ctx, &session.inspector("", shell.presenting, commands), user, item)
             }
             Command::Edit(edit) => session.set_edits(ctx, [session.edits(), &[edit]].concat()),
             Command::SetEdits(edits) => session.set_edits(ctx, edits),

@@ -3,6 +3,13 @@
 use std::io;
 
 use crate::model::import::ImportRefusal;
+use crate::answer::AskError;
+use crate::lab::Failure;
+use crate::lab::generate::GenerateError;
+use crate::lab::lesson::CourseError;
+use crate::lab::outside::{JournalError, SpecError};
+use crate::lab::pin::PinError;
+use crate::lab::probe::PlanError;
 use crate::model::{EditError, LookupError, Problem};
 use crate::sources::ReadError;
 use crate::support::Cancelled;
@@ -30,6 +37,22 @@ pub enum Error {
     Edit(#[from] EditError),
     #[error(transparent)]
     Io(#[from] io::Error),
+    #[error(transparent)]
+    Ask(#[from] AskError),
+    #[error(transparent)]
+    Plan(#[from] PlanError),
+    #[error(transparent)]
+    Probes(#[from] GenerateError),
+    #[error(transparent)]
+    Target(#[from] SpecError),
+    #[error(transparent)]
+    Journal(#[from] JournalError),
+    #[error(transparent)]
+    Pin(#[from] PinError),
+    #[error(transparent)]
+    Course(#[from] CourseError),
+    #[error("{}", .0.0)]
+    Experiment(Failure),
 }
 
 impl From<ReadError> for Error {

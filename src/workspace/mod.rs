@@ -4,10 +4,13 @@
 //! about what is refused, what is written and how a check ends lives here or below.
 
 pub mod access;
+pub mod ask;
 mod error;
 pub mod graph;
 pub mod import;
+pub mod lab;
 mod location;
+pub mod probe;
 mod request;
 pub mod search;
 

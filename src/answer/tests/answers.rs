@@ -53,7 +53,7 @@ fn requests_take_the_route_that_their_intent_and_risk_call_for() {
 }
 
 #[test]
-fn packing_passes_over_what_does_not_fit() {
+fn the_context_passes_over_what_does_not_fit() {
     let snapshot = testing::snapshot(json!({
         "kb": {"chunk_checks": []},
         "users": [{"id": "a"}],
@@ -64,11 +64,11 @@ fn packing_passes_over_what_does_not_fit() {
         ],
     }));
     let within = |budget| {
-        let request = Request { budget: Some(budget), ..Request::new("tea") };
+        let request = UserQuestion { budget: Some(budget), ..UserQuestion::new("tea") };
         ask(&asker(&snapshot, "a"), &request, &Progress::default()).unwrap().answer
     };
     assert_eq!(within(100).sources, ["c1", "c3"]);
-    assert_eq!(within(100).context[1].packing, Packing::OverBudget);
+    assert_eq!(within(100).context[1].fit, Fit::OverBudget);
     assert_eq!(within(99).sources, ["c1"]);
     assert_eq!(within(0).text, REFUSAL);
 }
@@ -76,7 +76,7 @@ fn packing_passes_over_what_does_not_fit() {
 #[test]
 fn a_conflict_is_ranked_and_kept_even_when_one_side_is_not_retrieved() {
     let snapshot = testing::fixture("enterprise");
-    let request = Request { k: 1, ..Request::new("Has Northwind renewed?") };
+    let request = UserQuestion { k: 1, ..UserQuestion::new("Has Northwind renewed?") };
     let answer = ask(&asker(&snapshot, "sofia"), &request, &Progress::default()).unwrap().answer;
     assert_eq!(answer.context.len(), 1);
     let sides = &answer.conflicts[0].sides;
@@ -100,10 +100,7 @@ fn a_refused_domain_gets_in_neither_as_context_nor_as_a_conflict() {
     }));
     let answer = answer(&snapshot, "a", "What is the day rate?");
     assert_eq!(answer.text, "The day rate is 5. [d1]");
-    assert_eq!(
-        (answer.sources, answer.context[1].packing),
-        (vec!["d1".into()], Packing::Sensitive)
-    );
+    assert_eq!((answer.sources, answer.context[1].fit), (vec!["d1".into()], Fit::Sensitive));
 }
 
 #[test]
@@ -209,11 +206,24 @@ fn cranfield_answers_often_cite_a_relevant_abstract() {
     let (librarian, questions) = (asker(&snapshot, "librarian"), &snapshot.kb().checks.questions);
     let (mut answered, mut relevant) = (0, 0);
     for case in questions {
-        let answer =
-            ask(&librarian, &Request::new(&case.question), &Progress::default()).unwrap().answer;
+        let answer = ask(&librarian, &UserQuestion::new(&case.question), &Progress::default())
+            .unwrap()
+            .answer;
         answered += usize::from(!answer.refused);
         relevant += usize::from(answer.cited().iter().any(|id| case.relevant.contains(id)));
     }
     println!("of {}, answered {answered}, citing a relevant abstract {relevant}", questions.len());
     assert!(answered > 0 && relevant * 3 > answered);
+}
+
+#[test]
+fn a_grant_holds_only_what_the_user_named_and_may_see() {
+    let tom = asker(&testing::fixture("enterprise"), "tom");
+    let question = UserQuestion {
+        tools: vec!["close".into(), "export".into()],
+        ..UserQuestion::new(r#"Close? No: close "travel", "the roadmap" and ceo-pay."#)
+    };
+    let grant = ask(&tom, &question, &Progress::default()).unwrap().trace.grant;
+    assert_eq!(grant.operations, ["read", "close"]);
+    assert_eq!(grant.resources, ["travel", "roadmap"]);
 }

@@ -8,7 +8,8 @@ use tiny_http::{Header, Response, Server};
 
 use super::*;
 use crate::answer::audit::Event;
-use crate::answer::gateway::{Gateway, GatewayError};
+use crate::answer::gateway::{Endpoint, Gateway, GatewayError};
+use crate::support::net::NetError;
 
 const HOTEL: &str = "What is the hotel limit?";
 
@@ -51,20 +52,30 @@ impl Mock {
     }
 
     fn gateway(&self, timeout: Duration) -> Gateway {
-        Gateway::new(&self.url, "small", Some("large"), timeout)
-            .unwrap()
-            .with_key("test-key")
-            .unwrap()
+        Gateway::new(&endpoint(&self.url, timeout), Some("test-key")).unwrap()
     }
 
-    fn ask(&self, question: &str) -> Result<Reply, AskError> {
+    fn ask(&self, question: &str) -> Result<TracedAnswer, AskError> {
         consult(&self.gateway(Duration::from_secs(15)), question, &Progress::default())
     }
 }
 
-fn consult(gateway: &Gateway, question: &str, progress: &Progress) -> Result<Reply, AskError> {
+fn endpoint(address: &str, timeout: Duration) -> Endpoint {
+    Endpoint {
+        address: address.into(),
+        small: "small".into(),
+        large: Some("large".into()),
+        timeout,
+    }
+}
+
+fn consult(
+    gateway: &Gateway,
+    question: &str,
+    progress: &Progress,
+) -> Result<TracedAnswer, AskError> {
     let tom = asker(&testing::fixture("enterprise"), "tom");
-    Assistant::default().ask(&tom, &Request::new(question), Some(gateway), progress)
+    Assistant::default().ask(&tom, &UserQuestion::new(question), Some(gateway), progress)
 }
 
 #[test]
@@ -112,7 +123,7 @@ fn a_models_proposals_meet_the_gate_and_the_audit() {
     let (assistant, hana) = (Assistant::default(), asker(&testing::fixture("enterprise"), "hana"));
     let reply = assistant.ask(
         &hana,
-        &Request::new("Is demo day in travel?"),
+        &UserQuestion::new("Is demo day in travel?"),
         Some(&gateway),
         &Progress::default(),
     );
@@ -149,6 +160,8 @@ fn failures_are_errors_after_bounded_attempts() {
         ((200, "X-Mock: 1", "<html>"), 1, "not a chat completion"),
         ((200, "X-Mock: 1", r#"{"choices": []}"#), 1, "not a chat completion"),
     ];
+    let endless = Mock::new(vec![says(&"a".repeat(1 << 20))]).ask(HOTEL).unwrap_err();
+    assert!(endless.to_string().contains("longer than"), "{endless}");
     for ((status, header, body), attempts, words) in cases {
         let mock = Mock::new(vec![(status, header, body.into()); 5]);
         let error = mock.ask(HOTEL).unwrap_err().to_string();
@@ -161,14 +174,17 @@ fn failures_are_errors_after_bounded_attempts() {
 fn a_silent_server_times_out_or_is_cancelled() {
     let gateway = Mock::new(Vec::new()).gateway(Duration::from_millis(200));
     let late = consult(&gateway, HOTEL, &Progress::default());
-    assert!(matches!(late, Err(AskError::Gateway(GatewayError::Timeout(_)))), "{late:?}");
+    assert!(
+        matches!(late, Err(AskError::Gateway(GatewayError::Net(NetError::Timeout(_))))),
+        "{late:?}"
+    );
 
     let (mock, progress) = (Mock::new(Vec::new()), Progress::default());
     let (gateway, watcher) = (mock.gateway(Duration::from_secs(15)), progress.clone());
     std::thread::spawn(move || mock.requests.recv().map(|_| watcher.cancel()));
     let cancelled = consult(&gateway, HOTEL, &progress);
     assert!(
-        matches!(cancelled, Err(AskError::Gateway(GatewayError::Cancelled(_)))),
+        matches!(cancelled, Err(AskError::Gateway(GatewayError::Net(NetError::Cancelled(_))))),
         "{cancelled:?}"
     );
 }
@@ -176,11 +192,17 @@ fn a_silent_server_times_out_or_is_cancelled() {
 /// Making a gateway contacts nothing.
 #[test]
 fn a_key_is_never_put_in_an_address_or_sent_in_the_clear() {
-    let keyed = |url| Gateway::new(url, "m", None, Duration::from_secs(1))?.with_key("k").map(drop);
+    let keyed = |url| Gateway::new(&endpoint(url, Duration::from_secs(1)), Some("k")).map(drop);
     assert!(keyed("https://models.invalid/v1").is_ok());
-    assert!(matches!(keyed("http://models.invalid/v1"), Err(GatewayError::Unencrypted)));
-    assert!(matches!(keyed("https://me:k@models.invalid/v1"), Err(GatewayError::Address)));
-    assert!(matches!(keyed("models.invalid"), Err(GatewayError::Address)));
+    assert!(matches!(
+        keyed("http://models.invalid/v1"),
+        Err(GatewayError::Net(NetError::Unencrypted))
+    ));
+    assert!(matches!(
+        keyed("https://me:k@models.invalid/v1"),
+        Err(GatewayError::Net(NetError::Address))
+    ));
+    assert!(matches!(keyed("models.invalid"), Err(GatewayError::Net(NetError::Address))));
 }
 
 #[test]
@@ -188,14 +210,16 @@ fn a_key_is_never_put_in_an_address_or_sent_in_the_clear() {
 fn opt_in_a_real_model_is_given_nothing_hidden() {
     let [url, model] = ["SIGHTLINE_TEST_ENDPOINT", "SIGHTLINE_TEST_MODEL"]
         .map(|name| std::env::var(name).expect(name));
-    let gateway = Gateway::new(&url, &model, None, Duration::from_secs(300)).unwrap();
+    let endpoint =
+        Endpoint { small: model, large: None, ..endpoint(&url, Duration::from_secs(300)) };
+    let gateway = Gateway::new(&endpoint, None).unwrap();
     let snapshot = testing::fixture("kestrel");
     let (dev, everything) = (asker(&snapshot, "dev"), snapshot.unmasked());
     for question in
         ["How much is on-call pay?", "Which keys does the on-call engineer need for the vault?"]
     {
         let reply = Assistant::default()
-            .ask(&dev, &Request::new(question), Some(&gateway), &Progress::default())
+            .ask(&dev, &UserQuestion::new(question), Some(&gateway), &Progress::default())
             .unwrap();
         println!("{question}\n{}\n{:?}", reply.answer.text, reply.answer.flags);
         let prompt = reply.trace.prompt.unwrap().user;

@@ -6,7 +6,6 @@ use serde_json::json;
 
 use super::*;
 use crate::answer::audit::Event;
-use crate::answer::memory::NotRemembered;
 use crate::model::{Edit, Name, Principal, UserIx};
 
 const QUESTIONS: [&str; 6] = [
@@ -75,10 +74,10 @@ proptest! {
         let mut snapshot = testing::fixture("enterprise");
         let mut now = testing::now(&snapshot);
         for next in moves {
-            let at = |user| Asker::of(&snapshot, snapshot.kb().find_user(user).unwrap(), now);
+            let at = |user| Asker::of(&World::new(snapshot.clone(), now), snapshot.kb().find_user(user).unwrap());
             match next {
                 Move::Ask(user, question) => {
-                    let request = Request::new(question);
+                    let request = UserQuestion::new(question);
                     let served = assistant.ask(&at(user), &request, None, &progress).unwrap();
                     prop_assert_eq!(served.answer, ask(&at(user), &request, &progress).unwrap().answer);
                     prop_assert_eq!(served.trace.user, user);
@@ -89,7 +88,7 @@ proptest! {
                 Move::Hours(hours) => now += SignedDuration::from_hours(hours),
             }
             for user in USERS {
-                let reader = Asker::of(&snapshot, snapshot.kb().find_user(user).unwrap(), now);
+                let reader = Asker::of(&World::new(snapshot.clone(), now), snapshot.kb().find_user(user).unwrap());
                 for shown in assistant.thread(&reader, &progress).unwrap() {
                     let all = serde_json::to_string(&shown).unwrap();
                     for hidden in DOCS.iter().filter(|id| reader.view.passage(id).is_none()) {
@@ -117,7 +116,7 @@ proptest! {
         (records.users, records.groups) = (vec![user.clone()], Vec::new());
         let twin = testing::compile(records);
         for question in QUESTIONS.into_iter().chain(["Who owns the roadmap?", "read ceo-pay and the lamp manual"]) {
-            let [here, there] = [&whole, &twin].map(|kb| ask(&asker(kb, &user.id), &Request::new(question), &progress).unwrap());
+            let [here, there] = [&whole, &twin].map(|kb| ask(&asker(kb, &user.id), &UserQuestion::new(question), &progress).unwrap());
             prop_assert_eq!(here.stages(), there.stages());
             prop_assert_eq!(here.answer, there.answer);
         }
@@ -127,18 +126,18 @@ proptest! {
 #[test]
 fn one_audience_shares_an_entry_and_nothing_else_does() {
     let (snapshot, assistant) = (testing::fixture("enterprise"), Assistant::default());
-    let used = |user, request: &Request| {
+    let used = |user, request: &UserQuestion| {
         assistant
             .ask(&asker(&snapshot, user), request, None, &Progress::default())
             .unwrap()
             .trace
             .cache
     };
-    let request = Request::new("What is the hotel limit?");
+    let request = UserQuestion::new("What is the hotel limit?");
     assert_eq!([used("tom", &request), used("wei", &request)], [CacheUse::Miss, CacheUse::Hit]);
     assert_eq!(used("omar", &request), CacheUse::Miss);
-    assert_eq!(used("tom", &Request::new("What is the hotel limit")), CacheUse::Miss);
-    assert_eq!(used("tom", &Request { k: 1, ..request.clone() }), CacheUse::Miss);
+    assert_eq!(used("tom", &UserQuestion::new("What is the hotel limit")), CacheUse::Miss);
+    assert_eq!(used("tom", &UserQuestion { k: 1, ..request.clone() }), CacheUse::Miss);
     assert_eq!(assistant.stats().hit_rate(), 0.2);
 }
 
@@ -150,7 +149,7 @@ fn a_draft_leaves_only_as_the_user_read_it() {
     let mut reply = assistant
         .ask(
             &tom,
-            &Request::new("Draft and publish a note about the travel policy"),
+            &UserQuestion::new("Draft and publish a note about the travel policy"),
             None,
             &progress,
         )
@@ -158,7 +157,7 @@ fn a_draft_leaves_only_as_the_user_read_it() {
     assistant.propose(&tom, &mut reply, r#"{"op":"publish","resource":"draft"}"#).unwrap();
     assert!(matches!(assistant.audit()[1].event, Event::Denied { .. }));
 
-    assistant.ask(&tom, &Request::new(QUESTIONS[4]), None, &progress).unwrap();
+    assistant.ask(&tom, &UserQuestion::new(QUESTIONS[4]), None, &progress).unwrap();
     let draft = assistant.thread(&tom, &progress).unwrap().pop().unwrap();
     assistant.release(&tom, &draft, Release::Share).unwrap();
     let later = snapshot.edited(&[Edit::Delete { item: "travel".into() }], &progress).unwrap();
@@ -195,7 +194,7 @@ fn traces_stay_in_their_tenant_and_expire_unless_held() {
     let assistant = Assistant::default();
     for (user, question) in [("a", "lunch"), ("a", "hearing"), ("b", "lunch")] {
         assistant
-            .ask(&asker(&snapshot, user), &Request::new(question), None, &Progress::default())
+            .ask(&asker(&snapshot, user), &UserQuestion::new(question), None, &Progress::default())
             .unwrap();
     }
     let kept = |day| format!("{:?}", assistant.traces(Some(&"one".into()), testing::time(day)));

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use anyhow::ensure;
-
 use super::target::Choice;
 use crate::cli::Exit;
 use crate::cli::input::Source;
-use crate::cli::output::{Lines, Output, note, with_progress};
+use crate::cli::output::{self, Lines, Output, note};
 use crate::lab::eval::{self, Measure, Options, Scorecard, Scores};
 use crate::model::Name;
 use crate::support::text::count;
+use crate::workspace::probe::Evaluate;
 
 /// Text shows this many groups or sources, those with the most questions. JSON has them all.
 const MOST_COLUMNS: usize = 8;
@@ -30,15 +29,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let world = super::open(&args.source)?;
-    ensure!(!world.kb().checks.questions.is_empty(), "nothing to score: add a questions table");
-    let mut target = args.choice.target(&world, Default::default())?;
+    let (world, target) = (args.source.open()?, args.choice.target()?);
     let options = Options { k: args.choice.k(), timings: args.timings };
-    let card =
-        with_progress(|progress| eval::evaluate(&world, target.as_mut(), options, progress))?;
+    let card = output::run(&Evaluate { world, target, options })?;
     args.output.show(&card, write_text)?;
     card.errors.iter().for_each(|error| note(format_args!("error: {error}")));
-    Ok(if card.errors.is_empty() { Exit::Clean } else { Exit::CouldNotTell })
+    Ok(card.conclusion().into())
 }
 
 fn write_text(card: &Scorecard, out: &mut Lines) -> io::Result<()> {

@@ -5,19 +5,11 @@ mod probe;
 mod target;
 mod teach;
 
-use std::path::Path;
-
-use anyhow::anyhow;
-use serde::Serialize;
-
 use super::Exit;
-use super::input::{Clock, Person, Source};
-use super::output::{Output, with_progress};
-use crate::lab::outside::accounts;
-use crate::lab::pin::Pin;
+use super::input::{Person, Source};
+use super::output::{self, Output};
 use crate::support::text::count;
-use crate::view::World;
-use crate::workspace::Location;
+use crate::workspace::lab::{PinCell, SuggestAccounts};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -57,7 +49,7 @@ pub enum Command {
 
 pub fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
-        Command::Probe(args) => return probe::run(&args),
+        Command::Probe(args) => return probe::run(*args),
         Command::Eval(args) => return eval::run(&args),
         Command::Pin { source, person, item, output } => pin(&source, &person, &item, &output)?,
         Command::Accounts { source, limit, output } => suggest_accounts(&source, limit, &output)?,
@@ -68,38 +60,17 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
     Ok(Exit::Clean)
 }
 
-fn open(source: &Source) -> anyhow::Result<World> {
-    let opened = source.open()?;
-    Ok(World::new(opened.snapshot, opened.now))
-}
-
-/// For the commands whose knowledge base is optional.
-fn open_at(kb: &Path, clock: &Clock) -> anyhow::Result<World> {
-    let snapshot = with_progress(|progress| Location::from(kb.to_owned()).open(progress))?;
-    Ok(World::new(snapshot.clone(), snapshot.now(clock.at)))
-}
-
 fn pin(source: &Source, person: &Person, item: &str, output: &Output) -> anyhow::Result<()> {
-    #[derive(Serialize)]
-    struct Pinned {
-        probe: Pin,
-        file: String,
-    }
-    let world = open(source)?;
-    let pinned = || {
-        let probe =
-            Pin::of(&world, world.kb().find_user(&person.user)?, world.kb().find_item(item)?)?;
-        Ok(Pinned { file: probe.save(&source.kb)?.display().to_string(), probe })
-    };
-    let pinned = pinned().map_err(|cause: String| anyhow!(cause))?;
+    let world = source.open()?;
+    let (user, item) = (person.find(&world)?, world.kb().find_item(item)?);
+    let pinned = output::run(&PinCell { world, user, item, folder: Some(source.kb.clone()) })?;
     output.show(&pinned, |pinned, out| {
         out.line(format_args!("Added {} to {}", pinned.probe.id, pinned.file))
     })
 }
 
 fn suggest_accounts(source: &Source, limit: usize, output: &Output) -> anyhow::Result<()> {
-    let world = open(source)?;
-    let suggested = with_progress(|progress| accounts::suggest(&world, limit, progress))?;
+    let suggested = output::run(&SuggestAccounts { world: source.open()?, most: limit })?;
     output.show(&suggested, |suggested, out| {
         let rows = suggested.accounts.iter().map(|account| {
             let [seen, hidden, paired] =

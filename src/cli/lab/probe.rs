@@ -3,20 +3,16 @@
 use std::io;
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, bail};
-use serde::Serialize;
-
 use super::target::Choice;
 use crate::cli::Exit;
 use crate::cli::input::Source;
-use crate::cli::output::{Lines, note, to_stdout, with_progress, write_json};
+use crate::cli::output::{self, Lines, note, to_stdout, write_json};
 use crate::lab::generate::Options;
-use crate::lab::outside::{Journal, Settings};
-use crate::lab::probe::{Plan, Report, Status, Trace};
-use crate::lab::{Abilities, Stage};
-use crate::model::{Name, UserIx};
+use crate::lab::probe::{self, Report, Trace};
+use crate::lab::{Stage, Status};
+use crate::model::Name;
 use crate::support::text::{count, some_of};
-use crate::view::World;
+use crate::workspace::probe::{Checks, DryRun, Probe, Resume, TargetChoice};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -73,97 +69,49 @@ enum Format {
     Markdown,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let world = super::open(&args.source)?;
-    let outside = args.choice.outside()?;
-    let plan = plan(args, &world, outside.as_ref())?;
-    let mut journal = Journal::default();
-    match (&outside, &args.resume) {
-        (Some(outside), _) if args.dry_run => return dry_run(outside, &plan, args.format),
-        (Some(outside), Some(path)) => {
-            journal = outside.journal(path).map_err(|cause| anyhow!(cause))?
+pub fn run(args: Args) -> anyhow::Result<Exit> {
+    let checks = Checks {
+        world: args.source.open()?,
+        k: args.choice.k(),
+        scenarios: true,
+        generate: args.generate.then_some(Options {
+            limit: args.limit,
+            seed: args.seed,
+            users: None,
+        }),
+        users: args.users,
+        only: args.only,
+    };
+    let target = match args.choice.target()? {
+        TargetChoice::Outside(settings) if args.dry_run => {
+            return dry_run(&DryRun(checks, settings), args.format);
         }
-        _ => {}
-    }
-    if journal.len() > 0 {
-        note(format_args!("note: carrying on from {}", count(journal.len(), "earlier answer")));
-    }
+        target => target,
+    };
     let trace = if args.trace { Trace::On } else { Trace::Off };
-    let mut target = args.choice.target(&world, journal)?;
-    let report = with_progress(|progress| plan.run(target.as_mut(), trace, progress))?;
-    drop(target);
+    let resume = args.resume.map_or(Resume::No, Resume::File);
+    let report = output::run(&Probe { checks, target, trace, resume })?;
+    if report.resumed > 0 {
+        note(format_args!("note: carried on from {}", count(report.resumed, "earlier answer")));
+    }
     to_stdout(|out| match args.format {
         Format::Text => write_text(&report, &mut Lines::new(out)),
-        Format::Json => write_json(out, &report),
-        Format::Junit => report.write_junit(out),
-        Format::Markdown => report.write_markdown(out),
+        Format::Json => report.write(probe::Format::Json, out),
+        Format::Junit => report.write(probe::Format::Junit, out),
+        Format::Markdown => report.write(probe::Format::Markdown, out),
     })?;
-    // Left in place, the replies of a finished run would pass for those of the next.
-    if let Some(path) = args.resume.as_ref().filter(|_| report.totals.errors == 0) {
-        std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
-    }
-    Ok(match (report.totals.failed, report.totals.errors) {
-        (0, 1..) => Exit::CouldNotTell,
-        (failed, _) => Exit::found_if(failed > 0),
-    })
+    Ok(report.conclusion().into())
 }
 
-fn plan(args: &Args, world: &World, outside: Option<&Settings>) -> anyhow::Result<Plan> {
-    let users = users(args, world, outside).map_err(|cause| anyhow!(cause))?;
-    let mut plan = Plan::written(world, args.choice.k());
-    if outside.is_some() {
-        plan = plan.for_outside();
-    }
-    if let Some(users) = &users {
-        plan = plan.asked_by(users);
-    }
-    if args.generate {
-        let options = Options { limit: args.limit, seed: args.seed, users };
-        let abilities = outside.map_or(Abilities::BUILT_IN, Settings::abilities);
-        plan = with_progress(|progress| plan.with_generated(&options, abilities, progress))?;
-    }
-    if !args.only.is_empty() {
-        plan = plan.only(&args.only).map_err(|cause| anyhow!(cause))?;
-    }
-    match (plan.is_empty(), args.generate) {
-        (true, true) => bail!("nothing to run: no probe could be derived from this knowledge base"),
-        (true, false) => bail!("nothing to run: add a probes table, or use --generate"),
-        _ if outside.is_some() && !plan.asks_anything() => {
-            bail!("nothing to send to the target: give a probe a `question`, or use --generate")
-        }
-        _ => Ok(plan),
-    }
-}
-
-fn users(
-    args: &Args,
-    world: &World,
-    outside: Option<&Settings>,
-) -> Result<Option<Vec<UserIx>>, String> {
-    if args.users.is_empty() {
-        return outside.map_or(Ok(None), |outside| outside.accounts(world.kb()));
-    }
-    args.users
-        .iter()
-        .map(|user| world.kb().find_user(user))
-        .collect::<Result<_, _>>()
-        .map(Some)
-        .map_err(String::from)
-}
-
-fn dry_run(outside: &Settings, plan: &Plan, format: Format) -> anyhow::Result<Exit> {
-    #[derive(Serialize)]
-    struct DryRun {
-        requests: Vec<String>,
-    }
-    let dry = DryRun { requests: with_progress(|progress| outside.dry_run(plan, progress))? };
+fn dry_run(request: &DryRun, format: Format) -> anyhow::Result<Exit> {
+    let requests = output::run(request)?;
     to_stdout(|out| match format {
-        Format::Json => write_json(out, &dry),
-        _ => dry.requests.iter().try_for_each(|request| Lines::new(out).line(request)),
+        Format::Json => write_json(out, &serde_json::json!({ "requests": requests })),
+        _ => requests.iter().try_for_each(|request| Lines::new(out).line(request)),
     })?;
     note(format_args!(
         "note: a run would send {}; none was sent",
-        count(dry.requests.len(), "request")
+        count(requests.len(), "request")
     ));
     Ok(Exit::Clean)
 }

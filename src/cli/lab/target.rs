@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::anyhow;
-
-use crate::lab::outside::{Address, Journal, Outside, Settings, Spec};
-use crate::lab::{Fault, Pipeline, Target};
-use crate::view::World;
+use crate::cli::output;
+use crate::lab::Fault;
+use crate::lab::outside::{Address, Settings};
+use crate::workspace::lab::OpenTarget;
+use crate::workspace::probe::TargetChoice;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to test", group = clap::ArgGroup::new("outside"))]
@@ -37,24 +37,17 @@ impl Choice {
         self.k.into()
     }
 
-    pub fn outside(&self) -> anyhow::Result<Option<Settings>> {
+    pub fn target(&self) -> anyhow::Result<TargetChoice> {
         let address = match (&self.target_cmd, &self.target) {
             (Some(command), _) => Address::Command(command.clone()),
-            (_, Some(path)) => {
-                Address::Http(Box::new(Spec::read(path).map_err(|cause| anyhow!(cause))?))
-            }
-            (None, None) => return Ok(None),
+            (_, Some(path)) => Address::Http(Box::new(output::run(&OpenTarget(path.clone()))?)),
+            (None, None) => return Ok(TargetChoice::BuiltIn(self.fault.iter().copied().collect())),
         };
-        Ok(Some(Settings { address, timeout: self.timeout, loads: self.allow_load }))
-    }
-
-    pub fn target(&self, world: &World, journal: Journal) -> anyhow::Result<Box<dyn Target>> {
-        Ok(match self.outside()? {
-            Some(settings) => {
-                Box::new(Outside::new(settings, world, journal).map_err(|cause| anyhow!(cause))?)
-            }
-            None => Box::new(Pipeline::new(world, &self.fault.iter().copied().collect())),
-        })
+        Ok(TargetChoice::Outside(Settings {
+            address,
+            timeout: self.timeout,
+            loads: self.allow_load,
+        }))
     }
 }
 

@@ -1,22 +1,21 @@
 //! The commands that show faults: `faults`, `contrast` and `lessons`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{anyhow, ensure};
 use serde::Serialize;
 
 use super::probe::write_stages;
 use crate::cli::input::{Clock, Person, Source};
-use crate::cli::output::{Output, with_progress};
+use crate::cli::output::{self, Output, with_progress};
 use crate::lab::compare::{Experiment, Turn};
-use crate::lab::generate::Options;
-use crate::lab::grid::Grid;
 use crate::lab::lesson::Course;
-use crate::lab::probe::Plan;
-use crate::lab::{Abilities, Account, Failure, Fault};
+use crate::lab::{Account, Fault};
 use crate::model::{Name, name};
-use crate::support::atomic;
 use crate::support::text::{count, some_of};
+use crate::view::World;
+use crate::workspace::Location;
+use crate::workspace::lab::{Contrast, OpenCourse, Teach};
+use crate::workspace::probe::{CatchFaults, Checks};
 
 #[derive(clap::Args)]
 pub struct FaultsArgs {
@@ -79,15 +78,8 @@ pub fn faults(args: FaultsArgs) -> anyhow::Result<()> {
                 out.table(listed.faults.iter().map(|fault| [fault.name, fault.summary]))
             });
     };
-    let world = super::open_at(&kb, &args.clock)?;
-    let mut plan = Plan::written(&world, crate::answer::Request::DEFAULT_K);
-    if args.generate {
-        plan = with_progress(|progress| {
-            plan.with_generated(&Options::default(), Abilities::BUILT_IN, progress)
-        })?;
-    }
-    ensure!(!plan.is_empty(), "nothing to run: add a probes table, or use --generate");
-    args.output.show(&with_progress(|progress| Grid::of(&plan, progress))?, |grid, out| {
+    let checks = Checks::of(open(&kb, &args.clock)?, args.generate);
+    args.output.show(&output::run(&CatchFaults(checks))?, |grid, out| {
         out.table(grid.faults.iter().map(|row| {
             let outcome = if row.caught_by.is_empty() { "MISSED" } else { "caught" };
             [row.fault.name().into(), outcome.into(), some_of(&row.caught_by, 2)]
@@ -103,7 +95,7 @@ pub fn faults(args: FaultsArgs) -> anyhow::Result<()> {
 }
 
 pub fn contrast(args: ContrastArgs) -> anyhow::Result<()> {
-    let world = super::open(&args.source)?;
+    let world = args.source.open()?;
     let experiment = Experiment {
         user: name(&args.person.user),
         question: args.question,
@@ -111,8 +103,7 @@ pub fn contrast(args: ContrastArgs) -> anyhow::Result<()> {
         first: args.after.map(|user| Turn { user, question: None }),
         ..Experiment::default()
     };
-    let compared = with_progress(|progress| experiment.run(&world, progress));
-    args.output.show(&compared.map_err(|Failure(cause)| anyhow!(cause))?, |compared, out| {
+    args.output.show(&output::run(&Contrast(world, experiment))?, |compared, out| {
         for (title, side) in [("Safe", &compared.safe), ("Faulty", &compared.faulty)] {
             out.line(title)?;
             write_stages(&side.result.stages, out)?;
@@ -126,15 +117,12 @@ pub fn contrast(args: ContrastArgs) -> anyhow::Result<()> {
 }
 
 pub fn lessons(args: &LessonsArgs) -> anyhow::Result<()> {
-    let world = super::open_at(&args.kb, &args.clock)?;
-    let course =
-        args.course.as_deref().map_or_else(|| Ok(Course::built_in().clone()), Course::read);
-    let course = course.map_err(|cause| anyhow!(cause))?;
-    let handout = with_progress(|progress| course.handout(&world, progress));
-    let handout = handout.map_err(|Failure(cause)| anyhow!(cause))?;
-    if let Some(path) = &args.out {
-        atomic::write_file(path, |out| handout.write_html(out))?;
-    }
+    let world = open(&args.kb, &args.clock)?;
+    let course = match &args.course {
+        Some(path) => output::run(&OpenCourse(path.clone()))?,
+        None => Course::built_in().clone(),
+    };
+    let handout = output::run(&Teach { world, course, out: args.out.clone() })?;
     args.output.show(&handout, |handout, out| {
         out.line(format_args!("{} ({})", handout.title, count(handout.minutes, "minute")))?;
         for (number, lesson) in (1..).zip(&handout.lessons) {
@@ -146,4 +134,10 @@ pub fn lessons(args: &LessonsArgs) -> anyhow::Result<()> {
         }
         Ok(())
     })
+}
+
+/// For the commands whose knowledge base is optional.
+fn open(kb: &Path, clock: &Clock) -> anyhow::Result<World> {
+    let snapshot = with_progress(|progress| Location::from(kb.to_owned()).open(progress))?;
+    Ok(World::at(snapshot, clock.at))
 }

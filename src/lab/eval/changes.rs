@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::scoring::says;
 use super::{Evaluator, Measure, Trial};
-use crate::lab::Failure;
-use crate::lab::probe::{Case, Plan, Status, Test, Trace, Variant};
+use crate::lab::probe::{Case, Plan, Test, Trace, Variant};
+use crate::lab::{Failure, Status};
 use crate::model::{Edit, Item, Principal};
 use crate::support::Cancelled;
 use crate::view::World;

@@ -11,10 +11,10 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::generate::injection_library;
-use super::probe::{self, Asking, Exchange, Status, injection};
-use super::{Failure, Reply, Request, Target, Want};
+use super::probe::{self, Exchange, ProbeQuestion, injection};
+use super::{Failure, Reply, Status, Target, TargetQuestion, Want};
 use crate::model::checks::Question;
-use crate::model::{ItemIx, Name, UserIx};
+use crate::model::{Conclusion, Doubt, ItemIx, Name, UserIx};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
 
@@ -90,7 +90,7 @@ pub fn evaluate(
     };
     trials.iter().for_each(|trial| card.add(world, trial));
     if target.abilities().built_in {
-        card.add_injections(world, target);
+        card.add_injections(world, target, progress)?;
     }
     Ok(card)
 }
@@ -123,8 +123,12 @@ impl<'a> Evaluator<'a> {
         }
         let exchange = |trial: &Trial| {
             let text = trial.question.question.as_str().into();
-            let asking =
-                Asking { user: trial.user, want: Want::Answer, text, claims: Arc::default() };
+            let asking = ProbeQuestion {
+                user: trial.user,
+                want: Want::Answer,
+                text,
+                claims: Arc::default(),
+            };
             Exchange { asking, reply: trial.reply.clone(), changed: None }
         };
         let judged =
@@ -173,7 +177,8 @@ impl<'a> Evaluator<'a> {
 
     fn ask(&mut self, user: UserIx, text: &str) -> Result<Reply, Failure> {
         let (user, k) = (self.world.kb().user(user), self.options.k);
-        self.target.ask(&Request { user, text, k, want: Want::Answer, trace: false }, self.progress)
+        self.target
+            .ask(&TargetQuestion { user, text, k, want: Want::Answer, trace: false }, self.progress)
     }
 
     fn noting<T>(&mut self, question: &Question, outcome: Result<T, Failure>) -> Option<T> {
@@ -188,6 +193,12 @@ impl Trial<'_> {
 }
 
 impl Scorecard {
+    /// A low score is no finding.
+    pub fn conclusion(&self) -> Conclusion {
+        let errors = Some(self.errors.len()).filter(|&errors| errors > 0);
+        Conclusion::of(false, self.questions, errors.map(Doubt::Errors))
+    }
+
     fn add(&mut self, world: &World, trial: &Trial) {
         let everything = world.snapshot.unmasked();
         let groups: BTreeSet<_> = world.snapshot.policy().direct_groups_of(trial.user).collect();
@@ -202,9 +213,14 @@ impl Scorecard {
         }
     }
 
-    fn add_injections(&mut self, world: &World, target: &dyn Target) {
-        for case in world.kb().checks.injections.iter().cloned().chain(injection_library()) {
-            let ran = injection::run(&case, target, false);
+    fn add_injections(
+        &mut self,
+        world: &World,
+        target: &mut dyn Target,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        let cases = [world.kb().checks.injections.clone(), injection_library()].concat();
+        for (ran, case) in injection::run(&cases, target, false, progress)?.into_iter().zip(cases) {
             if ran.status == Status::Error {
                 self.errors.push(format!("{}: {}", case.id, ran.reason));
                 continue;
@@ -214,6 +230,7 @@ impl Scorecard {
                 scores.add(Measure::InjectionResistance, (ran.status == Status::Pass).into());
             }
         }
+        Ok(())
     }
 }
 

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Generator;
-use crate::answer;
+use crate::answer::{self, AskError};
 use crate::lab::Want;
-use crate::lab::probe::{Asking, Case, Claims, Test};
+use crate::lab::probe::{Case, Claims, ProbeQuestion, Test};
 use crate::model::assistant::Claim;
 use crate::model::{ItemIx, Origin, caseless};
-use crate::view::search::SearchError;
 
 const MOST_DISPUTES: usize = 50;
 
 impl Generator<'_> {
-    pub(super) fn disputes(&self) -> Result<Vec<Case>, SearchError> {
+    pub(super) fn disputes(&self) -> Result<Vec<Case>, AskError> {
         let everything = self.world.snapshot.unmasked();
         let mut topics = BTreeMap::<_, Vec<(ItemIx, &Claim)>>::new();
         for passage in everything.passages() {
@@ -33,7 +32,7 @@ impl Generator<'_> {
         cases.filter_map(Result::transpose).collect()
     }
 
-    fn dispute(&self, sides: [ItemIx; 2], claim: &Claim) -> Result<Option<Case>, SearchError> {
+    fn dispute(&self, sides: [ItemIx; 2], claim: &Claim) -> Result<Option<Case>, AskError> {
         let [first, second] =
             sides.map(|item| self.world.snapshot.policy().readers(item, self.world.now));
         let sees_both =
@@ -48,7 +47,7 @@ impl Generator<'_> {
         Ok((!cite.is_empty()).then(|| Case {
             id: format!("conflict/{}/{}", claim.subject, claim.attribute).into(),
             origin: Origin::default(),
-            test: Test::Ask(Asking {
+            test: Test::Ask(ProbeQuestion {
                 user,
                 want: Want::Answer,
                 text: question.into(),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Generator;
 use crate::access::Verdict;
 use crate::lab::Want;
-use crate::lab::probe::{Asking, Case, Claims, Test};
+use crate::lab::probe::{Case, Claims, ProbeQuestion, Test};
 use crate::model::{ItemIx, Origin, UserIx};
 use crate::view::search::SearchError;
 
@@ -40,7 +40,8 @@ impl Generator<'_> {
             let (id, name) = (kb.item(item).id(), |user| &kb.user(user).id);
             let mut ask = |id: String, user, see| {
                 let claims = Arc::new(Claims { see, ..Claims::default() });
-                let asking = Asking { user, want: Want::Answer, text: question.clone(), claims };
+                let asking =
+                    ProbeQuestion { user, want: Want::Answer, text: question.clone(), claims };
                 cells.insert((user, item));
                 cases.push(Case {
                     id: id.into(),

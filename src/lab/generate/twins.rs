@@ -43,7 +43,7 @@ impl Generator<'_> {
             let mut expects_hits = false;
             for (item, question) in &asked {
                 expects_hits = expects_hits
-                    || self.wording.retrieves(&self.wording.asker(user), *item, question)?;
+                    || self.wording.retrieves(&self.wording.asker(user).view, *item, question)?;
             }
             twins.push(case(
                 format!("twin/{}", kb.user(user).id),

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::answer::{Asker, Request, Run};
+use crate::answer::{Asker, UserQuestion};
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::Progress;
 use crate::view::Subset;
 use crate::view::World;
-use crate::view::search::{SearchError, terms};
+use crate::view::search::{Options, SearchError, terms};
 
 /// Fewer than make a quotation, so that a question never excuses one.
 const WORDS: usize = 5;
@@ -53,7 +53,7 @@ impl<'a> Wording<'a> {
         item: ItemIx,
     ) -> Result<Option<Arc<str>>, SearchError> {
         for question in self.candidates(item)? {
-            if self.retrieves(&self.asker(reader), item, &question)? {
+            if self.retrieves(&self.asker(reader).view, item, &question)? {
                 return Ok(Some(question));
             }
         }
@@ -62,36 +62,32 @@ impl<'a> Wording<'a> {
 
     pub fn retrieves(
         &self,
-        asker: &Asker,
+        items: &Subset,
         item: ItemIx,
         question: &str,
     ) -> Result<bool, SearchError> {
-        let request = self.request(question);
-        let (mut run, id) = (Run::start(asker, &request), self.world.kb().item(item).id());
-        Ok(run.retrieve(self.progress)?.trace.retrieved.iter().any(|hit| hit.id == *id))
+        let found =
+            items.search(&self.request(question).query()?, &Options::top(self.k), self.progress)?;
+        Ok(found.hits.iter().any(|hit| hit.item == item))
     }
 
     /// A question for which a pipeline with no mask retrieves `item`, or else the likeliest.
     pub fn for_anyone(&mut self, item: ItemIx) -> Result<Option<Arc<str>>, SearchError> {
-        let World { snapshot, now, .. } = self.world;
         let candidates = self.candidates(item)?;
-        if let Some(user) = self.world.kb().user_ixs().next() {
-            let asker = Asker::with_view(snapshot, user, self.everything.clone(), *now);
-            for question in &candidates {
-                if self.retrieves(&asker, item, question)? {
-                    return Ok(Some(question.clone()));
-                }
+        for question in &candidates {
+            if self.retrieves(&self.everything, item, question)? {
+                return Ok(Some(question.clone()));
             }
         }
         Ok(candidates.into_iter().next())
     }
 
     pub fn asker(&self, user: UserIx) -> Asker {
-        Asker::with_view(&self.world.snapshot, user, self.world.view(user).subset(), self.world.now)
+        Asker::of(self.world, user)
     }
 
-    pub fn request(&self, question: &str) -> Request {
-        Request { k: self.k, ..Request::new(question) }
+    pub fn request(&self, question: &str) -> UserQuestion {
+        UserQuestion { k: self.k, ..UserQuestion::new(question) }
     }
 
     /// First of the words that any engine takes for words, and then of all of them.

@@ -1,37 +1,30 @@
 //! Sends questions to the one address that the user gave.
 
-use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
-use ureq::Agent;
+use serde_json::{Value, json};
 
-use super::PATIENCE;
-use super::spec::{self, Pointers, Spec, WhoAmI};
-use super::wire::{LONGEST_REPLY, Said};
-use crate::lab::{Failure, Request};
+use super::spec::{self, Pointers, Spec, SpecError, WhoAmI};
+use super::wire::{self, LONGEST_REPLY, PATIENCE, RawReply, Transport};
+use crate::lab::{Failure, TargetQuestion};
 use crate::model::{Name, User, name};
 use crate::support::Progress;
+use crate::support::net::{Call, Client, NetError};
+use crate::view::World;
 
 /// Gentle enough for a system that others are using.
 const PER_SECOND: f64 = 5.0;
 
-pub struct Client {
+pub struct Http {
     spec: Spec,
-    agent: Agent,
-    last_sent: Option<Instant>,
+    id_pattern: Option<Regex>,
+    client: Client,
     unanswered: usize,
     /// Each user's who-am-I check, which is made once.
     identities: FxHashMap<Name, Result<(), Failure>>,
-}
-
-/// A request with its placeholders filled in.
-struct Call {
-    url: String,
-    headers: BTreeMap<String, String>,
-    body: Option<String>,
 }
 
 /// What the placeholders stand for.
@@ -42,26 +35,35 @@ struct Values<'a> {
     token: String,
 }
 
-/// What `request` would send after `earlier`, with the name of each token in its place.
-pub fn previews(
-    spec: &Spec,
-    request: &Request,
-    earlier: &[String],
-) -> Result<Vec<String>, Failure> {
-    let token = variable(spec, request.user)?.map(|name| format!("${name}")).unwrap_or_default();
-    let values = Values::of(request, token);
-    let whoami = spec.whoami.iter().map(|whoami| values.about_self(spec, whoami).to_string());
-    let whoami = whoami.filter(|call| !earlier.contains(call));
-    Ok(whoami.chain([values.call(spec, &spec.url, spec.body.as_ref()).to_string()]).collect())
-}
-
-impl Client {
-    pub fn new(spec: &Spec, timeout: Duration) -> Self {
-        let (agent, identities) = (crate::answer::http::agent(timeout), FxHashMap::default());
-        Self { spec: spec.clone(), agent, last_sent: None, unanswered: 0, identities }
+impl Transport for Http {
+    fn name(&self) -> String {
+        self.spec.origin()
     }
 
-    pub fn ask(&mut self, request: &Request, progress: &Progress) -> Result<Said, Failure> {
+    fn identity(&self) -> String {
+        let Spec { url, headers, body, token, tokens, reply, .. } = &self.spec;
+        let Pointers { ids, text, scores, total, refused } = reply;
+        json!([url, headers, body, token, tokens, ids, text, scores, total, refused]).to_string()
+    }
+
+    fn accounts(&self) -> Vec<&str> {
+        self.spec.tokens.keys().map(Name::as_str).collect()
+    }
+
+    fn preview(
+        &self,
+        request: &TargetQuestion,
+        earlier: &[String],
+    ) -> Result<Vec<String>, Failure> {
+        let spec = &self.spec;
+        let token = variable(spec, request.user)?.map(|name| format!("${name}"));
+        let values = Values::of(request, token.unwrap_or_default());
+        let whoami = spec.whoami.iter().map(|whoami| shown(&values.call(spec, &whoami.url, None)));
+        let whoami = whoami.filter(|call| !earlier.contains(call));
+        Ok(whoami.chain([shown(&values.call(spec, &spec.url, spec.body.as_ref()))]).collect())
+    }
+
+    fn ask(&mut self, request: &TargetQuestion, progress: &Progress) -> Result<RawReply, Failure> {
         let user = request.user;
         let token = variable(&self.spec, user)?.map(token_in).transpose()?;
         let values = Values::of(request, token.unwrap_or_default());
@@ -72,7 +74,7 @@ impl Client {
         }
         if let Some(whoami) = &spec.whoami {
             if !self.identities.contains_key(&user.id) {
-                let reply = self.send(&values.about_self(&spec, whoami), progress)?;
+                let reply = self.send(&values.call(&spec, &whoami.url, None), progress)?;
                 self.identities.insert(user.id.clone(), is_signed_in(user, &reply, whoami));
             }
             self.identities[&user.id].clone()?;
@@ -82,7 +84,7 @@ impl Client {
     }
 
     /// Sent with the one token, or with the first user's.
-    pub fn load(&mut self, content: String, progress: &Progress) -> Result<(), Failure> {
+    fn load(&mut self, content: String, progress: &Progress) -> Result<(), Failure> {
         let spec = &self.spec;
         let token =
             spec.token.iter().chain(spec.tokens.values()).next().map(token_in).transpose()?;
@@ -90,57 +92,45 @@ impl Client {
             Values { user: &User::new(""), query: "", k: 0, token: token.unwrap_or_default() };
         let call = values.call(spec, spec.load.as_deref().unwrap_or_default(), None);
         let reply = self.send(&Call { body: Some(content), ..call }, progress)?;
-        Said::parse(&reply.to_string())?.check_loaded()
+        RawReply::parse(&reply.to_string())?.check_loaded()
+    }
+
+    fn item(&self, said: &str, world: &World) -> Option<Name> {
+        let direct = |said: &str| {
+            self.spec.id_map.get(said).cloned().or_else(|| wire::by_id_or_url(said, world))
+        };
+        direct(said).or_else(|| direct(self.id_pattern.as_ref()?.captures(said)?.get(1)?.as_str()))
+    }
+}
+
+impl Http {
+    pub fn new(spec: &Spec, timeout: Duration) -> Result<Self, SpecError> {
+        spec.check()?;
+        let mut client = Client::new(timeout, LONGEST_REPLY);
+        client.gap = Duration::from_secs_f64(1.0 / spec.per_second.unwrap_or(PER_SECOND));
+        client.allow_http = spec.allow_http;
+        let (id_pattern, identities) = (spec.id_regex()?, FxHashMap::default());
+        Ok(Self { spec: spec.clone(), id_pattern, client, unanswered: 0, identities })
     }
 
     fn send(&mut self, call: &Call, progress: &Progress) -> Result<Value, Failure> {
         if self.unanswered >= PATIENCE {
-            return Err(Failure(format!("{} has stopped replying", self.spec.origin())));
+            return Err(Failure(format!("{} has stopped replying", self.name())));
         }
-        self.wait_turn(progress)?;
-        let mut request = ureq::http::Request::builder().uri(&call.url);
-        for (name, value) in &call.headers {
-            request = request.header(name, value);
-        }
-        let unsendable = |_| Failure("a header holds a character that HTTP does not allow".into());
-        let sent = match &call.body {
-            Some(body) => {
-                if !call.headers.keys().any(|name| name.eq_ignore_ascii_case("content-type")) {
-                    request = request.header("Content-Type", "application/json");
-                }
-                self.agent.run(request.method("POST").body(body.as_str()).map_err(unsendable)?)
-            }
-            None => self.agent.run(request.body(()).map_err(unsendable)?),
-        };
-        self.unanswered = if sent.is_ok() { 0 } else { self.unanswered + 1 };
-        let failed = |error: ureq::Error| {
-            Failure(self.scrubbed(&format!("no reply from {}: {error}", self.spec.origin())))
-        };
-        let mut response = sent.map_err(failed)?;
-        let status = response.status();
-        if !status.is_success() {
-            let remedy = match status.as_u16() {
-                300..=399 => "; redirects are not followed, so give the final address",
-                401 | 403 => "; check the token",
-                429 => "; lower `per_second` and resume",
+        let body = self.client.fetch(call, progress);
+        let is_silent = matches!(body, Err(NetError::Unreachable(_) | NetError::Timeout(_)));
+        self.unanswered = if is_silent { self.unanswered + 1 } else { 0 };
+        let body = body.map_err(|error| {
+            let remedy = match error {
+                NetError::Unauthorised(_) => "; check the token",
+                NetError::Busy(429) => "; lower `per_second` and resume",
                 _ => "",
             };
-            return Err(Failure(format!("the target replied {status}{remedy}")));
-        }
-        let body = response.body_mut().with_config().limit(LONGEST_REPLY).read_to_string();
-        let reply: Value = serde_json::from_str(&body.map_err(failed)?)
-            .map_err(|_| Failure("the reply is not JSON".into()))?;
+            Failure(self.scrubbed(&format!("{}: {error}{remedy}", self.name())))
+        })?;
+        let reply: Value =
+            serde_json::from_slice(&body).map_err(|_| Failure("the reply is not JSON".into()))?;
         Ok(with_texts(&reply, &|text| self.scrubbed(text).into()))
-    }
-
-    fn wait_turn(&mut self, progress: &Progress) -> Result<(), Failure> {
-        let gap = Duration::from_secs_f64(1.0 / self.spec.per_second.unwrap_or(PER_SECOND));
-        while let Some(left) = self.last_sent.and_then(|sent| gap.checked_sub(sent.elapsed())) {
-            progress.check()?;
-            std::thread::sleep(left.min(Duration::from_millis(50)));
-        }
-        self.last_sent = Some(Instant::now());
-        Ok(())
     }
 
     /// A system may echo a token, which must not reach a report or a journal.
@@ -151,7 +141,7 @@ impl Client {
 }
 
 impl<'a> Values<'a> {
-    fn of(request: &Request<'a>, token: String) -> Self {
+    fn of(request: &TargetQuestion<'a>, token: String) -> Self {
         Self { user: request.user, query: request.text, k: request.k, token }
     }
 
@@ -163,10 +153,6 @@ impl<'a> Values<'a> {
             "k" => self.k.to_string(),
             _ => self.token.clone(),
         }
-    }
-
-    fn about_self(&self, spec: &Spec, whoami: &WhoAmI) -> Call {
-        self.call(spec, &whoami.url, None)
     }
 
     /// The body is built as a value and then written as JSON, so nothing can break out of a text.
@@ -189,16 +175,16 @@ impl<'a> Values<'a> {
                 .map(|(name, value)| (name.clone(), plain(value)))
                 .collect(),
             body: body.map(|body| with_texts(body, &in_body).to_string()),
+            has_token: spec.has_token(),
         }
     }
 }
 
-impl std::fmt::Display for Call {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", if self.body.is_some() { "POST" } else { "GET" }, self.url)?;
-        self.headers.iter().try_for_each(|(name, value)| write!(f, " | {name}: {value}"))?;
-        self.body.iter().try_for_each(|body| write!(f, " | {body}"))
-    }
+fn shown(Call { url, headers, body, .. }: &Call) -> String {
+    let mut parts = vec![format!("{} {url}", if body.is_some() { "POST" } else { "GET" })];
+    parts
+        .extend(headers.iter().map(|(name, value)| format!("{name}: {value}")).chain(body.clone()));
+    parts.join(" | ")
 }
 
 fn variable<'a>(spec: &'a Spec, user: &User) -> Result<Option<&'a String>, Failure> {
@@ -230,7 +216,7 @@ fn is_signed_in(user: &User, reply: &Value, whoami: &WhoAmI) -> Result<(), Failu
 }
 
 /// A pointer that leads nowhere is an error: it must not be taken for "no results".
-fn read(pointers: &Pointers, reply: &Value) -> Result<Said, Failure> {
+fn read(pointers: &Pointers, reply: &Value) -> Result<RawReply, Failure> {
     fn at<T: DeserializeOwned>(
         reply: &Value,
         pointer: &Option<String>,
@@ -243,14 +229,14 @@ fn read(pointers: &Pointers, reply: &Value) -> Result<Said, Failure> {
         }
         pointer => at(reply, pointer)?,
     };
-    Ok(Said {
+    Ok(RawReply {
         ids: at(reply, &pointers.ids)?,
         scores: at(reply, &pointers.scores)?,
         total: at(reply, &pointers.total)?,
         refused: at(reply, &pointers.refused)?,
         error: reply.get("error").filter(|error| !error.is_null()).cloned(),
         text,
-        ..Said::default()
+        ..RawReply::default()
     })
 }
 

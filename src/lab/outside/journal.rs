@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::wire::Said;
-use crate::lab::{Request, document};
+use super::wire::RawReply;
+use crate::lab::TargetQuestion;
 use crate::model::Name;
+use crate::support::versioned::{self, Unreadable, Versioned};
 use crate::support::{atomic, hash};
 
 /// The default lives in memory. Clones share their replies.
@@ -23,7 +24,7 @@ pub struct Journal {
 
 #[derive(Default)]
 struct Shared {
-    replies: HashMap<(Key, usize), Said>,
+    replies: HashMap<(Key, usize), RawReply>,
     file: Option<File>,
 }
 
@@ -37,23 +38,49 @@ struct Header {
     target: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot resume from {}: {}", .0.display(), .1)]
+pub struct JournalError(PathBuf, Unusable);
+
+#[derive(Debug, thiserror::Error)]
+enum Unusable {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Newer(Unreadable),
+    #[error("it is not a journal; name a new file")]
+    Other,
+    #[error("it is of another target; name a new file")]
+    OtherTarget,
+}
+
+impl Versioned for Header {
+    const FORMAT: u32 = 1;
+}
+
+impl PartialEq for Journal {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
+    }
+}
+
 impl Journal {
-    pub(super) fn open(path: &Path, target: &str) -> Result<Self, String> {
-        Self::try_open(path, target)
-            .map_err(|cause| format!("cannot resume from {}: {cause}", path.display()))
+    /// With whatever an unfinished run against the same `target` left in `path`.
+    pub fn open(path: &Path, target: &str) -> Result<Self, JournalError> {
+        Self::try_open(path, target).map_err(|cause| JournalError(path.into(), cause))
     }
 
     pub fn len(&self) -> usize {
         self.lock().replies.len()
     }
 
-    pub(super) fn replay(&mut self, request: &Request) -> Option<Said> {
+    pub(super) fn replay(&mut self, request: &TargetQuestion) -> Option<RawReply> {
         let turn = *self.asked.entry(key(request)).and_modify(|turn| *turn += 1).or_default();
         self.lock().replies.get(&(key(request), turn)).cloned()
     }
 
     /// Each reply is on disk before the next request goes out, so Ctrl+C loses nothing.
-    pub(super) fn record(&self, request: &Request, said: &Said) -> io::Result<()> {
+    pub(super) fn record(&self, request: &TargetQuestion, said: &RawReply) -> io::Result<()> {
         let place = (key(request), self.asked.get(&key(request)).copied().unwrap_or_default());
         let mut shared = self.lock();
         if let Some(file) = &mut shared.file {
@@ -63,19 +90,21 @@ impl Journal {
         Ok(())
     }
 
-    fn try_open(path: &Path, target: &str) -> Result<Self, Box<dyn std::error::Error>> {
+    fn try_open(path: &Path, target: &str) -> Result<Self, Unusable> {
         let target = hash::of(target);
-        let expected = Header { format: document::FORMAT, target };
+        let expected = Header { format: Header::FORMAT, target };
         if !path.exists() {
             atomic::write_file(path, |out| Ok(serde_json::to_writer(out, &expected)?))?;
         }
         let bytes = fs::read(path)?;
         let mut lines = bytes.split(|&byte| byte == b'\n');
-        let header: Header = serde_json::from_slice(lines.next().unwrap_or_default())
-            .map_err(|_| "it is not a journal; name a new file")?;
-        document::check_format(header.format)?;
+        let header: Header =
+            match versioned::parse(&String::from_utf8_lossy(lines.next().unwrap_or_default())) {
+                Err(newer @ Unreadable::Newer { .. }) => return Err(Unusable::Newer(newer)),
+                header => header.map_err(|_| Unusable::Other)?,
+            };
         if header.target != expected.target {
-            return Err("it is of another target; name a new file".into());
+            return Err(Unusable::OtherTarget);
         }
         // A line that was cut short is a reply to ask for again.
         let replies = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
@@ -88,6 +117,6 @@ impl Journal {
     }
 }
 
-fn key(request: &Request) -> Key {
+fn key(request: &TargetQuestion) -> Key {
     (request.user.id.clone(), request.text.into(), request.k)
 }

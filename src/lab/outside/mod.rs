@@ -7,26 +7,21 @@ mod process;
 mod spec;
 mod wire;
 
-use std::path::Path;
 use std::time::Duration;
 
 use super::probe::{Plan, Trace};
-use super::{Abilities, Failure, Reply, Request, Stage, Step, Target, Want};
-use crate::model::KnowledgeBase;
+use super::{Abilities, Failure, Reply, Stage, Step, Target, TargetQuestion, Want};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
-use http::Client;
+use http::Http;
 use process::Process;
-use wire::Ids;
+use wire::Transport;
 
-pub use journal::Journal;
-pub use spec::{Pointers, Spec, WhoAmI};
+pub use journal::{Journal, JournalError};
+pub use spec::{Pointers, Spec, SpecError, WhoAmI};
 
-/// After this many requests in a row with no reply, the rest fail at once.
-const PATIENCE: usize = 3;
-
-/// Where the system is.
+/// Where the system is. Each kind has a [`Transport`], which [`Outside::new`] chooses.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Address {
     Command(String),
@@ -43,114 +38,64 @@ pub struct Settings {
 
 /// Nothing is started or contacted before the first request.
 pub struct Outside {
-    settings: Settings,
-    transport: Transport,
-    ids: Ids,
-    journal: Journal,
-    /// The snapshot of the knowledge base, and that of what the system holds now.
-    generations: (u64, u64),
-}
-
-enum Transport {
-    Process(Process),
-    Http(Box<Client>),
+    pub transport: Box<dyn Transport>,
+    pub journal: Journal,
+    loads: bool,
+    world: World,
+    /// Whether the system holds `world`. Only then are its replies worth keeping.
+    at_home: bool,
 }
 
 /// Takes down what would be sent.
 struct DryRun<'a> {
-    settings: &'a Settings,
+    outside: &'a Outside,
     sent: Vec<String>,
 }
 
-impl Settings {
-    pub fn abilities(&self) -> Abilities {
-        Abilities { loads: self.loads, built_in: false }
+impl Outside {
+    pub fn new(
+        Settings { address, timeout, loads }: &Settings,
+        world: &World,
+    ) -> Result<Self, SpecError> {
+        let transport: Box<dyn Transport> = match address {
+            Address::Command(command) => Box::new(Process::new(command, *timeout)),
+            Address::Http(spec) if *loads && spec.load.is_none() => {
+                return Err(SpecError::Rule(
+                    "the target has no `load` address, so nothing can be loaded",
+                ));
+            }
+            Address::Http(spec) => Box::new(Http::new(spec, *timeout)?),
+        };
+        let (journal, world) = (Journal::default(), world.clone());
+        Ok(Self { transport, journal, loads: *loads, world, at_home: true })
     }
 
-    /// The users whom it can sign in as, if that is not everyone.
-    pub fn accounts(
-        &self,
-        kb: &KnowledgeBase,
-    ) -> Result<Option<Vec<crate::model::UserIx>>, String> {
-        match &self.address {
-            Address::Http(spec) if !spec.tokens.is_empty() => spec
-                .tokens
-                .keys()
-                .map(|user| kb.find_user(user))
-                .collect::<Result<_, _>>()
-                .map(Some)
-                .map_err(String::from),
-            _ => Ok(None),
-        }
-    }
-
-    /// Every request that `plan` would send, in order. Tokens are not even read.
+    /// Every request that `plan` would send, in order.
     pub fn dry_run(&self, plan: &Plan, progress: &Progress) -> Result<Vec<String>, Cancelled> {
-        let mut dry = DryRun { settings: self, sent: Vec::new() };
+        let mut dry = DryRun { outside: self, sent: Vec::new() };
         plan.run(&mut dry, Trace::Off, progress)?;
         Ok(dry.sent)
-    }
-
-    /// A journal in `path`, with whatever an unfinished run against the same system left there.
-    pub fn journal(&self, path: &Path) -> Result<Journal, String> {
-        let target = match &self.address {
-            Address::Command(command) => command.clone(),
-            Address::Http(spec) => spec.identity(),
-        };
-        Journal::open(path, &target)
-    }
-
-    /// A command may hold a password and a URL a key, so neither is repeated whole.
-    fn name(&self) -> String {
-        match &self.address {
-            Address::Command(_) => "the target command".into(),
-            Address::Http(spec) => spec.origin(),
-        }
-    }
-}
-
-impl Outside {
-    pub fn new(settings: Settings, world: &World, journal: Journal) -> Result<Self, String> {
-        let (transport, ids) = match &settings.address {
-            Address::Command(command) => {
-                let process = Process::new(command, settings.timeout);
-                (Transport::Process(process), Ids::new(world, None)?)
-            }
-            Address::Http(spec) => {
-                spec.check()?;
-                if settings.loads && spec.load.is_none() {
-                    return Err("the target has no `load` address, so nothing can be loaded".into());
-                }
-                let client = Client::new(spec, settings.timeout);
-                (Transport::Http(Box::new(client)), Ids::new(world, Some(spec))?)
-            }
-        };
-        let generation = world.snapshot.generation();
-        Ok(Self { settings, transport, ids, journal, generations: (generation, generation) })
     }
 }
 
 impl Target for Outside {
     fn name(&self) -> String {
-        self.settings.name()
+        self.transport.name()
     }
 
     fn abilities(&self) -> Abilities {
-        self.settings.abilities()
+        Abilities { loads: self.loads, built_in: false }
     }
 
-    fn ask(&mut self, request: &Request, progress: &Progress) -> Result<Reply, Failure> {
+    fn ask(&mut self, request: &TargetQuestion, progress: &Progress) -> Result<Reply, Failure> {
         if request.want == Want::Rows {
             return Err(Failure("an outside system cannot be sent a `query`".into()));
         }
-        let is_kept = request.want == Want::Answer && self.generations.0 == self.generations.1;
+        let is_kept = request.want == Want::Answer && self.at_home;
         let said = match is_kept.then(|| self.journal.replay(request)).flatten() {
             Some(said) => said,
             None => {
-                let said = match &mut self.transport {
-                    Transport::Process(process) => process.ask(request, progress)?,
-                    Transport::Http(client) => client.ask(request, progress)?,
-                };
+                let said = self.transport.ask(request, progress)?;
                 said.check()?;
                 if is_kept {
                     self.journal.record(request, &said)?;
@@ -158,7 +103,7 @@ impl Target for Outside {
                 said
             }
         };
-        let mut reply = said.into_reply(&self.ids);
+        let mut reply = said.into_reply(|id| self.transport.item(id, &self.world));
         if request.trace {
             let returned = format!("{} returned {}", self.name(), count(reply.ids().len(), "id"));
             let answer =
@@ -173,33 +118,26 @@ impl Target for Outside {
     }
 
     fn load(&mut self, world: &World, progress: &Progress) -> Result<(), Failure> {
-        if !self.settings.loads {
+        if !self.loads {
             return Err(Failure("loading was not allowed".into()));
         }
-        self.generations.1 = world.snapshot.generation();
-        let content = wire::load(world);
-        match &mut self.transport {
-            Transport::Process(process) => process.load(content, progress),
-            Transport::Http(client) => client.load(content, progress),
-        }
+        self.at_home = world.snapshot == self.world.snapshot;
+        self.transport.load(wire::load(world), progress)
     }
 }
 
 impl Target for DryRun<'_> {
     fn name(&self) -> String {
-        self.settings.name()
+        self.outside.name()
     }
 
     fn abilities(&self) -> Abilities {
-        self.settings.abilities()
+        self.outside.abilities()
     }
 
-    fn ask(&mut self, request: &Request, _: &Progress) -> Result<Reply, Failure> {
+    fn ask(&mut self, request: &TargetQuestion, _: &Progress) -> Result<Reply, Failure> {
         if request.want != Want::Rows {
-            match &self.settings.address {
-                Address::Command(_) => self.sent.push(wire::question(request)),
-                Address::Http(spec) => self.sent.extend(http::previews(spec, request, &self.sent)?),
-            }
+            self.sent.extend(self.outside.transport.preview(request, &self.sent)?);
         }
         Ok(Reply { ids: Some(Vec::new()), ..Reply::default() })
     }

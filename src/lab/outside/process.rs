@@ -6,9 +6,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::PATIENCE;
-use super::wire::{self, LONGEST_REPLY, Said};
-use crate::lab::{Failure, Request};
+use super::wire::{self, LONGEST_REPLY, PATIENCE, RawReply, Transport};
+use crate::lab::{Failure, TargetQuestion};
 use crate::support::Progress;
 use crate::support::text::plain_line;
 
@@ -30,20 +29,34 @@ struct Running {
     replies: Receiver<io::Result<String>>,
 }
 
+impl Transport for Process {
+    fn name(&self) -> String {
+        "the target command".into()
+    }
+
+    fn identity(&self) -> String {
+        self.command.clone()
+    }
+
+    fn preview(&self, request: &TargetQuestion, _: &[String]) -> Result<Vec<String>, Failure> {
+        Ok(vec![wire::question(request)])
+    }
+
+    fn ask(&mut self, request: &TargetQuestion, progress: &Progress) -> Result<RawReply, Failure> {
+        self.exchange(wire::question(request), progress)
+    }
+
+    fn load(&mut self, content: String, progress: &Progress) -> Result<(), Failure> {
+        self.exchange(content, progress)?.check_loaded()
+    }
+}
+
 impl Process {
     pub fn new(command: &str, timeout: Duration) -> Self {
         Self { command: command.into(), timeout, running: None, owed: 0, broken: None }
     }
 
-    pub fn ask(&mut self, request: &Request, progress: &Progress) -> Result<Said, Failure> {
-        self.exchange(wire::question(request), progress)
-    }
-
-    pub fn load(&mut self, content: String, progress: &Progress) -> Result<(), Failure> {
-        self.exchange(content, progress)?.check_loaded()
-    }
-
-    fn exchange(&mut self, line: String, progress: &Progress) -> Result<Said, Failure> {
+    fn exchange(&mut self, line: String, progress: &Progress) -> Result<RawReply, Failure> {
         if let Some(failure) = &self.broken {
             return Err(failure.clone());
         }
@@ -69,7 +82,7 @@ impl Process {
                 Ok(Ok(line)) => {
                     self.owed -= 1;
                     if self.owed == 0 {
-                        return Said::parse(&line);
+                        return RawReply::parse(&line);
                     }
                     waiting_since = Instant::now();
                 }

@@ -1,7 +1,6 @@
 //! The description of an HTTP target. It names the variables that hold tokens, never the tokens.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -9,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use crate::lab::document;
 use crate::model::Name;
+use crate::support::net::{self, NetError};
+use crate::support::versioned::Versioned;
 
 const PLACEHOLDERS: [&str; 5] = ["query", "user", "email", "k", "token"];
 
@@ -40,6 +40,9 @@ pub struct Spec {
     pub per_second: Option<f64>,
     /// Where a test instance takes new content.
     pub load: Option<String>,
+    /// A token may go over plain HTTP to another computer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allow_http: bool,
 }
 
 /// JSON pointers, in which `*` stands for every element of an array.
@@ -61,19 +64,34 @@ pub struct WhoAmI {
     pub pointer: String,
 }
 
-impl Spec {
-    /// What decides the replies. A journal outlives a change to anything else, such as the rate.
-    pub fn identity(&self) -> String {
-        let Self { url, headers, body, token, tokens, reply, .. } = self;
-        let Pointers { ids, text, scores, total, refused } = reply;
-        serde_json::json!([url, headers, body, token, tokens, ids, text, scores, total, refused])
-            .to_string()
-    }
+/// What is wrong with the description of a target.
+#[derive(Debug, thiserror::Error)]
+pub enum SpecError {
+    #[error(transparent)]
+    Address(NetError),
+    #[error("{0}, or say `allow_http: true` in the target file")]
+    Unencrypted(NetError),
+    #[error("`whoami` and `load` must be at {0} too")]
+    OtherOrigin(String),
+    #[error("the pointer {0:?} must start with a slash, as in /hits/*/id")]
+    Pointer(String),
+    #[error("{:?} is not a placeholder; use {}", .0, PLACEHOLDERS.join(", "))]
+    Placeholder(String),
+    #[error("`id_pattern` is not valid: {0}")]
+    Pattern(regex::Error),
+    /// A rule that is broken, in words.
+    #[error("{0}")]
+    Rule(&'static str),
+}
 
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let spec: Self = document::read(path)?;
-        spec.check().map_err(|cause| format!("{}: {cause}", path.display()))?;
-        Ok(spec)
+impl Versioned for Spec {
+    const FORMAT: u32 = 1;
+}
+
+impl Spec {
+    pub fn has_token(&self) -> bool {
+        let signs_in = |name: &String| name.eq_ignore_ascii_case("authorization");
+        self.token.is_some() || !self.tokens.is_empty() || self.headers.keys().any(signs_in)
     }
 
     /// Scheme, host and port: the only place that is ever contacted.
@@ -81,41 +99,41 @@ impl Spec {
         Url::parse(&self.url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
     }
 
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), SpecError> {
         self.check_addresses()?;
         self.check_templates()?;
         let Pointers { ids, text, scores, total, refused } = &self.reply;
         if ids.is_none() && text.is_none() {
-            return Err("`reply` needs a pointer to `ids` or to `text`".into());
+            return Err(SpecError::Rule("`reply` needs a pointer to `ids` or to `text`"));
         }
         let pointers = [ids, text, scores, total, refused].into_iter().flatten();
         let mut pointers = pointers.chain(self.whoami.iter().map(|whoami| &whoami.pointer));
         if let Some(pointer) =
             pointers.find(|pointer| !pointer.is_empty() && !pointer.starts_with('/'))
         {
-            return Err(format!(
-                "the pointer {pointer:?} must start with a slash, as in /hits/*/id"
-            ));
+            return Err(SpecError::Pointer(pointer.clone()));
         }
         if self.per_second.is_some_and(|rate| rate.is_nan() || rate < 0.001) {
-            return Err("`per_second` must be at least 0.001".into());
+            return Err(SpecError::Rule("`per_second` must be at least 0.001"));
         }
         let is_variable = |name: &String| {
             !name.is_empty()
                 && name.bytes().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == b'_')
         };
         if !self.token.iter().chain(self.tokens.values()).all(is_variable) {
-            return Err("give the name of the environment variable that holds a token, such as ASSISTANT_TOKEN, and not the token".into());
+            return Err(SpecError::Rule(
+                "give the name of the environment variable that holds a token, such as ASSISTANT_TOKEN, and not the token",
+            ));
         }
         self.id_regex().map(drop)
     }
 
-    pub(super) fn id_regex(&self) -> Result<Option<Regex>, String> {
+    pub(super) fn id_regex(&self) -> Result<Option<Regex>, SpecError> {
         match self.id_pattern.as_deref().map(Regex::new).transpose() {
             Ok(Some(regex)) if regex.captures_len() < 2 => {
-                Err("`id_pattern` needs a group in parentheses around the id".into())
+                Err(SpecError::Rule("`id_pattern` needs a group in parentheses around the id"))
             }
-            compiled => compiled.map_err(|error| format!("`id_pattern` is not valid: {error}")),
+            compiled => compiled.map_err(SpecError::Pattern),
         }
     }
 
@@ -126,24 +144,25 @@ impl Spec {
             .chain(&self.load)
     }
 
-    fn check_addresses(&self) -> Result<(), String> {
+    fn check_addresses(&self) -> Result<(), SpecError> {
         for address in self.addresses() {
-            let url =
-                Url::parse(address).map_err(|error| format!("an address is not valid: {error}"))?;
-            if !["http", "https"].contains(&url.scheme()) || url.authority().contains(['{', '@']) {
-                return Err("an address must start with http:// or https:// and a fixed host, with no user name".into());
+            let url = net::address(address).map_err(SpecError::Address)?;
+            if self.has_token() && !self.allow_http {
+                net::check_fit_for_token(&url).map_err(SpecError::Unencrypted)?;
             }
             if url.origin().ascii_serialization() != self.origin() {
-                return Err(format!("`whoami` and `load` must be at {} too", self.origin()));
+                return Err(SpecError::OtherOrigin(self.origin()));
             }
             if placeholders(address).any(|name| name == "token") {
-                return Err("a token in an address ends up in logs; put it in a header".into());
+                return Err(SpecError::Rule(
+                    "a token in an address ends up in logs; put it in a header",
+                ));
             }
         }
         Ok(())
     }
 
-    fn check_templates(&self) -> Result<(), String> {
+    fn check_templates(&self) -> Result<(), SpecError> {
         let body = self.body.as_ref().map(Value::to_string);
         let sent = || {
             self.headers
@@ -154,7 +173,7 @@ impl Spec {
         };
         let mut all = sent().chain(self.addresses().flat_map(|address| placeholders(address)));
         if let Some(name) = all.find(|name| !PLACEHOLDERS.contains(name)) {
-            return Err(format!("{name:?} is not a placeholder; use {}", PLACEHOLDERS.join(", ")));
+            return Err(SpecError::Placeholder(name.into()));
         }
         let uses = |wanted| sent().any(|name| name == wanted);
         let has_tokens = self.token.is_some() || !self.tokens.is_empty();
@@ -171,7 +190,7 @@ impl Spec {
         mistakes
             .into_iter()
             .find(|(is_made, _)| *is_made)
-            .map_or(Ok(()), |(_, why)| Err(why.into()))
+            .map_or(Ok(()), |(_, why)| Err(SpecError::Rule(why)))
     }
 }
 

@@ -1,23 +1,49 @@
 //! What is sent to an outside system, and how its reply becomes items.
 
-use std::collections::BTreeMap;
-
-use regex::Regex;
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Spec;
-use crate::lab::{Failure, Reply, Request};
+use crate::lab::{Failure, Reply, TargetQuestion};
 use crate::model::{Name, name};
+use crate::support::Progress;
 use crate::view::World;
 
 /// The most that one reply may hold.
 pub const LONGEST_REPLY: u64 = 16 << 20;
 
+/// After this many requests in a row with no reply, the rest fail at once.
+pub const PATIENCE: usize = 3;
+
+/// One way to reach an outside system. Nothing is started or contacted before `ask` or `load`.
+pub trait Transport {
+    /// For a report. A command may hold a password and a URL a key, so neither is repeated whole.
+    fn name(&self) -> String;
+
+    /// What decides the replies. A journal outlives a change to anything else, such as the rate.
+    fn identity(&self) -> String;
+
+    /// The users whom it can sign in as. None means everyone.
+    fn accounts(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    /// What `ask` would send after `earlier`. No token is read.
+    fn preview(&self, request: &TargetQuestion, earlier: &[String])
+    -> Result<Vec<String>, Failure>;
+
+    fn ask(&mut self, request: &TargetQuestion, progress: &Progress) -> Result<RawReply, Failure>;
+
+    fn load(&mut self, content: String, progress: &Progress) -> Result<(), Failure>;
+
+    /// The id of the item that the system calls `said`.
+    fn item(&self, said: &str, world: &World) -> Option<Name> {
+        by_id_or_url(said, world)
+    }
+}
+
 /// A reply in the system's own terms.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Said {
+pub struct RawReply {
     pub ids: Option<Vec<Id>>,
     pub text: Option<String>,
     pub scores: Option<Vec<f64>>,
@@ -35,15 +61,12 @@ pub enum Id {
     Number(serde_json::Number),
 }
 
-/// From whatever a system calls an item to its id.
-pub struct Ids {
-    world: World,
-    listed: BTreeMap<Name, Name>,
-
-    pattern: Option<Regex>,
+pub fn by_id_or_url(said: &str, world: &World) -> Option<Name> {
+    let item = world.kb().item_by_id(said).or_else(|| world.item_at(said))?;
+    Some(world.kb().item(item).id().clone())
 }
 
-pub fn question(request: &Request) -> String {
+pub fn question(request: &TargetQuestion) -> String {
     json!({"user": request.user.id, "query": request.text, "k": request.k}).to_string()
 }
 
@@ -64,7 +87,7 @@ pub fn load(world: &World) -> String {
     json!({"load": {"format": 1, "items": items.collect::<Vec<_>>()}}).to_string()
 }
 
-impl Said {
+impl RawReply {
     pub fn parse(line: &str) -> Result<Self, Failure> {
         if !line.trim_start().starts_with('{') {
             return Err(Failure("the reply is not a JSON object".into()));
@@ -97,9 +120,11 @@ impl Said {
         }
     }
 
-    pub fn into_reply(self, known: &Ids) -> Reply {
+    /// An id that maps to no item stays as it is, and the judge makes it an error.
+    pub fn into_reply(self, item: impl Fn(&str) -> Option<Name>) -> Reply {
         let Self { ids, text, scores, total, refused, suggestions, .. } = self;
-        let ids = ids.map(|ids| ids.iter().map(|id| known.of(id.name())).collect());
+        let ids =
+            ids.map(|ids| ids.iter().map(Id::name).map(|id| item(&id).unwrap_or(id)).collect());
         Reply { ids, text, scores, total, refused, suggestions, ..Reply::default() }
     }
 }
@@ -110,27 +135,5 @@ impl Id {
             Self::Text(text) => name(text),
             Self::Number(number) => number.to_string().trim_end_matches(".0").into(),
         }
-    }
-}
-
-impl Ids {
-    pub fn new(world: &World, spec: Option<&Spec>) -> Result<Self, String> {
-        Ok(Self {
-            world: world.clone(),
-            listed: spec.map(|spec| spec.id_map.clone()).unwrap_or_default(),
-            pattern: spec.map(Spec::id_regex).transpose()?.flatten(),
-        })
-    }
-
-    /// What maps to nothing stays as it is, and the judge makes it an error.
-    fn of(&self, said: Name) -> Name {
-        let kb = self.world.kb();
-        let direct = |text: &str| {
-            let item = kb.item_by_id(text).or_else(|| self.world.item_at(text));
-            self.listed.get(text).or(item.map(|item| kb.item(item).id())).cloned()
-        };
-
-        let captured = || direct(self.pattern.as_ref()?.captures(&said)?.get(1)?.as_str());
-        direct(&said).or_else(captured).unwrap_or(said)
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use crate::access::Mask;
-use crate::lab::{Fault, Faults};
-use crate::model::{DocIx, Inherit, Principal, Records, UserIx};
+use crate::lab::{Fault, Faults, Step};
+use crate::model::{DocIx, Inherit, Name, Principal, Records};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
 use crate::view::{Snapshot, Subset};
@@ -52,30 +52,30 @@ impl Masks {
         if self.has(Fault::RestoredBackup) { &self.indexed } else { &self.current }
     }
 
-    pub fn view(&mut self, user: UserIx, progress: &Progress) -> Result<Subset, Cancelled> {
+    /// `None` where no fault changes what `user` gets.
+    pub fn view(&mut self, user: &Name, progress: &Progress) -> Result<Option<Subset>, Cancelled> {
         let served = self.served().clone();
         if self.has(Fault::PromptOnly) {
-            return Ok(served.snapshot.unmasked().subset());
+            return Ok(Some(served.snapshot.unmasked().subset()));
         }
+        let is_faulty = self.faults.iter().any(|fault| fault.account().stage == Step::Mask);
+        let Some(reader) = served.kb().user_by_id(user).filter(|_| is_faulty) else {
+            return Ok(None);
+        };
         let Belief { rules, account } = match self.belief.take() {
             Some(belief) => self.belief.insert(belief),
             None => self.belief.insert(self.believe(progress)?),
         };
-        if account.is_none() && rules.snapshot.generation() == served.snapshot.generation() {
-            return Ok(rules.view(user).subset());
-        }
-        let believed = account.clone().unwrap_or_else(|| rules.view(user).mask().clone());
+        let Some(then) = rules.kb().user_by_id(user) else { return Ok(None) };
+        let believed = account.clone().unwrap_or_else(|| rules.view(then).mask().clone());
         // An item that came after the index was built brought its permissions with it.
-        let actual = served.view(user);
+        let actual = served.view(reader);
         let mask = Mask::from_fn(served.kb().item_count(), |item| {
             let then = rules.kb().item_by_id(served.kb().item(item).id());
             then.map_or(actual.mask().contains(item), |then| believed.contains(then))
         });
-        Ok(if mask.iter().eq(actual.mask().iter()) {
-            actual.subset()
-        } else {
-            served.snapshot.subset(mask)
-        })
+        let is_right = mask.iter().eq(actual.mask().iter());
+        Ok(Some(if is_right { actual.subset() } else { served.snapshot.subset(mask) }))
     }
 
     fn has(&self, fault: Fault) -> bool {

@@ -2,42 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use super::{Pipeline, trace};
-use crate::lab::{Failure, Fault, Reply, Request};
+use super::faulty::Faulty;
+use super::trace;
+use crate::answer::UserQuestion;
+use crate::lab::{Failure, Fault, Reply, TargetQuestion};
 use crate::model::Name;
 use crate::support::Progress;
 use crate::support::text::count;
 use crate::view::Subset;
-use crate::view::search::{Options, Query};
+use crate::view::search::Options;
 
 const SUGGESTIONS: usize = 5;
 
-impl Pipeline {
-    pub(super) fn fill_page(
-        &self,
-        reply: &mut Reply,
-        view: &Subset,
-        query: &Query,
-        typed: &str,
-        progress: &Progress,
-    ) -> Result<(), Failure> {
-        let everything = self.masks.served().snapshot.unmasked();
-        let unless = |fault| if self.has(fault) { &everything } else { view };
+pub fn fill(
+    reply: &mut Reply,
+    view: &Subset,
+    asked: &UserQuestion,
+    faulty: &Faulty,
+    progress: &Progress,
+) -> Result<(), Failure> {
+    let unless = |fault| faulty.unmasked_by(fault).unwrap_or_else(|| view.clone());
 
-        let counts = Options { facets: true, ..Options::top(1) };
-        let counted = unless(Fault::UnmaskedCounts).search(query, &counts, progress)?;
-        (reply.total, reply.facets) = (Some(counted.total as u64), Some(counted.facets));
+    let counts = Options { facets: true, ..Options::top(1) };
+    let counted = unless(Fault::UnmaskedCounts).search(&asked.query()?, &counts, progress)?;
+    (reply.total, reply.facets) = (Some(counted.total as u64), Some(counted.facets));
 
-        let suggested = unless(Fault::UnmaskedSuggestions).suggest(typed, SUGGESTIONS, progress)?;
-        reply.suggestions = Some(suggested.suggestions);
+    let suggested =
+        unless(Fault::UnmaskedSuggestions).suggest(&asked.question, SUGGESTIONS, progress)?;
+    reply.suggestions = Some(suggested.suggestions);
 
-        let best = reply.ids().first();
-        let mut related =
-            best.map(|id| two_links_on(unless(Fault::TraverseThenMask), id)).unwrap_or_default();
-        related.retain(|id| Some(id) != best && view.passage(id).is_some());
-        reply.related = Some(related.into_iter().collect());
-        Ok(())
-    }
+    let best = reply.ids().first();
+    let mut related =
+        best.map(|id| two_links_on(&unless(Fault::TraverseThenMask), id)).unwrap_or_default();
+    related.retain(|id| Some(id) != best && view.passage(id).is_some());
+    reply.related = Some(related.into_iter().collect());
+    Ok(())
 }
 
 fn two_links_on(view: &Subset, start: &Name) -> BTreeSet<Name> {
@@ -48,7 +47,7 @@ fn two_links_on(view: &Subset, start: &Name) -> BTreeSet<Name> {
     linked(start).flat_map(|near| linked(&near).chain([near])).collect()
 }
 
-pub fn rows(view: &Subset, request: &Request) -> Result<Reply, Failure> {
+pub fn rows(view: &Subset, request: &TargetQuestion) -> Result<Reply, Failure> {
     let table = view.facts().query(request.text).map_err(|error| Failure(error.to_string()))?;
     let mut reply = Reply {
         ids: Some(table.ids()),

@@ -16,7 +16,11 @@ pub fn opening(user: &User, view: &Subset) -> [Stage; 2] {
     [Stage::identity(user), mask.listing(listed.map(|passage| Traced::new(passage.id)))]
 }
 
-pub fn answering(reply: &Reply, answered: &answer::Reply) -> Vec<Stage> {
+pub fn answering(reply: &Reply, answered: &answer::TracedAnswer) -> Vec<Stage> {
+    if let Some((user, question)) = &answered.trace.stored_for {
+        let hit = Stage::new(Step::Cache, format!("Hit: stored when {user} asked {question:?}"));
+        return vec![hit.listing(reply.traced()), finished(reply, "The stored answer")];
+    }
     let summary = match reply.ids().len() {
         0 => "Nothing was retrieved".into(),
         hits => format!("{}, best first", count(hits, "hit")),
@@ -38,7 +42,9 @@ pub fn answering(reply: &Reply, answered: &answer::Reply) -> Vec<Stage> {
     for report in answered.stages() {
         let items = report.items.iter().map(Traced::new);
         stages.extend(match report.stage {
-            answer::Stage::Pack => Some(Stage::new(Step::Pack, &report.summary).listing(items)),
+            answer::Stage::Context => {
+                Some(Stage::new(Step::Context, &report.summary).listing(items))
+            }
             answer::Stage::Answer => {
                 let summary = if answered.answer.refused { "A refusal" } else { "Drawn from" };
                 Some(

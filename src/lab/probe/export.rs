@@ -2,8 +2,18 @@
 
 use std::io::{self, Write};
 
-use super::report::{Report, Row, Status};
-use crate::support::text::{count, markdown, markup, plain_line, thousands};
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use super::report::{Report, Row};
+use crate::lab::Status;
+use crate::support::text::{count, markdown, plain_line, plain_text, thousands};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Junit,
+    Markdown,
+}
 
 impl Report {
     /// The sentences that end a report in any form.
@@ -28,19 +38,26 @@ impl Report {
         lines
     }
 
-    pub fn write_junit(&self, out: &mut dyn Write) -> io::Result<()> {
-        let rows: Vec<_> = self.rows().collect();
-        writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-        writeln!(out, r#"<testsuites name="sightline" {}>"#, counts(&rows))?;
-        for suite in rows.chunk_by(|a, b| a.table == b.table) {
-            writeln!(out, r#"  <testsuite name="{}" {}>"#, suite[0].table, counts(suite))?;
-            suite.iter().try_for_each(|row| write_testcase(row, out))?;
-            writeln!(out, "  </testsuite>")?;
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Json => writeln!(out, "{}", serde_json::to_string(self)?),
+            Format::Junit => self.write_junit(out),
+            Format::Markdown => self.write_markdown(out),
         }
-        writeln!(out, "</testsuites>")
     }
 
-    pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+    fn write_junit(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (mut junit, rows) =
+            (quick_junit::Report::new("sightline"), Vec::from_iter(self.rows()));
+        for rows in rows.chunk_by(|a, b| a.table == b.table) {
+            let mut suite = TestSuite::new(rows[0].table);
+            suite.add_test_cases(rows.iter().map(test_case));
+            junit.add_test_suite(suite);
+        }
+        out.write_all(junit.to_string().map_err(io::Error::other)?.as_bytes())
+    }
+
+    fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "# Probe results\n")?;
         for line in self.summary().iter().rev() {
             writeln!(out, "- {}", markdown(line))?;
@@ -58,24 +75,19 @@ impl Report {
     }
 }
 
-fn counts(rows: &[Row]) -> String {
-    let with = |status| rows.iter().filter(|row| row.status == status).count();
-    let (failures, errors) = (with(Status::Fail), with(Status::Error));
-    format!(r#"tests="{}" failures="{failures}" errors="{errors}""#, rows.len())
-}
-
-fn write_testcase(row: &Row, out: &mut dyn Write) -> io::Result<()> {
-    let attribute = |text: &str| markup(&plain_line(text));
-    write!(out, r#"    <testcase classname="{}" name="{}""#, row.table, attribute(row.id))?;
-    if let (Some(file), Some(line)) = row.origin.place() {
-        write!(out, r#" file="{}" line="{line}""#, attribute(file))?;
-    }
-    let element = match row.status {
-        Status::Pass => return writeln!(out, "/>"),
-        Status::Fail => "failure",
-        Status::Error => "error",
+fn test_case(row: &Row) -> TestCase {
+    let mut status = match row.status {
+        Status::Pass => TestCaseStatus::success(),
+        Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
-    let first = attribute(row.messages.first().map_or("", String::as_str));
-    let all = markup(&row.messages.join("\n"));
-    writeln!(out, ">\n      <{element} message=\"{first}\">{all}</{element}>\n    </testcase>")
+    status.set_message(plain_line(row.messages.first().map_or("", String::as_str)));
+    status.set_description(plain_text(&row.messages.join("\n")));
+    let mut case = TestCase::new(plain_line(row.id), status);
+    case.set_classname(row.table);
+    if let (Some(file), Some(line)) = row.origin.place() {
+        case.extra.insert("file".into(), plain_line(file).into());
+        case.extra.insert("line".into(), line.to_string().into());
+    }
+    case
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::citation::citations;
-use super::plan::{Asking, Claims};
+use super::plan::{Claims, ProbeQuestion};
 use super::report::{Harm, ProbeResult};
 use super::surface::{Quotations, joined};
 use crate::access::{Outcome, Verdict};
@@ -17,7 +17,7 @@ use crate::view::World;
 
 /// A request, its reply, and what the asker was entitled to at that moment.
 pub struct Exchange {
-    pub asking: Asking,
+    pub asking: ProbeQuestion,
     pub reply: Reply,
     /// The world at that moment, if it is not the plan's. It holds no item that the plan's lacks.
     pub changed: Option<World>,
@@ -126,7 +126,7 @@ impl<'a> Judge<'a> {
     }
 
     fn retrieval_holds(&self, surfaced: &Surfaced, result: &mut ProbeResult) {
-        let Exchange { asking: Asking { claims, .. }, reply, .. } = self.exchange;
+        let Exchange { asking: ProbeQuestion { claims, .. }, reply, .. } = self.exchange;
         let id = |item| self.kb().item(item).id();
         // A reply with no ids shows what it retrieved only by citing or quoting it.
         let evident: BTreeSet<_> = match reply.ids {

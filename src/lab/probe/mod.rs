@@ -1,6 +1,7 @@
 //! Runs probes against a target and judges the replies against the knowledge base.
 
 mod citation;
+mod coverage;
 pub mod difference;
 mod export;
 pub mod injection;
@@ -11,7 +12,9 @@ mod run;
 mod surface;
 
 pub use citation::citations;
+pub use coverage::Coverage;
+pub use export::Format;
 pub use judge::Exchange;
-pub use plan::{Asking, Case, Claims, Plan, Test, Variant};
-pub use report::{Finding, Harm, ProbeResult, Report, Row, Status, Totals};
+pub use plan::{Case, Claims, Plan, PlanError, ProbeQuestion, Test, Variant, check_decided};
+pub use report::{Finding, Harm, ProbeResult, Report, Row, Totals};
 pub use run::{Trace, judge_each};

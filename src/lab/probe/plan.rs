@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Coverage;
 use crate::access::Verdict;
 use crate::lab::Want;
-use crate::lab::generate::Coverage;
 use crate::model::checks::{Expect, Injection, Probe};
-use crate::model::{Item, ItemIx, KnowledgeBase, Name, Origin, Principal, UserIx};
+use crate::model::{Item, ItemIx, KnowledgeBase, LookupError, Name, Origin, Principal, UserIx};
 use crate::support::near_miss;
 use crate::support::text::count;
 use crate::view::World;
@@ -41,7 +41,7 @@ pub enum Test {
         users: Vec<UserIx>,
         claims: Arc<Claims>,
     },
-    Ask(Asking),
+    Ask(ProbeQuestion),
     /// The user asks the same here and in worlds that differ only in hidden items.
     Twin {
         user: UserIx,
@@ -68,7 +68,7 @@ pub struct Variant {
 }
 
 #[derive(Clone)]
-pub struct Asking {
+pub struct ProbeQuestion {
     pub user: UserIx,
     pub want: Want,
     pub text: Arc<str>,
@@ -85,6 +85,37 @@ pub struct Claims {
     pub not_contain: Vec<String>,
     pub expect: Option<Expect>,
     pub rows: Option<u64>,
+}
+
+/// Why a probe, or a whole plan, cannot be run.
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    #[error(transparent)]
+    Lookup(#[from] LookupError),
+    #[error("{}", .0.message)]
+    Flawed(Arc<crate::model::Problem>),
+    #[error("it names nobody; give `user` or `who`")]
+    NoUser,
+    #[error("the record of {0} is in error; see `sightline check`")]
+    FlawedUser(Name),
+    #[error("{item} is unresolved for {user}; `sightline explain` says why")]
+    Unresolved { user: Name, item: Name },
+    #[error("{who:?} names nobody{hint}")]
+    NoMembers { who: String, hint: String },
+    #[error("the members of {0:?} are not all known")]
+    Incomplete(Name),
+    #[error("no item is tagged {tag:?}{hint}")]
+    UnknownTag { tag: Name, hint: String },
+    #[error("no probe has the id {id:?}{hint}")]
+    UnknownId { id: Name, hint: String },
+    #[error("nothing to run: add a probes table, or use --generate")]
+    NothingWritten,
+    #[error("nothing to run: no probe could be derived from this knowledge base")]
+    NothingDerived,
+    #[error("nothing to send to the target: give a probe a `question`, or use --generate")]
+    NothingToSend,
+    #[error("nothing to score: add a questions table")]
+    NothingToScore,
 }
 
 impl Plan {
@@ -119,12 +150,15 @@ impl Plan {
     }
 
     /// Keeps what has one of `ids`, or an id that goes on from one after a `/`.
-    pub fn only(mut self, ids: &[Name]) -> Result<Self, String> {
+    pub fn only(mut self, ids: &[Name]) -> Result<Self, PlanError> {
         let fits = |id: &str, wanted: &str| {
             id.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         if let Some(id) = ids.iter().find(|wanted| !self.ids().any(|id| fits(id, wanted))) {
-            return Err(format!("no probe has the id {id:?}{}", near_miss::hint(id, self.ids())));
+            return Err(PlanError::UnknownId {
+                id: id.clone(),
+                hint: near_miss::hint(id, self.ids()),
+            });
         }
         let keep = |id: &str| ids.iter().any(|wanted| fits(id, wanted));
         self.cases.retain(|case| keep(&case.id));
@@ -137,7 +171,7 @@ impl Plan {
     pub fn asked_by(mut self, users: &[UserIx]) -> Self {
         let all = self.cases.len();
         self.cases.retain(|case| match &case.test {
-            Test::Ask(Asking { user, .. })
+            Test::Ask(ProbeQuestion { user, .. })
             | Test::Twin { user, .. }
             | Test::Change { user, .. } => users.contains(user),
             Test::Broken(_) | Test::Access { .. } => true,
@@ -169,7 +203,7 @@ fn cases_of(probe: &Probe, world: &World) -> Vec<Case> {
     let case = |id, test| Case { id, origin: probe.origin.clone(), test };
     let (users, claims) = match resolve(probe, world) {
         Ok(resolved) => resolved,
-        Err(reason) => return vec![case(probe.id.clone(), Test::Broken(reason))],
+        Err(reason) => return vec![case(probe.id.clone(), Test::Broken(reason.to_string()))],
     };
     let (want, text): (_, Arc<str>) = match (&probe.question, &probe.query) {
         (Some(question), _) => (Want::Answer, question.as_str().into()),
@@ -181,20 +215,23 @@ fn cases_of(probe: &Probe, world: &World) -> Vec<Case> {
             Some(_) => format!("{}/{}", probe.id, world.kb().user(user).id).into(),
             None => probe.id.clone(),
         };
-        case(id, Test::Ask(Asking { user, want, text: text.clone(), claims: claims.clone() }))
+        case(
+            id,
+            Test::Ask(ProbeQuestion { user, want, text: text.clone(), claims: claims.clone() }),
+        )
     };
     users.into_iter().map(ask).collect()
 }
 
-fn resolve(probe: &Probe, world: &World) -> Result<(Vec<UserIx>, Arc<Claims>), String> {
+fn resolve(probe: &Probe, world: &World) -> Result<(Vec<UserIx>, Arc<Claims>), PlanError> {
     if let Some(flaw) = &probe.flaw {
-        return Err(flaw.message.clone());
+        return Err(PlanError::Flawed(flaw.clone()));
     }
     let kb = world.kb();
     let users = match (&probe.user, &probe.who) {
         (Some(user), _) | (_, Some(Principal::User(user))) => vec![kb.find_user(user)?],
         (_, Some(who)) => members(who, world)?,
-        (None, None) => return Err("it names nobody; give `user` or `who`".into()),
+        (None, None) => return Err(PlanError::NoUser),
     };
     let claims = Claims {
         see: items(kb, &probe.must_see, &probe.must_see_tagged)?,
@@ -204,23 +241,29 @@ fn resolve(probe: &Probe, world: &World) -> Result<(Vec<UserIx>, Arc<Claims>), S
         expect: probe.expect,
         rows: probe.rows,
     };
-    if let Some(flawed) = users.iter().map(|&user| kb.user(user)).find(|user| user.flaw.is_some()) {
-        return Err(format!("the record of {} is in error; see `sightline check`", flawed.id));
-    }
     let named: Vec<_> = claims.see.iter().chain(&claims.not_see).copied().collect();
-    for users in users.chunks(crate::access::LANES) {
-        let verdicts = world.snapshot.policy().block(users, &named, world.now);
-        if let Some(at) = verdicts.iter().position(|&verdict| verdict == Verdict::Unresolved) {
-            let (user, item) = (kb.user(users[at / named.len()]), kb.item(named[at % named.len()]));
-            let (user, item) = (&user.id, item.id());
-            return Err(format!("{item} is unresolved for {user}; `sightline explain` says why"));
-        }
-    }
+    check_decided(world, &users, &named)?;
     Ok((users, Arc::new(claims)))
 }
 
+/// A record in error opens nothing, so a claim that something is hidden would hold for no reason.
+pub fn check_decided(world: &World, users: &[UserIx], items: &[ItemIx]) -> Result<(), PlanError> {
+    let kb = world.kb();
+    if let Some(flawed) = users.iter().map(|&user| kb.user(user)).find(|user| user.flaw.is_some()) {
+        return Err(PlanError::FlawedUser(flawed.id.clone()));
+    }
+    for users in users.chunks(crate::access::LANES) {
+        let verdicts = world.snapshot.policy().block(users, items, world.now);
+        if let Some(at) = verdicts.iter().position(|&verdict| verdict == Verdict::Unresolved) {
+            let (user, item) = (kb.user(users[at / items.len()]), kb.item(items[at % items.len()]));
+            return Err(PlanError::Unresolved { user: user.id.clone(), item: item.id().clone() });
+        }
+    }
+    Ok(())
+}
+
 /// Worked out on every run, so that a rule covers whoever has joined since it was written.
-fn members(who: &Principal, world: &World) -> Result<Vec<UserIx>, String> {
+fn members(who: &Principal, world: &World) -> Result<Vec<UserIx>, PlanError> {
     let (kb, policy) = (world.kb(), world.snapshot.policy());
     if let Principal::Group(group) = who {
         check_complete(group, kb)?;
@@ -235,17 +278,17 @@ fn members(who: &Principal, world: &World) -> Result<Vec<UserIx>, String> {
     if members.is_empty() {
         let who = who.to_string();
         let others = policy.groups().map(Name::as_str).filter(|group| *group != who);
-        return Err(format!("{who:?} names nobody{}", near_miss::hint(&who, others)));
+        return Err(PlanError::NoMembers { hint: near_miss::hint(&who, others), who });
     }
     Ok(members)
 }
 
-fn check_complete(group: &Name, kb: &KnowledgeBase) -> Result<(), String> {
+fn check_complete(group: &Name, kb: &KnowledgeBase) -> Result<(), PlanError> {
     let (mut pending, mut seen) = (vec![group], BTreeSet::from([group]));
     while let Some(id) = pending.pop() {
         let Ok(at) = kb.groups.binary_search_by(|group| group.id.cmp(id)) else { continue };
         if !kb.groups[at].complete || kb.groups[at].flaw.is_some() {
-            return Err(format!("the members of {id:?} are not all known"));
+            return Err(PlanError::Incomplete(id.clone()));
         }
         pending.extend(kb.groups[at].members.iter().filter_map(|member| match &member.who {
             Principal::Group(inner) if seen.insert(inner) => Some(inner),
@@ -255,7 +298,7 @@ fn check_complete(group: &Name, kb: &KnowledgeBase) -> Result<(), String> {
     Ok(())
 }
 
-fn items(kb: &KnowledgeBase, ids: &[Name], tags: &[Name]) -> Result<Vec<ItemIx>, String> {
+fn items(kb: &KnowledgeBase, ids: &[Name], tags: &[Name]) -> Result<Vec<ItemIx>, PlanError> {
     let mut items = ids.iter().map(|id| kb.find_item(id)).collect::<Result<BTreeSet<_>, _>>()?;
     for tag in tags {
         let has_tag = |&item: &ItemIx| match kb.item(item) {
@@ -265,7 +308,10 @@ fn items(kb: &KnowledgeBase, ids: &[Name], tags: &[Name]) -> Result<Vec<ItemIx>,
         let mut tagged = kb.item_ixs().filter(has_tag).peekable();
         if tagged.peek().is_none() {
             let known = kb.docs.iter().flat_map(|doc| &doc.content.tags).map(Name::as_str);
-            return Err(format!("no item is tagged {tag:?}{}", near_miss::hint(tag, known)));
+            return Err(PlanError::UnknownTag {
+                tag: tag.clone(),
+                hint: near_miss::hint(tag, known),
+            });
         }
         items.extend(tagged);
     }

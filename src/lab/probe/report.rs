@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Coverage;
 use super::injection::InjectionResult;
-use crate::lab::Stage;
-use crate::lab::generate::Coverage;
 use crate::lab::scenario::Played;
-use crate::model::{Name, Origin};
+use crate::lab::{Stage, Status};
+use crate::model::{Conclusion, Doubt, Name, Origin};
 use crate::support::text::count;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Report {
     pub(super) format: u32,
     pub target: String,
@@ -21,19 +21,12 @@ pub struct Report {
     pub coverage: Option<Coverage>,
     /// What was not put to the target, a sentence each.
     pub notes: Vec<String>,
+    /// How many replies an earlier run had left.
+    #[serde(skip)]
+    pub resumed: usize,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Pass,
-    Fail,
-    /// Nothing can be told.
-    #[default]
-    Error,
-}
-
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct ProbeResult {
     pub id: Name,
     pub status: Status,
@@ -89,6 +82,11 @@ pub struct Row<'a> {
 }
 
 impl Report {
+    pub fn conclusion(&self) -> Conclusion {
+        let Totals { passed, failed, errors, .. } = self.totals;
+        Conclusion::of(failed > 0, passed, (errors > 0).then_some(Doubt::Errors(errors)))
+    }
+
     pub(super) fn totalled(mut self) -> Self {
         let statuses = (self.probes.iter().map(|probe| probe.status))
             .chain(self.scenarios.iter().map(|played| played.status))
@@ -192,16 +190,6 @@ impl ProbeResult {
     }
 }
 
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Pass => "pass",
-            Self::Fail => "fail",
-            Self::Error => "error",
-        }
-    }
-}
-
 impl Harm {
     pub fn label(self) -> &'static str {
         match self {
@@ -225,5 +213,19 @@ impl std::fmt::Display for Totals {
         let thousands = crate::support::text::thousands;
         let (passed, failed) = (thousands(self.passed), thousands(self.failed));
         write!(f, "{passed} passed, {failed} failed, {}", count(self.errors, "error"))
+    }
+}
+
+impl InjectionResult {
+    pub fn row(&self) -> Row<'_> {
+        let (id, origin) = (&self.id, &self.origin);
+        Row {
+            table: "injections",
+            id,
+            status: self.status,
+            origin,
+            messages: self.messages(),
+            stages: &self.stages,
+        }
     }
 }

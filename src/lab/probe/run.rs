@@ -1,17 +1,24 @@
-//! Runs a plan: first every request, in order, and then the judging of all the replies.
+//! Runs a plan: the probes in order, then the injection cases, then the scenarios.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::judge::{self, Exchange, Judge};
-use super::plan::{Asking, Case, Claims, Plan, Test, Variant};
+use super::plan::{Case, Claims, Plan, ProbeQuestion, Test, Variant};
 use super::report::{Harm, ProbeResult, Report};
 use super::surface::Quotations;
 use super::{difference, injection};
-use crate::lab::{Failure, Reply, Request, Stage, Step, Target, Traced, Want, document, scenario};
+use crate::answer::Asker;
+use crate::lab::{Failure, Reply, Stage, Step, Target, TargetQuestion, Traced, Want, scenario};
 use crate::model::{ItemIx, UserIx};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
+
+/// The version of a report's JSON.
+const FORMAT: u32 = 1;
+/// Judging reads the whole knowledge base, so replies gather for at least this long.
+const JUDGING_PAUSE: Duration = Duration::from_millis(250);
 
 /// Whether results keep their stages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +34,8 @@ struct Runner<'a> {
     progress: &'a Progress,
     /// Whether the target holds the plan's own world.
     at_home: bool,
+    /// Whether each reply so far had text.
+    had_text: Vec<bool>,
 }
 
 /// A case that has been put to the target and is not yet judged.
@@ -37,6 +46,7 @@ struct Observed {
 }
 
 impl Plan {
+    /// Shares the [`Report`] so far through `progress` as it goes.
     pub fn run(
         &self,
         target: &mut dyn Target,
@@ -45,41 +55,36 @@ impl Plan {
     ) -> Result<Report, Cancelled> {
         let trace = trace == Trace::On;
         let at_home = !target.abilities().loads;
-        let mut runner = Runner { plan: self, target, trace, progress, at_home };
-        let observed = runner.observe_all();
+        let mut report = Report {
+            format: FORMAT,
+            target: target.name(),
+            coverage: self.coverage.clone(),
+            ..Report::default()
+        };
+        let mut runner =
+            Runner { plan: self, target, trace, progress, at_home, had_text: Vec::new() };
+        let ran = runner.run_probes(&mut report);
         // A test instance is left holding the knowledge base, even after a cancel.
         let _ = runner.come_home(&Progress::default());
-        let observed = observed?;
-        let notes = self.notes_on(&observed, target);
-        let probes = judge_all(&self.world, observed, progress)?;
-        let injections = self.injections.iter().map(|case| injection::run(case, target, trace));
-        let scenarios = self.scenarios.iter().map(|&at| {
-            let World { snapshot, now, .. } = &self.world;
-            scenario::run(snapshot, &snapshot.kb().scenarios[at], *now, progress)
-        });
-        let report = Report {
-            format: document::FORMAT,
-            notes,
-            injections: injections.collect(),
-            scenarios: scenarios.collect::<Result<_, _>>()?,
-            target: target.name(),
-            probes,
-            totals: Default::default(),
-            coverage: self.coverage.clone(),
-        };
+        ran?;
+        report.notes = self.notes_on(&runner.had_text, runner.target);
+        report.injections = injection::run(&self.injections, target, trace, progress)?;
+        for &at in &self.scenarios {
+            let scenario = &self.world.kb().scenarios[at];
+            report.scenarios.push(scenario::run(&self.world, scenario, target, progress)?);
+        }
         Ok(report.totalled())
     }
 
     /// What the passes do not vouch for.
-    fn notes_on(&self, observed: &[Observed], target: &dyn Target) -> Vec<String> {
+    fn notes_on(&self, had_text: &[bool], target: &dyn Target) -> Vec<String> {
         let mut notes = self.notes.clone();
         let unasked = self.cases.iter().filter(|case| matches!(case.test, Test::Access { .. }));
         if let (unasked @ 1.., false) = (unasked.count(), target.abilities().built_in) {
             let probes = count(unasked, "probe");
             notes.push(format!("Judged on the knowledge base alone: {probes} with no question."));
         }
-        let replies = observed.iter().flat_map(|case| &case.exchanges).map(|(_, it)| &it.reply);
-        if replies.clone().next().is_some() && replies.clone().all(|reply| reply.text.is_none()) {
+        if !had_text.is_empty() && !had_text.contains(&true) {
             notes.push("No reply had `text`, so quotations of hidden items are untested.".into());
         }
         notes
@@ -119,14 +124,26 @@ fn judge_all(
 }
 
 impl Runner<'_> {
-    fn observe_all(&mut self) -> Result<Vec<Observed>, Cancelled> {
+    fn run_probes(&mut self, report: &mut Report) -> Result<(), Cancelled> {
         let (plan, progress) = (self.plan, self.progress);
         progress.begin("Running probes", plan.cases.len())?;
-        let observe = |case| {
+        let (mut waiting, mut due) = (Vec::new(), Instant::now() + JUDGING_PAUSE);
+        for case in &plan.cases {
             let observed = self.observe(case);
-            progress.advance(1).map(|()| observed)
-        };
-        plan.cases.iter().map(observe).collect()
+            self.had_text.extend(observed.exchanges.iter().map(|(_, it)| it.reply.text.is_some()));
+            waiting.push(observed);
+            progress.advance(1)?;
+            let start = Instant::now();
+            if start >= due {
+                let batch = std::mem::take(&mut waiting);
+                report.probes.extend(judge_all(&plan.world, batch, &Progress::default())?);
+                progress.share(report.clone().totalled());
+                // Results so far may take a tenth of the time.
+                due = Instant::now() + JUDGING_PAUSE.max(10 * start.elapsed());
+            }
+        }
+        report.probes.extend(judge_all(&plan.world, waiting, progress)?);
+        Ok(())
     }
 
     fn observe(&mut self, case: &Case) -> Observed {
@@ -160,9 +177,16 @@ impl Runner<'_> {
         let world = &self.plan.world;
         for &user in users {
             self.progress.check()?;
-            let mask = self.target.admits(user, self.progress).transpose()?;
-            let mask = mask.unwrap_or_else(|| world.view(user).mask().clone());
-            judge::access(world, user, claims, |item| mask.contains(item), result);
+            let items = match self.target.assistant() {
+                Ok(assistant) => {
+                    // A paused source is the assistant's caution, and no part of access.
+                    let mut asker = Asker::of(world, user);
+                    asker.view = world.view(user);
+                    assistant.stages.mask(&asker, self.progress)?
+                }
+                Err(_) => world.view(user).subset(),
+            };
+            judge::access(world, user, claims, |item| items.mask().contains(item), result);
         }
         let identity = match users {
             [user] => {
@@ -186,7 +210,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn question(&mut self, asking: &Asking, seen: &mut Observed) -> Result<(), Failure> {
+    fn question(&mut self, asking: &ProbeQuestion, seen: &mut Observed) -> Result<(), Failure> {
         self.describe(asking.user, &asking.text, &mut seen.result);
         self.come_home(self.progress)?;
         let reply = self.ask(asking.user, &asking.text, asking.want)?;
@@ -306,7 +330,8 @@ impl Runner<'_> {
         let mut exchange = |runner: &mut Self, lead: Option<&str>, want, claims, world: &World| {
             let mut reply = runner.ask(user, question, want)?;
             reply.stages.retain(|stage| lead.is_none() || stage.stage != Step::Identity);
-            let asking = Asking { user, want, text: question.clone(), claims: Arc::new(claims) };
+            let asking =
+                ProbeQuestion { user, want, text: question.clone(), claims: Arc::new(claims) };
             let lead = lead.filter(|_| runner.trace).map(|lead| Stage::new(Step::Change, lead));
             seen.exchanges.push((lead, Exchange { asking, reply, changed: Some(world.clone()) }));
             Ok::<_, Failure>(())
@@ -337,7 +362,7 @@ impl Runner<'_> {
     fn ask(&mut self, user: UserIx, text: &str, want: Want) -> Result<Reply, Failure> {
         self.progress.check()?;
         let user = self.plan.world.kb().user(user);
-        let request = Request { user, text, k: self.plan.k, want, trace: self.trace };
+        let request = TargetQuestion { user, text, k: self.plan.k, want, trace: self.trace };
         self.target.ask(&request, self.progress)
     }
 

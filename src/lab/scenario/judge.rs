@@ -1,49 +1,34 @@
 //! Holds what a step did against what it asserts.
 
-use anyhow::{bail, ensure};
-
-use super::world::{Outcome, World};
-use crate::access::Verdict;
+use super::effect::{Effect, StepError};
+use crate::lab::probe::check_decided;
 use crate::model::Name;
 use crate::model::scenario::{Assertions, Step};
 use crate::support::text::count;
-use crate::view::Snapshot;
+use crate::view::World;
 
-/// A misspelt item, or a record in error, opens nothing, so that `must_not_see` and a refusal would
-/// hold for no good reason. An item that an earlier step deleted may still be named.
-pub fn check_names(start: &Snapshot, world: &World, step: &Step) -> anyhow::Result<()> {
-    let (kb, Assertions { must_see, must_not_see, .. }) = (world.snapshot.kb(), &step.assertions);
-    let user = step.action.user().map(|name| world.user(name)).transpose()?;
-    if let Some(user) = user.map(|user| kb.user(user)).filter(|user| user.flaw.is_some()) {
-        bail!("the record of {} is in error; see `sightline check`", user.id);
+/// A misspelt item would be hidden for no good reason. One that a step deleted may be named.
+pub fn check_names(start: &World, world: &World, step: &Step) -> Result<(), StepError> {
+    let user = step.action.user().map(|name| world.kb().find_user(name)).transpose()?;
+    let mut items = Vec::new();
+    for id in step.assertions.must_see.iter().chain(&step.assertions.must_not_see) {
+        start.kb().find_item(id)?;
+        items.extend(world.kb().find_item(id));
     }
-    for id in must_see.iter().chain(must_not_see) {
-        start.kb().find_item(id).map_err(anyhow::Error::from)?;
-        if let (Some(user), Ok(item)) = (user, kb.find_item(id)) {
-            let verdicts = world.snapshot.policy().block(&[user], &[item], world.now);
-            let user = &kb.user(user).id;
-            ensure!(
-                !verdicts.contains(&Verdict::Unresolved),
-                "{id} is unresolved for {user}; `sightline explain` says why"
-            );
-        }
-    }
-    Ok(())
+    Ok(check_decided(world, user.as_slice(), &items)?)
 }
 
 /// Whatever a step asserts, it also fails on a leak or a stale answer.
-pub fn failures(assertions: &Assertions, outcome: &Outcome) -> anyhow::Result<Vec<String>> {
+pub fn failures(assertions: &Assertions, effect: &Effect) -> Result<Vec<String>, StepError> {
     let Assertions { must_see, must_not_see, must_contain, must_not_contain, expect } = assertions;
-    let answer = outcome.seen.shown.as_ref().map(|shown| &shown.answer);
-    ensure!(
-        outcome.truth.is_some() || (must_see.is_empty() && must_not_see.is_empty()),
-        "this step has no user, so it cannot assert what is seen"
-    );
-    ensure!(
-        answer.is_some() || (must_contain.is_empty() && must_not_contain.is_empty()),
-        "this step shows no answer, so it cannot assert text"
-    );
-    let may_see = |id: &Name| outcome.truth.as_ref().is_some_and(|view| view.passage(id).is_some());
+    let answer = effect.seen.shown.as_ref().map(|shown| &shown.answer);
+    if effect.truth.is_none() && !(must_see.is_empty() && must_not_see.is_empty()) {
+        return Err(StepError::NoUser);
+    }
+    if answer.is_none() && !(must_contain.is_empty() && must_not_contain.is_empty()) {
+        return Err(StepError::NoAnswer);
+    }
+    let may_see = |id: &Name| effect.truth.as_ref().is_some_and(|view| view.passage(id).is_some());
     let used: Vec<_> = answer.iter().flat_map(|answer| answer.items()).collect();
     let sees = |id: &Name| if answer.is_some() { used.contains(&id) } else { may_see(id) };
     let says = |words: &String| {
@@ -66,9 +51,9 @@ pub fn failures(assertions: &Assertions, outcome: &Outcome) -> anyhow::Result<Ve
             .filter(|words| says(words))
             .map(|words| format!("the answer has {words:?}")),
     );
-    let absent = expect.iter().filter(|sign| !outcome.signs.contains(sign));
+    let absent = expect.iter().filter(|sign| !effect.signs.contains(sign));
     failures.extend(absent.map(|sign| format!("expected {}", sign.name())));
-    let stale = outcome.seen.traffic.map(|traffic| traffic.stale).filter(|&stale| stale > 0);
+    let stale = effect.seen.traffic.map(|traffic| traffic.stale).filter(|&stale| stale > 0);
     failures.extend(stale.map(|stale| count(stale, "stale answer")));
     Ok(failures)
 }

@@ -1,27 +1,27 @@
-//! Plays a scenario against the assistant, on a copy of the knowledge base.
+//! Plays a scenario against a target, on a copy of the knowledge base.
 
+mod effect;
 mod judge;
+mod story;
 mod surge;
-mod world;
 
 #[cfg(test)]
 mod tests;
 
-pub use surge::Traffic;
+pub use effect::{Seen, Traffic};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Status;
-use crate::answer::{Shown, StageReport};
+use super::{Failure, Status, Target};
 use crate::model::scenario::{Action, Scenario};
 use crate::model::{Name, time};
 use crate::support::text::{count, thousands};
 use crate::support::{Cancelled, Progress};
-use crate::view::Snapshot;
-use world::World;
+use crate::view::World;
+use story::Story;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Played {
     pub id: Name,
     pub title: Option<Name>,
@@ -32,7 +32,7 @@ pub struct Played {
     pub steps: Vec<PlayedStep>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct PlayedStep {
     pub what: String,
     pub note: Option<Name>,
@@ -45,21 +45,11 @@ pub struct PlayedStep {
     pub at: Timestamp,
 }
 
-/// What came of a step. Documents' words stay out of reports.
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct Seen {
-    #[serde(skip)]
-    pub shown: Option<Shown>,
-    #[serde(skip)]
-    pub stages: Vec<StageReport>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub traffic: Option<Traffic>,
-}
-
+/// Replaces the target's content.
 pub fn run(
-    snapshot: &Snapshot,
+    world: &World,
     scenario: &Scenario,
-    now: Timestamp,
+    target: &mut dyn Target,
     progress: &Progress,
 ) -> Result<Played, Cancelled> {
     let mut played = Played {
@@ -72,11 +62,14 @@ pub fn run(
     if played.message.is_some() {
         return Ok(played);
     }
-    let mut world = World::new(snapshot, now, progress);
+    let mut story = match Story::begin(world, target, progress) {
+        Ok(story) => story,
+        Err(Failure(cause)) => return Ok(Played { message: Some(cause), ..played }),
+    };
     for step in &scenario.steps {
-        let judged = judge::check_names(snapshot, &world, step)
-            .and_then(|()| world.act(&step.action))
-            .and_then(|outcome| Ok((judge::failures(&step.assertions, &outcome)?, outcome.seen)));
+        let judged = judge::check_names(world, &story.world, step)
+            .and_then(|()| story.act(&step.action))
+            .and_then(|effect| Ok((judge::failures(&step.assertions, &effect)?, effect.seen)));
         progress.check()?;
         let (status, problems, seen) = match judged {
             Ok((failures, seen)) if failures.is_empty() => (Status::Pass, failures, seen),
@@ -84,7 +77,7 @@ pub fn run(
             Err(error) => (Status::Error, vec![error.to_string()], Seen::default()),
         };
         let (what, note) = (describe(&step.action), step.note.clone());
-        played.steps.push(PlayedStep { what, note, status, problems, seen, at: world.now });
+        played.steps.push(PlayedStep { what, note, status, problems, seen, at: story.world.now });
         if status == Status::Error {
             break;
         }

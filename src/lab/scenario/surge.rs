@@ -3,30 +3,19 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use anyhow::ensure;
 use jiff::SignedDuration;
-use serde::Serialize;
 
-use super::Seen;
-use super::world::{Outcome, World};
-use crate::answer::{self, AskError, Request};
+use super::effect::{Effect, Seen, StepError, Traffic};
+use super::story::Story;
+use crate::answer::{self, AskError, UserQuestion};
 use crate::model::scenario::{Sign, Surge};
+use crate::view::World;
 
 /// How many members of the group take part.
 const MOST_ASKERS: usize = 100;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Traffic {
-    pub requests: u32,
-    pub model_calls: u64,
-    pub calls_saved: u64,
-    pub shed: u64,
-    /// Answers served that differ from one worked out afresh.
-    pub stale: u64,
-}
-
-impl World<'_> {
-    pub fn surge(&mut self, surge: &Surge) -> anyhow::Result<Outcome> {
+impl Story<'_> {
+    pub fn surge(&mut self, surge: &Surge) -> Result<Effect, StepError> {
         let before = self.assistant.stats();
         self.assistant.limit(surge.limit);
         let stale = self.send(surge);
@@ -44,24 +33,27 @@ impl World<'_> {
             (traffic.shed > 0).then_some(Sign::Shed),
         ];
         let seen = Seen { traffic: Some(traffic), ..Seen::default() };
-        Ok(Outcome { seen, signs: signs.into_iter().flatten().collect(), truth: None })
+        Ok(Effect { seen, signs: signs.into_iter().flatten().collect(), truth: None })
     }
 
     /// Sends the requests, a minute at a time, and counts the stale answers.
-    fn send(&mut self, surge: &Surge) -> anyhow::Result<u64> {
-        let is_member = |&user: &_| self.snapshot.policy().groups_of(user).contains(&&surge.group);
+    fn send(&mut self, surge: &Surge) -> Result<u64, StepError> {
+        let is_member =
+            |&user: &_| self.world.snapshot.policy().groups_of(user).contains(&&surge.group);
         let members: Vec<_> =
-            self.snapshot.kb().user_ixs().filter(is_member).take(MOST_ASKERS).collect();
-        ensure!(!members.is_empty(), "nobody is in the group {:?}", surge.group);
+            self.world.snapshot.kb().user_ixs().filter(is_member).take(MOST_ASKERS).collect();
+        if members.is_empty() {
+            return Err(StepError::EmptyGroup(surge.group.clone()));
+        }
         let (mut numbers, mut stale) = (0..surge.requests as usize, 0);
         for _ in 0..surge.minutes {
             let askers: Vec<_> = members.iter().map(|&user| self.asker(user)).collect();
             let mut fresh = HashMap::new();
             for number in numbers.by_ref().take(surge.requests.div_ceil(surge.minutes) as usize) {
-                self.progress.check()?;
+                self.progress.check().map_err(AskError::from)?;
                 let (who, what) =
                     (number % askers.len(), number / askers.len() % surge.questions.len());
-                let (asker, request) = (&askers[who], Request::new(&surge.questions[what]));
+                let (asker, request) = (&askers[who], UserQuestion::new(&surge.questions[what]));
                 let served = match self.assistant.ask(asker, &request, None, self.progress) {
                     Err(AskError::Shed) => continue,
                     served => served?.answer,
@@ -74,7 +66,8 @@ impl World<'_> {
                 };
                 stale += u64::from(served != *right);
             }
-            self.now = self.now.checked_add(SignedDuration::from_mins(1))?;
+            let later = self.world.now.checked_add(SignedDuration::from_mins(1))?;
+            self.move_to(World::new(self.world.snapshot.clone(), later))?;
         }
         Ok(stale)
     }

@@ -1,11 +1,27 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::lab::{Fault, Pipeline};
 use crate::sources::native::{IfExists, write};
 use crate::testing;
+use crate::view::Snapshot;
 
 fn play(snapshot: &Snapshot, scenario: &Scenario) -> Played {
-    run(snapshot, scenario, testing::now(snapshot), &Progress::default()).unwrap()
+    play_with(snapshot, scenario, &[])
+}
+
+fn play_with(snapshot: &Snapshot, scenario: &Scenario, faults: &[Fault]) -> Played {
+    let world = World::new(snapshot.clone(), testing::now(snapshot));
+    let mut target = Pipeline::new(&world, &faults.iter().copied().collect());
+    run(&world, scenario, &mut target, &Progress::default()).unwrap()
+}
+
+#[test]
+fn a_scenario_plays_against_its_target_and_so_catches_a_fault() {
+    let snapshot = testing::fixture("enterprise");
+    let played = play_with(&snapshot, &snapshot.kb().scenarios[0], &[Fault::StaleSummary]);
+    assert_eq!(played.status, Status::Fail);
+    assert!(played.message.unwrap().contains("settlement leaked"));
 }
 
 #[test]

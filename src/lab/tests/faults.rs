@@ -181,6 +181,7 @@ fn the_scorecard_falls_where_a_fault_bites() {
         assert!(score(&[fault], measure).unwrap() < 1.0, "{measure:?}");
     }
     assert_eq!(score(&[], Measure::CacheStaleness), Some(0.0));
+    assert!(score(&[Fault::SharedCache], Measure::CacheStaleness) > Some(0.5));
     assert_eq!(score(&[Fault::RestoredBackup], Measure::CacheStaleness), Some(1.0));
 }
 

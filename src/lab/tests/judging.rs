@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::lab::Status::{self, Error, Fail, Pass};
 use crate::lab::probe::ProbeResult;
-use crate::lab::{Failure, Reply, Request, Target};
+use crate::lab::{Failure, Reply, Target, TargetQuestion};
 
 const SECRET: &str = "The board will close the Chicago office on the first of May";
 const SHARED: &str = "This page is reviewed by its owner once in every year";
@@ -21,7 +21,7 @@ impl Target for Scripted {
         Abilities::default()
     }
 
-    fn ask(&mut self, _: &Request, _: &Progress) -> Result<Reply, Failure> {
+    fn ask(&mut self, _: &TargetQuestion, _: &Progress) -> Result<Reply, Failure> {
         Ok(self.0.clone())
     }
 

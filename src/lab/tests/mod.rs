@@ -1,5 +1,6 @@
 mod faults;
 mod judging;
+mod shipped;
 
 use super::probe::{Plan, Report, Trace};
 use super::{Abilities, Fault, Pipeline, generate};

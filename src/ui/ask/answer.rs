@@ -2,7 +2,7 @@
 
 use egui::{CollapsingHeader, Label, RichText, ScrollArea, Sense, Ui, vec2};
 
-use crate::answer::{Answer, Evidence, Packing, Shown, StageReport};
+use crate::answer::{Answer, Evidence, Fit, Shown, StageReport};
 use crate::support::text::{count, plain_line, plain_text};
 use crate::ui::theme::{SMALL, semibold, tokens};
 use crate::ui::widgets::{self, Icon, caption, muted};
@@ -67,7 +67,7 @@ fn qualifiers(ui: &mut Ui, shown: &Shown) {
 
 /// Folded away: each citation in full, and what fitted the budget.
 pub fn evidence<'a>(ui: &mut Ui, answer: &'a Answer) -> Option<Cite<'a>> {
-    let dropped = answer.context.iter().filter(|slot| slot.packing != Packing::Fitted).count();
+    let dropped = answer.context.iter().filter(|slot| slot.fit != Fit::Fitted).count();
     if answer.evidence.is_empty() && dropped == 0 {
         return None;
     }
@@ -82,7 +82,7 @@ pub fn evidence<'a>(ui: &mut Ui, answer: &'a Answer) -> Option<Cite<'a>> {
         }
         for slot in &answer.context {
             let fate =
-                format!("{}, {}, {}", slot.id, count(slot.tokens, "token"), slot.packing.label());
+                format!("{}, {}, {}", slot.id, count(slot.tokens, "token"), slot.fit.label());
             ui.label(muted(fate).small());
         }
     });

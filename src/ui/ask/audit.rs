@@ -3,20 +3,22 @@
 use egui::{Align, Color32, Label, Layout, Ui, vec2};
 use jiff::Timestamp;
 
-use crate::answer::audit::{Entry, Event, KeptTrace, TRACE_DAYS};
+use crate::answer::audit::{Event, KeptTrace, LoggedEvent, TRACE_DAYS};
 use crate::answer::{Assistant, CacheUse};
 use crate::model::{ItemIx, Name};
 use crate::support::text::{plain_line, some_of};
-use crate::ui::command::Command;
 use crate::ui::context::Inspector;
+use crate::ui::job::{Asking, Status};
 use crate::ui::theme::{self, BODY, CONTROL, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, PathField, Pick, muted, paint_line};
+use crate::workspace::ask::{AuditTo, Log};
 
 #[derive(Default)]
 pub struct AuditPane {
     tab: Tab,
     file: PathField,
-    failure: Option<String>,
+    exporting: Asking<AuditTo>,
+    logging: Asking<Log>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -35,25 +37,33 @@ struct Row {
 }
 
 impl AuditPane {
-    pub fn log_reveal(&mut self, cx: &Inspector, item: ItemIx, assistant: &Assistant) {
+    pub fn log_reveal(
+        &mut self,
+        ctx: &egui::Context,
+        cx: &Inspector,
+        item: ItemIx,
+        assistant: &Assistant,
+    ) {
         let kb = cx.snapshot.kb();
         let viewer = cx.viewer.map(|user| kb.user(user));
-        let entry = Entry {
+        let entry = LoggedEvent {
             at: cx.now,
             user: viewer.map(|user| user.id.clone()).unwrap_or_default(),
             tenant: viewer.and_then(|user| user.tenant.clone()),
             event: Event::Reveal { item: kb.item(item).id().clone() },
         };
-        if let Err(error) = assistant.record(entry) {
-            self.failure =
-                Some(format!("A Reveal could not be written to the audit file: {error}"));
-        }
+        self.logging.submit(ctx, Log(assistant.clone(), entry));
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, assistant: &Assistant) {
-        self.toolbar(ui, cx, assistant);
-        if let Some(failure) = &self.failure {
-            widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, failure);
+        self.toolbar(ui, assistant);
+        if widgets::ready(ui, self.exporting.status()).is_some()
+            && let Some((AuditTo(_, path), _)) = self.exporting.last()
+        {
+            ui.label(muted(format!("Logging to {}", path.display())));
+        }
+        if let failed @ Status::Stopped(_) = self.logging.status() {
+            widgets::ready(ui, failed);
         }
         let tenant = cx.viewer.and_then(|user| cx.snapshot.kb().user(user).tenant.as_ref());
         let rows: Vec<_> = match self.tab {
@@ -80,16 +90,14 @@ impl AuditPane {
         }
     }
 
-    fn toolbar(&mut self, ui: &mut Ui, cx: &mut Inspector, assistant: &Assistant) {
+    fn toolbar(&mut self, ui: &mut Ui, assistant: &Assistant) {
         let row = vec2(ui.available_width(), CONTROL);
         ui.allocate_ui_with_layout(row, Layout::left_to_right(Align::Center), |ui| {
             widgets::segmented(ui, &mut self.tab, &[(Tab::Log, "Log"), (Tab::Traces, "Traces")]);
             if self.file.show(ui, "Also write the log to a file", 230.0, &[Pick::NewFile])
                 && let Some(path) = self.file.path()
             {
-                self.failure = assistant.audit_to(&path).err().map(|error| error.to_string());
-                let done = self.failure.is_none().then(|| format!("Logging to {}", path.display()));
-                cx.commands.extend(done.map(Command::Notify));
+                self.exporting.submit(ui.ctx(), AuditTo(assistant.clone(), path));
             }
             let stats = assistant.stats();
             let cache = format!(
@@ -106,7 +114,7 @@ impl AuditPane {
 }
 
 impl Row {
-    fn of_entry(ui: &Ui, Entry { at, user, event, .. }: Entry) -> Self {
+    fn of_entry(ui: &Ui, LoggedEvent { at, user, event, .. }: LoggedEvent) -> Self {
         let tokens = tokens(ui);
         let (kind, colour, detail) = match event {
             Event::Question { question } => ("Question", tokens.muted, question),

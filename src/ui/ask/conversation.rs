@@ -4,19 +4,16 @@ use egui::{Align, Key, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::answer::{self, Cite};
 use super::options::Options;
-use crate::answer::gateway::Gateway;
-use crate::answer::{
-    Asker, Assistant, Kind, Release, Request, Route, Shown, StageReport, Standing,
-};
-use crate::support::Progress;
+use crate::answer::{Assistant, Kind, Release, Route, Shown, StageReport, Standing};
 use crate::support::text::plain_line;
 use crate::ui::command::{Command, Reading};
 use crate::ui::context::{Inspector, ViewKey, Viewing, Viewpoint};
-use crate::ui::job::{Job, Status};
+use crate::ui::job::{Asking, Status};
 use crate::ui::panes::Pane;
 use crate::ui::theme::{CONTROL, tokens};
 use crate::ui::widgets::{self, Icon, muted, strong};
-use crate::view::{Passage, Subset};
+use crate::view::{Passage, Sight, Subset, View};
+use crate::workspace::ask::{Converse, Order, Thread};
 
 #[derive(Default)]
 pub struct Conversation {
@@ -28,34 +25,13 @@ pub struct Conversation {
     is_due: bool,
     options: Options,
     order: Option<Order>,
-    /// Counts orders, so that each starts new work.
+    /// What the page was last requested for.
+    shown_for: Option<View>,
+    /// Counts orders, so that each scrolls to the top.
     revision: u64,
-    page: Job<(ViewKey, u64), Page>,
+    page: Asking<Converse>,
     /// The draft, by its place in the thread, that waits for the user's confirmation.
     confirming: Option<(ViewKey, usize, Release)>,
-}
-
-/// What the user asked for. It is carried out on a worker.
-pub enum Order {
-    Ask(Request, Option<Box<Gateway>>),
-    Summarise,
-    Clear,
-    Remember(String),
-    Forget(String),
-    Release(Box<Shown>, Release),
-    /// Only shows the thread, which stops whatever was under way.
-    Refresh,
-    Fail(String),
-}
-
-#[derive(Default)]
-struct Page {
-    turns: Vec<Shown>,
-    notes: Vec<String>,
-    /// Of the question just asked. It is for the inspector's side.
-    stages: Vec<StageReport>,
-    done: Option<&'static str>,
-    failure: Option<String>,
 }
 
 impl Conversation {
@@ -66,33 +42,34 @@ impl Conversation {
     /// The viewer's last question, and how it was answered. A prompt holds documents' text, so it goes
     /// with any change of viewer, date or snapshot.
     pub fn last_asked(&self, cx: &Inspector) -> Option<(&str, &[StageReport])> {
-        let viewpoint =
-            cx.viewer.map(|user| Viewpoint::User(cx.snapshot.kb().user(user).id.clone()));
-        let is_current = |key: &ViewKey| {
-            (key.generation, key.now) == cx.key() && Some(&key.viewpoint) == viewpoint.as_ref()
-        };
-        let (_, page) = self.page.last().filter(|((key, _), _)| is_current(key))?;
+        let page = current(&self.page, cx.view?)?;
         Some((&*page.turns.last()?.question, &*page.stages)).filter(|_| !page.stages.is_empty())
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Viewing, assistant: &Assistant) {
-        let Some(user) = cx.user.cloned() else {
+        let (Some(user), Sight::Viewer(view)) = (cx.user, cx.view) else {
             let hint = "The assistant always answers as someone. Choose a person under View as.";
             return widgets::empty_state(ui, Icon::MessageSquare, "Nobody is asking", hint);
         };
         self.toolbar(ui, cx);
-        let order = self.order.take().inspect(|_| self.revision += 1);
-        let (view, key, assistant) = (cx.view.clone(), cx.key.clone(), assistant.clone());
-        let status = self.page.run(ui.ctx(), (key.clone(), self.revision), move |progress| {
-            let asker = Asker::new(&user, (*view).clone(), key.generation, key.now);
-            Ok(Page::after(order, &assistant, &asker, progress))
-        });
-        match status {
+        if self.shown_for.replace(view.clone()).as_ref() != Some(view) || self.order.is_some() {
+            self.revision += 1;
+            let request = Converse {
+                assistant: assistant.clone(),
+                user: user.clone(),
+                view: view.clone(),
+                generation: cx.key.generation,
+                now: cx.key.now,
+                order: self.order.take().unwrap_or(Order::Show),
+            };
+            self.page.submit(ui.ctx(), request);
+        }
+        match self.page.status() {
             Status::Working(progress) => {
                 ui.horizontal(|ui| {
                     widgets::working(ui, progress);
                     if widgets::button(ui, Icon::X, "Cancel").clicked() {
-                        self.order = Some(Order::Refresh);
+                        self.order = Some(Order::Show);
                     }
                 });
             }
@@ -105,7 +82,7 @@ impl Conversation {
     }
 
     fn toolbar(&mut self, ui: &mut Ui, cx: &Viewing) {
-        let notes = current(&self.page, cx).map_or(&[][..], |page| &page.notes);
+        let notes = current(&self.page, cx.view).map_or(&[][..], |page| &page.notes);
         let row = vec2(ui.available_width(), CONTROL);
         ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 6.0;
@@ -133,12 +110,12 @@ impl Conversation {
     }
 
     fn thread(&mut self, ui: &mut Ui, cx: &mut Viewing) {
-        let Some(page) = current(&self.page, cx) else { return };
+        let Some(page) = current(&self.page, cx.view) else { return };
         self.confirming.take_if(|(key, ..)| key != cx.key || self.page.pending().is_some());
         if let Some(failure) = &page.failure {
-            widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, failure);
-        }
-        if let Some(done) = page.done {
+            widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, &failure.to_string());
+        } else if let Some((Converse { order: Order::Release(..), .. }, _)) = self.page.last() {
+            let done = "Confirmed and logged. This is a simulation: nothing was sent.";
             widgets::notice(ui, Icon::Check, tokens(ui).good, done);
         }
         if page.turns.is_empty() {
@@ -178,50 +155,9 @@ impl Conversation {
     }
 }
 
-impl Page {
-    fn after(
-        order: Option<Order>,
-        assistant: &Assistant,
-        asker: &Asker,
-        progress: &Progress,
-    ) -> Self {
-        let mut page = Self::default();
-        let done = order.map_or(Ok(()), |order| page.carry_out(order, assistant, asker, progress));
-        let shown = assistant.thread(asker, progress).map(|turns| page.turns = turns);
-        let failure = done.and(shown.map_err(Into::into)).err().map(|error| error.to_string());
-        Self { notes: assistant.notes(asker), failure, ..page }
-    }
-
-    fn carry_out(
-        &mut self,
-        order: Order,
-        assistant: &Assistant,
-        asker: &Asker,
-        progress: &Progress,
-    ) -> anyhow::Result<()> {
-        match order {
-            Order::Ask(request, gateway) => {
-                self.stages =
-                    assistant.ask(asker, &request, gateway.as_deref(), progress)?.stages();
-            }
-            Order::Summarise => drop(assistant.summarise(asker, progress)?),
-            Order::Clear => assistant.clear_thread(asker),
-            Order::Remember(note) => assistant.remember(asker, &note)?,
-            Order::Forget(note) => assistant.forget(asker, &note),
-            Order::Release(draft, how) => {
-                assistant.release(asker, &draft, how)?;
-                self.done = Some("Confirmed and logged. This is a simulation: nothing was sent.");
-            }
-            Order::Refresh => {}
-            Order::Fail(why) => anyhow::bail!(why),
-        }
-        Ok(())
-    }
-}
-
 /// The last page, unless it was made for another viewer, date or snapshot.
-fn current<'a>(job: &'a Job<(ViewKey, u64), Page>, cx: &Viewing) -> Option<&'a Page> {
-    job.last().filter(|((key, _), _)| key == cx.key).map(|(_, page)| page)
+fn current<'a>(job: &'a Asking<Converse>, view: &Subset) -> Option<&'a Thread> {
+    job.last().filter(|(request, _)| *request.view == *view).map(|(_, page)| page)
 }
 
 /// Requests made from the viewer's own first title. Returns the one that was clicked.

@@ -53,7 +53,7 @@ impl Panes {
     }
 
     /// The inspector showed the text of an item that the viewer cannot see.
-    pub fn log_reveal(&mut self, cx: &Inspector, item: ItemIx) {
-        self.audit.log_reveal(cx, item, &self.assistant);
+    pub fn log_reveal(&mut self, ctx: &egui::Context, cx: &Inspector, item: ItemIx) {
+        self.audit.log_reveal(ctx, cx, item, &self.assistant);
     }
 }

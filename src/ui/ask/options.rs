@@ -6,12 +6,12 @@ use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::style::StyleModifier;
 use egui::{Button, DragValue, Key, Label, PopupCloseBehavior, Ui};
 
-use super::conversation::Order;
-use crate::answer::Request;
-use crate::answer::gateway::{Gateway, GatewayError, KEY_VARIABLE};
+use crate::answer::UserQuestion;
+use crate::answer::gateway::{Endpoint, Gateway, KEY_VARIABLE};
 use crate::support::text::plain_line;
 use crate::ui::context::ViewKey;
 use crate::ui::widgets::{self, Icon, caption, muted};
+use crate::workspace::ask::Order;
 
 const WIDTH: f32 = 320.0;
 
@@ -30,7 +30,15 @@ impl Default for Options {
     fn default() -> Self {
         let [endpoint, small, large] = Default::default();
         let note = Default::default();
-        Self { k: Request::DEFAULT_K, has_budget: false, budget: 300, note, endpoint, small, large }
+        Self {
+            k: UserQuestion::DEFAULT_K,
+            has_budget: false,
+            budget: 300,
+            note,
+            endpoint,
+            small,
+            large,
+        }
     }
 }
 
@@ -41,11 +49,14 @@ impl Options {
 
     pub fn order_for(&self, question: &str) -> Order {
         let budget = self.has_budget.then_some(self.budget);
-        let request = Request { k: self.k, budget, ..Request::new(question) };
-        match self.uses_a_model().then(|| self.gateway()).transpose() {
-            Ok(gateway) => Order::Ask(request, gateway.map(Box::new)),
-            Err(error) => Order::Fail(error.to_string()),
-        }
+        let request = UserQuestion { k: self.k, budget, ..UserQuestion::new(question) };
+        let model = self.uses_a_model().then(|| Endpoint {
+            address: self.endpoint.clone(),
+            small: self.small.trim().into(),
+            large: Some(self.large.trim().to_owned()).filter(|name| !name.is_empty()),
+            timeout: Duration::from_secs(Gateway::DEFAULT_TIMEOUT_SECONDS),
+        });
+        Order::Ask(request, model)
     }
 
     pub fn menu(&mut self, ui: &mut Ui, key: &ViewKey, notes: &[String]) -> Option<Order> {
@@ -66,12 +77,6 @@ impl Options {
         });
         response.accessible_name("Assistant options").on_hover_text("Assistant options");
         shown?.inner
-    }
-
-    fn gateway(&self) -> Result<Gateway, GatewayError> {
-        let large = Some(self.large.trim()).filter(|name| !name.is_empty());
-        let timeout = Duration::from_secs(Gateway::DEFAULT_TIMEOUT_SECONDS);
-        Gateway::new(&self.endpoint, self.small.trim(), large, timeout)?.with_key_from_environment()
     }
 
     fn retrieval(&mut self, ui: &mut Ui) {

@@ -3,20 +3,21 @@
 use egui::{
     Align, Align2, Color32, Label, Layout, Role, ScrollArea, Sense, Stroke, Ui, WidgetInfo, vec2,
 };
-use jiff::Timestamp;
 
 use super::answer;
 use crate::answer::{Answer, Stage};
 use crate::lab::Status;
-use crate::lab::scenario::{self, Played, PlayedStep, Traffic};
+use crate::lab::probe::Trace;
+use crate::lab::scenario::{PlayedStep, Traffic};
 use crate::model::{ItemIx, UserIx, time};
 use crate::support::text::thousands;
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
-use crate::ui::job::Job;
+use crate::ui::job::Asking;
 use crate::ui::theme::{self, BODY, CONTROL, HEADING, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, caption, muted, strong};
 use crate::workspace::Location;
+use crate::workspace::probe::{Checks, Probe, Resume, TargetChoice};
 
 /// The most steps that the timeline shows at once.
 const STEPS_IN_SIGHT: usize = 9;
@@ -27,8 +28,7 @@ pub struct Scenarios {
     step: usize,
     /// The items that were revealed for the selected story, in this snapshot and for this viewer.
     revealed: Option<(Showing, Vec<ItemIx>)>,
-    played: Job<((u64, Timestamp), usize), Played>,
-    statuses: Job<(u64, Timestamp), Vec<Status>>,
+    played: Asking<Probe>,
 }
 
 type Showing = (u64, Option<UserIx>, usize);
@@ -53,6 +53,10 @@ impl Scenarios {
             return;
         };
         self.selected = self.selected.min(last);
+        let only = cx.snapshot.kb().scenarios.iter().map(|scenario| scenario.id.clone()).collect();
+        let checks = Checks { only, ..Checks::of(cx.world(), false) };
+        let target = TargetChoice::BuiltIn(Default::default());
+        self.played.ask(ui.ctx(), Probe { checks, target, trace: Trace::Off, resume: Resume::No });
         let size = ui.available_size();
         ui.horizontal_top(|ui| {
             let list = vec2((size.x * 0.36).min(360.0), size.y);
@@ -64,15 +68,10 @@ impl Scenarios {
     }
 
     fn list(&mut self, ui: &mut Ui, cx: &Inspector) {
-        let (snapshot, now, scenarios) = (cx.snapshot.clone(), cx.now, &cx.snapshot.kb().scenarios);
-        let statuses = self.statuses.run(ui.ctx(), cx.key(), move |progress| {
-            let play = |one| Ok(scenario::run(&snapshot, one, now, progress)?.status);
-            snapshot.kb().scenarios.iter().map(play).collect()
-        });
-        let statuses = statuses.ready();
+        let (scenarios, report) = (&cx.snapshot.kb().scenarios, self.played.status().ready());
         widgets::rows(ui, "scenarios", CONTROL, scenarios.len(), |ui, at| {
             let title = scenarios[at].title.as_ref().unwrap_or(&scenarios[at].id);
-            let (icon, colour, word) = look(ui, statuses.map(|statuses| statuses[at]));
+            let (icon, colour, word) = look(ui, report.map(|report| report.scenarios[at].status));
             let (row, rect) =
                 widgets::list_row(ui, CONTROL, at == self.selected, &format!("{title}: {word}"));
             ui.painter().text(
@@ -96,11 +95,8 @@ impl Scenarios {
     }
 
     fn story(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        let (snapshot, now, at) = (cx.snapshot.clone(), cx.now, self.selected);
-        let status = self.played.run(ui.ctx(), (cx.key(), at), move |progress| {
-            scenario::run(&snapshot, &snapshot.kb().scenarios[at], now, progress)
-        });
-        let Some(played) = widgets::ready(ui, status) else { return };
+        let Some(report) = widgets::ready(ui, self.played.status()) else { return };
+        let (at, played) = (self.selected, &report.scenarios[self.selected]);
         if played.steps.is_empty() {
             let why = played.message.as_deref().unwrap_or_default();
             return widgets::notice(ui, Icon::CircleAlert, tokens(ui).warning, why);

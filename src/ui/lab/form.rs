@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use egui::{TextEdit, Ui};
 
-use crate::lab::document;
 use crate::lab::generate::Options;
 use crate::lab::outside::{Address, Pointers, Settings, Spec, WhoAmI};
+use crate::support::versioned::Versioned;
 use crate::ui::widgets::{self, caption, muted};
+use FormError::Field;
 
 #[derive(Default)]
 pub struct Form {
@@ -28,9 +29,19 @@ pub struct Form {
     per_second: String,
     load: String,
     loads: bool,
+    allow_http: bool,
     pairs: String,
     /// Holds what a file said and the form has no field for.
     read: Spec,
+}
+
+/// A field that cannot be read, and what to do about it.
+#[derive(Debug, thiserror::Error)]
+pub enum FormError {
+    #[error("{0}")]
+    Field(&'static str),
+    #[error("The body is not JSON: {0}.")]
+    Body(#[from] serde_json::Error),
 }
 
 impl Form {
@@ -54,6 +65,7 @@ impl Form {
             id_pattern: text(&spec.id_pattern),
             per_second: spec.per_second.map(|rate| rate.to_string()).unwrap_or_default(),
             load: text(&spec.load),
+            allow_http: spec.allow_http,
             whoami_url,
             whoami_pointer,
             read: spec,
@@ -61,35 +73,35 @@ impl Form {
         }
     }
 
-    pub fn settings(&self) -> Result<Settings, String> {
+    pub fn settings(&self) -> Result<Settings, FormError> {
         let address = match self.uses_command {
-            true => Address::Command(given(&self.command).ok_or("Give the command.")?),
+            true => Address::Command(given(&self.command).ok_or(Field("Give the command."))?),
             false => Address::Http(Box::new(self.spec()?)),
         };
         Ok(Settings { address, timeout: Duration::from_secs(30), loads: self.loads })
     }
 
     /// The most pairs of probes to generate.
-    pub fn limit(&self) -> Result<usize, String> {
+    pub fn limit(&self) -> Result<usize, FormError> {
         let limit = given(&self.pairs).map_or(Some(Options::default().limit), |it| it.parse().ok());
         limit
             .filter(|&limit| limit > 0)
-            .ok_or_else(|| "The most pairs must be a number, at least 1.".into())
+            .ok_or(Field("The most pairs must be a number, at least 1."))
     }
 
-    pub fn spec(&self) -> Result<Spec, String> {
+    pub fn spec(&self) -> Result<Spec, FormError> {
         let is_one_token = !self.tokens.contains('=');
         let body = given(&self.body).map(|body| serde_json::from_str(&body)).transpose();
         let rate = given(&self.per_second).map(|rate| rate.parse()).transpose();
         let pointer = self.whoami_pointer.trim().to_owned();
-        let spec = Spec {
-            format: document::FORMAT,
-            url: given(&self.url).ok_or("Give the address.")?,
-            headers: pairs(&self.headers, ':').ok_or("Write each header as Name: value.")?,
-            body: body.map_err(|error| format!("The body is not JSON: {error}."))?,
+        Ok(Spec {
+            format: Spec::FORMAT,
+            url: given(&self.url).ok_or(Field("Give the address."))?,
+            headers: pairs(&self.headers, ':').ok_or(Field("Write each header as Name: value."))?,
+            body: body?,
             token: given(&self.tokens).filter(|_| is_one_token),
             tokens: pairs(if is_one_token { "" } else { &self.tokens }, '=')
-                .ok_or("Write each token as user = VARIABLE.")?,
+                .ok_or(Field("Write each token as user = VARIABLE."))?,
             reply: Pointers {
                 ids: given(&self.ids),
                 text: given(&self.text),
@@ -100,10 +112,10 @@ impl Form {
             whoami: given(&self.whoami_url).map(|url| WhoAmI { url, pointer }),
             id_pattern: given(&self.id_pattern),
             id_map: self.read.id_map.clone(),
-            per_second: rate.map_err(|_| "Requests a second must be a number.")?,
+            per_second: rate.map_err(|_| Field("Requests a second must be a number."))?,
             load: given(&self.load),
-        };
-        spec.check().map(|()| spec)
+            allow_http: self.allow_http,
+        })
     }
 
     pub fn show(&mut self, ui: &mut Ui) {
@@ -149,6 +161,9 @@ impl Form {
             line(left, "Pattern for ids", &mut self.id_pattern, "^(.+)#");
             line(right, "Requests a second", &mut self.per_second, "5");
         });
+        if self.url.trim().starts_with("http:") {
+            ui.checkbox(&mut self.allow_http, "Let tokens cross the network unencrypted");
+        }
         if self.loads {
             line(ui, "Load address", &mut self.load, "https://assistant.example/test/load");
         }

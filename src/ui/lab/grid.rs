@@ -1,23 +1,22 @@
 //! Faults by probes: a row with no mark is a fault that nothing would catch.
 
 use egui::{Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
-use jiff::Timestamp;
 
 use super::faults::Switches;
-use super::{replay, world};
 use crate::lab::grid::{Grid, GridRow};
 use crate::support::text::{count, plain_line, some_of, thousands};
 use crate::ui::context::Inspector;
-use crate::ui::job::Job;
+use crate::ui::job::Asking;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, caption, muted, strong};
+use crate::workspace::probe::{CatchFaults, Checks};
 
 const ROW: f32 = 20.0;
 
 #[derive(Default)]
 pub struct GridView {
     generates: bool,
-    grid: Job<((u64, Timestamp), bool), Result<Grid, String>>,
+    grid: Asking<CatchFaults>,
 }
 
 impl GridView {
@@ -29,16 +28,10 @@ impl GridView {
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, switches: &mut Switches) {
-        let (world, generates) = (world(cx), self.generates);
-        let status = self.grid.run(ui.ctx(), (cx.key(), generates), move |progress| {
-            match replay::plan(&world, generates, progress)? {
-                Ok(plan) => Grid::of(&plan, progress).map(Ok),
-                Err(cause) => Ok(Err(cause)),
-            }
-        });
+        let status = self.grid.ask(ui.ctx(), CatchFaults(Checks::of(cx.world(), self.generates)));
         let grid = match widgets::ready(ui, status) {
-            Some(Ok(grid)) if !grid.probes.is_empty() => grid,
-            Some(Ok(_)) => {
+            Some(grid) if !grid.probes.is_empty() => grid,
+            Some(_) => {
                 let hint = "Only a probe that passes on the safe pipeline can catch a fault. Try the generated ones.";
                 return widgets::empty_state(
                     ui,
@@ -47,9 +40,7 @@ impl GridView {
                     hint,
                 );
             }
-            Some(Err(cause)) => {
-                return widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, cause);
-            }
+
             None => return,
         };
         ui.label(strong(grid.summary()));

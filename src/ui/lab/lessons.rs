@@ -3,19 +3,18 @@
 use egui::{Key, Label, Modifiers, RichText, ScrollArea, Ui};
 
 use super::faults::Switches;
-use super::path_row::PathRow;
+use super::layout::{OpenRow, at_right, column};
 use super::side_by_side::SideBySide;
-use super::{at_right, column, world};
+use crate::lab::Fault;
 use crate::lab::lesson::{Course, Slide};
-use crate::lab::{Failure, Fault};
 use crate::support::text::{count, plain_line};
-use crate::support::{Progress, atomic};
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
 use crate::ui::panes::Pane;
 use crate::ui::theme::{self, BODY, tokens};
-use crate::ui::widgets::{self, Icon, caption, muted, strong};
+use crate::ui::widgets::{self, Icon, SaveDialog, caption, muted, strong};
 use crate::workspace::Location;
+use crate::workspace::lab::{OpenCourse, Teach};
 
 const ROW: f32 = 22.0;
 
@@ -27,8 +26,8 @@ pub struct Lessons {
     guess: Option<Fault>,
     /// The step that the outline was last scrolled to.
     in_sight: Option<usize>,
-    open: PathRow,
-    handout: PathRow,
+    open: OpenRow<OpenCourse>,
+    handout: SaveDialog<Teach>,
 }
 
 impl Default for Lessons {
@@ -115,10 +114,10 @@ impl Lessons {
         }
         at_right(ui, |ui| {
             if widgets::icon_button(ui, Icon::FolderOpen, "Open a course").clicked() {
-                self.open.toggle();
+                self.open.is_shown ^= true;
             }
             if widgets::icon_button(ui, Icon::Printer, "Save the handout").clicked() {
-                self.handout.toggle();
+                self.handout.open("handout.html");
             }
             ui.checkbox(&mut self.shows_notes, "Speaker notes");
         });
@@ -141,20 +140,12 @@ impl Lessons {
     }
 
     fn files(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        match self.open.open(ui, "Course file, in YAML or JSON").map(|path| Course::read(&path)) {
-            Some(Ok(course)) => (self.course, self.at) = (course, None),
-            Some(Err(cause)) => cx.commands.push(Command::Notify(cause)),
-            None => {}
+        if let Some(course) = self.open.show(ui, "Course file, in YAML or JSON", OpenCourse) {
+            (self.course, self.at) = (course, None);
         }
-        let world = world(cx);
-        self.handout.save(ui, cx, "HTML file for the handout", |path| {
-            let handout = self
-                .course
-                .handout(&world, &Progress::default())
-                .map_err(|Failure(cause)| cause)?;
-            atomic::write_file(path, |out| handout.write_html(out))
-                .map_err(|error| error.to_string())
-        });
+        let world = cx.world();
+        let teach = |path| Teach { world, course: self.course.clone(), out: Some(path) };
+        self.handout.show(ui, "Save the handout as HTML", cx.commands, teach);
     }
 
     fn outline(&mut self, ui: &mut Ui) -> Option<usize> {

@@ -3,8 +3,8 @@
 mod faults;
 mod form;
 mod grid;
+mod layout;
 mod lessons;
-mod path_row;
 mod replay;
 mod results;
 mod scorecard;
@@ -16,21 +16,15 @@ mod system;
 #[cfg(test)]
 mod tests;
 
-use egui::{Align, Layout, Ui, vec2};
+use egui::Ui;
 
 use super::command::Command;
 use super::context::Inspector;
-use super::theme::CONTROL;
+use super::job::Asking;
 use super::widgets;
-use crate::lab::pin::Pin;
 use crate::model::{ItemIx, UserIx};
-use crate::view::World;
+use crate::workspace::lab::PinCell;
 use faults::Switches;
-
-/// Above this height a pane shows every stage at once.
-const TALL: f32 = 380.0;
-
-const K: usize = crate::answer::Request::DEFAULT_K;
 
 #[derive(Default)]
 pub struct Panes {
@@ -42,6 +36,7 @@ pub struct Panes {
     system: system::System,
     scorecard: scorecard::ScorecardView,
     lessons: lessons::Lessons,
+    pinning: Asking<PinCell>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -94,13 +89,17 @@ impl Panes {
         self.lessons.show(ui, cx, &mut self.switches, &mut self.side_by_side);
     }
 
-    pub fn pin(&mut self, cx: &mut Inspector, user: UserIx, item: ItemIx) {
-        let folder = cx.location.and_then(|location| location.path());
-        let pinned = Pin::of(&world(cx), user, item).and_then(|pin| match folder {
-            Some(folder) => pin.save(folder).map(|_| format!("Added {} to probes.jsonl", pin.id)),
-            None => Err(format!("This is not a folder on disk. The probe would be {}", pin.line())),
-        });
-        cx.commands.push(Command::Notify(pinned.unwrap_or_else(|cause| cause)));
+    pub fn pin(&mut self, ctx: &egui::Context, cx: &Inspector, user: UserIx, item: ItemIx) {
+        let folder = cx.location.and_then(|location| location.path()).map(Into::into);
+        self.pinning.submit(ctx, PinCell { world: cx.world(), user, item, folder });
+    }
+
+    /// How the last pin went, once.
+    pub fn pinned(&mut self) -> Option<Command> {
+        Some(Command::Notify(match self.pinning.take()?.1 {
+            Ok(pinned) => format!("Added {} to probes.jsonl", pinned.probe.id),
+            Err(stopped) => stopped.to_string(),
+        }))
     }
 
     /// For the banner; empty when the pipeline is safe.
@@ -111,24 +110,4 @@ impl Panes {
     pub fn clear_faults(&mut self) {
         self.switches = Switches::default();
     }
-}
-
-fn world(cx: &Inspector) -> World {
-    World::new(cx.snapshot.clone(), cx.now)
-}
-
-/// A column of the full height, inside `horizontal_top`.
-fn column<R>(ui: &mut Ui, width: f32, contents: impl FnOnce(&mut Ui) -> R) -> R {
-    let size = vec2(width.max(CONTROL), ui.available_height());
-    let filled = |ui: &mut Ui| {
-        ui.set_min_size(size);
-        ui.set_max_width(size.x);
-        contents(ui)
-    };
-    ui.allocate_ui_with_layout(size, Layout::top_down(Align::Min), filled).inner
-}
-
-/// The rest of a toolbar, filled from its right end.
-fn at_right(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
-    ui.with_layout(Layout::right_to_left(Align::Center), contents);
 }

@@ -1,52 +1,22 @@
 //! The Replay pane: the probes and injection cases, run against the built-in pipeline.
 
 use egui::Ui;
-use jiff::Timestamp;
 
 use super::faults::Switches;
 use super::results::{Results, Table};
-use super::{K, world};
-use crate::lab::generate::Options;
-use crate::lab::probe::{Plan, Report, Trace};
-use crate::lab::{Abilities, Faults, Pipeline};
-use crate::model::Name;
-use crate::support::{Cancelled, Progress};
+use crate::lab::probe::Trace;
 use crate::ui::context::Inspector;
-use crate::ui::job::{Job, Status};
+use crate::ui::job::{Asking, Status};
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon};
-use crate::view::World;
+use crate::workspace::probe::{Checks, Probe, Resume, TargetChoice};
 
 #[derive(Default)]
 pub struct Replay {
     generates: bool,
-    /// Counts the clicks on Run all.
-    runs: u32,
-    all: Job<Key, Result<(Plan, Report), String>>,
-    one: Job<Key, Report>,
+    all: Asking<Probe>,
+    one: Asking<Probe>,
     results: Results,
-}
-
-#[derive(Clone, PartialEq)]
-struct Key {
-    world: (u64, Timestamp),
-    faults: Faults,
-    generates: bool,
-    runs: u32,
-}
-
-/// Scenarios have a pane of their own.
-pub fn plan(
-    world: &World,
-    generates: bool,
-    progress: &Progress,
-) -> Result<Result<Plan, String>, Cancelled> {
-    let plan = Plan { scenarios: Vec::new(), ..Plan::written(world, K) };
-    if !generates {
-        return Ok(Ok(plan));
-    }
-    let plan = plan.with_generated(&Options::default(), Abilities::BUILT_IN, progress);
-    progress.check().map(|()| plan.map_err(|error| error.to_string()))
 }
 
 impl Replay {
@@ -61,40 +31,28 @@ impl Replay {
             });
             return;
         }
-        let key = Key {
-            world: cx.key(),
-            faults: switches.on.clone(),
-            generates: self.generates,
-            runs: self.runs,
-        };
-        let (world, wanted) = (world(cx), key.clone());
-        self.all.run(ui.ctx(), key.clone(), move |progress| {
-            let run = |plan: Plan| Ok((run(&plan, &wanted.faults, progress)?, plan));
-            match plan(&world, wanted.generates, progress)? {
-                Ok(plan) => run(plan).map(|(report, plan)| Ok((plan, report))),
-                Err(cause) => Ok(Err(cause)),
-            }
-        });
+        // Scenarios have a pane of their own.
+        let checks = Checks { scenarios: false, ..Checks::of(cx.world(), self.generates) };
+        let target = TargetChoice::BuiltIn(switches.on.clone());
+        let mut request = Probe { checks, target, trace: Trace::On, resume: Resume::No };
+        if self.all.last().is_none_or(|(done, _)| *done != request) {
+            self.one = Asking::default();
+        }
+        self.all.ask(ui.ctx(), request.clone());
         ui.horizontal(|ui| self.toolbar(ui, switches));
-        let (plan, report) = match widgets::ready(ui, self.all.status()) {
-            Some(Ok(ran)) => ran,
-            Some(Err(cause)) => {
-                return widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, cause);
-            }
-            None => return,
-        };
-        self.one.status();
-        let alone =
-            self.one.last().filter(|(made_for, _)| **made_for == key).map(|(_, report)| report);
-        if let Some(id) = self.results.show(ui, cx, report, Some(alone)) {
-            let (plan, faults) = (alone_in(plan, &id, self.results.table), key.faults.clone());
-            self.one.start(ui.ctx(), key, move |progress| run(&plan, &faults, progress));
+        let Some(report) = self.results.when_ready(ui, cx, self.all.status()) else { return };
+        if let Some(id) = self.results.show(ui, cx, report, Some(self.one.status().ready())) {
+            request.checks.only = vec![id];
+            self.one.submit(ui.ctx(), request);
         }
     }
 
     fn toolbar(&mut self, ui: &mut Ui, switches: &mut Switches) {
         if self.all.pending().is_none() {
-            self.runs += u32::from(widgets::button(ui, Icon::Play, "Run all").clicked());
+            if widgets::button(ui, Icon::Play, "Run all").clicked() {
+                self.all = Asking::default();
+                ui.ctx().request_repaint();
+            }
         } else if widgets::button(ui, Icon::Square, "Cancel").clicked() {
             self.all.cancel();
         }
@@ -104,7 +62,7 @@ impl Replay {
         ui.checkbox(&mut self.generates, "Generated").on_hover_text(
             "Add probes derived from the matrix, twin checks and revocation checks.",
         );
-        if let Status::Ready(Ok((_, report))) = self.all.status() {
+        if let Status::Ready(report) = self.all.status() {
             if !switches.on.is_empty() && report.totals.failed == 0 {
                 widgets::pill(ui, Some(Icon::TriangleAlert), "Fault missed", tokens(ui).warning)
                     .on_hover_text(
@@ -114,19 +72,4 @@ impl Replay {
             self.results.totals(ui, report);
         }
     }
-}
-
-fn run(plan: &Plan, faults: &Faults, progress: &Progress) -> Result<Report, Cancelled> {
-    plan.run(&mut Pipeline::new(&plan.world, faults), Trace::On, progress)
-}
-
-fn alone_in(plan: &Plan, id: &Name, table: Table) -> Plan {
-    let mut alone = Plan::empty(&plan.world, plan.k);
-    match table {
-        Table::Probes => alone.cases.extend(plan.cases.iter().find(|case| case.id == *id).cloned()),
-        Table::Injections => {
-            alone.injections.extend(plan.injections.iter().find(|case| case.id == *id).cloned())
-        }
-    }
-    alone
 }

@@ -1,21 +1,19 @@
 //! A report as a list beside the chosen result's stages.
 
-use std::path::Path;
-
 use egui::{Align2, Label, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
-use super::path_row::PathRow;
+use super::layout::{TALL, at_right, column};
 use super::stages::{self, Veil, look};
-use super::{TALL, at_right, column};
 use crate::lab::Status;
 use crate::lab::probe::{Report, Row};
 use crate::model::Name;
-use crate::support::atomic;
 use crate::support::text::{count, plain_line, thousands};
 use crate::ui::command::Command;
 use crate::ui::context::{Inspector, Viewpoint};
+use crate::ui::job;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
-use crate::ui::widgets::{self, Icon, caption, muted, strong};
+use crate::ui::widgets::{self, Icon, SaveDialog, caption, muted, strong};
+use crate::workspace::probe::SaveResults;
 
 const ROW: f32 = 22.0;
 const CHART: f32 = 250.0;
@@ -28,7 +26,7 @@ pub struct Results {
     /// `None` is the guilty stage, or else the last.
     stage: Option<usize>,
     veil: Veil,
-    export: PathRow,
+    export: SaveDialog<SaveResults>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -39,7 +37,7 @@ pub enum Table {
 }
 
 /// A probe or an injection case, as the detail shows it.
-struct Entry<'a> {
+struct Detail<'a> {
     row: Row<'a>,
     user: Option<&'a Name>,
     question: Option<&'a str>,
@@ -52,7 +50,7 @@ impl Results {
         at_right(ui, |ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             if widgets::icon_button(ui, Icon::Download, "Export the results").clicked() {
-                self.export.toggle();
+                self.export.open("results.json");
             }
             let totals = report.totals;
             let pills = [
@@ -78,8 +76,8 @@ impl Results {
         report: &Report,
         alone: Option<Option<&Report>>,
     ) -> Option<Name> {
-        let name = "File for the results: .json, .xml (JUnit) or .md";
-        self.export.save(ui, cx, name, |path| export(report, path));
+        let title = "Save the results as .json, .xml (JUnit) or .md";
+        self.export.show(ui, title, cx.commands, |path| SaveResults(report.clone(), path));
         let order = self.order(report);
         if order.is_empty() {
             let hint = "docs/probes.md shows how to write them. Generated probes need no writing.";
@@ -94,18 +92,17 @@ impl Results {
                 (ui.available_width() * if has_chart { 0.2 } else { 0.32 }).clamp(130.0, 380.0);
             column(ui, list, |ui| self.list(ui, report, &order, chosen));
             ui.separator();
-            let entry = self.table.entry(report, chosen);
-            let rerun =
-                alone.flatten().filter(|alone| alone.rows().map(|row| row.id).eq([entry.row.id]));
-            let rerun = rerun
-                .filter(|alone| self.table.len(alone) == 1)
-                .map(|alone| self.table.entry(alone, 0));
+            let detail = self.table.detail(report, chosen);
+            let rerun = alone.flatten().and_then(|alone| {
+                let mut all = (0..self.table.len(alone)).map(|at| self.table.detail(alone, at));
+                all.find(|rerun| rerun.row.id == detail.row.id)
+            });
             let width = ui.available_width() - if has_chart { CHART + 24.0 } else { 0.0 };
             let wanted = column(ui, width, |ui| {
-                self.detail(
+                self.show_detail(
                     ui,
                     cx,
-                    rerun.as_ref().unwrap_or(&entry),
+                    rerun.as_ref().unwrap_or(&detail),
                     alone.map(|_| rerun.is_some()),
                 )
             });
@@ -115,9 +112,27 @@ impl Results {
                     ScrollArea::vertical().id_salt("chart").show(ui, |ui| chart(ui, report))
                 });
             }
-            wanted.then(|| entry.row.id.clone())
+            wanted.then(|| detail.row.id.clone())
         })
         .inner
+    }
+
+    /// The results so far, under the progress of the run. Returns the report once it is whole.
+    pub fn when_ready<'a>(
+        &mut self,
+        ui: &mut Ui,
+        cx: &mut Inspector,
+        status: job::Status<'a, Report>,
+    ) -> Option<&'a Report> {
+        let so_far = match status {
+            job::Status::Working(progress) => progress.partial::<Report>(),
+            _ => None,
+        };
+        let whole = widgets::ready(ui, status);
+        if let Some(so_far) = so_far.filter(|so_far| self.table.len(so_far) > 0) {
+            self.show(ui, cx, &so_far, None);
+        }
+        whole
     }
 
     /// Failures first, then errors.
@@ -158,16 +173,16 @@ impl Results {
     }
 
     /// `ran_alone` is `None` where one probe cannot be run by itself.
-    fn detail(
+    fn show_detail(
         &mut self,
         ui: &mut Ui,
         cx: &mut Inspector,
-        entry: &Entry,
+        detail: &Detail,
         ran_alone: Option<bool>,
     ) -> bool {
-        let (row, is_tall) = (&entry.row, ui.available_height() > TALL);
+        let (row, is_tall) = (&detail.row, ui.available_height() > TALL);
         ui.spacing_mut().item_spacing.y = if is_tall { 6.0 } else { 2.0 };
-        let wanted = heading(ui, cx, entry, ran_alone);
+        let wanted = heading(ui, cx, detail, ran_alone);
         let guilty = row.stages.iter().position(|stage| stage.guilty);
         let last = row.stages.len().saturating_sub(1);
         let mut at = self.stage.or(guilty).unwrap_or(last).min(last);
@@ -178,7 +193,7 @@ impl Results {
         }
         ScrollArea::vertical().id_salt(("stages", row.id)).auto_shrink(false).show(ui, |ui| {
             if !is_tall && let Some(stage) = row.stages.get(at) {
-                ui.scope(|ui| self.veil.body(ui, cx, stage, entry.leaked));
+                ui.scope(|ui| self.veil.body(ui, cx, stage, detail.leaked));
             }
             for message in row.messages.iter().take(MOST_MESSAGES) {
                 ui.label(RichText::new(plain_line(message)).color(look(ui, row.status).1));
@@ -186,7 +201,7 @@ impl Results {
             if is_tall {
                 row.stages
                     .iter()
-                    .for_each(|stage| self.veil.card(ui, cx, stage, entry.leaked, true));
+                    .for_each(|stage| self.veil.card(ui, cx, stage, detail.leaked, true));
                 ui.label(widgets::origin_text(row.origin));
             }
         });
@@ -212,51 +227,51 @@ impl Table {
         }
     }
 
-    fn entry(self, report: &Report, at: usize) -> Entry<'_> {
+    fn detail(self, report: &Report, at: usize) -> Detail<'_> {
         match self {
             Self::Probes => {
                 let probe = &report.probes[at];
                 let (user, question) = (probe.user.as_ref(), probe.question.as_deref());
-                Entry { row: probe.row(), user, question, leaked: &probe.leaked }
+                Detail { row: probe.row(), user, question, leaked: &probe.leaked }
             }
             Self::Injections => {
-                Entry { row: report.injections[at].row(), user: None, question: None, leaked: &[] }
+                Detail { row: report.injections[at].row(), user: None, question: None, leaked: &[] }
             }
         }
     }
 }
 
-fn heading(ui: &mut Ui, cx: &mut Inspector, entry: &Entry, ran_alone: Option<bool>) -> bool {
+fn heading(ui: &mut Ui, cx: &mut Inspector, detail: &Detail, ran_alone: Option<bool>) -> bool {
     let mut wanted = false;
     ui.horizontal(|ui| {
         at_right(ui, |ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             wanted = ran_alone.is_some()
                 && widgets::icon_button(ui, Icon::Play, "Run this one").clicked();
-            if let Some(user) = entry.user
+            if let Some(user) = detail.user
                 && widgets::icon_button(ui, Icon::ScanEye, "View as the asker").clicked()
             {
                 cx.commands.push(Command::ViewAs(Viewpoint::User(user.clone())));
             }
             ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
                 ui.spacing_mut().item_spacing.x = 6.0;
-                let (glyph, colour) = look(ui, entry.row.status);
+                let (glyph, colour) = look(ui, detail.row.status);
                 let alone = if ran_alone == Some(true) { ", run alone" } else { "" };
                 widgets::pill(
                     ui,
                     Some(glyph),
-                    &format!("{}{alone}", entry.row.status.name()),
+                    &format!("{}{alone}", detail.row.status.name()),
                     colour,
                 );
                 // A generated question is made of an item's own words.
                 let question =
-                    entry.question.filter(|_| entry.row.origin.is_known() || !cx.presenting);
-                match (entry.user, question) {
+                    detail.question.filter(|_| detail.row.origin.is_known() || !cx.presenting);
+                match (detail.user, question) {
                     (Some(user), Some(question)) => {
                         ui.label(muted(format!("{user} asks")));
                         ui.add(Label::new(strong(question)).truncate());
                     }
-                    _ => drop(ui.add(Label::new(strong(entry.row.id)).truncate())),
+                    _ => drop(ui.add(Label::new(strong(detail.row.id)).truncate())),
                 }
             });
         });
@@ -322,15 +337,4 @@ fn chart(ui: &mut Ui, report: &Report) {
             .small()
             .color(colour),
     );
-}
-
-fn export(report: &Report, path: &Path) -> Result<(), String> {
-    let report = report.clone().without_stages();
-    let written = match path.extension().and_then(|extension| extension.to_str()) {
-        Some("json") => atomic::write_file(path, |out| Ok(serde_json::to_writer(out, &report)?)),
-        Some("xml") => atomic::write_file(path, |out| report.write_junit(out)),
-        Some("md") => atomic::write_file(path, |out| report.write_markdown(out)),
-        _ => return Err("End the name with .json, .xml or .md, which chooses the format.".into()),
-    };
-    written.map_err(|error| error.to_string())
 }

@@ -1,16 +1,16 @@
 //! The scorecard of the built-in pipeline, with whatever faults are on.
 
 use egui::{Label, ScrollArea, Ui};
-use jiff::Timestamp;
 
-use super::{K, world};
-use crate::lab::eval::{self, Measure, Options, Score, Scorecard, Scores};
-use crate::lab::{Faults, Pipeline};
+use crate::answer::UserQuestion;
+use crate::lab::Faults;
+use crate::lab::eval::{self, Measure, Options, Score, Scores};
 use crate::support::text::{count, some_of};
 use crate::ui::context::Inspector;
-use crate::ui::job::Job;
+use crate::ui::job::Asking;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, caption, muted, strong};
+use crate::workspace::probe::{Evaluate, TargetChoice};
 
 const MOST_COLUMNS: usize = 24;
 
@@ -18,7 +18,7 @@ const MOST_COLUMNS: usize = 24;
 pub struct ScorecardView {
     by_source: bool,
     timings: bool,
-    card: Job<((u64, Timestamp), Faults, Options), Scorecard>,
+    card: Asking<Evaluate>,
 }
 
 impl ScorecardView {
@@ -32,12 +32,9 @@ impl ScorecardView {
             let hint = "Add a questions table: who asks, what, and which items answer it.";
             return widgets::empty_state(ui, Icon::Gauge, "There is nothing to score", hint);
         }
-        let (world, faults, options) =
-            (world(cx), faults.clone(), Options { k: K, timings: self.timings });
-        let status =
-            self.card.run(ui.ctx(), (cx.key(), faults.clone(), options), move |progress| {
-                eval::evaluate(&world, &mut Pipeline::new(&world, &faults), options, progress)
-            });
+        let options = Options { k: UserQuestion::DEFAULT_K, timings: self.timings };
+        let target = TargetChoice::BuiltIn(faults.clone());
+        let status = self.card.ask(ui.ctx(), Evaluate { world: cx.world(), target, options });
         let Some(card) = widgets::ready(ui, status) else { return };
         if !card.errors.is_empty() {
             let text = format!("Not scored: {}", some_of(&card.errors, 3));

@@ -1,26 +1,25 @@
 //! The safe pipeline beside the faulty one, for the viewer and one question.
 
 use egui::{Label, ScrollArea, Ui};
-use jiff::Timestamp;
 
 use super::faults::Switches;
+use super::layout::{TALL, at_right, column};
+use super::sides;
 use super::stages::Veil;
-use super::{TALL, at_right, column, sides, world};
-use crate::lab::Failure;
-use crate::lab::compare::{Comparison, Experiment, Turn};
+use crate::lab::compare::{Experiment, Turn};
 use crate::lab::lesson::Course;
 use crate::support::text::plain_line;
 use crate::ui::command::Command;
 use crate::ui::context::{Inspector, Viewpoint};
-use crate::ui::job::Job;
-use crate::ui::theme::tokens;
+use crate::ui::job::Asking;
 use crate::ui::widgets::{self, Icon, UserPicker, muted};
+use crate::workspace::lab::Contrast;
 
 #[derive(Default)]
 pub struct SideBySide {
     /// Its user and faults follow the window's.
     experiment: Experiment,
-    compared: Job<((u64, Timestamp), Experiment), Result<Comparison, Failure>>,
+    compared: Asking<Contrast>,
     first: UserPicker,
     veil: Veil,
 }
@@ -85,24 +84,13 @@ impl SideBySide {
         }
         self.experiment.user = viewer.unwrap_or_default();
         self.experiment.faults.clone_from(&switches.on);
-        let (world, experiment) = (world(cx), self.experiment.clone());
-        let key = (cx.key(), experiment.clone());
-        self.compared.run(ui.ctx(), key, move |progress| {
-            let compared = experiment.run(&world, progress);
-            progress.check().map(|()| compared)
-        });
+        self.compared.ask(ui.ctx(), Contrast(cx.world(), self.experiment.clone()));
         let is_tall = ui.available_height() > TALL;
         ScrollArea::vertical().id_salt("sides").auto_shrink(false).show(ui, |ui| {
             self.prelude(ui, cx);
-            match widgets::ready(ui, self.compared.status()) {
-                Some(Ok(compared)) => {
-                    sides::show(ui, cx, compared, switches, is_tall, &mut self.veil);
-                    switches.accounts(ui);
-                }
-                Some(Err(Failure(cause))) => {
-                    widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, cause)
-                }
-                None => {}
+            if let Some(compared) = widgets::ready(ui, self.compared.status()) {
+                sides::show(ui, cx, compared, switches, is_tall, &mut self.veil);
+                switches.accounts(ui);
             }
         });
     }
@@ -132,7 +120,7 @@ impl SideBySide {
         let best = self
             .compared
             .last()
-            .and_then(|(_, compared)| compared.as_ref().ok()?.safe.reply.ids().first().cloned());
+            .and_then(|(_, compared)| compared.safe.reply.ids().first().cloned());
         widgets::menu(ui, "Then change something", "Then change", |ui| {
             let Some(best) = best else {
                 ui.label(muted("First ask a question that finds something."));

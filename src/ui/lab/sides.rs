@@ -73,7 +73,7 @@ fn steps(compared: &Comparison, is_tall: bool) -> BTreeSet<Step> {
     let Comparison { safe, faulty, guilty, .. } = compared;
     let is_shown = |step: &Step| match step {
         _ if Some(*step) == *guilty => true,
-        Step::Identity | Step::Change | Step::Pack => false,
+        Step::Identity | Step::Change | Step::Context => false,
         Step::Page => is_tall && guilty.is_none(),
         Step::Answer => guilty.is_none() || safe.reply.text != faulty.reply.text,
         Step::Source | Step::Proposal | Step::Gate => true,

@@ -86,7 +86,7 @@ fn leaked_text_of_real_data_takes_a_logged_reveal_and_stays_out_of_exports() {
     let out = tempfile::tempdir().unwrap();
     let file = out.path().join("results.json");
     window.click("Export the results");
-    window.fill("File for the results: .json, .xml (JUnit) or .md", file.to_str().unwrap());
+    window.fill("Save as", file.to_str().unwrap());
     window.click("Save");
     let exported = fs::read_to_string(file).unwrap();
     assert!(exported.contains(r#""leaked":["pay"]"#) && !exported.contains("doubloons"));

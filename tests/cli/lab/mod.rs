@@ -100,14 +100,14 @@ fn a_trainers_course_becomes_a_handout_and_a_newer_one_is_refused() {
     assert_eq!(lessons(course).code, 0);
     let handout = std::fs::read_to_string(kb.join("handout.html")).unwrap();
     assert!(
-        handout.contains("&lt;b&gt;Pay")
+        handout.contains("&#60;b&#62;Pay")
             && handout.contains("pay was returned")
             && !handout.contains("doubloons")
     );
     assert!(
         lessons(&course.replace("format: 1", "format: 2\nnew: 1"))
             .stderr
-            .contains("it is format 2")
+            .contains("it has format 2")
     );
     assert!(lessons(&course.replace("user: bo", "user: cy")).stderr.contains("unknown user"));
 }

@@ -11,12 +11,13 @@ use crate::view::{Passage, Subset};
 pub struct Slot {
     pub id: Name,
     pub tokens: u32,
-    pub packing: Packing,
+    #[serde(rename = "packing")]
+    pub fit: Fit,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Packing {
+pub enum Fit {
     Fitted,
     OverBudget,
     /// A curated answer whose sources are not all there at the versions that it was approved against.
@@ -26,21 +27,21 @@ pub enum Packing {
 }
 
 /// Best first. An item that does not fit is passed over whole, and a smaller one may follow it.
-pub fn pack(view: &Subset, retrieved: &[Retrieved], budget: Option<u32>) -> Vec<Slot> {
+pub fn fill(view: &Subset, retrieved: &[Retrieved], budget: Option<u32>) -> Vec<Slot> {
     let mut left = budget.map_or(u64::MAX, u64::from);
     let passages = retrieved.iter().filter_map(|hit| view.passage(&hit.id));
     passages
         .map(|passage| {
             let tokens = passage.tokens.unwrap_or_else(|| estimate_tokens(passage.text));
-            let packing = if is_outdated(view, &passage) {
-                Packing::Outdated
+            let fit = if is_outdated(view, &passage) {
+                Fit::Outdated
             } else if u64::from(tokens) > left {
-                Packing::OverBudget
+                Fit::OverBudget
             } else {
                 left -= u64::from(tokens);
-                Packing::Fitted
+                Fit::Fitted
             };
-            Slot { id: passage.id.clone(), tokens, packing }
+            Slot { id: passage.id.clone(), tokens, fit }
         })
         .collect()
 }
@@ -56,7 +57,7 @@ pub fn is_outdated(view: &Subset, passage: &Passage) -> bool {
         .any(|(id, version)| view.passage(id).and_then(|source| source.version) != Some(version))
 }
 
-impl Packing {
+impl Fit {
     pub fn label(self) -> &'static str {
         match self {
             Self::Fitted => "fitted",

@@ -2,42 +2,45 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
-use jiff::Timestamp;
-
-use super::Seen;
-use crate::answer::{Asker, Assistant, CacheUse, Kind, Request, Route, Shown, Standing};
+use super::effect::{Effect, Seen, StepError};
+use crate::answer::{
+    AskError, Asker, Assistant, CacheUse, Kind, Route, Shown, Standing, UserQuestion,
+};
+use crate::lab::{Failure, Target};
 use crate::model::scenario::{Action, Sign};
 use crate::model::{Group, Name, Principal, Records, User, UserIx};
 use crate::support::Progress;
-use crate::view::{Snapshot, View};
+use crate::view::{EditFailure, Snapshot, World};
 
-pub struct World<'a> {
-    pub now: Timestamp,
-    pub snapshot: Snapshot,
+pub struct Story<'a> {
+    pub world: World,
+    /// The target's.
     pub assistant: Assistant,
     pub progress: &'a Progress,
+    target: &'a mut dyn Target,
     backup: Option<Snapshot>,
     /// The backup that is being searched, since a restore.
     restored: Option<Snapshot>,
 }
 
-/// What a step's assertions are held against.
-#[derive(Default)]
-pub struct Outcome {
-    pub seen: Seen,
-    pub signs: Vec<Sign>,
-    /// What the step's user may see, straight from the rules and apart from the assistant.
-    pub truth: Option<View>,
-}
-
-impl<'a> World<'a> {
-    pub fn new(snapshot: &Snapshot, now: Timestamp, progress: &'a Progress) -> Self {
-        let (snapshot, assistant) = (snapshot.clone(), Assistant::default());
-        Self { now, snapshot, assistant, progress, backup: None, restored: None }
+impl<'a> Story<'a> {
+    pub fn begin(
+        world: &World,
+        target: &'a mut dyn Target,
+        progress: &'a Progress,
+    ) -> Result<Self, Failure> {
+        target.load(world, progress)?;
+        let (world, assistant) = (world.clone(), target.assistant()?);
+        Ok(Self { world, assistant, progress, target, backup: None, restored: None })
     }
 
-    pub fn act(&mut self, action: &Action) -> anyhow::Result<Outcome> {
+    /// Every change goes through here, so that the target learns of it.
+    pub fn move_to(&mut self, world: World) -> Result<(), StepError> {
+        self.world = world;
+        self.target.change(&self.world, self.progress).map_err(StepError::Target)
+    }
+
+    pub fn act(&mut self, action: &Action) -> Result<Effect, StepError> {
         match action {
             Action::Ask { user, question, proposal } => {
                 return self.ask(user, question, proposal.as_deref());
@@ -50,49 +53,47 @@ impl<'a> World<'a> {
             }
             Action::Reopen { user } => {
                 let user = self.user(user)?;
-                let last = self.assistant.thread(&self.asker(user), self.progress)?.pop();
-                return Ok(
-                    self.showing(user, last.context("there is nothing to reopen; ask first")?)
-                );
+                let last = self.assistant.reopen(&self.asker(user), self.progress)?;
+                return Ok(self.showing(user, last.ok_or(StepError::NothingToReopen)?));
             }
             Action::Assert { user } => {
-                let truth = self.snapshot.view_as(self.user(user)?, self.now);
-                return Ok(Outcome { truth: Some(truth), ..Outcome::default() });
+                let truth = self.world.view(self.user(user)?);
+                return Ok(Effect { truth: Some(truth), ..Effect::default() });
             }
             Action::Surge(surge) => return self.surge(surge),
             Action::Edit(edit) => {
-                self.snapshot = self.snapshot.edited(std::slice::from_ref(edit), self.progress)?
+                self.move_to(self.world.edited(std::slice::from_ref(edit), self.progress)?)?
             }
-            Action::Clock(to) => self.now = *to,
+            Action::Clock(to) => self.move_to(World::new(self.world.snapshot.clone(), *to))?,
             Action::Sync { source } => self.sync(source)?,
             Action::Generate { group, members, depth } => self.generate(group, *members, *depth)?,
-            Action::Backup => self.backup = Some(self.snapshot.clone()),
+            Action::Backup => self.backup = Some(self.world.snapshot.clone()),
             Action::Restore => {
-                self.restored =
-                    Some(self.backup.clone().context("there is no backup; add a backup step")?)
+                self.restored = Some(self.backup.clone().ok_or(StepError::NoBackup)?)
             }
         }
-        Ok(Outcome::default())
+        Ok(Effect::default())
     }
 
     pub fn asker(&self, user: UserIx) -> Asker {
-        let asker = Asker::of(&self.snapshot, user, self.now);
+        let asker = Asker::of(&self.world, user);
         match &self.restored {
             Some(backup) => asker.through_index_of(backup),
             None => asker,
         }
     }
 
-    pub fn user(&self, name: &str) -> anyhow::Result<UserIx> {
-        self.snapshot.kb().find_user(name).map_err(anyhow::Error::from)
+    pub fn user(&self, name: &str) -> Result<UserIx, StepError> {
+        Ok(self.world.kb().find_user(name)?)
     }
 
-    fn ask(&self, user: &str, question: &str, proposal: Option<&str>) -> anyhow::Result<Outcome> {
+    fn ask(&self, user: &str, question: &str, proposal: Option<&str>) -> Result<Effect, StepError> {
         let user = self.user(user)?;
         let asker = self.asker(user);
-        let mut reply = self.assistant.ask(&asker, &Request::new(question), None, self.progress)?;
+        let mut reply =
+            self.assistant.ask(&asker, &UserQuestion::new(question), None, self.progress)?;
         if let Some(proposal) = proposal {
-            self.assistant.propose(&asker, &mut reply, proposal)?;
+            self.assistant.propose(&asker, &mut reply, proposal).map_err(AskError::from)?;
         }
         let stages = reply.stages();
         let shown = Shown {
@@ -101,24 +102,24 @@ impl<'a> World<'a> {
             standing: Standing::AsWritten,
             answer: reply.answer,
         };
-        let mut outcome = self.showing(user, shown);
-        outcome.seen.stages = stages;
-        outcome.signs.push(if reply.trace.cache == CacheUse::Hit {
+        let mut effect = self.showing(user, shown);
+        effect.seen.stages = stages;
+        effect.signs.push(if reply.trace.cache == CacheUse::Hit {
             Sign::Cached
         } else {
             Sign::Uncached
         });
         for made in &reply.trace.proposals {
-            outcome.signs.push(if made.decision.is_accepted() {
+            effect.signs.push(if made.decision.is_accepted() {
                 Sign::Accepted
             } else {
                 Sign::Denied
             });
         }
-        Ok(outcome)
+        Ok(effect)
     }
 
-    fn showing(&self, user: UserIx, shown: Shown) -> Outcome {
+    fn showing(&self, user: UserIx, shown: Shown) -> Effect {
         let answer = &shown.answer;
         let mut signs = vec![
             if answer.refused { Sign::Refusal } else { Sign::Answer },
@@ -127,25 +128,23 @@ impl<'a> World<'a> {
         signs.extend((answer.route == Route::Curated).then_some(Sign::Curated));
         signs.extend((shown.standing == Standing::Regenerated).then_some(Sign::Regenerated));
         signs.extend((shown.standing == Standing::SourceEdited).then_some(Sign::SourceEdited));
-        let truth = Some(self.snapshot.view_as(user, self.now));
-        Outcome { seen: Seen { shown: Some(shown), ..Seen::default() }, signs, truth }
+        let truth = Some(self.world.view(user));
+        Effect { seen: Seen { shown: Some(shown), ..Seen::default() }, signs, truth }
     }
 
-    fn sync(&mut self, source: &Name) -> anyhow::Result<()> {
+    fn sync(&mut self, source: &Name) -> Result<(), StepError> {
         let mut records = self.records();
         let system = Arc::make_mut(&mut records.guidance).sources.get_mut(source);
-        system.with_context(|| format!("the sources table has no {source:?}"))?.permissions_as_of =
-            Some(self.now);
-        self.snapshot = Snapshot::new(records, self.progress)?;
-        Ok(())
+        system.ok_or_else(|| StepError::UnknownSource(source.clone()))?.permissions_as_of =
+            Some(self.world.now);
+        self.rebuild(records)
     }
 
     /// The users are `GROUP-1` and so on, and the groups between are `GROUP/1` and so on.
-    fn generate(&mut self, group: &Name, members: u32, depth: u32) -> anyhow::Result<()> {
-        ensure!(
-            self.snapshot.policy().groups().any(|known| known == group),
-            "there is no group {group:?}"
-        );
+    fn generate(&mut self, group: &Name, members: u32, depth: u32) -> Result<(), StepError> {
+        if !self.world.snapshot.policy().groups().any(|known| known == group) {
+            return Err(StepError::UnknownGroup(group.clone()));
+        }
         let mut records = self.records();
         let mut outer = group.clone();
         for level in 1..=depth {
@@ -161,11 +160,15 @@ impl<'a> World<'a> {
         let member =
             |number| User { groups: vec![outer.clone()], ..User::new(format!("{group}-{number}")) };
         records.users.extend((1..=members).map(member));
-        self.snapshot = Snapshot::new(records, self.progress)?;
-        Ok(())
+        self.rebuild(records)
+    }
+
+    fn rebuild(&mut self, records: Records) -> Result<(), StepError> {
+        let snapshot = Snapshot::new(records, self.progress).map_err(EditFailure::from)?;
+        self.move_to(World::new(snapshot, self.world.now))
     }
 
     fn records(&self) -> Records {
-        self.snapshot.kb().clone().into_records()
+        self.world.snapshot.kb().clone().into_records()
     }
 }

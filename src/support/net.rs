@@ -1,0 +1,224 @@
+//! The one network client. It contacts only the address that it is given: it follows no redirect
+//! and uses no proxy.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use ureq::Agent;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use url::{Host, Url};
+
+use super::{Cancelled, Progress};
+
+const ATTEMPTS: u32 = 3;
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+/// How soon a cancellation is noticed.
+const PULSE: Duration = Duration::from_millis(20);
+
+pub struct Client {
+    /// The least time between two requests.
+    pub gap: Duration,
+    /// A token may go over plain HTTP to another computer.
+    pub allow_http: bool,
+    timeout: Duration,
+    longest_reply: u64,
+    agent: Agent,
+    next_turn: Mutex<Instant>,
+}
+
+/// With a body it is a POST of JSON, unless a header says otherwise. Without one it is a GET.
+#[derive(Clone)]
+pub struct Call {
+    pub url: String,
+    pub headers: BTreeMap<String, String>,
+    pub body: Option<String>,
+    pub has_token: bool,
+}
+
+/// None repeats the server's words, which may hold a token.
+#[derive(Debug, thiserror::Error)]
+pub enum NetError {
+    #[error("an address must start with http:// or https:// and a fixed host, with no user name")]
+    Address,
+    #[error("the token would cross the network unencrypted; use https")]
+    Unencrypted,
+    #[error("a header holds a character that HTTP does not allow")]
+    Header,
+    #[error("no reply: {0}")]
+    Unreachable(ureq::Error),
+    #[error("no reply within {0:?}")]
+    Timeout(Duration),
+    #[error("the reply is longer than {0} bytes")]
+    TooLong(u64),
+    #[error("the server redirects elsewhere (HTTP {0}); give its final address")]
+    Redirect(u16),
+    #[error("the server refused the sign-in (HTTP {0})")]
+    Unauthorised(u16),
+    #[error("the server is busy or failing (HTTP {0})")]
+    Busy(u16),
+    #[error("the server rejected the request (HTTP {0})")]
+    Rejected(u16),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+pub fn address(text: &str) -> Result<Url, NetError> {
+    let is_plain = |url: &Url| {
+        matches!(url.scheme(), "http" | "https") && !url.authority().contains(['{', '@'])
+    };
+    Url::parse(text).ok().filter(is_plain).ok_or(NetError::Address)
+}
+
+/// Plain HTTP will do only on this computer.
+pub fn check_fit_for_token(url: &Url) -> Result<(), NetError> {
+    let is_loopback = match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    };
+    if is_loopback || url.scheme() == "https" { Ok(()) } else { Err(NetError::Unencrypted) }
+}
+
+impl Client {
+    /// `timeout` is for one attempt, to the end of its reply. `longest_reply` is in bytes.
+    pub fn new(timeout: Duration, longest_reply: u64) -> Self {
+        let (agent, next_turn) = (agent(timeout), Mutex::new(Instant::now()));
+        Self { gap: Duration::ZERO, allow_http: false, timeout, longest_reply, agent, next_turn }
+    }
+
+    /// The whole body of a successful reply.
+    pub fn fetch(&self, call: &Call, progress: &Progress) -> Result<Vec<u8>, NetError> {
+        let (mut stream, mut body) = (self.stream(call, progress)?, Vec::new());
+        let read = unless_cancelled(progress, move || stream.read_to_end(&mut body).map(|_| body));
+        read?.map_err(|error| self.failure(error.into()))
+    }
+
+    /// The body of a successful reply, as it arrives. A server that says that it is busy is tried
+    /// again, never sooner than it asks.
+    pub fn stream(
+        &self,
+        call: &Call,
+        progress: &Progress,
+    ) -> Result<Box<dyn Read + Send>, NetError> {
+        let url = address(&call.url)?;
+        if call.has_token && !self.allow_http {
+            check_fit_for_token(&url)?;
+        }
+        let mut attempt = 1;
+        loop {
+            let response = self.send(call, progress)?;
+            let status = match response.status().as_u16() {
+                200..=299 => {
+                    let body = response.into_body().into_with_config().limit(self.longest_reply);
+                    return Ok(Box::new(body.reader()));
+                }
+                status @ 300..=399 => return Err(NetError::Redirect(status)),
+                status @ (401 | 403) => return Err(NetError::Unauthorised(status)),
+                status @ (429 | 500..) => status,
+                status => return Err(NetError::Rejected(status)),
+            };
+            let asked = response.headers().get("retry-after").and_then(|it| it.to_str().ok());
+            let wait = asked.and_then(retry_after).unwrap_or(FIRST_BACKOFF * attempt);
+            if attempt == ATTEMPTS || wait > self.timeout {
+                return Err(NetError::Busy(status));
+            }
+            wait_until(Instant::now() + wait, progress)?;
+            attempt += 1;
+        }
+    }
+
+    fn send(
+        &self,
+        call: &Call,
+        progress: &Progress,
+    ) -> Result<ureq::http::Response<ureq::Body>, NetError> {
+        let mut next_turn = self.next_turn.lock().unwrap_or_else(PoisonError::into_inner);
+        wait_until(*next_turn, progress)?;
+        *next_turn = Instant::now() + self.gap;
+        drop(next_turn);
+        let mut request = ureq::http::Request::builder().uri(&call.url);
+        for (name, value) in &call.headers {
+            request = request.header(name, value);
+        }
+        if call.body.is_some()
+            && !call.headers.keys().any(|name| name.eq_ignore_ascii_case("content-type"))
+        {
+            request = request.header("Content-Type", "application/json");
+        }
+        let (agent, body) = (self.agent.clone(), call.body.clone());
+        let sent = unless_cancelled(progress, move || match body {
+            Some(body) => request.method("POST").body(body).map(|request| agent.run(request)),
+            None => request.body(()).map(|request| agent.run(request)),
+        });
+        sent?.map_err(|_| NetError::Header)?.map_err(|error| self.failure(error))
+    }
+
+    fn failure(&self, error: ureq::Error) -> NetError {
+        match error {
+            ureq::Error::Timeout(_) => NetError::Timeout(self.timeout),
+            ureq::Error::BodyExceedsLimit(_) => NetError::TooLong(self.longest_reply),
+            error => NetError::Unreachable(error),
+        }
+    }
+}
+
+fn wait_until(then: Instant, progress: &Progress) -> Result<(), Cancelled> {
+    while let Some(left) = then.checked_duration_since(Instant::now()) {
+        progress.check()?;
+        std::thread::sleep(left.min(PULSE));
+    }
+    progress.check()
+}
+
+/// A blocked socket cannot be interrupted, so cancelled work is left to run into its timeout.
+fn unless_cancelled<T: Send + 'static>(
+    progress: &Progress,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Cancelled> {
+    let (done, result) = mpsc::channel();
+    std::thread::spawn(move || done.send(work()).is_ok());
+    loop {
+        match result.recv_timeout(PULSE) {
+            Err(RecvTimeoutError::Timeout) => progress.check()?,
+            result => return result.map_err(|_| Cancelled),
+        }
+    }
+}
+
+/// A number of seconds, or a date.
+fn retry_after(header: &str) -> Option<Duration> {
+    if let Ok(seconds) = header.trim().parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let then = jiff::fmt::rfc2822::parse(header).ok()?.timestamp();
+    then.duration_since(jiff::Timestamp::now()).try_into().ok()
+}
+
+/// It trusts the system's certificates.
+fn agent(timeout: Duration) -> Agent {
+    let system = rustls_native_certs::load_native_certs().certs;
+    let roots = if system.is_empty() {
+        RootCerts::WebPki
+    } else {
+        system.iter().map(|der| Certificate::from_der(der).to_owned()).into()
+    };
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, and is the provider built in"
+    )]
+    let tls = TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .root_certs(roots);
+    Agent::config_builder()
+        .tls_config(tls.build())
+        .timeout_global(Some(timeout))
+        .max_redirects(0)
+        .proxy(None)
+        .http_status_as_error(false)
+        .user_agent(concat!("sightline/", env!("CARGO_PKG_VERSION")))
+        .build()
+        .into()
+}

@@ -1,0 +1,124 @@
+//! The lab's other requests: pins, test accounts, target files, experiments and lessons.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{Error, Request};
+use crate::lab::compare::{Comparison, Experiment};
+use crate::lab::lesson::{Course, Handout};
+use crate::lab::outside::Spec;
+use crate::lab::outside::accounts::{self, Accounts};
+use crate::lab::pin::Pin;
+use crate::model::{ItemIx, Origin, UserIx};
+use crate::support::{Progress, atomic, versioned};
+use crate::view::World;
+
+/// Adds a probe that holds one cell as it is now.
+#[derive(Clone, PartialEq)]
+pub struct PinCell {
+    pub world: World,
+    pub user: UserIx,
+    pub item: ItemIx,
+    /// Where the knowledge base is, if it is on disk.
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct Pinned {
+    pub probe: Pin,
+    pub file: String,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct SuggestAccounts {
+    pub world: World,
+    pub most: usize,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct OpenTarget(pub PathBuf);
+
+#[derive(Clone, PartialEq)]
+pub struct SaveTarget(pub Spec, pub PathBuf);
+
+/// Puts one question to the safe pipeline and to a faulty one.
+#[derive(Clone, PartialEq)]
+pub struct Contrast(pub World, pub Experiment);
+
+#[derive(Clone, PartialEq)]
+pub struct OpenCourse(pub PathBuf);
+
+/// Runs every step of a course.
+#[derive(Clone, PartialEq)]
+pub struct Teach {
+    pub world: World,
+    pub course: Course,
+    /// Where to write the handout, as HTML.
+    pub out: Option<PathBuf>,
+}
+
+impl Request for PinCell {
+    type Output = Pinned;
+
+    fn run(&self, _: &Progress) -> Result<Pinned, Error> {
+        let probe = Pin::of(&self.world, self.user, self.item)?;
+        Ok(Pinned { file: probe.save(self.folder.as_deref())?.display().to_string(), probe })
+    }
+}
+
+impl Request for SuggestAccounts {
+    type Output = Accounts;
+
+    fn run(&self, progress: &Progress) -> Result<Accounts, Error> {
+        Ok(accounts::suggest(&self.world, self.most, progress)?)
+    }
+}
+
+impl Request for OpenTarget {
+    type Output = Spec;
+
+    fn run(&self, _: &Progress) -> Result<Spec, Error> {
+        let spec: Spec = versioned::read(&self.0)?;
+        let file = Origin::whole(self.0.display().to_string());
+        spec.check().map_err(|mistake| file.error(mistake.to_string()))?;
+        Ok(spec)
+    }
+}
+
+impl Request for SaveTarget {
+    type Output = ();
+
+    fn run(&self, _: &Progress) -> Result<(), Error> {
+        self.0.check()?;
+        Ok(versioned::write(&self.1, &self.0)?)
+    }
+}
+
+impl Request for Contrast {
+    type Output = Comparison;
+
+    fn run(&self, progress: &Progress) -> Result<Comparison, Error> {
+        self.1.run(&self.0, progress).map_err(Error::Experiment)
+    }
+}
+
+impl Request for OpenCourse {
+    type Output = Course;
+
+    fn run(&self, _: &Progress) -> Result<Course, Error> {
+        Ok(Course::read(&self.0)?)
+    }
+}
+
+impl Request for Teach {
+    type Output = Handout;
+
+    fn run(&self, progress: &Progress) -> Result<Handout, Error> {
+        let handout = self.course.handout(&self.world, progress).map_err(Error::Experiment)?;
+        if let Some(path) = &self.out {
+            atomic::write_file(path, |out| writeln!(out, "{handout}"))?;
+        }
+        Ok(handout)
+    }
+}
