@@ -50,7 +50,7 @@ pub struct Slide {
 
 /// A course with each experiment run. It renders as one page that prints well and loads nothing.
 #[derive(Debug, Clone, Serialize, Template)]
-#[template(path = "../../assets/lessons/handout.html")]
+#[template(path = "handout.html")]
 pub struct Handout {
     pub title: String,
     pub minutes: u32,
