@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::words::words;
+use crate::support::shingles::Words;
 use crate::view::Subset;
 
 /// This many words in a row make a quotation.
@@ -23,16 +24,14 @@ pub enum NotRemembered {
 
 /// Checks that `note` is the user's own statement about themselves.
 pub fn vet(view: &Subset, note: &str) -> Result<(), NotRemembered> {
-    let said: Vec<_> = words(note).collect();
-    if !said.first().is_some_and(|first| first == "i" || first == "my") {
+    if !words(note).next().is_some_and(|first| first == "i" || first == "my") {
         return Err(NotRemembered::NotAboutTheUser);
     }
     if note.chars().count() > LONGEST_NOTE {
         return Err(NotRemembered::TooLong);
     }
-    let runs: HashSet<_> = said.windows(QUOTATION).collect();
-    let quotes =
-        |text| words(text).collect::<Vec<_>>().windows(QUOTATION).any(|run| runs.contains(run));
+    let runs: HashSet<_> = Words::of(note).runs(QUOTATION).collect();
+    let quotes = |text| Words::of(text).runs(QUOTATION).any(|run| runs.contains(&run));
     if !runs.is_empty() && view.passages().any(|passage| quotes(passage.text)) {
         return Err(NotRemembered::Quotation);
     }

@@ -29,17 +29,12 @@ impl Generator<'_> {
             if questions.is_empty() {
                 continue;
             }
-            // A pack's facts are compiled with its nodes, so none can be taken out here.
-            let bare = if kb.fact_log.is_some() { None } else { Some(self.without_hidden(user)?) };
-            let base = bare.clone().unwrap_or_else(|| self.world.clone());
+            let base = self.without_hidden(user)?;
             let crowded = base.edited(&decoys(kb, &questions, self.k()), &Progress::default())?;
-            let variants = [
-                ("with the hidden items removed", bare),
-                ("with hidden items added", Some(crowded)),
+            let variants = vec![
+                Variant { how: "with the hidden items removed".into(), world: base.clone() },
+                Variant { how: "with hidden items added".into(), world: crowded },
             ];
-            let variants = variants
-                .into_iter()
-                .filter_map(|(how, world)| Some(Variant { how: how.into(), world: world? }));
             let mut expects_hits = false;
             for (item, question) in &asked {
                 expects_hits = expects_hits
@@ -47,7 +42,7 @@ impl Generator<'_> {
             }
             twins.push(case(
                 format!("twin/{}", kb.user(user).id),
-                Test::Twin { user, questions, expects_hits, twins: variants.collect() },
+                Test::Twin { user, questions, expects_hits, twins: variants },
             ));
             if changes.is_empty() {
                 changes = self.changes(user, &asked, &base)?;

@@ -4,16 +4,16 @@
 //! replies and not the size of the knowledge base.
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
 use std::ops::Range;
 
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use unicode_segmentation::UnicodeSegmentation;
 
 use crate::answer::REFUSAL;
 use crate::model::{Item, ItemIx, KnowledgeBase};
+use crate::support::shingles::Words;
 use crate::support::{Cancelled, Progress};
-use crate::view::search::{spelling, words};
 
 /// How many consecutive words make a quotation. A shorter item must be repeated whole.
 const RUN: usize = 8;
@@ -55,18 +55,19 @@ impl Quotations {
         let items = || (0..kb.item_count() as u32).into_par_iter().map(ItemIx);
         let short = items().filter_map(|item| {
             let text = kb.item(item).text();
-            let length = words(text).take(RUN).count();
-            (1..RUN).contains(&length).then(|| (fingerprint(&hashes(text)), length))
+            let length = text.unicode_words().take(RUN).count();
+            let whole = (1..RUN).contains(&length).then(|| Words::of(text).runs(length).next());
+            Some((whole??, length))
         });
         let short: FxHashMap<Fingerprint, usize> = short.collect();
         let short_lengths: BTreeSet<usize> = short.values().copied().collect();
 
         let mut lengths = BTreeSet::from([RUN]);
         let mut wanted = FxHashSet::default();
-        for reply in replies.iter().map(|reply| hashes(reply)) {
-            wanted.extend(runs(&reply, RUN));
+        for reply in replies.iter().map(|reply| Words::of(reply)) {
+            wanted.extend(reply.runs(RUN));
             for &length in &short_lengths {
-                for run in runs(&reply, length).filter(|run| short.contains_key(run)) {
+                for run in reply.runs(length).filter(|run| short.contains_key(run)) {
                     wanted.insert(run);
                     lengths.insert(length);
                 }
@@ -91,26 +92,24 @@ impl Quotations {
     /// Words that are also in a visible item, in the question or in the refusal give nothing away.
     pub fn in_reply(&self, reply: &str, question: &str, sees: impl Fn(ItemIx) -> bool) -> Quoted {
         let mut quoted = Quoted::default();
-        let said = hashes(reply);
+        let said = Words::of(reply);
         let mut leaked_words = Vec::new();
         for &length in &self.lengths {
-            for (start, run) in runs(&said, length).enumerate() {
+            for (start, run) in said.runs(length).enumerate() {
                 let Some(holders) = self.holders.get(&run) else { continue };
                 let sources = holders.iter().filter(|holder| holder.quoted).map(|held| held.item);
                 if holders.iter().any(|holder| sees(holder.item)) {
                     quoted.visible.extend(sources.filter(|&item| sees(item)));
                     continue;
                 }
-                let holds = |text: &&str| runs(&hashes(text), length).any(|known| known == run);
+                let holds = |text: &&str| Words::of(text).runs(length).any(|known| known == run);
                 if sources.clone().next().is_some() && ![question, REFUSAL].iter().any(holds) {
                     quoted.hidden.extend(sources);
                     leaked_words.push(start..start + length);
                 }
             }
         }
-        if !leaked_words.is_empty() {
-            quoted.leaks = spans(reply, leaked_words);
-        }
+        quoted.leaks = joined(leaked_words).into_iter().map(|words| said.place(words)).collect();
         quoted
     }
 }
@@ -122,33 +121,14 @@ fn held_by(
     wanted: &FxHashSet<Fingerprint>,
 ) -> Vec<(Fingerprint, Holder)> {
     let mut held = Vec::new();
-    for (is_text, part) in [(true, hashes(item.text())), (false, hashes(item.label()))] {
+    for (is_text, part) in [(true, Words::of(item.text())), (false, Words::of(item.label()))] {
         for &length in lengths {
-            let quoted = length == RUN || (is_text && length == part.len());
-            let found = runs(&part, length).filter(|run| wanted.contains(run));
+            let quoted = length == RUN || (is_text && length == part.count());
+            let found = part.runs(length).filter(|run| wanted.contains(run));
             held.extend(found.map(|run| (run, Holder { item: at, quoted })));
         }
     }
     held
-}
-
-fn hashes(text: &str) -> Vec<u64> {
-    words(text).map(|word| FxBuildHasher.hash_one(spelling(&text[word]))).collect()
-}
-
-fn runs(words: &[u64], length: usize) -> impl Iterator<Item = Fingerprint> {
-    words.windows(length).map(fingerprint)
-}
-
-fn fingerprint(run: &[u64]) -> Fingerprint {
-    FxBuildHasher.hash_one(run)
-}
-
-/// From ranges of words to ranges of bytes.
-fn spans(text: &str, word_ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    let places: Vec<_> = words(text).collect();
-    let bytes = |range: Range<usize>| places[range.start].start..places[range.end - 1].end;
-    joined(word_ranges).into_iter().map(bytes).collect()
 }
 
 /// In order, with those that touch made one.

@@ -82,6 +82,9 @@ fn the_graph_fixture_raises_no_false_alarm() {
     );
     assert_all_pass(&run(&plan, &[]));
     assert!(run(&plan, &[Fault::PromptOnly]).totals.failed > 0);
+    let twins = run(&plan.only(&["twin".into()]).unwrap(), &[Fault::GlobalStatistics]);
+    let messages: Vec<_> = twins.rows().flat_map(|row| row.messages).collect();
+    assert!(messages.iter().any(|it| it.contains("with the hidden items removed")), "{messages:?}");
 }
 
 #[test]
