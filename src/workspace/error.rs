@@ -2,7 +2,6 @@
 
 use std::io;
 
-use crate::model::import::ImportRefusal;
 use crate::answer::AskError;
 use crate::lab::Failure;
 use crate::lab::generate::GenerateError;
@@ -10,6 +9,7 @@ use crate::lab::lesson::CourseError;
 use crate::lab::outside::{JournalError, SpecError};
 use crate::lab::pin::PinError;
 use crate::lab::probe::PlanError;
+use crate::model::import::ImportRefusal;
 use crate::model::{EditError, LookupError, Problem};
 use crate::sources::ReadError;
 use crate::support::Cancelled;
