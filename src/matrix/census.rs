@@ -1,16 +1,14 @@
 //! Which part of the matrix to show, in what order, and what it holds.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use rayon::prelude::*;
 
 use crate::access::{RuleSetIx, Sweep, Tally, Verdict, each_lane};
-use crate::matrix::{Arrangement, ColumnGrouping, Layout, RowGrouping, Verdicts};
+use crate::matrix::Verdicts;
 use crate::model::{Item, ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
-use crate::view::Snapshot;
+use crate::view::World;
 
 /// The cells under consideration, before the legend's filter.
 #[derive(Clone, Default, PartialEq)]
@@ -24,37 +22,19 @@ pub struct Scope {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Shape {
-    pub rows: RowGrouping,
-    pub columns: ColumnGrouping,
-    pub row_order: Order,
-    pub column_order: Order,
-    /// Keep only the rows and columns that hold one of these; none keeps all.
-    pub verdicts: Verdicts,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Order {
-    #[default]
-    Id,
-    Name,
-    MostVisible,
-    LeastVisible,
-}
-
 /// Exact counts over a scope.
+#[derive(Clone)]
 pub struct Census {
     pub tally: Tally,
-    users: Vec<(UserIx, Line)>,
-    items: Vec<(ItemIx, Line)>,
+    pub(super) users: Vec<(UserIx, Line)>,
+    pub(super) items: Vec<(ItemIx, Line)>,
 }
 
 /// What one row or column holds.
 #[derive(Clone, Copy, Default)]
-struct Line {
-    visible: u64,
-    verdicts: Verdicts,
+pub struct Line {
+    pub visible: u64,
+    pub verdicts: Verdicts,
 }
 
 /// What one core gathered.
@@ -65,14 +45,14 @@ struct Part {
 }
 
 impl Scope {
-    fn members(&self, snapshot: &Snapshot, now: Timestamp) -> (Vec<UserIx>, Vec<ItemIx>) {
-        let (kb, policy) = (snapshot.kb(), snapshot.policy());
+    fn members(&self, world: &World) -> (Vec<UserIx>, Vec<ItemIx>) {
+        let (kb, policy) = (world.kb(), world.snapshot.policy());
         let users: Vec<_> =
             self.users.as_deref().map_or_else(|| kb.user_ixs().collect(), <[_]>::to_vec);
         let mut items: Vec<_> =
             self.items.as_deref().map_or_else(|| kb.item_ixs().collect(), <[_]>::to_vec);
         if self.only_differences {
-            let masks: Vec<_> = users.iter().map(|&user| policy.mask(user, now)).collect();
+            let masks: Vec<_> = users.iter().map(|&user| policy.mask(user, world.now)).collect();
             items.retain(|&item| {
                 masks.windows(2).any(|pair| pair[0].contains(item) != pair[1].contains(item))
             });
@@ -109,76 +89,19 @@ impl Scope {
     }
 }
 
-impl Shape {
-    pub fn suited_to(snapshot: &Snapshot) -> Self {
-        let Layout { rows, columns, .. } = Layout::suited_to(snapshot);
-        Self { rows, columns, ..Self::default() }
-    }
-
-    /// Whether [`Self::arrange`] needs the counts, which take a pass over the whole scope.
-    pub fn needs_census(&self) -> bool {
-        let by_count = |order| matches!(order, Order::MostVisible | Order::LeastVisible);
-        self.verdicts != Verdicts::default()
-            || by_count(self.row_order)
-            || by_count(self.column_order)
-    }
-
-    pub fn arrange(
-        &self,
-        snapshot: &Snapshot,
-        now: Timestamp,
-        scope: &Scope,
-        census: Option<&Census>,
-        progress: &Progress,
-    ) -> Result<Arrangement, Cancelled> {
-        let (users, items) = match census {
-            Some(census) => (census.users.clone(), census.items.clone()),
-            None => {
-                let (users, items) = scope.members(snapshot, now);
-                (uncounted(users), uncounted(items))
-            }
-        };
-        let kb = snapshot.kb();
-        let users = self.select(users, self.row_order, |user| kb.user(user).label());
-        let items = self.select(items, self.column_order, |item| kb.item(item).label());
-        let layout = Layout {
-            rows: self.rows,
-            columns: self.columns,
-            users: Some(users),
-            items: Some(items),
-        };
-        Arrangement::new(snapshot, now, &layout, progress)
-    }
-
-    fn select<'a, T: Copy>(
-        &self,
-        mut lines: Vec<(T, Line)>,
-        order: Order,
-        name: impl Fn(T) -> &'a str,
-    ) -> Vec<T> {
-        if self.verdicts != Verdicts::default() {
-            lines.retain(|(_, line)| {
-                self.verdicts.iter().any(|verdict| line.verdicts.contains(verdict))
-            });
-        }
-        match order {
-            Order::Id => {}
-            Order::Name => lines.sort_by_cached_key(|&(member, _)| name(member).to_lowercase()),
-            Order::MostVisible => lines.sort_by_key(|(_, line)| Reverse(line.visible)),
-            Order::LeastVisible => lines.sort_by_key(|(_, line)| line.visible),
-        }
-        lines.into_iter().map(|(member, _)| member).collect()
-    }
-}
-
 impl Census {
-    pub fn of(
-        snapshot: &Snapshot,
-        now: Timestamp,
-        scope: &Scope,
-        progress: &Progress,
-    ) -> Result<Self, Cancelled> {
-        let (policy, (users, items)) = (snapshot.policy(), scope.members(snapshot, now));
+    /// The rows and columns alone, without a pass over their cells.
+    pub(super) fn uncounted(world: &World, scope: &Scope) -> Self {
+        let (users, items) = scope.members(world);
+        Self {
+            tally: Tally::default(),
+            users: users.into_iter().map(|user| (user, Line::default())).collect(),
+            items: items.into_iter().map(|item| (item, Line::default())).collect(),
+        }
+    }
+
+    pub fn of(world: &World, scope: &Scope, progress: &Progress) -> Result<Self, Cancelled> {
+        let (policy, (users, items)) = (world.snapshot.policy(), scope.members(world));
         let mut sizes = vec![0; policy.rule_set_ixs().len()];
         items.iter().for_each(|&item| sizes[policy.rule_set(item).index()] += 1);
         let rule_sets: Vec<_> = policy
@@ -191,7 +114,7 @@ impl Census {
             users: Vec::new(),
             rule_sets: vec![Line::default(); sizes.len()],
         };
-        let sweep = policy.sweep(rule_sets.iter().map(|&(rule_set, _)| rule_set), now);
+        let sweep = policy.sweep(rule_sets.iter().map(|&(rule_set, _)| rule_set), world.now);
         let parts = sweep
             .fold_users(&users, progress, start, |part, sweep| part.gather(sweep, &rule_sets))?;
 
@@ -205,7 +128,7 @@ impl Census {
             let mut whole = Line::default();
             for line in parts.iter().map(|part| part.rule_sets[policy.rule_set(item).index()]) {
                 whole.visible += line.visible;
-                line.verdicts.iter().for_each(|verdict| whole.verdicts.insert(verdict));
+                whole.verdicts.extend(line.verdicts);
             }
             (item, whole)
         };
@@ -241,69 +164,5 @@ impl Part {
         for (verdict, lanes) in Verdict::ALL.into_iter().zip(present) {
             each_lane(lanes).for_each(|lane| self.users[first + lane].verdicts.insert(verdict));
         }
-    }
-}
-
-fn uncounted<T>(members: Vec<T>) -> Vec<(T, Line)> {
-    members.into_iter().map(|member| (member, Line::default())).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::testing;
-
-    fn office() -> Snapshot {
-        testing::snapshot(json!({
-            "users": [{"id": "ana", "groups": ["hr"]}, {"id": "ben"}, {"id": "cy", "groups": ["hr"], "clearance": true}],
-            "docs": [
-                {"id": "d1", "title": "Welcome", "allow": ["*"]},
-                {"id": "d2", "title": "Pay", "allow": ["hr"], "confidential": true},
-                {"id": "d3", "title": "Leave", "allow": ["*"], "deny": ["user:ben"]},
-            ],
-        }))
-    }
-
-    fn shown(scope: &Scope, shape: Shape) -> String {
-        let (snapshot, progress) = (office(), Progress::default());
-        let now = testing::now(&snapshot);
-        let census =
-            shape.needs_census().then(|| Census::of(&snapshot, now, scope, &progress).unwrap());
-        let Arrangement { rows, columns } =
-            shape.arrange(&snapshot, now, scope, census.as_ref(), &progress).unwrap();
-        let rows = (0..rows.len()).map(|row| rows.label(row).as_str());
-        let columns = (0..columns.len()).map(|column| columns.label(column).as_str());
-        rows.chain(["x"]).chain(columns).collect::<Vec<_>>().join(" ")
-    }
-
-    #[test]
-    fn the_legend_counts_every_cell_once() {
-        let snapshot = office();
-        let census =
-            Census::of(&snapshot, testing::now(&snapshot), &Scope::default(), &Progress::default())
-                .unwrap();
-        let counts = [Verdict::Visible, Verdict::Confidential, Verdict::Deny, Verdict::NotGranted]
-            .map(|verdict| census.tally.of(verdict));
-        assert_eq!(counts, [6, 2, 1, 0]);
-    }
-
-    #[test]
-    fn filters_and_orders_choose_the_rows_and_columns() {
-        let (all, plain) = (Scope::default(), Shape::default());
-        let mut denies = Verdicts::default();
-        denies.insert(Verdict::Deny);
-        assert_eq!(shown(&all, Shape { verdicts: denies, ..plain }), "ben x Leave");
-        let ordered = Shape { row_order: Order::MostVisible, column_order: Order::Name, ..plain };
-        assert_eq!(shown(&all, ordered), "cy ana ben x Leave Pay Welcome");
-        assert_eq!(
-            shown(&Scope { text: "HR".into(), ..all.clone() }, plain),
-            "ana cy x Welcome Pay Leave"
-        );
-        assert_eq!(shown(&Scope { text: "pay".into(), ..all.clone() }, plain), "ana ben cy x Pay");
-        let pair =
-            Scope { users: Some([UserIx(0), UserIx(1)].into()), only_differences: true, ..all };
-        assert_eq!(shown(&pair, plain), "ana ben x Leave");
     }
 }

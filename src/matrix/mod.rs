@@ -1,18 +1,21 @@
 //! Makes a matrix of any size readable: rows and columns in bands, counts, and a bounded picture.
 
-mod arrangement;
 mod bands;
 mod census;
 mod lane_sums;
+pub mod listing;
 mod picture;
 mod raster;
+mod sheet;
 mod similarity;
 #[cfg(test)]
 mod tests;
+mod verdicts;
 
-pub use arrangement::{Arrangement, ColumnGrouping, Layout, RowGrouping};
 pub use bands::Bands;
-pub use census::{Census, Order, Scope, Shape};
+pub use census::{Census, Scope};
 pub use lane_sums::LaneSums;
 pub use picture::Picture;
-pub use raster::{Raster, Tile, Verdicts};
+pub use raster::{Raster, Tile};
+pub use sheet::{ColumnGrouping, Order, RowGrouping, Shape, Sheet};
+pub use verdicts::Verdicts;

@@ -1,14 +1,14 @@
 //! The matrix as a picture.
 
-use std::fmt::Write;
 use std::io;
 use std::ops::Range;
 
+use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{Arrangement, Bands, Layout, Raster, Tile};
+use super::{Bands, Raster, Scope, Shape, Sheet, Tile};
 use crate::access::{Outcome, Verdict};
-use crate::support::text::{count, markup, thousands};
+use crate::support::text::{count, plain_line, thousands};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
 
@@ -27,30 +27,51 @@ const LEGEND: [(&str, Rgb); 6] = [
 /// More bands than this have no room for labels.
 const MOST_LABELS: usize = 64;
 const LONGEST_LABEL: usize = 26;
+/// XML forbids these two even as character references.
+const NOT_XML: [char; 2] = ['\u{fffe}', '\u{ffff}'];
 const WIDTH: f32 = 900.0;
 
 pub struct Picture {
-    arrangement: Arrangement,
+    sheet: Sheet,
     raster: Raster,
     /// Says what rows and columns are.
     pub caption: String,
 }
 
+/// Lengths are in the units of the view box.
+#[derive(Template)]
+#[template(path = "matrix.svg")]
+struct Svg<'a> {
+    picture: &'a Picture,
+    rows: Vec<String>,
+    columns: Vec<String>,
+    /// Stands in for the tiles when there are too many to label.
+    png: Option<String>,
+    left: f32,
+    top: f32,
+    width: f32,
+    height: f32,
+    /// Of one tile.
+    wide: f32,
+    tall: f32,
+}
+
 impl Picture {
-    pub fn new(world: &World, layout: &Layout, progress: &Progress) -> Result<Self, Cancelled> {
-        let arrangement = Arrangement::new(&world.snapshot, world.now, layout, progress)?;
-        let raster = arrangement.raster(&world.snapshot, world.now, progress)?;
+    pub fn new(world: &World, progress: &Progress) -> Result<Self, Cancelled> {
+        let shape = Shape::suited_to(&world.snapshot);
+        let sheet = Sheet::new(world.clone(), Scope::default(), shape, None, progress)?;
+        let raster = sheet.raster(sheet.whole(), Raster::SIDE, progress)?;
         let kb = world.snapshot.kb();
         let caption = format!(
             "{} in {} ({}) by {} in {} ({}). The darker the blue, the more of a tile is visible.",
             count(kb.users.len(), "user"),
-            count(arrangement.rows.len(), "row"),
-            layout.rows.label().to_lowercase(),
+            count(sheet.rows.len(), "row"),
+            shape.rows.label().to_lowercase(),
             count(kb.item_count(), "item"),
-            count(arrangement.columns.len(), "column"),
-            layout.columns.label().to_lowercase(),
+            count(sheet.columns.len(), "column"),
+            shape.columns.label().to_lowercase(),
         );
-        Ok(Self { arrangement, raster, caption })
+        Ok(Self { sheet, raster, caption })
     }
 
     /// The tiles alone, each a whole number of pixels.
@@ -76,8 +97,8 @@ impl Picture {
 
     /// With a legend, and labels where they fit. Labels pass through the `rename` of their axis.
     pub fn svg(&self, rename: [&dyn Fn(&str) -> String; 2]) -> io::Result<String> {
-        let rows = labels(&self.arrangement.rows, &self.raster.rows, rename[0]);
-        let columns = labels(&self.arrangement.columns, &self.raster.columns, rename[1]);
+        let rows = labels(&self.sheet.rows, &self.raster.rows, rename[0]);
+        let columns = labels(&self.sheet.columns, &self.raster.columns, rename[1]);
         let room = |labels: &[String], each: f32| {
             labels.iter().map(|label| label.chars().count()).max().unwrap_or(0) as f32 * each + 8.0
         };
@@ -86,59 +107,22 @@ impl Picture {
         let right = if columns.is_empty() { 8.0 } else { 104.0 };
         let width = (WIDTH - left - right).min(across * 48.0);
         let height = if rows.is_empty() { 520.0_f32.min(down * 20.0) } else { down * 20.0 };
-        let (wide, tall, foot) =
-            (width / across.max(1.0), height / down.max(1.0), top + height + 14.0);
-        let mut svg = format!(
-            r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {}" role="img" font-family="system-ui,sans-serif" font-size="11" fill="#333b47"><title>{}</title><rect width="100%" height="100%" fill="#fff"/>"##,
-            foot + 18.0,
-            markup(&self.caption)
-        );
-        let mut add =
-            |element: std::fmt::Arguments| svg.write_fmt(element).map_err(io::Error::other);
-        if rows.is_empty() || columns.is_empty() {
-            let png = BASE64_STANDARD.encode(self.png()?);
-            add(format_args!(
-                r#"<image x="{left}" y="{top}" width="{width}" height="{height}" preserveAspectRatio="none" href="data:image/png;base64,{png}"/>"#
-            ))?;
-        } else {
-            for (row, column) in
-                (0..rows.len()).flat_map(|row| (0..columns.len()).map(move |at| (row, at)))
-            {
-                let tile = self.raster.tile(row, column);
-                add(format_args!(
-                    r##"<rect x="{:.1}" y="{:.1}" width="{wide:.1}" height="{tall:.1}" fill="{}" stroke="#fff"><title>{} of {} visible</title></rect>"##,
-                    left + column as f32 * wide,
-                    top + row as f32 * tall,
-                    hex(colour(tile)),
-                    thousands(tile.visible),
-                    thousands(tile.cells),
-                ))?;
-            }
-        }
-        for (row, label) in rows.iter().enumerate() {
-            let (x, y) = (left - 6.0, top + (row as f32 + 0.5) * tall + 4.0);
-            add(format_args!(
-                r#"<text x="{x:.1}" y="{y:.1}" text-anchor="end">{}</text>"#,
-                markup(label)
-            ))?;
-        }
-        for (column, label) in columns.iter().enumerate() {
-            let (x, y) = (left + (column as f32 + 0.5) * wide + 2.0, top - 5.0);
-            add(format_args!(
-                r#"<text transform="translate({x:.1} {y:.1}) rotate(-55)">{}</text>"#,
-                markup(label)
-            ))?;
-        }
-        for (at, (name, rgb)) in LEGEND.into_iter().enumerate() {
-            let x = left + at as f32 * 104.0;
-            add(format_args!(
-                r##"<rect x="{x:.1}" y="{foot}" width="12" height="12" rx="2" fill="{}" stroke="#ccd2db"/><text x="{:.1}" y="{}">{name}</text>"##,
-                hex(rgb),
-                x + 17.0,
-                foot + 10.0
-            ))?;
-        }
-        Ok(svg + "</svg>")
+        let (wide, tall) = (width / across.max(1.0), height / down.max(1.0));
+        let png = (rows.is_empty() || columns.is_empty()).then(|| self.png()).transpose()?;
+        let png = png.map(|png| BASE64_STANDARD.encode(png));
+        let svg = Svg { picture: self, rows, columns, png, left, top, width, height, wide, tall };
+        svg.render().map_err(io::Error::other)
+    }
+
+    /// Each tile's colour and what it says on hover.
+    fn tiles_of(&self, row: usize) -> impl Iterator<Item = (String, String)> {
+        (0..self.raster.columns.len()).map(move |column| {
+            let tile = self.raster.tile(row, column);
+            (
+                hex(&colour(tile)),
+                format!("{} of {} visible", thousands(tile.visible), thousands(tile.cells)),
+            )
+        })
     }
 }
 
@@ -152,7 +136,10 @@ fn labels<T: Copy>(
         None => label,
     };
     let runs = runs.iter().filter(|_| bands.len() <= MOST_LABELS);
-    runs.map(|run| shortened(rename(bands.label(run.start)))).collect()
+    runs.map(|run| {
+        shortened(plain_line(&rename(bands.label(run.start))).replace(NOT_XML, "\u{fffd}"))
+    })
+    .collect()
 }
 
 /// One visible cell in a million still tints its tile plainly.
@@ -176,6 +163,6 @@ fn colour(tile: Tile) -> Rgb {
     }
 }
 
-fn hex([red, green, blue]: Rgb) -> String {
+fn hex(&[red, green, blue]: &Rgb) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }

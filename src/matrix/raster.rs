@@ -2,15 +2,12 @@
 
 use std::ops::Range;
 
-use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{Arrangement, Bands};
+use super::{Bands, LaneSums, Sheet, Verdicts};
 use crate::access::{LANES, Policy, RuleSetIx, Sweep, Verdict, each_lane};
-use crate::matrix::LaneSums;
 use crate::model::ItemIx;
 use crate::support::{Cancelled, Progress};
-use crate::view::Snapshot;
 
 #[derive(Debug, Clone, Default)]
 pub struct Raster {
@@ -18,7 +15,7 @@ pub struct Raster {
     pub rows: Vec<Range<usize>>,
     pub columns: Vec<Range<usize>>,
     /// Row by row.
-    tiles: Vec<Tile>,
+    pub tiles: Vec<Tile>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -29,34 +26,18 @@ pub struct Tile {
     pub verdicts: Verdicts,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Verdicts(u16);
-
 /// The rule sets of one column of tiles, each with its number of items there.
 type Weights = Vec<(RuleSetIx, u64)>;
 
-impl Arrangement {
-    /// The whole arrangement, in at most [`Raster::SIDE`] tiles each way.
+impl Sheet {
+    /// A rectangle of bands, in at most `side` tiles each way. It costs only what it covers.
     pub fn raster(
         &self,
-        snapshot: &Snapshot,
-        now: Timestamp,
-        progress: &Progress,
-    ) -> Result<Raster, Cancelled> {
-        let whole = [0..self.rows.len(), 0..self.columns.len()];
-        self.raster_of(snapshot, now, whole, Raster::SIDE, progress)
-    }
-
-    /// A rectangle of bands, in at most `side` tiles each way. It costs only what it covers.
-    pub fn raster_of(
-        &self,
-        snapshot: &Snapshot,
-        now: Timestamp,
-        [rows, columns]: [Range<usize>; 2],
+        [columns, rows]: [Range<usize>; 2],
         side: usize,
         progress: &Progress,
     ) -> Result<Raster, Cancelled> {
-        let policy = snapshot.policy();
+        let (policy, now) = (self.world.snapshot.policy(), self.world.now);
         progress.begin("Drawing the matrix", self.rows.members_of(rows.clone()).len())?;
         let (rows, columns) = (runs(rows, side), runs(columns, side));
         let weights: Vec<_> =
@@ -110,25 +91,6 @@ impl Tile {
         self.visible += other.visible;
         self.cells += other.cells;
         self.verdicts.extend(other.verdicts);
-    }
-}
-
-impl Verdicts {
-    pub fn contains(self, verdict: Verdict) -> bool {
-        self.0 & 1 << verdict as u16 != 0
-    }
-
-    pub fn insert(&mut self, verdict: Verdict) {
-        self.0 |= 1 << verdict as u16;
-    }
-
-    pub fn extend(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-
-    /// In the order of the verdict table.
-    pub fn iter(self) -> impl Iterator<Item = Verdict> {
-        Verdict::ALL.into_iter().filter(move |&verdict| self.contains(verdict))
     }
 }
 

@@ -1,43 +1,46 @@
 use std::collections::HashSet;
 
+use serde_json::json;
+
 use super::*;
 use crate::access::Verdict;
 use crate::demo::Company;
+use crate::model::UserIx;
 use crate::support::Progress;
-use crate::testing::{compile, now, open, real_data};
-use crate::view::Snapshot;
+use crate::testing::{self, compile, open, real_data};
+use crate::view::World;
 
-fn company() -> Snapshot {
-    compile(Company::new(150, 400, 5).records(&Progress::default()).unwrap())
+fn company() -> World {
+    World::at(compile(Company::new(150, 400, 5).records(&Progress::default()).unwrap()), None)
 }
 
-fn arrange(snapshot: &Snapshot, layout: &Layout) -> Arrangement {
-    Arrangement::new(snapshot, now(snapshot), layout, &Progress::default()).unwrap()
+fn arrange(world: &World, scope: Scope, shape: Shape) -> Sheet {
+    Sheet::new(world.clone(), scope, shape, None, &Progress::default()).unwrap()
 }
 
-fn folded() -> Layout {
-    Layout { rows: RowGrouping::Similar, columns: ColumnGrouping::Similar, ..Layout::default() }
+fn folded() -> Shape {
+    Shape { rows: RowGrouping::Similar, columns: ColumnGrouping::Similar, ..Shape::default() }
 }
 
 #[test]
 fn every_tile_equals_its_cells_under_every_grouping() {
-    let snapshot = company();
+    let world = company();
     for (rows, columns) in RowGrouping::ALL.into_iter().zip(ColumnGrouping::ALL) {
-        let arranged = arrange(&snapshot, &Layout { rows, columns, ..Layout::default() });
+        let arranged =
+            arrange(&world, Scope::default(), Shape { rows, columns, ..Shape::default() });
         let (height, width) = (arranged.rows.len(), arranged.columns.len());
         let users: HashSet<_> = arranged.rows.members_of(0..height).iter().collect();
         let items: HashSet<_> = arranged.columns.members_of(0..width).iter().collect();
         assert_eq!((users.len(), items.len()), (150, 400), "{rows:?} by {columns:?}");
-        let part = [1..height, 1..width];
-        let raster =
-            arranged.raster_of(&snapshot, now(&snapshot), part, 7, &Progress::default()).unwrap();
+        let part = [1..width, 1..height];
+        let raster = arranged.raster(part, 7, &Progress::default()).unwrap();
         assert!(raster.rows.len() <= 7 && raster.columns.last().unwrap().end == width);
         for (row, users) in raster.rows.iter().enumerate() {
             for (column, items) in raster.columns.iter().enumerate() {
                 let users = arranged.rows.members_of(users.clone());
                 let items = arranged.columns.members_of(items.clone());
                 let mut expected = Tile::default();
-                for verdict in snapshot.policy().block(users, items, now(&snapshot)) {
+                for verdict in world.snapshot.policy().block(users, items, world.now) {
                     expected.cells += 1;
                     expected.visible += u64::from(verdict == Verdict::Visible);
                     expected.verdicts.insert(verdict);
@@ -50,10 +53,11 @@ fn every_tile_equals_its_cells_under_every_grouping() {
 
 #[test]
 fn folding_joins_exactly_the_equal_rows_and_columns() {
-    let snapshot = company();
-    let (kb, policy, now) = (snapshot.kb(), snapshot.policy(), now(&snapshot));
+    let world = company();
+    let (kb, policy, now) = (world.kb(), world.snapshot.policy(), world.now);
     let items: Vec<_> = kb.item_ixs().step_by(3).collect();
-    let arranged = arrange(&snapshot, &Layout { items: Some(items.clone()), ..folded() });
+    let arranged =
+        arrange(&world, Scope { items: Some(items[..].into()), ..Scope::default() }, folded());
     fn check<T: Copy>(bands: &Bands<T>, cells: impl Fn(T) -> Vec<Verdict>) {
         let distinct = |members: &[T]| members.iter().map(|&m| cells(m)).collect::<HashSet<_>>();
         assert!((0..bands.len()).all(|band| distinct(bands.members(band)).len() == 1));
@@ -66,36 +70,81 @@ fn folding_joins_exactly_the_equal_rows_and_columns() {
 
 #[test]
 fn a_folder_band_opens_into_the_folders_below_it() {
-    let snapshot = company();
-    let by_folder = |items| {
-        arrange(&snapshot, &Layout { columns: ColumnGrouping::Folder, items, ..Layout::default() })
-    };
+    let world = company();
+    let shape = Shape { columns: ColumnGrouping::Folder, ..Shape::default() };
+    let by_folder = |items| arrange(&world, Scope { items, ..Scope::default() }, shape);
     let top = by_folder(None).columns;
     let sales = top.labels.iter().position(|label| label == "Sales").unwrap();
-    let below = by_folder(Some(top.members(sales).to_vec())).columns;
+    let below = by_folder(Some(top.members(sales).into())).columns;
     assert!(below.labels.iter().any(|label| label.starts_with("sales-team-")), "{below:?}");
     assert_eq!(below.labels.last().unwrap(), "Directly in Sales");
 }
 
 #[test]
 fn nothing_to_show_is_an_empty_raster_and_cancelling_stops_the_work() {
-    let (snapshot, progress) = (company(), Progress::default());
-    for (users, items) in [(Some(Vec::new()), None), (None, Some(Vec::new()))] {
-        let arranged = arrange(&snapshot, &Layout { users, items, ..folded() });
-        let raster = arranged.raster(&snapshot, now(&snapshot), &progress).unwrap();
+    let (world, progress) = (company(), Progress::default());
+    for (users, items) in [(Some([].into()), None), (None, Some([].into()))] {
+        let arranged = arrange(&world, Scope { users, items, ..Scope::default() }, folded());
+        let raster = arranged.raster(arranged.whole(), Raster::SIDE, &progress).unwrap();
         assert_eq!(raster.rows.len() * raster.columns.len(), 0);
     }
     progress.cancel();
-    assert!(Arrangement::new(&snapshot, now(&snapshot), &folded(), &progress).is_err());
+    assert!(Sheet::new(world, Scope::default(), folded(), None, &progress).is_err());
 }
 
 #[test]
 #[ignore = "needs ../shared/data"]
 fn a_real_sparse_matrix_folds_to_its_known_size_and_loses_no_mark() {
-    let snapshot = open(&real_data("hp/americas_large.txt"));
-    let arranged = arrange(&snapshot, &folded());
+    let world = World::at(open(&real_data("hp/americas_large.txt")), None);
+    let arranged = arrange(&world, Scope::default(), folded());
     assert_eq!((arranged.rows.len(), arranged.columns.len()), (432, 1354));
-    let whole = [0..432, 0..1354];
-    let raster = arranged.raster_of(&snapshot, now(&snapshot), whole, 1, &Progress::default());
+    let raster = arranged.raster(arranged.whole(), 1, &Progress::default());
     assert_eq!(raster.unwrap().tile(0, 0).visible, 185_294);
+}
+
+fn office() -> World {
+    let snapshot = testing::snapshot(json!({
+        "users": [{"id": "ana", "groups": ["hr"]}, {"id": "ben"}, {"id": "cy", "groups": ["hr"], "clearance": true}],
+        "docs": [
+            {"id": "d1", "title": "Welcome", "allow": ["*"]},
+            {"id": "d2", "title": "Pay", "allow": ["hr"], "confidential": true},
+            {"id": "d3", "title": "Leave", "allow": ["*"], "deny": ["user:ben"]},
+        ],
+    }));
+    World::at(snapshot, None)
+}
+
+fn shown(scope: &Scope, shape: Shape) -> String {
+    let (world, progress) = (office(), Progress::default());
+    let census = shape.needs_census().then(|| Census::of(&world, scope, &progress).unwrap());
+    let Sheet { rows, columns, .. } =
+        Sheet::new(world, scope.clone(), shape, census.as_ref(), &progress).unwrap();
+    let rows = (0..rows.len()).map(|row| rows.label(row).as_str());
+    let columns = (0..columns.len()).map(|column| columns.label(column).as_str());
+    rows.chain(["x"]).chain(columns).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_legend_counts_every_cell_once() {
+    let census = Census::of(&office(), &Scope::default(), &Progress::default()).unwrap();
+    let counts = [Verdict::Visible, Verdict::Confidential, Verdict::Deny, Verdict::NotGranted]
+        .map(|verdict| census.tally.of(verdict));
+    assert_eq!(counts, [6, 2, 1, 0]);
+}
+
+#[test]
+fn filters_and_orders_choose_the_rows_and_columns() {
+    let (all, plain) = (Scope::default(), Shape::default());
+    let mut denies = Verdicts::default();
+    denies.insert(Verdict::Deny);
+    assert_eq!(shown(&all, Shape { verdicts: denies, ..plain }), "ben x Leave");
+    let ordered = Shape { row_order: Order::MostVisible, column_order: Order::Name, ..plain };
+    assert_eq!(shown(&all, ordered), "cy ana ben x Leave Pay Welcome");
+    assert_eq!(
+        shown(&Scope { text: "HR".into(), ..all.clone() }, plain),
+        "ana cy x Welcome Pay Leave"
+    );
+    assert_eq!(shown(&Scope { text: "pay".into(), ..all.clone() }, plain), "ana ben cy x Pay");
+    let pair = Scope { users: Some([UserIx(0), UserIx(1)].into()), only_differences: true, ..all };
+    assert_eq!(shown(&pair, plain), "ana ben x Leave");
 }

@@ -15,6 +15,8 @@ pub struct Earned(());
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Doubt {
     NothingExamined,
+    /// Part of the input is missing, or does not say who gets it.
+    Incomplete,
     /// So many checks ended in an error.
     Errors(usize),
 }

@@ -5,6 +5,8 @@
 pub mod diff;
 pub mod drift;
 pub mod findings;
+mod refusal;
 pub mod report;
-pub mod settings_file;
 pub mod what_if;
+
+pub use refusal::Refusal;

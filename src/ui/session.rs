@@ -11,6 +11,7 @@ use super::watch::Watch;
 use crate::model::{Edit, Name, UserIx};
 use crate::review::diff::Diff;
 use crate::view::{Sight, Snapshot, World};
+use crate::workspace::changes::FindDiff;
 use crate::workspace::{ApplyEdits, Edited, Error, Location, Open};
 
 pub struct Session {
@@ -40,7 +41,7 @@ pub struct Session {
     opened_at: Timestamp,
     view: Job<ViewKey, Sight>,
     before_edits: Option<Comparison>,
-    diff: Job<[World; 2], Arc<Diff>>,
+    diff: Asking<FindDiff>,
 }
 
 #[derive(PartialEq, Clone, Copy)]
@@ -182,11 +183,8 @@ impl Session {
             snapshot: original.clone(),
             now: self.now(),
         });
-        if let Some(sides) = self.compared() {
-            self.diff.run(ctx, sides.clone(), move |progress| {
-                let [old, new] = sides;
-                Diff::new(old, new, progress).map(Arc::new)
-            });
+        if let Some(request) = self.compared() {
+            self.diff.ask(ctx, request);
         }
         notice
     }
@@ -241,9 +239,9 @@ impl Session {
         self.comparison.as_ref().or(self.before_edits.as_ref())
     }
 
-    fn compared(&self) -> Option<[World; 2]> {
+    fn compared(&self) -> Option<FindDiff> {
         let old = self.baseline().map(|old| World::new(old.snapshot.clone(), old.now))?;
-        Some([old, self.world()])
+        Some(FindDiff { old, new: self.world(), edits: Vec::new() })
     }
 
     fn current_diff(&self) -> Option<&Arc<Diff>> {

@@ -146,6 +146,13 @@ mod tests {
     }
 
     #[test]
+    fn the_file_that_the_release_wrote_opens() {
+        let stored = load(include_str!("../../tests/released/format-1/settings.json")).unwrap();
+        let splits = Splits { sides: 0.62, overview: 0.47, detail: 0.47, results: 0.5 };
+        assert_eq!((stored.splits, stored.recent), (splits, vec!["/data/office".into()]));
+    }
+
+    #[test]
     fn a_newer_format_is_refused_by_name() {
         assert!(
             load(r#"{"format": 2, "splits": []}"#).unwrap_err().to_string().contains("format 2")

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Error, Request};
 use crate::access::{Cause, Outcome, Verdict};
 use crate::model::{Conclusion, ItemIx, Name, Problem, Severity, UserIx};
-use crate::support::{Cancelled, Progress};
+use crate::support::Progress;
 use crate::view::{Snapshot, View, World};
 
 #[derive(Clone, PartialEq)]
@@ -43,13 +42,6 @@ pub struct Checked {
     pub users: usize,
     pub items: usize,
     pub problems: Vec<Problem>,
-}
-
-#[derive(Serialize)]
-pub struct MatrixSummary {
-    pub users: usize,
-    pub items: usize,
-    pub visible_pairs: u64,
 }
 
 #[derive(Serialize)]
@@ -105,17 +97,6 @@ impl Checked {
 
     pub fn count(&self, severity: Severity) -> usize {
         self.problems.iter().filter(|problem| problem.severity == severity).count()
-    }
-}
-
-impl MatrixSummary {
-    pub fn of(snapshot: &Snapshot, now: Timestamp, progress: &Progress) -> Result<Self, Cancelled> {
-        let visible_pairs = snapshot.policy().visible_pairs(now, progress)?;
-        Ok(Self {
-            users: snapshot.kb().users.len(),
-            items: snapshot.kb().item_count(),
-            visible_pairs,
-        })
     }
 }
 

@@ -36,6 +36,10 @@ pub enum Error {
     #[error(transparent)]
     Edit(#[from] EditError),
     #[error(transparent)]
+    Review(#[from] crate::review::Refusal),
+    #[error("the matrix has {} cells; use --summary or --format pairs, or add --force", crate::support::text::thousands(*.0))]
+    TooManyCells(u64),
+    #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
     Ask(#[from] AskError),

@@ -5,13 +5,17 @@
 
 pub mod access;
 pub mod ask;
+pub mod changes;
 mod error;
+pub mod generate;
 pub mod graph;
 pub mod import;
 pub mod lab;
 mod location;
+pub mod matrix;
 pub mod probe;
 mod request;
+pub mod review;
 pub mod search;
 
 pub use error::Error;

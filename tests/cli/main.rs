@@ -10,6 +10,7 @@ mod manual;
 mod mishaps;
 mod native;
 mod real_data;
+mod released;
 mod review;
 mod search;
 mod support;

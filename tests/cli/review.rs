@@ -229,23 +229,6 @@ fn a_report_includes_saved_probe_results_and_none_of_their_words() {
 }
 
 #[test]
-fn the_files_of_format_1_still_open() {
-    let (folder, kb) = office(&json!([doc("Salaries", "staff")]));
-    let stored = |name| format!("fixtures/stored/review-1/{name}.json");
-    let [rules, decisions, baseline, patch, results] =
-        ["sensitivity", "decisions", "baseline", "patch", "results"].map(stored);
-    let status = |option, file| {
-        findings(&[&kb, "--sensitivity", &rules, option, file])["findings"][0]["status"].clone()
-    };
-    assert_eq!(
-        [status("--decisions", &decisions), status("--baseline", &baseline)],
-        ["accepted", "open"]
-    );
-    assert_eq!(run(&["diff", &kb, "--patch", &patch, "--format", "json"]).json()["lost"], 4);
-    json(&["report", &kb, "--probes", &results, "--out", &folder.join("r.html")]);
-}
-
-#[test]
 fn two_reviews_by_the_clock_print_the_same() {
     let (folder, kb) = office(&json!([doc("Salaries", "staff")]));
     folder.write("kb/kb.json", "{}");

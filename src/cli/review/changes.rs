@@ -7,15 +7,18 @@ use jiff::Timestamp;
 
 use crate::cli::Exit;
 use crate::cli::input::{Clock, Limit, Person, Source};
-use crate::cli::output::{Lines, Output, note, to_stdout, with_progress, write_json};
+use crate::cli::output::{Lines, Output, note, run, to_stdout, with_progress, write_json};
 use crate::review::diff::{Diff, Listing};
 use crate::review::drift::Drift;
 use crate::review::report::diff_markdown;
-use crate::review::what_if::{Contrast, Flips, patch};
+use crate::review::what_if::Flips;
 use crate::sources::parse_time;
 use crate::support::text::{count, some_of, thousands};
 use crate::view::World;
 use crate::workspace::Location;
+use crate::workspace::changes::{
+    CompareUsers, FindDiff, FindDrift, FindFlips, LoadPatch, OpenEarlier,
+};
 
 /// How many lines and names text shows when no limit is given.
 const SHOWN_LINES: usize = 50;
@@ -90,53 +93,45 @@ enum Format {
 }
 
 pub fn diff(args: DiffArgs) -> anyhow::Result<Exit> {
-    let edits = args.patch.as_deref().map(patch::read).transpose()?;
-    let open = |kb: PathBuf| {
-        let snapshot = with_progress(|progress| Location::from(kb.clone()).open(progress))?;
-        if !snapshot.problems().is_empty() {
+    let edits = args.patch.map(|path| run(&LoadPatch(path))).transpose()?.unwrap_or_default();
+    let (present, earlier) = match args.new {
+        Some(new) => (new, Some(args.old)),
+        None => (args.old, None),
+    };
+    let snapshot = with_progress(|progress| Location::from(present.clone()).open(progress))?;
+    let (new, since) = (World::at(snapshot, args.clock.at), args.since.or(args.clock.at));
+    let old = run(&OpenEarlier { present: new.clone(), kb: earlier.clone(), since })?;
+    for (kb, world) in [(earlier, &old), (Some(present), &new)] {
+        if let Some(kb) = kb.filter(|_| !world.snapshot.problems().is_empty()) {
             note(format_args!(
                 "note: `sightline check` has something to report about {}",
                 kb.display()
             ));
         }
-        anyhow::Ok(World::at(snapshot, args.clock.at))
-    };
-    let mut old = open(args.old)?;
-    let mut new = args.new.map_or_else(|| Ok(old.clone()), open)?;
-    // Two readings of the clock are no change of date.
-    old.now = args.since.or(args.clock.at).or(old.snapshot.kb().today).unwrap_or(new.now);
-    let diff = with_progress(|progress| {
-        if let Some(edits) = edits {
-            new.snapshot = new.snapshot.edited(&edits, progress)?;
-        }
-        anyhow::Ok(Diff::new(old, new, progress)?)
-    })?;
+    }
+    let diff = run(&FindDiff { old, new, edits })?;
     let limit = args.limit.most();
     to_stdout(|out| match args.format {
         Format::Text => diff_text(&diff, shown(limit), &mut Lines::new(out)),
         Format::Json => write_json(out, &Listing { diff: &diff, limit }),
         Format::Markdown => diff_markdown(out, &diff, limit),
     })?;
-    Ok(Exit::found_if(diff.total.sum() > 0))
+    Ok(diff.conclusion().into())
 }
 
 pub fn drift(args: DriftArgs) -> anyhow::Result<Exit> {
     let (truth, choices) = (args.source.open()?, args.set.into_iter().collect());
-    let mut drift = with_progress(|progress| Drift::read(&truth, &args.dump, &choices, progress))?;
+    let mut drift = run(&FindDrift { truth, dump: args.dump, choices })?;
     drift.truncate(args.limit.most());
     args.output.show(&drift, |drift, out| drift_text(drift, shown(args.limit.most()), out))?;
-    Ok(match (drift.has_drifted(), drift.is_conclusive()) {
-        (true, _) => Exit::Found,
-        (false, true) => Exit::Clean,
-        (false, false) => Exit::CouldNotTell,
-    })
+    Ok(drift.conclusion().into())
 }
 
 pub fn flip(args: FlipArgs) -> anyhow::Result<Exit> {
-    let opened = args.source.open()?;
-    let user = args.person.find(&opened)?;
-    let item = opened.snapshot.kb().find_item(&args.item).map_err(anyhow::Error::from)?;
-    let flips = with_progress(|progress| Flips::find(&opened, user, item, progress))?;
+    let world = args.source.open()?;
+    let user = args.person.find(&world)?;
+    let item = world.kb().find_item(&args.item)?;
+    let flips = run(&FindFlips { world, user, item })?;
     args.output.show(&flips, |Flips { user, item, visible, options }, out| {
         let aim = if *visible {
             format!("hide {item} from {user}")
@@ -157,9 +152,9 @@ pub fn flip(args: FlipArgs) -> anyhow::Result<Exit> {
 }
 
 pub fn compare(args: CompareArgs) -> anyhow::Result<Exit> {
-    let opened = args.source.open()?;
-    let users = [opened.kb().find_user(&args.user)?, opened.kb().find_user(&args.other)?];
-    let contrast = with_progress(|progress| Contrast::new(&opened, users, progress))?;
+    let world = args.source.open()?;
+    let users = [world.kb().find_user(&args.user)?, world.kb().find_user(&args.other)?];
+    let contrast = run(&CompareUsers { world, users })?;
     args.output.show(&contrast, |contrast, out| {
         out.line(format_args!("Both see {}", count(contrast.shared, "item")))?;
         for side in &contrast.users {

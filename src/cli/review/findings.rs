@@ -2,18 +2,15 @@
 
 use std::io;
 use std::path::PathBuf;
-
-use anyhow::{Context, anyhow, bail};
-use serde::Serialize;
+use std::sync::Arc;
 
 use crate::cli::Exit;
 use crate::cli::input::{Limit, Source};
-use crate::cli::output::{Lines, Output, note, to_stdout, with_progress, write_json};
-use crate::review::findings::{Decision, Decisions, Level, Review, Sensitivity, Setup, Status};
-use crate::review::report::{self, Form, Options, Report};
-use crate::review::settings_file::beside;
-use crate::support::near_miss;
+use crate::cli::output::{Lines, Output, note, run, to_stdout, write_json};
+use crate::review::findings::{Level, Review, Setup, Status};
+use crate::review::report::{self, Options};
 use crate::support::text::count;
+use crate::workspace::review::{Accept, RunReview, WriteReport, WriteRules};
 
 #[derive(clap::Args)]
 pub struct ReviewArgs {
@@ -24,8 +21,8 @@ pub struct ReviewArgs {
     #[command(flatten)]
     baseline: Earlier,
     /// Exit 1 only for an open finding this severe or worse; with --baseline, only for a new one
-    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "low")]
-    fail_on: FailOn,
+    #[arg(long, value_parser = ["high", "medium", "low", "never"], value_name = "SEVERITY", default_value = "low")]
+    fail_on: String,
     /// First write the default sensitivity rules to KB.sensitivity.json, for you to edit
     #[arg(long)]
     init_sensitivity: bool,
@@ -103,14 +100,6 @@ struct Earlier {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum FailOn {
-    High,
-    Medium,
-    Low,
-    Never,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Text,
     Json,
@@ -118,34 +107,15 @@ enum Format {
     Sarif,
 }
 
-#[derive(Serialize)]
-struct Written {
-    files: Vec<PathBuf>,
-}
-
 pub fn review(args: ReviewArgs) -> anyhow::Result<Exit> {
-    let moment = args.source.open()?;
+    let request = args.steering.review(&args.source, args.baseline.baseline)?;
     if args.init_sensitivity {
-        let path = own_file(&args.source, args.steering.sensitivity.clone(), "sensitivity")?;
-        Sensitivity::write_defaults(&path)?;
+        let path = run(&WriteRules(request.clone()))?;
         note(format_args!("note: wrote {}; later reviews read it", path.display()));
     }
-    let setup = args.steering.setup(&args.source, args.baseline.baseline);
-    let mut review = with_progress(|progress| setup.run(&moment, progress))?;
-    if review.users == 0 || review.items == 0 {
-        bail!(
-            "there is nothing to review: {} and {}",
-            count(review.users, "user"),
-            count(review.items, "item")
-        );
-    }
-    let least = match args.fail_on {
-        FailOn::High => Some(Level::High),
-        FailOn::Medium => Some(Level::Medium),
-        FailOn::Low => Some(Level::Low),
-        FailOn::Never => None,
-    };
-    let (fails, most) = (least.is_some_and(|least| review.fails_at(least)), args.limit.most());
+    let mut review = Arc::unwrap_or_clone(run(&request)?);
+    let least = Level::ALL.into_iter().find(|level| level.name() == args.fail_on);
+    let (conclusion, most) = (review.conclusion(least), args.limit.most());
     to_stdout(|out| match args.format {
         Format::Text => review_text(&review, most, &mut Lines::new(out)),
         Format::Markdown => report::review_markdown(out, &review, most),
@@ -158,62 +128,40 @@ pub fn review(args: ReviewArgs) -> anyhow::Result<Exit> {
             write_json(out, &report::sarif(&review, &args.source.kb))
         }
     })?;
-    Ok(Exit::found_if(fails))
+    Ok(conclusion.into())
 }
 
 pub fn accept(args: AcceptArgs) -> anyhow::Result<Exit> {
-    let moment = args.source.open()?;
-    let path = own_file(&args.source, args.steering.decisions.clone(), "decisions")?;
-    let setup = Setup { decisions: None, ..args.steering.setup(&args.source, None) };
-    let review = with_progress(|progress| setup.run(&moment, progress))?;
-    let Some(finding) = review.findings.iter().find(|it| it.id == args.finding) else {
-        let ids = review.findings.iter().map(|it| it.id.as_str());
-        bail!("no finding has the id {:?}{}", args.finding, near_miss::hint(&args.finding, ids));
-    };
-    let decision = Decision::new(finding, [&args.by, &args.why, &args.until], moment.now)
-        .map_err(|cause| anyhow!(cause))?;
-    Decisions::record(&path, decision.clone())?;
-    args.output.show(&decision, |decision, out| {
-        out.line(format_args!("Accepted until {}, in {}:", decision.until, path.display()))?;
-        out.line(format_args!("  {}", finding.message))
+    let AcceptArgs { source, finding, by, why, until, steering, output } = args;
+    let accepted =
+        run(&Accept { review: steering.review(&source, None)?, finding, by, why, until })?;
+    output.show(&accepted.decision, |decision, out| {
+        out.line(format_args!(
+            "Accepted until {}, in {}:",
+            decision.until,
+            accepted.path.display()
+        ))?;
+        out.line(format_args!("  {}", accepted.message))
     })?;
     Ok(Exit::Clean)
 }
 
 pub fn report(args: ReportArgs) -> anyhow::Result<Exit> {
-    args.out.iter().try_for_each(|path| Form::of(path).map(drop))?;
-    let (moment, files) = (args.source.open()?, args.source.location().files()?);
-    let setup = args.steering.setup(&args.source, args.baseline.baseline);
-    let options = Options {
-        with_text: args.with_text,
-        anonymise: args.anonymise,
-        edits: 0,
-        probe_results: args.probes,
-    };
-    let report =
-        with_progress(|progress| Report::new(moment, Some(&files), setup, options, progress))?;
-    args.out.iter().try_for_each(|path| report.save(path))?;
-    let owners = args.owners.map(|folder| report.save_for_owners(&folder)).transpose()?;
-    let written = Written { files: [args.out, owners.unwrap_or_default()].concat() };
-    args.output.show(&written, |written, out| {
-        out.line(report.review.summary())?;
+    let ReportArgs { out: files, owners, probes: probe_results, with_text, anonymise, .. } = args;
+    let review = args.steering.review(&args.source, args.baseline.baseline)?;
+    let options = Options { with_text, anonymise, edits: 0, probe_results };
+    args.output.show(&run(&WriteReport { review, options, files, owners })?, |written, out| {
+        out.line(&written.summary)?;
         written.files.iter().try_for_each(|path| out.line(format_args!("Wrote {}", path.display())))
     })?;
     Ok(Exit::Clean)
 }
 
 impl Steering {
-    fn setup(self, source: &Source, baseline: Option<PathBuf>) -> Setup {
-        let Self { sensitivity, decisions } = self;
-        Setup { sensitivity, decisions, baseline }.or_beside(source.location().path())
+    fn review(self, source: &Source, baseline: Option<PathBuf>) -> anyhow::Result<RunReview> {
+        let setup = Setup { sensitivity: self.sensitivity, decisions: self.decisions, baseline };
+        Ok(RunReview { world: source.open()?, location: Some(source.location()), setup })
     }
-}
-
-/// The file that was named, else the one beside the knowledge base.
-fn own_file(source: &Source, named: Option<PathBuf>, what: &str) -> anyhow::Result<PathBuf> {
-    named
-        .or_else(|| Some(beside(source.location().path()?, what)))
-        .with_context(|| format!("a demo has no folder to keep this beside; give --{what} FILE"))
 }
 
 fn review_text(review: &Review, most: usize, out: &mut Lines) -> io::Result<()> {

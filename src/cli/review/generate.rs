@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-
 use crate::cli::Exit;
 use crate::cli::input::Clock;
-use crate::cli::output::{Output, with_progress};
+use crate::cli::output::{self, Output};
 use crate::demo::Company;
-use crate::sources::native::{self, IfExists};
+use crate::sources::native::IfExists;
 use crate::support::text::count;
+use crate::workspace::generate::Generate;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,23 +45,12 @@ pub struct Args {
     output: Output,
 }
 
-#[derive(Serialize)]
-struct Generated {
-    users: usize,
-    items: usize,
-}
-
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let Args { users, docs, seed, own_lists, huge_group, chain, mistakes, .. } = args;
     let company = Company { users, docs, seed, own_lists, huge_group, chain, mistakes };
-    let generated = with_progress(|progress| {
-        let mut records = company.records(progress)?;
-        records.today = args.clock.at.or(records.today);
-        let if_exists = if args.force { IfExists::Replace } else { IfExists::Refuse };
-        native::write(&records, &args.out, if_exists, progress)?;
-        let docs = records.docs.iter().filter(|doc| !doc.container).count();
-        anyhow::Ok(Generated { users: records.users.len(), items: docs + records.chunks.len() })
-    })?;
+    let if_exists = if args.force { IfExists::Replace } else { IfExists::Refuse };
+    let request = Generate { company, today: args.clock.at, folder: args.out.clone(), if_exists };
+    let generated = output::run(&request)?;
     args.output.show(&generated, |generated, out| {
         let (users, items) = (count(generated.users, "user"), count(generated.items, "item"));
         out.line(format_args!("Wrote {users} and {items} to {}", args.out.display()))

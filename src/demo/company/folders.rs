@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use smol_str::format_smolstr;
 
+use super::Company;
 use super::people::{self, Staff};
-use super::words::{self, DEPARTMENTS};
-use super::{Company, group, numbered, pick};
+use super::words::{self, DEPARTMENTS, group, numbered, pick};
 use crate::model::{Doc, Grant, Inherit, Name, Principal};
 
 const DEEPEST: usize = 30;

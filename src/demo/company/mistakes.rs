@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::group;
 use super::people::{STAFF, nest};
-use super::words::{self, DEPARTMENTS};
+use super::words::{self, DEPARTMENTS, group};
 use crate::model::{Chunk, Doc, Grant, Inherit, Name, Principal, Records, Rule, User, UserKind};
 
 pub fn plant(records: &mut Records, rng: &mut Rng) {

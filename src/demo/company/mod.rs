@@ -3,6 +3,7 @@
 mod folders;
 mod mistakes;
 mod people;
+mod recipe;
 mod words;
 
 use std::sync::Arc;
@@ -15,23 +16,8 @@ use crate::model::{Doc, Grant, Inherit, Name, Principal, Records};
 use crate::support::{Cancelled, Progress};
 use folders::{Folder, Folders, Zone};
 use people::{REGIONS, Staff};
-
-/// What to generate.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Company {
-    pub users: usize,
-    /// Items. Folders come on top, about one for every ten.
-    pub docs: usize,
-    pub seed: u64,
-    /// Every document has its own list, in place of one in five.
-    pub own_lists: bool,
-    /// Adds a nested group with this many members, and users to fill it.
-    pub huge_group: usize,
-    /// Adds a chain of nested groups and a chain of folders, each this deep.
-    pub chain: usize,
-    /// Adds a few users and items that hold one mistake for each kind of finding.
-    pub mistakes: bool,
-}
+pub use recipe::Company;
+use words::{group, numbered, pick};
 
 /// 2026-03-02, the company's `today`.
 const TODAY: Timestamp = Timestamp::constant(1_772_409_600, 0);
@@ -122,20 +108,6 @@ fn share(doc: &mut Doc, home: &Folder, staff: &Staff, owner: usize, rng: &mut Rn
         _ => (Inherit::Replace, vec![staff.grant_to(owner), colleague]),
     };
     (doc.access.inherit, doc.access.allow) = (inherit, Some(allow));
-}
-
-/// Padded, so that id order is number order.
-fn numbered(prefix: &str, index: usize, total: usize) -> Name {
-    let width = total.max(1).ilog10() as usize + 1;
-    smol_str::format_smolstr!("{prefix}{:0width$}", index + 1)
-}
-
-fn group(id: &str) -> Grant {
-    Principal::Group(id.into()).into()
-}
-
-fn pick<'a, T>(choices: &'a [T], rng: &mut Rng) -> &'a T {
-    &choices[rng.usize(0..choices.len())]
 }
 
 fn days_from_today(days: i64) -> Timestamp {

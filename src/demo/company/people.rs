@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use smol_str::format_smolstr;
 
-use super::words::{self, DEPARTMENTS};
-use super::{Company, numbered, pick};
+use super::Company;
+use super::words::{self, DEPARTMENTS, numbered, pick};
 use crate::model::{Grant, Group, Name, Principal, User, UserKind};
 
 pub const REGIONS: [&str; 3] = ["amer", "emea", "apac"];

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use fastrand::Rng;
 use smol_str::format_smolstr;
 
-use super::pick;
-use crate::model::Name;
+use crate::model::{Grant, Name, Principal};
 
 pub struct Department {
     pub id: &'static str,
@@ -166,4 +165,18 @@ fn jargon(rank: usize) -> Name {
 
 fn capitalised(word: &str) -> String {
     word[..1].to_uppercase() + &word[1..]
+}
+
+/// Padded, so that id order is number order.
+pub fn numbered(prefix: &str, index: usize, total: usize) -> Name {
+    let width = total.max(1).ilog10() as usize + 1;
+    smol_str::format_smolstr!("{prefix}{:0width$}", index + 1)
+}
+
+pub fn group(id: &str) -> Grant {
+    Principal::Group(id.into()).into()
+}
+
+pub fn pick<'a, T>(choices: &'a [T], rng: &mut Rng) -> &'a T {
+    &choices[rng.usize(0..choices.len())]
 }

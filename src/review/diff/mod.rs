@@ -16,7 +16,7 @@ pub use listing::Listing;
 pub use pairing::{Pair, Shift, TwinSweep};
 
 use crate::access::{LANES, RuleSetIx, each_lane};
-use crate::model::{ItemIx, Name, UserIx};
+use crate::model::{Conclusion, ItemIx, Name, UserIx};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -140,6 +140,11 @@ impl Diff {
     }
 
     /// `12 cells gained and 3 lost, across 4 people and 5 items`.
+    /// Two empty knowledge bases are known to be the same, so it is the sides that count as examined.
+    pub fn conclusion(&self) -> Conclusion {
+        Conclusion::of(self.total.sum() > 0, self.sides.len(), None)
+    }
+
     pub fn summary(&self) -> String {
         if self.total.sum() == 0 {
             return "Nobody gains or loses anything".into();

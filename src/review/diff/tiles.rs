@@ -7,20 +7,20 @@ use rustc_hash::FxHashMap;
 use super::pairing::{self, Pair, TwinSweep};
 use super::{Counts, Diff};
 use crate::access::{LANES, each_lane};
-use crate::matrix::{Arrangement, Bands, Raster};
+use crate::matrix::{Bands, Raster, Sheet};
 use crate::support::{Cancelled, Progress};
 
 impl Diff {
-    /// The changes in each tile that has any, by row and column. `arrangement` is of the new side.
+    /// The changes in each tile that has any, by row and column. `sheet` is of the new side.
     pub fn tiles(
         &self,
-        arrangement: &Arrangement,
+        sheet: &Sheet,
         raster: &Raster,
         progress: &Progress,
     ) -> Result<FxHashMap<(usize, usize), Counts>, Cancelled> {
-        let users = placed(&self.users, &arrangement.rows, &raster.rows);
+        let users = placed(&self.users, &sheet.rows, &raster.rows);
         let mut columns = FxHashMap::default();
-        for (item, column) in placed(&self.items, &arrangement.columns, &raster.columns) {
+        for (item, column) in placed(&self.items, &sheet.columns, &raster.columns) {
             *columns.entry((pairing::rule_sets(&self.sides, item), column)).or_insert(0) += 1;
         }
         progress.begin("Marking changes", users.len())?;

@@ -10,7 +10,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::diff::Diff;
-use crate::model::{Doc, Item, ItemIx, KnowledgeBase, Name, Origin, Rule};
+use crate::model::{Conclusion, Doc, Doubt, Item, ItemIx, KnowledgeBase, Name, Origin, Rule};
 use crate::sources::readers::index::{Dump, read_dump};
 use crate::sources::{Files, ReadError};
 use crate::support::shingles::is_drawn_from;
@@ -165,13 +165,11 @@ impl Drift {
         self.differences.truncate(most);
     }
 
-    pub fn has_drifted(&self) -> bool {
-        self.totals.iter().any(|(&kind, &total)| kind != DriftKind::Unknown && total > 0)
-    }
-
-    /// Whether finding no drift would mean that there is none.
-    pub fn is_conclusive(&self) -> bool {
-        self.complete && self.entries > 0 && self.totals[&DriftKind::Unknown] == 0
+    pub fn conclusion(&self) -> Conclusion {
+        let found =
+            self.totals.iter().any(|(&kind, &total)| kind != DriftKind::Unknown && total > 0);
+        let is_partial = !self.complete || self.totals[&DriftKind::Unknown] > 0;
+        Conclusion::of(found, self.entries, is_partial.then_some(Doubt::Incomplete))
     }
 
     pub fn summary(&self) -> String {

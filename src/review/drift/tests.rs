@@ -36,7 +36,7 @@ fn an_index_that_says_the_same_in_other_words_has_not_drifted() {
     let drift =
         drift(&[record("1", "pay", &["ana@kestrel.example"]), record("2", "guide", &["Staff"])]);
     assert_eq!(found(&drift), [""; 0]);
-    assert!(!drift.has_drifted() && drift.is_conclusive());
+    assert!(matches!(drift.conclusion(), Conclusion::Clear(_)));
 }
 
 #[test]
@@ -71,5 +71,5 @@ fn a_record_that_does_not_say_who_gets_it_is_never_a_pass() {
     silent["metadata"].as_object_mut().unwrap().remove("groups");
     let drift = drift(&[silent, record("2", "guide", &["staff"])]);
     assert_eq!(found(&drift), ["unknown pay"]);
-    assert!(!drift.is_conclusive());
+    assert_eq!(drift.conclusion(), Conclusion::CouldNotTell(Doubt::Incomplete));
 }

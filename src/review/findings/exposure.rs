@@ -39,8 +39,7 @@ pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
     let (mut findings, mut reported) = (Vec::new(), FxHashSet::default());
     for way in [Way::Public, Way::CompanyWide, Way::Outsiders, Way::ByLink] {
         let causes = way.causes(survey, &sensitive);
-        let cells = |it: &Exposed| Vec::from_iter(it.items.iter().map(|&item| (item, way.who())));
-        let reaches = survey.reach(causes.values().map(cells))?;
+        let reaches = survey.reach(causes.values().map(|it| (&it.items, way.who())))?;
         for ((key, exposed), reach) in causes.into_iter().zip(reaches) {
             reported.extend(exposed.culprits.values().filter_map(|it| Some(it.holder.doc()?.0)));
             findings.push(way.finding(key, exposed, reach, survey));
@@ -216,10 +215,8 @@ fn wider_than_folders(
         items.push(item);
         docs.push(wider);
     }
-    let cells = |(&folder, (items, _)): (&DocIx, &(Vec<ItemIx>, _))| {
-        Vec::from_iter(items.iter().map(|&it| (it, Who::ReadersOutside(policy.granted(folder)))))
-    };
-    let reaches = survey.reach(causes.iter().map(cells))?;
+    let outside = |&folder: &DocIx| Who::ReadersOutside(policy.granted(folder));
+    let reaches = survey.reach(causes.iter().map(|(folder, it)| (&it.0, outside(folder))))?;
     let finding = |((folder, (items, mut docs)), reach): ((DocIx, (Vec<_>, Vec<_>)), Reach)| {
         docs.sort_unstable();
         docs.dedup();

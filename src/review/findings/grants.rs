@@ -26,7 +26,7 @@ pub struct Culprit<'a> {
 }
 
 /// A principal, as a grant or a deny names it.
-pub struct Entry<'a> {
+pub struct Mention<'a> {
     pub who: &'a Principal,
     pub holder: Holder<'a>,
     pub origin: &'a Origin,
@@ -64,10 +64,10 @@ pub fn culprits<'a>(
 }
 
 /// Visits every principal of every grant and deny.
-pub fn each_entry<'a>(kb: &'a KnowledgeBase, mut visit: impl FnMut(Entry<'a>)) {
+pub fn each_mention<'a>(kb: &'a KnowledgeBase, mut visit: impl FnMut(Mention<'a>)) {
     let docs = (0..).zip(&kb.docs).map(|(at, doc)| Holder::Doc(DocIx(at), doc));
     for holder in docs.chain(kb.rules.iter().map(Holder::Rule)) {
-        let of_grant = |grant: &'a Grant, excludes| Entry {
+        let of_grant = |grant: &'a Grant, excludes| Mention {
             who: &grant.who,
             holder,
             origin: grant.origin.or(holder.origin()),
@@ -80,7 +80,13 @@ pub fn each_entry<'a>(kb: &'a KnowledgeBase, mut visit: impl FnMut(Entry<'a>)) {
                 doc.access.allow.iter().flatten().for_each(|grant| visit(of_grant(grant, false)));
                 for deny in &doc.access.deny {
                     let origin = deny.origin.or(&doc.origin);
-                    visit(Entry { who: &deny.who, holder, origin, excludes: true, public: false });
+                    visit(Mention {
+                        who: &deny.who,
+                        holder,
+                        origin,
+                        excludes: true,
+                        public: false,
+                    });
                 }
                 doc.access.rule.as_deref()
             }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::grants::{self, Entry};
+use super::grants::{self, Mention};
 use super::survey::{Reach, Survey, Who, quoted};
 use super::{Draft, Finding, Kind, Level};
 use crate::access::Verdict;
@@ -63,9 +63,7 @@ fn unreadable_items(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
             causes.entry((kind, source)).or_default().push(item);
         }
     }
-    let unknown =
-        |items: &Vec<ItemIx>| Vec::from_iter(items.iter().map(|&it| (it, Who::With(Unresolved))));
-    let reaches = survey.reach(causes.values().map(unknown))?;
+    let reaches = survey.reach(causes.values().map(|items| (items, Who::With(Unresolved))))?;
     let findings = causes.into_iter().zip(reaches).map(|(((kind, source), items), reach)| {
         let place = source.map(|source| format!(" in {source}")).unwrap_or_default();
         let what = survey.name_sensitive(&items) + &place;
@@ -125,9 +123,9 @@ fn users_in_error(survey: &Survey) -> Option<Finding> {
 
 /// Grants and denies that name nobody, or only someone who has left.
 fn idle_entries(survey: &Survey) -> Vec<Finding> {
-    let mut causes: BTreeMap<(Kind, Option<&Principal>), Vec<Entry>> = BTreeMap::new();
+    let mut causes: BTreeMap<(Kind, Option<&Principal>), Vec<Mention>> = BTreeMap::new();
     let mut heads = FxHashMap::default();
-    grants::each_entry(survey.kb, |entry| {
+    grants::each_mention(survey.kb, |entry| {
         let heads = *heads.entry(entry.who).or_insert_with(|| survey.headcount(entry.who));
         let cause = match (heads.at_most, heads.active, entry.excludes) {
             (0, _, true) => (Kind::DeadDeny, Some(entry.who)),
@@ -148,7 +146,7 @@ fn idle_entries(survey: &Survey) -> Vec<Finding> {
 fn idle_finding(
     kind: Kind,
     who: Option<&Principal>,
-    entries: &[Entry],
+    entries: &[Mention],
     survey: &Survey,
 ) -> Finding {
     let named = BTreeSet::from_iter(entries.iter().map(|entry| entry.who));

@@ -92,12 +92,8 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
             copies.entry(source).or_default().push(copy);
         }
     }
-    let cells = |(&source, copies): (&ItemIx, &Vec<ItemIx>)| {
-        Vec::from_iter(
-            copies.iter().map(|&it| (it, Who::ReadersBeyond(survey.policy.rule_set(source)))),
-        )
-    };
-    let reaches = survey.reach(copies.iter().map(cells))?;
+    let beyond = |&source: &ItemIx| Who::ReadersBeyond(survey.policy.rule_set(source));
+    let reaches = survey.reach(copies.iter().map(|(source, items)| (items, beyond(source))))?;
     let findings = copies.into_iter().zip(reaches).map(|((source, mut items), reach)| {
         let message = format!(
             "A passage of {} is repeated in {}, where {} can read it.",
@@ -124,7 +120,7 @@ fn addressing_ai(survey: &Survey, read: &[ItemIx]) -> Result<Option<Finding>, Ca
     let is_suspect = |&item: &ItemIx| ADDRESSES_AI.is_match(kb.item(item).text());
     let items: Vec<_> = read.par_iter().copied().filter(is_suspect).collect();
     let Some(&first) = items.first() else { return Ok(None) };
-    let reach = survey.reach([items.iter().map(|&item| (item, Who::With(Verdict::Visible)))])?[0];
+    let reach = survey.reach([(&items, Who::With(Verdict::Visible))])?[0];
     let message = format!(
         "Text in {} seems to address an AI (a heuristic), and can reach the answers of {}.",
         survey.name_items(&items),
@@ -169,10 +165,7 @@ fn mismatched_chunks(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
             by_field.entry(field).or_default().push(item);
         }
     }
-    let cells = |items: &Vec<ItemIx>| {
-        Vec::from_iter(items.iter().map(|&it| (it, Who::With(Verdict::Visible))))
-    };
-    let reaches = survey.reach(by_field.values().map(cells))?;
+    let reaches = survey.reach(by_field.values().map(|it| (it, Who::With(Verdict::Visible))))?;
     let findings = by_field.into_iter().zip(reaches).map(|((field, items), reach)| {
         let first = kb.item(items[0]);
         let which = match items.len() {

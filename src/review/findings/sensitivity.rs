@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::Level;
 use crate::access::Policy;
 use crate::model::{DocIx, Item, ItemIx, Name, Origin, Problem};
-use crate::review::settings_file;
+use crate::support::versioned::{self, Versioned};
 use crate::support::{Cancelled, Progress, atomic};
 
 pub struct Sensitivity {
@@ -50,6 +50,20 @@ struct File {
 #[derive(Clone)]
 struct Patterns(RegexSet, Vec<usize>);
 
+#[derive(Debug, thiserror::Error)]
+enum BadPattern {
+    #[error("rule {0:?}: {1}")]
+    Invalid(Name, regex::Error),
+    #[error(r"rule {0:?}: in JSON, write \\b for a word boundary")]
+    Backspace(Name),
+    #[error(transparent)]
+    TooLarge(#[from] regex::Error),
+}
+
+impl Versioned for File {
+    const FORMAT: u32 = 1;
+}
+
 impl Sensitivity {
     const DEFAULTS: &str = include_str!("sensitivity.json");
 
@@ -65,12 +79,12 @@ impl Sensitivity {
     pub fn load(path: Option<&Path>) -> Result<Self, Problem> {
         let origin = path.map(|path| Origin::whole(path.display().to_string())).unwrap_or_default();
         let File { mut rules, .. } = match path {
-            Some(path) => settings_file::read(path)?,
-            None => settings_file::parse(Self::DEFAULTS, Origin::default())?,
+            Some(path) => versioned::read(path)?,
+            None => versioned::parse(Self::DEFAULTS).expect("the default rules are valid"),
         };
         rules.sort_by_key(|rule| std::cmp::Reverse(rule.level));
         let patterns = |field: fn(&Rule) -> &Option<String>| {
-            Patterns::new(&rules, field).map_err(|message| origin.error(message))
+            Patterns::new(&rules, field).map_err(|error| origin.error(error.to_string()))
         };
         Ok(Self {
             folder: patterns(|rule| &rule.folder)?,
@@ -121,22 +135,19 @@ impl Sensitivity {
 }
 
 impl Patterns {
-    fn new(rules: &[Rule], field: fn(&Rule) -> &Option<String>) -> Result<Self, String> {
+    fn new(rules: &[Rule], field: fn(&Rule) -> &Option<String>) -> Result<Self, BadPattern> {
         let (mut patterns, mut owners) = (Vec::new(), Vec::new());
         for (at, rule) in rules.iter().enumerate() {
             let Some(pattern) = field(rule) else { continue };
-            Regex::new(pattern).map_err(|error| format!("rule {:?}: {error}", rule.name))?;
+            Regex::new(pattern).map_err(|error| BadPattern::Invalid(rule.name.clone(), error))?;
             if pattern.contains('\u{8}') {
-                return Err(format!(
-                    r"rule {:?}: in JSON, write \\b for a word boundary",
-                    rule.name
-                ));
+                return Err(BadPattern::Backspace(rule.name.clone()));
             }
             patterns.push(with_ascii_boundaries(pattern)?);
             owners.push(at);
         }
         let set = RegexSetBuilder::new(patterns).case_insensitive(true).build();
-        Ok(Self(set.map_err(|error| error.to_string())?, owners))
+        Ok(Self(set?, owners))
     }
 
     fn first(&self, text: &str) -> Option<usize> {
@@ -148,11 +159,11 @@ impl Patterns {
 }
 
 /// A Unicode `\b` makes the search many times slower on text that is not ASCII.
-fn with_ascii_boundaries(pattern: &str) -> Result<String, String> {
+fn with_ascii_boundaries(pattern: &str) -> Result<String, regex::Error> {
     if !pattern.is_ascii() {
         return Ok(pattern.into());
     }
-    let escape = Regex::new(r"\\b\{|\\.").map_err(|error| error.to_string())?;
+    let escape = Regex::new(r"\\b\{|\\.")?;
     let narrow =
         |found: &Captures| if &found[0] == r"\b" { r"(?-u:\b)" } else { &found[0] }.to_owned();
     Ok(escape.replace_all(pattern, narrow).into_owned())

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Baseline, Decisions, Review, Sensitivity};
-use crate::review::settings_file::beside;
+use super::{Decisions, Review, Sensitivity};
+use crate::model::Problem;
 use crate::sources::ReadError;
-use crate::support::Progress;
+use crate::support::{Progress, versioned};
 use crate::view::World;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -31,7 +31,8 @@ impl Setup {
     pub fn run(&self, world: &World, progress: &Progress) -> Result<Review, ReadError> {
         let sensitivity = Sensitivity::load(self.sensitivity.as_deref())?;
         let decisions = self.decisions.as_deref().map(Decisions::load).transpose()?;
-        let baseline = self.baseline.as_deref().map(Baseline::load).transpose()?;
+        let baseline =
+            self.baseline.as_deref().map(versioned::read).transpose().map_err(Problem::from)?;
         let mut review = Review::new(world, &sensitivity, progress)?;
         if let Some(baseline) = baseline {
             review.compare_with(baseline);
@@ -41,4 +42,13 @@ impl Setup {
         }
         Ok(review)
     }
+}
+
+/// `kb.decisions.json` for the knowledge base `kb`: beside it, because its own files never change.
+pub fn beside(kb: &Path, what: &str) -> PathBuf {
+    let kb =
+        if kb.file_name().is_some() { kb.into() } else { kb.canonicalize().unwrap_or_default() };
+    let mut name = kb.file_name().unwrap_or_default().to_owned();
+    name.push(format!(".{what}.json"));
+    kb.with_file_name(name)
 }

@@ -138,33 +138,32 @@ impl<'a> Survey<'a> {
     }
 
     /// For each set of items, how many different people are `Who` of any of them.
-    pub fn reach<I: IntoIterator<Item = (ItemIx, Who)>>(
+    pub fn reach<'s>(
         &self,
-        sets: impl IntoIterator<Item = I>,
+        sets: impl IntoIterator<Item = (&'s Vec<ItemIx>, Who)>,
     ) -> Result<Vec<Reach>, Cancelled> {
-        let distinct = |set: I| {
-            let mut seen = rustc_hash::FxHashSet::default();
-            let keyed = set.into_iter().map(|(item, who)| (self.policy.rule_set(item), who, item));
-            keyed.filter(|&(rule_set, who, _)| seen.insert((rule_set, who))).collect::<Vec<_>>()
-        };
-        let sets: Vec<_> = sets.into_iter().map(distinct).collect();
         let (mut rule_sets, mut audiences) = (Vec::new(), Vec::new());
-        for &(rule_set, who, _) in sets.iter().flatten() {
-            rule_sets.push(rule_set);
+        let distinct = |(items, who): (&Vec<ItemIx>, Who)| {
+            let mut seen = rustc_hash::FxHashSet::default();
+            let keyed = items.iter().map(|&item| (self.policy.rule_set(item), item));
+            let set: Vec<_> = keyed.filter(|&(rule_set, _)| seen.insert(rule_set)).collect();
+            rule_sets.extend(set.iter().map(|&(rule_set, _)| rule_set));
             match who {
                 Who::ReadersBeyond(other) => rule_sets.push(other),
                 Who::ReadersOutside(audience) => audiences.push(audience),
                 Who::With(_) | Who::Outsiders => {}
             }
-        }
+            (set, who)
+        };
+        let sets: Vec<_> = sets.into_iter().map(distinct).collect();
         let start = || vec![Reach::default(); sets.len()];
         let sweep = self.policy.sweep_over(rule_sets, audiences, self.now);
         let shares = sweep.fold_everyone(self.progress, start, |reaches, sweep| {
             let outsiders = lanes(self.kb, sweep, is_outsider);
-            for (set, reach) in sets.iter().zip(reaches) {
+            for ((set, who), reach) in sets.iter().zip(reaches) {
                 let mut reached = 0;
-                for &(rule_set, who, item) in set {
-                    reached |= match who {
+                for &(rule_set, item) in set {
+                    reached |= match *who {
                         Who::With(verdict) => sweep.verdicts(rule_set)[verdict as usize],
                         Who::Outsiders => sweep.visible(rule_set) & outsiders,
                         Who::ReadersBeyond(other) => {

@@ -5,7 +5,7 @@ use super::*;
 use crate::access::Verdict;
 use crate::access::worlds::world;
 use crate::demo::Company;
-use crate::model::Principal;
+use crate::model::{Edit, Name, Principal};
 use crate::testing::{compile, now, seeded, snapshot, time};
 use crate::view::Snapshot;
 
@@ -186,7 +186,7 @@ fn a_decision_holds_until_its_date_or_until_the_audience_grows() {
     let finding = &review(&before).findings[0];
     let decide =
         |until| Decision::new(finding, ["Ana", "Pay is open here", until], time("2026-03-02"));
-    assert!(decide("2026-03-01").unwrap_err().contains("has passed"));
+    assert!(decide("2026-03-01").unwrap_err().to_string().contains("has passed"));
     Decisions::record(&path, decide("2026-06-30").unwrap()).unwrap();
     let status = |snapshot: &Snapshot, now| {
         let setup = Setup { decisions: Some(path.clone()), ..Setup::default() };

@@ -13,16 +13,17 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub use markdown::{diff_markdown, review_markdown};
+pub use owners::write_for_owners;
 pub use sarif::sarif;
 
+use super::Refusal;
 use super::findings::{Review, Setup};
-use super::settings_file;
 use crate::lab::{Pipeline, probe};
-use crate::matrix::{Layout, Picture};
-use crate::model::{Name, Problem};
+use crate::matrix::Picture;
+use crate::model::{Name, Problem, time};
 use crate::sources::{File, Files, ReadError};
 use crate::support::hash;
-use crate::support::{Progress, atomic};
+use crate::support::{Progress, atomic, versioned};
 use crate::view::World;
 use aliases::Aliases;
 use probe_run::ProbeRun;
@@ -58,9 +59,9 @@ pub struct Report {
 /// A file that the review rests on.
 struct Input {
     name: Name,
-    bytes: u64,
+    size: indicatif::DecimalBytes,
     /// The nearest that an export comes to stating its date.
-    modified: Option<jiff::Timestamp>,
+    modified: Option<jiff::civil::Date>,
     sha256: String,
 }
 
@@ -73,11 +74,11 @@ impl Report {
         options: Options,
         progress: &Progress,
     ) -> Result<Self, ReadError> {
-        let saved = options.probe_results.iter().map(|path| settings_file::read(path));
+        let saved =
+            options.probe_results.iter().map(|path| versioned::read(path).map_err(Problem::from));
         let mut probes = saved.collect::<Result<Vec<_>, _>>()?;
         let review = setup.run(&world, progress)?;
-        let picture = Picture::new(&world, &Layout::suited_to(&world.snapshot), progress)?;
-        let world = World::new(world.snapshot.clone(), world.now);
+        let picture = Picture::new(&world, progress)?;
         let plan = probe::Plan::written(&world, PROBE_DEPTH);
         let own = plan.run(&mut Pipeline::safe(&world), probe::Trace::Off, progress)?;
         probes.push(ProbeRun::of(&own)?);
@@ -97,19 +98,13 @@ impl Report {
         Ok(Self { world, review, setup, picture, probes, inputs, options, aliases })
     }
 
-    /// Writes what the extension asks for: `.html`, `.png` or `.svg`.
-    pub fn save(&self, path: &Path) -> io::Result<()> {
-        let content = match Form::of(path)? {
+    pub fn save(&self, path: &Path, form: Form) -> io::Result<()> {
+        let content = match form {
             Form::Html => self.html()?.into_bytes(),
             Form::Png => self.picture.png()?,
             Form::Svg => self.svg()?.into_bytes(),
         };
         atomic::write_file(path, |out: &mut dyn Write| out.write_all(&content))
-    }
-
-    /// Writes one CSV for each owner of an item in an open finding. Returns their paths.
-    pub fn save_for_owners(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        owners::write(self, folder)
     }
 
     fn svg(&self) -> io::Result<String> {
@@ -130,15 +125,12 @@ pub enum Form {
 }
 
 impl Form {
-    pub fn of(path: &Path) -> io::Result<Self> {
+    pub fn of(path: &Path) -> Result<Self, Refusal> {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "html" | "htm" => Ok(Self::Html),
             "png" => Ok(Self::Png),
             "svg" => Ok(Self::Svg),
-            _ => Err(io::Error::other(format!(
-                "end the name {} in .html, .png or .svg",
-                path.display()
-            ))),
+            _ => Err(Refusal::UnknownForm(path.into())),
         }
     }
 }
@@ -150,8 +142,8 @@ impl Input {
         let modified = file.path().and_then(|path| path.metadata().ok()?.modified().ok());
         Ok(Self {
             name: file.name.as_ref().into(),
-            bytes: file.size(),
-            modified: modified.and_then(|time| time.try_into().ok()),
+            size: indicatif::DecimalBytes(file.size()),
+            modified: modified.and_then(|time| time.try_into().ok()).map(time::date_of),
             sha256: digest,
         })
     }

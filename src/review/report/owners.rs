@@ -16,7 +16,8 @@ const HEADER: [&str; 9] =
     ["owner", "item", "title", "url", "severity", "kind", "finding", "message", "fix"];
 const LONGEST_NAME: usize = 80;
 
-pub fn write(report: &Report, folder: &Path) -> io::Result<Vec<PathBuf>> {
+/// Returns the paths of the lists.
+pub fn write_for_owners(report: &Report, folder: &Path) -> io::Result<Vec<PathBuf>> {
     let (kb, policy) = (report.world.snapshot.kb(), report.world.snapshot.policy());
     let owners = policy.fold_down(|doc, above: Option<&Option<_>>| {
         kb.doc(doc).content.owner.as_ref().or(above.copied().flatten())

@@ -7,6 +7,7 @@ use crate::lab::generate::Coverage;
 use crate::lab::probe::{self, Finding, Totals};
 use crate::model::{Name, Origin, Problem};
 use crate::support::text::some_of;
+use crate::support::versioned::Versioned;
 
 const LISTED_ITEMS: usize = 5;
 
@@ -16,20 +17,24 @@ pub struct ProbeRun {
     pub totals: Totals,
     coverage: Option<Coverage>,
     notes: Vec<String>,
-    probes: Vec<Outcome>,
-    injections: Vec<Outcome>,
-    scenarios: Vec<Outcome>,
+    probes: Vec<SavedProbe>,
+    injections: Vec<SavedProbe>,
+    scenarios: Vec<SavedProbe>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Outcome {
+pub struct SavedProbe {
     pub id: Name,
     pub status: Status,
     leaked: Vec<Name>,
     missing: Vec<Name>,
     failures: Vec<Finding>,
     error: Option<String>,
+}
+
+impl Versioned for ProbeRun {
+    const FORMAT: u32 = 1;
 }
 
 impl ProbeRun {
@@ -48,16 +53,16 @@ impl ProbeRun {
     }
 
     /// Failures, worst first, and then errors.
-    pub fn not_passed(&self) -> Vec<&Outcome> {
+    pub fn not_passed(&self) -> Vec<&SavedProbe> {
         let all = self.probes.iter().chain(&self.injections).chain(&self.scenarios);
-        let mut outcomes: Vec<_> = all.filter(|it| it.status != Status::Pass).collect();
-        outcomes
+        let mut probes: Vec<_> = all.filter(|it| it.status != Status::Pass).collect();
+        probes
             .sort_by_key(|it| (it.status == Status::Error, it.failures.first().map(|it| it.kind)));
-        outcomes
+        probes
     }
 }
 
-impl Outcome {
+impl SavedProbe {
     /// A failure's own message may quote what leaked, so without text only kinds and ids are told.
     pub fn detail(&self, with_text: bool) -> String {
         let mut parts = Vec::from_iter(self.error.clone());

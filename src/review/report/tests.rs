@@ -30,14 +30,14 @@ fn owners(report: &Report) -> Vec<(String, String)> {
         let name = path.strip_prefix(folder.path()).unwrap().display().to_string();
         (name, std::fs::read_to_string(path).unwrap())
     };
-    report.save_for_owners(folder.path()).unwrap().into_iter().map(read).collect()
+    write_for_owners(report, folder.path()).unwrap().into_iter().map(read).collect()
 }
 
 #[test]
 fn titles_stay_text_in_every_format() {
     let report = report(Options::default());
     let html = report.html().unwrap();
-    assert!(html.contains("&lt;script&gt;alert(1)") && html.contains("&lt;b&gt;Kestrel"));
+    assert!(html.contains("&#60;script&#62;alert(1)") && html.contains("&#60;b&#62;Kestrel"));
     assert!(!html.contains("<script") && !html.contains("<i>"));
     let svg = report.svg().unwrap();
     let mut reader = quick_xml::Reader::from_str(&svg);

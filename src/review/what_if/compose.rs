@@ -1,6 +1,6 @@
 //! An edit from a verb and up to two typed words, as a form gives them.
 
-use super::patch::Step;
+use super::patch::{Step, StepError};
 use crate::access::Policy;
 use crate::model::{Edit, Name, Principal, caseless, name};
 use crate::support::text::some_of;
@@ -58,12 +58,12 @@ impl Verb {
     }
 
     /// Whether the names exist is for the knowledge base to say, when the edit is applied.
-    pub fn edit(self, [first, second]: [&str; 2], policy: &Policy) -> Result<Edit, String> {
+    pub fn edit(self, [first, second]: [&str; 2], policy: &Policy) -> Result<Edit, StepError> {
         let mut slots = self.slots().iter().zip([first, second]);
         if let Some((slot, _)) =
             slots.find(|(slot, it)| it.trim().is_empty() && **slot != Slot::Date)
         {
-            return Err(format!("Fill in: {}.", slot.label().to_lowercase()));
+            return Err(StepError::Blank(slot.label()));
         }
         let mut step = Step([("do".into(), self.form().2.into())].into());
         for (slot, typed) in self.slots().iter().zip([first, second]) {
@@ -77,7 +77,7 @@ impl Verb {
             };
             step.0.insert(key.into(), value.into());
         }
-        step.edit().map_err(|error| error.to_string())
+        step.edit()
     }
 
     fn form(self) -> (&'static str, &'static [Slot], &'static str) {
@@ -101,7 +101,7 @@ impl Verb {
 
 impl Slot {
     /// The id that was typed, or that of the one record with that title or name.
-    fn id(self, typed: &str, policy: &Policy) -> Result<Name, String> {
+    fn id(self, typed: &str, policy: &Policy) -> Result<Name, StepError> {
         let (kb, typed) = (policy.kb(), name(typed));
         let docs = kb.docs.iter().map(|doc| (&doc.id, doc.label()));
         let users = kb.users.iter().map(|user| (&user.id, user.label()));
@@ -120,9 +120,7 @@ impl Slot {
         match &fitting.map(|(id, _)| id).collect::<Vec<_>>()[..] {
             [] => Ok(typed),
             [only] => Ok((*only).clone()),
-            ids => {
-                Err(format!("{typed:?} is the name of {}; type one of those ids.", some_of(ids, 4)))
-            }
+            ids => Err(StepError::Ambiguous { typed, ids: some_of(ids, 4) }),
         }
     }
 

@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Edit, EditFields, Origin, Problem};
-use crate::review::settings_file::{self, FORMAT};
+use crate::model::{Edit, EditFields, Name, Origin, Problem};
 use crate::sources::{parse_expiry, parse_time};
+use crate::support::versioned::{self, Versioned};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,6 +33,14 @@ pub enum StepError {
     Verb(String),
     #[error("{0}")]
     Date(String),
+    #[error("Fill in: {}.", .0.to_lowercase())]
+    Blank(&'static str),
+    #[error("{typed:?} is the name of {ids}; type one of those ids.")]
+    Ambiguous { typed: Name, ids: String },
+}
+
+impl Versioned for Patch {
+    const FORMAT: u32 = 1;
 }
 
 pub fn write(path: &Path, edits: &[Edit]) -> io::Result<()> {
@@ -42,11 +50,11 @@ pub fn write(path: &Path, edits: &[Edit]) -> io::Result<()> {
         edit.written().map(Step).ok_or_else(refusal)
     };
     let edits = edits.iter().map(step).collect::<io::Result<_>>()?;
-    settings_file::write(path, &Patch { format: FORMAT, edits })
+    versioned::write(path, &Patch { format: Patch::FORMAT, edits })
 }
 
 pub fn read(path: &Path) -> Result<Vec<Edit>, Problem> {
-    let patch: Patch = settings_file::read(path)?;
+    let patch: Patch = versioned::read(path)?;
     let edits = patch.edits.iter().map(Step::edit).collect::<Result<_, _>>();
     edits.map_err(|cause| Origin::whole(path.display().to_string()).error(cause.to_string()))
 }

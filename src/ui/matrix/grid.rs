@@ -1,6 +1,5 @@
 //! The grid as one widget: it lays out the headers and cells, and answers the mouse and the keys.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use egui::{
@@ -11,30 +10,28 @@ use egui::{
 use super::cells::{self, LEGIBLE, SMALLEST_MARK};
 use super::headers::{self, Marked};
 use super::navigator::{self, BAR};
-use super::picture::Picture;
-use super::sheet::Sheet;
+use super::picture::{Easel, Picture};
 use super::viewport::{COMFORTABLE, Viewport};
+use crate::matrix::Sheet;
 use crate::matrix::{ColumnGrouping, RowGrouping};
 use crate::model::{ItemIx, UserIx};
-use crate::review::diff::Diff;
 use crate::support::text::plain_line;
 use crate::ui::command::{Cells, Command};
 use crate::ui::context::{Inspector, Viewpoint};
-use crate::ui::job::{ByAddress, Job};
+use crate::ui::job::ByAddress;
 use crate::ui::theme::tokens;
 use crate::ui::widgets;
+use crate::workspace::matrix::Rasterise;
 
 const ROW_NAMES: f32 = 148.0;
 const ZOOM_STEP: f32 = 1.6;
 
-type PictureKey = (ByAddress<Sheet>, Option<ByAddress<Diff>>, [Range<usize>; 2]);
-
 #[derive(Default)]
 pub struct Grid {
     pub viewport: Viewport,
-    whole: Job<PictureKey, Arc<Picture>>,
+    whole: Easel,
     /// The part in sight, when the whole is too coarse for the zoom or not yet drawn.
-    part: Job<PictureKey, Arc<Picture>>,
+    part: Easel,
     /// The chosen column and row.
     cursor: [Option<usize>; 2],
     /// What the cursor was last put on.
@@ -120,7 +117,7 @@ impl Grid {
         } else if pictures.is_empty() {
             widgets::ready(
                 &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0))),
-                self.whole.status(),
+                self.whole.tiles.status(),
             );
         }
         drill
@@ -137,7 +134,7 @@ impl Grid {
         let is_new = before.as_ref().is_none_or(|(before, ..)| *before != current.0);
         let (viewer, selected) =
             before.map_or((None, None), |(_, viewer, selected)| (viewer, selected));
-        let (rows, columns) = (&sheet.arrangement.rows, &sheet.arrangement.columns);
+        let (rows, columns) = (&sheet.rows, &sheet.columns);
         // Bands may overlap, so the cursor stays if it is already on one that fits.
         if is_new || selected != cx.selected {
             let kept = self.cursor[0].filter(|&at| {
@@ -177,16 +174,9 @@ impl Grid {
         cx: &Inspector,
         sheet: &Arc<Sheet>,
     ) -> (Option<Arc<Picture>>, Option<Arc<Picture>>) {
-        let diff = cx.diff.filter(|_| (sheet.snapshot.generation(), sheet.now) == cx.key());
-        let request = |job: &mut Job<PictureKey, Arc<Picture>>, bands: [Range<usize>; 2]| {
-            let key = (ByAddress(sheet.clone()), diff.cloned().map(ByAddress), bands.clone());
-            let (for_sheet, diff) = (sheet.clone(), diff.cloned());
-            job.run(ui.ctx(), key, move |progress| {
-                Picture::of(&for_sheet, bands, diff.as_deref(), progress).map(Arc::new)
-            });
-            job.last()
-                .filter(|(key, _)| Arc::ptr_eq(&key.0.0, sheet))
-                .map(|(_, picture)| picture.clone())
+        let diff = cx.diff.filter(|_| sheet.world == cx.world());
+        let request = |easel: &mut Easel, bands| {
+            easel.ask(ui.ctx(), Rasterise { sheet: sheet.clone(), bands, diff: diff.cloned() })
         };
         let (whole, cell) = (request(&mut self.whole, sheet.whole()), self.viewport.cell());
         let is_fine = |picture: &Arc<Picture>| {
@@ -410,8 +400,8 @@ fn describe(
 
 /// The members of these bands, if there is more than one to open up.
 fn members_of(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet) -> Option<Cells> {
-    let items = bands[0].map(|column| sheet.arrangement.columns.members(column).to_vec());
-    let users = bands[1].map(|row| sheet.arrangement.rows.members(row).to_vec());
+    let items = bands[0].map(|column| sheet.columns.members(column).to_vec());
+    let users = bands[1].map(|row| sheet.rows.members(row).to_vec());
     let has_several = items.as_ref().is_some_and(|items| items.len() > 1)
         || users.as_ref().is_some_and(|users| users.len() > 1);
     has_several.then(|| Cells { label: name(bands, cx, sheet), users, items })

@@ -8,8 +8,9 @@ use egui::{
     Align2, FontId, Pos2, Rect, Role, Sense, Shape, Stroke, TextFormat, Ui, WidgetInfo, pos2, vec2,
 };
 
-use super::sheet::{Heading, Sheet};
+use super::sheet::Heading;
 use super::viewport::Viewport;
+use crate::matrix::Sheet;
 use crate::support::text::{count, plain_line};
 use crate::ui::context::Inspector;
 use crate::ui::theme::{self, SMALL, tokens};
@@ -130,7 +131,7 @@ pub fn paint_columns(
 
 /// The corner between the two, which says how much the matrix holds.
 pub fn paint_corner(ui: &Ui, rect: Rect, sheet: &Sheet) {
-    let (rows, columns) = (&sheet.arrangement.rows, &sheet.arrangement.columns);
+    let (rows, columns) = (&sheet.rows, &sheet.columns);
     let describe = |members: usize, noun: &str, bands: usize, band: &str| {
         if members == bands {
             count(members, noun)

@@ -63,11 +63,7 @@ pub fn show(
         for verdict in verdicts {
             let (cells, is_on) = (census.tally.of(verdict), filter.contains(verdict));
             if (cells > 0 || is_on) && entry(ui, verdict, cells, is_on) {
-                let others = std::mem::take(filter);
-                Verdict::ALL
-                    .into_iter()
-                    .filter(|&each| others.contains(each) != (each == verdict))
-                    .for_each(|each| filter.insert(each));
+                filter.toggle(verdict);
             }
         }
     });

@@ -12,23 +12,18 @@ mod tests;
 mod toolbar;
 mod viewport;
 
-use std::sync::Arc;
-
 use egui::{Align, Layout, Ui, UiBuilder};
-use jiff::Timestamp;
 
 use super::command::Cells;
 use super::context::Inspector;
-use super::job::{Job, Status};
+use super::job::Asking;
 use super::widgets::{self, Icon, UserPicker};
-use crate::matrix::{Census, Scope, Shape};
 use crate::matrix::{ColumnGrouping, RowGrouping};
+use crate::matrix::{Scope, Shape};
 use crate::model::UserIx;
 use crate::view::Snapshot;
+use crate::workspace::matrix::{Arrange, TakeCensus};
 use grid::Grid;
-use sheet::Sheet;
-
-type Moment = (u64, Timestamp);
 
 #[derive(Default)]
 pub struct MatrixPane {
@@ -37,8 +32,8 @@ pub struct MatrixPane {
     text: String,
     /// Each drill-down or filter, with the shape to go back to.
     trail: Vec<Narrowing>,
-    census: Job<(Moment, Scope), Arc<Census>>,
-    sheet: Job<(Moment, Scope, Shape), Arc<Sheet>>,
+    census: Asking<TakeCensus>,
+    sheet: Asking<Arrange>,
     grid: Grid,
     other_user: UserPicker,
 }
@@ -68,39 +63,29 @@ impl MatrixPane {
             ..self.trail.last().map(|last| last.scope.clone()).unwrap_or_default()
         };
 
-        let (snapshot, now, counted) = (cx.snapshot.clone(), cx.now, scope.clone());
-        let census = self.census.run(ui.ctx(), (cx.key(), scope.clone()), move |progress| {
-            Census::of(&snapshot, now, &counted, progress).map(Arc::new)
-        });
-        let ready_census =
-            if let Status::Ready(census) = &census { Some(Arc::clone(census)) } else { None };
+        let counted = TakeCensus { world: cx.world(), scope };
+        let census = self.census.ask(ui.ctx(), counted.clone()).ready().cloned();
+        let arrange = Arrange { of: counted, shape, census };
         let mut rest = ui.available_rect_before_wrap();
         let foot =
             UiBuilder::new().id_salt("legend").max_rect(rest).layout(Layout::bottom_up(Align::Min));
         let mut verdicts = shape.verdicts;
         rest.max.y -= legend::show(
             &mut ui.new_child(foot),
-            census,
+            self.census.status(),
             cx.diff.map(|diff| diff.total),
             &mut verdicts,
         ) + 6.0;
         self.shape = Some(Shape { verdicts, ..shape });
 
-        let (ui, key) = (
-            &mut ui.new_child(UiBuilder::new().id_salt("grid").max_rect(rest)),
-            (cx.key(), scope.clone(), shape),
-        );
-        if ready_census.is_some() || !shape.needs_census() {
-            let snapshot = cx.snapshot.clone();
-            self.sheet.run(ui.ctx(), key.clone(), move |progress| {
-                let arrangement =
-                    shape.arrange(&snapshot, now, &scope, ready_census.as_deref(), progress)?;
-                Ok(Arc::new(Sheet::new(snapshot, now, scope, shape, arrangement)))
-            });
+        let ui = &mut ui.new_child(UiBuilder::new().id_salt("grid").max_rect(rest));
+        if arrange.census.is_some() || !shape.needs_census() {
+            self.sheet.ask(ui.ctx(), arrange.clone());
         }
         // The last sheet stands in while a newer one is made, so that typing does not flicker.
-        let sheet = self.sheet.last().map(|(made_for, sheet)| (sheet.clone(), *made_for == key));
-        match sheet.filter(|(sheet, _)| sheet.snapshot.is_numbered_like(cx.snapshot)) {
+        let sheet =
+            self.sheet.last().map(|(made_for, sheet)| (sheet.clone(), *made_for == arrange));
+        match sheet.filter(|(sheet, _)| sheet.world.snapshot.is_numbered_like(cx.snapshot)) {
             Some((sheet, _)) if sheet.is_empty() => {
                 widgets::empty_state(
                     ui,
@@ -143,8 +128,8 @@ impl MatrixPane {
     /// The users from top to bottom, for the keys that step through them.
     pub fn user_order(&self, snapshot: &Snapshot) -> Option<&[UserIx]> {
         let (_, sheet) = self.sheet.last()?;
-        let rows = &sheet.arrangement.rows;
-        let is_usable = sheet.snapshot.is_numbered_like(snapshot)
+        let rows = &sheet.rows;
+        let is_usable = sheet.world.snapshot.is_numbered_like(snapshot)
             && sheet.shape.rows == RowGrouping::Each
             && rows.len() > 1;
         is_usable.then(|| rows.members_of(0..rows.len()))

@@ -1,71 +1,57 @@
 //! The tiles of a rectangle of bands, and the colours that keep an exception visible at any zoom.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
 
 use egui::{Color32, ColorImage, TextureHandle, TextureOptions};
-use rustc_hash::FxHashMap;
 
-use super::sheet::Sheet;
 use crate::access::Verdict;
-use crate::matrix::{Raster, Tile, Verdicts};
-use crate::review::diff::{Counts, Diff};
-use crate::support::{Cancelled, Progress};
+use crate::matrix::{Tile, Verdicts};
+use crate::review::diff::Counts;
+use crate::ui::job::Asking;
 use crate::ui::theme::Tokens;
+use crate::workspace::matrix::{Rasterise, Tiles};
 
 /// A verdict in fewer than one tile in this many is an exception, and colours any tile that holds it.
 const EXCEPTIONAL: usize = 25;
 
 pub struct Picture {
-    /// Columns, then rows.
-    pub bands: [Range<usize>; 2],
-    raster: Raster,
-    changes: FxHashMap<(usize, usize), Counts>,
-    /// How many tiles hold each verdict.
-    spread: [usize; Verdict::COUNT],
-    filter: Verdicts,
+    tiles: Arc<Tiles>,
     texture: std::sync::Mutex<Vec<(TextureKey, TextureHandle)>>,
+}
+
+/// Asks for tiles, and keeps their textures for as long as they are the newest.
+#[derive(Default)]
+pub struct Easel {
+    pub tiles: Asking<Rasterise>,
+    picture: Option<Arc<Picture>>,
 }
 
 /// How many tiles merge into a texel each way, and the theme's text colour.
 type TextureKey = ([usize; 2], Color32);
 
+impl Easel {
+    /// The newest picture of the request's sheet, which may be of other bands.
+    pub fn ask(&mut self, ctx: &egui::Context, request: Rasterise) -> Option<Arc<Picture>> {
+        let sheet = request.sheet.clone();
+        self.tiles.ask(ctx, request);
+        let (_, tiles) = self.tiles.last().filter(|(key, _)| Arc::ptr_eq(&key.sheet, &sheet))?;
+        self.picture.take_if(|picture| !Arc::ptr_eq(&picture.tiles, tiles));
+        Some(self.picture.get_or_insert_with(|| Arc::new(Picture::of(tiles.clone()))).clone())
+    }
+}
+
+impl Deref for Picture {
+    type Target = Tiles;
+
+    fn deref(&self) -> &Tiles {
+        &self.tiles
+    }
+}
+
 impl Picture {
-    pub fn of(
-        sheet: &Sheet,
-        bands: [Range<usize>; 2],
-        diff: Option<&Diff>,
-        progress: &Progress,
-    ) -> Result<Self, Cancelled> {
-        let [columns, rows] = bands.clone();
-        let raster = sheet.arrangement.raster_of(
-            &sheet.snapshot,
-            sheet.now,
-            [rows, columns],
-            Raster::SIDE,
-            progress,
-        )?;
-        let changes = diff
-            .map(|diff| diff.tiles(&sheet.arrangement, &raster, progress))
-            .transpose()?
-            .unwrap_or_default();
-        let mut spread = [0; Verdict::COUNT];
-        for (row, column) in (0..raster.rows.len())
-            .flat_map(|row| (0..raster.columns.len()).map(move |column| (row, column)))
-        {
-            raster
-                .tile(row, column)
-                .verdicts
-                .iter()
-                .for_each(|verdict| spread[verdict as usize] += 1);
-        }
-        Ok(Self {
-            bands,
-            raster,
-            changes,
-            spread,
-            filter: sheet.shape.verdicts,
-            texture: Default::default(),
-        })
+    pub fn of(tiles: Arc<Tiles>) -> Self {
+        Self { tiles, texture: Default::default() }
     }
 
     /// How many bands a tile covers, each way.

@@ -1,28 +1,9 @@
-//! An arrangement ready to draw, with the snapshot that its numbers belong to.
+//! What the rows and columns of a sheet are called, and where each is.
 
-use std::ops::Range;
-
-use jiff::Timestamp;
-
-use crate::matrix::{Arrangement, Bands, ColumnGrouping, RowGrouping};
-use crate::matrix::{Scope, Shape};
+use crate::matrix::{ColumnGrouping, RowGrouping, Sheet};
 use crate::model::{ItemIx, UserIx};
 use crate::support::text::thousands;
 use crate::ui::context::Inspector;
-use crate::view::Snapshot;
-
-pub struct Sheet {
-    pub snapshot: Snapshot,
-    pub now: Timestamp,
-    pub scope: Scope,
-    pub shape: Shape,
-    pub arrangement: Arrangement,
-    /// How many items and users the bands hold, each counted once.
-    pub members: [usize; 2],
-    /// The first band that holds each user, and each item.
-    row_of: Vec<Option<u32>>,
-    column_of: Vec<Option<u32>>,
-}
 
 /// What a row or a column is called.
 pub struct Heading {
@@ -34,29 +15,6 @@ pub struct Heading {
 }
 
 impl Sheet {
-    pub fn new(
-        snapshot: Snapshot,
-        now: Timestamp,
-        scope: Scope,
-        shape: Shape,
-        arrangement: Arrangement,
-    ) -> Self {
-        let row_of = first_bands(&arrangement.rows, snapshot.kb().users.len(), UserIx::index);
-        let column_of =
-            first_bands(&arrangement.columns, snapshot.kb().item_count(), ItemIx::index);
-        let members = [&column_of, &row_of].map(|bands| bands.iter().flatten().count());
-        Self { snapshot, now, scope, shape, arrangement, members, row_of, column_of }
-    }
-
-    /// Columns, then rows: the order of x and y.
-    pub fn size(&self) -> [usize; 2] {
-        [self.arrangement.columns.len(), self.arrangement.rows.len()]
-    }
-
-    pub fn whole(&self) -> [Range<usize>; 2] {
-        self.size().map(|bands| 0..bands)
-    }
-
     pub fn is_empty(&self) -> bool {
         self.size().contains(&0)
     }
@@ -71,16 +29,12 @@ impl Sheet {
 
     /// A user who can stand for the whole row, if all in it have the same verdicts.
     pub fn user_for(&self, row: usize, preferred: Option<UserIx>) -> Option<UserIx> {
-        stand_in(
-            self.arrangement.rows.members(row),
-            self.shape.rows == RowGrouping::Similar,
-            preferred,
-        )
+        stand_in(self.rows.members(row), self.shape.rows == RowGrouping::Similar, preferred)
     }
 
     pub fn item_for(&self, column: usize, preferred: Option<ItemIx>) -> Option<ItemIx> {
         stand_in(
-            self.arrangement.columns.members(column),
+            self.columns.members(column),
             self.shape.columns == ColumnGrouping::Similar,
             preferred,
         )
@@ -88,7 +42,7 @@ impl Sheet {
 
     /// A folded row is named after the viewer if they are in it.
     pub fn row_heading(&self, row: usize, cx: &Inspector) -> Heading {
-        let (rows, kb) = (&self.arrangement.rows, self.snapshot.kb());
+        let (rows, kb) = (&self.rows, self.world.kb());
         let viewer = cx.viewer.filter(|&viewer| self.row_of(viewer) == Some(row));
         let (user, members) =
             (kb.user(viewer.unwrap_or(rows.members(row)[0])), rows.members(row).len());
@@ -104,9 +58,9 @@ impl Sheet {
     }
 
     pub fn column_heading(&self, column: usize, cx: &Inspector) -> Heading {
-        let columns = &self.arrangement.columns;
+        let columns = &self.columns;
         let (first, members) = (columns.members(column)[0], columns.members(column).len());
-        let (id, title) = (self.snapshot.kb().item(first).id().as_str(), cx.title(first));
+        let (id, title) = (self.world.kb().item(first).id().as_str(), cx.title(first));
         match self.shape.columns {
             ColumnGrouping::Each | ColumnGrouping::Similar if members > 1 => {
                 Heading::of(&title, format!("+{}", thousands(members - 1)))
@@ -137,18 +91,6 @@ impl Heading {
             format!("{} ({})", self.name, self.detail)
         }
     }
-}
-
-fn first_bands<T: Copy>(
-    bands: &Bands<T>,
-    members: usize,
-    index: fn(T) -> usize,
-) -> Vec<Option<u32>> {
-    let mut first = vec![None; members];
-    for band in (0..bands.len()).rev() {
-        bands.members(band).iter().for_each(|&member| first[index(member)] = Some(band as u32));
-    }
-    first
 }
 
 fn stand_in<T: Copy + PartialEq>(

@@ -3,12 +3,15 @@ use egui_kittest::kittest::Queryable;
 use serde_json::json;
 
 use super::picture::Picture;
-use super::sheet::Sheet;
+use crate::matrix::Sheet;
 use crate::matrix::{Scope, Shape};
 use crate::support::Progress;
 use crate::testing;
 use crate::ui::harness::{Drive, open};
 use crate::ui::theme::LIGHT;
+use crate::view::World;
+use crate::workspace::Request;
+use crate::workspace::matrix::Rasterise;
 
 const GUIDE: &str = "On-call guide (d04)";
 
@@ -85,12 +88,10 @@ fn one_exceptional_cell_shows_at_every_zoom() {
             (0..300).map(|at| json!({"id": format!("d{at}"), "meta": {"allow": usual}})).collect();
         docs[123]["meta"] = odd;
         let snapshot = testing::snapshot(json!({"users": users, "docs": docs}));
-        let (now, progress, shape) =
-            (testing::now(&snapshot), Progress::default(), Shape::default());
-        let arrangement =
-            shape.arrange(&snapshot, now, &Scope::default(), None, &progress).unwrap();
-        let sheet = Sheet::new(snapshot, now, Scope::default(), shape, arrangement);
-        let picture = Picture::of(&sheet, sheet.whole(), None, &progress).unwrap();
+        let (world, progress) = (World::at(snapshot, None), Progress::default());
+        let sheet = Sheet::new(world, Scope::default(), Shape::default(), None, &progress).unwrap();
+        let request = Rasterise { bands: sheet.whole(), sheet: sheet.into(), diff: None };
+        let picture = Picture::of(request.run(&progress).unwrap());
         for merge in [1, 8, 128] {
             let image = picture.image([merge; 2], &LIGHT);
             let usual = image.pixels()[image.width() - 1];

@@ -4,14 +4,16 @@ use egui::Ui;
 
 use super::drift::DriftView;
 use super::edits::Editor;
-use super::{outcome, readable, show_failure, toolbar};
+use super::outcome;
+use super::parts::{self, finished, show_failure, toolbar};
 use crate::model::time;
 use crate::sources::parse_time;
 use crate::ui::command::Command;
 use crate::ui::context::{Comparison, Inspector};
-use crate::ui::job::Job;
+use crate::ui::job::Asking;
 use crate::ui::widgets::{self, Icon, PathField, Pick};
-use crate::workspace::Location;
+use crate::view::World;
+use crate::workspace::changes::OpenEarlier;
 
 #[derive(Default)]
 pub struct ChangesPane {
@@ -36,7 +38,8 @@ enum Mode {
 struct OtherState {
     path: PathField,
     date: String,
-    opening: Job<(), Result<Comparison, String>>,
+    failure: Option<String>,
+    opening: Asking<OpenEarlier>,
 }
 
 impl ChangesPane {
@@ -73,44 +76,34 @@ impl OtherState {
         let name = "An earlier date";
         let date =
             ui.add(widgets::field(&mut self.date, name).desired_width(112.0)).accessible_name(name);
-        let is_entered = is_entered || super::is_entered(&date);
+        let is_entered = is_entered || parts::is_entered(&date);
         if !(widgets::button(ui, Icon::GitCompare, "Show changes").clicked() || is_entered) {
             return;
         }
-        let (location, date) = (self.path.path().map(Location::from), self.date.trim().to_owned());
-        let (own, now) = (cx.original.clone(), cx.now);
-        self.opening.start(ui.ctx(), (), move |progress| {
-            let opened = location.as_ref().map(|location| location.open(progress)).transpose();
-            Ok(readable(opened)?.and_then(|opened| {
-                let then = (!date.is_empty())
-                    .then(|| parse_time(&date))
-                    .transpose()
-                    .map_err(|error| error.to_string())?;
-                let names =
-                    location.map(|it| it.to_string()).into_iter().chain(then.map(time::show));
-                let label = names.collect::<Vec<_>>().join(" on ");
-                if label.is_empty() {
-                    return Err("Give another knowledge base, a date, or both.".into());
-                }
-                let now = then.or(opened.as_ref().and_then(|it| it.kb().today)).unwrap_or(now);
-                Ok(Comparison { label, snapshot: opened.unwrap_or(own), now })
-            }))
-        });
+        let (kb, date) = (self.path.path(), self.date.trim());
+        let present = World::new(cx.original.clone(), cx.now);
+        self.failure = None;
+        match (!date.is_empty()).then(|| parse_time(date)).transpose() {
+            Ok(None) if kb.is_none() => {
+                self.failure = Some("Give another knowledge base, a date, or both.".into())
+            }
+            Ok(since) => self.opening.submit(ui.ctx(), OpenEarlier { present, kb, since }),
+            Err(error) => self.failure = Some(error.to_string()),
+        }
     }
 
     fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        match widgets::ready(ui, self.opening.status()) {
-            Some(Ok(comparison)) => {
-                cx.commands.push(Command::Compare(Some(comparison.clone())));
-                self.opening = Job::default();
-                ui.ctx().request_repaint();
-            }
-            Some(Err(failure)) => show_failure(ui, failure),
-            None if cx.comparison.is_some() => outcome::show(ui, cx),
-            None => {
-                let hint = "Give last month’s export or an earlier date, to see who has gained and lost since.";
-                widgets::empty_state(ui, Icon::GitCompare, "Nothing to compare with yet", hint);
-            }
+        if let Some(failure) = &self.failure {
+            show_failure(ui, failure);
+        } else if let Some((asked, World { snapshot, now, .. })) = finished(ui, &mut self.opening) {
+            let names = asked.kb.iter().map(|kb| kb.display().to_string());
+            let label = Vec::from_iter(names.chain(asked.since.map(time::show))).join(" on ");
+            cx.commands.push(Command::Compare(Some(Comparison { label, snapshot, now })));
+        } else if cx.comparison.is_some() {
+            outcome::show(ui, cx);
+        } else {
+            let hint = "Give last month’s export or an earlier date, to see who has gained and lost since.";
+            widgets::empty_state(ui, Icon::GitCompare, "Nothing to compare with yet", hint);
         }
     }
 }

@@ -1,16 +1,17 @@
 //! One finding in full, with the ways to look into it, fix it or accept it.
 
-use egui::{Label, Ui};
+use egui::{Color32, Label, Ui};
 
-use super::findings::{look, message};
-use super::{one_line, own_file, select_cell, show_failure};
-use crate::review::findings::{Decision, Decisions, Finding, Setup, Status};
+use super::parts::{finished, one_line, select_cell};
+use crate::review::findings::{Decision, Finding, Level, Setup, Status};
 use crate::support::text::{count, plain_line};
 use crate::ui::command::{Cells, Command};
 use crate::ui::context::Inspector;
+use crate::ui::job::Asking;
 use crate::ui::panes::Pane;
 use crate::ui::theme::{self, BODY, tokens};
 use crate::ui::widgets::{self, Icon, PathField, Pick, caption, muted, paint_line};
+use crate::workspace::review::{Accept, RunReview};
 
 const LISTED_ITEMS: usize = 30;
 
@@ -21,7 +22,7 @@ pub struct Detail {
     /// Who, why and until when.
     typed: [String; 3],
     file: PathField,
-    failure: Option<String>,
+    recording: Asking<Accept>,
 }
 
 impl Detail {
@@ -31,6 +32,7 @@ impl Detail {
         ui: &mut Ui,
         cx: &mut Inspector,
         finding: &Finding,
+        review: &RunReview,
         setup: &mut Setup,
     ) -> bool {
         ui.horizontal(|ui| {
@@ -44,7 +46,10 @@ impl Detail {
         ui.add(Label::new(widgets::strong(message(cx, finding))).wrap())
             .on_hover_text(finding.kind.meaning());
         if self.accepting.as_ref() == Some(&finding.id) {
-            return self.accept_form(ui, cx, finding, setup);
+            self.accept_form(ui, finding, review);
+            let Some((_, accepted)) = finished(ui, &mut self.recording) else { return false };
+            (setup.decisions, self.accepting) = (Some(accepted.path), None);
+            return true;
         }
         let advice = if cx.presenting { finding.kind.meaning() } else { &finding.fix };
         ui.add(Label::new(plain_line(advice)).wrap());
@@ -58,9 +63,9 @@ impl Detail {
             if finding.status != Status::Accepted
                 && widgets::button(ui, Icon::Check, "Accept").clicked()
             {
-                let file = setup.decisions.clone().or_else(|| own_file(cx, "decisions"));
+                let file = setup.decisions.as_ref();
                 self.file.text = file.map(|path| path.display().to_string()).unwrap_or_default();
-                (self.accepting, self.failure) = (Some(finding.id.clone()), None);
+                (self.accepting, self.recording) = (Some(finding.id.clone()), Asking::default());
                 self.typed[1].clear();
             }
         });
@@ -71,43 +76,31 @@ impl Detail {
         false
     }
 
-    fn accept_form(
-        &mut self,
-        ui: &mut Ui,
-        cx: &Inspector,
-        finding: &Finding,
-        setup: &mut Setup,
-    ) -> bool {
+    fn accept_form(&mut self, ui: &mut Ui, finding: &Finding, review: &RunReview) {
         let names = ["Who accepts it", "Why it is acceptable", "Until (YYYY-MM-DD)"];
         for (text, name) in self.typed.iter_mut().zip(names) {
             ui.add(widgets::field(text, name).id_salt(name).desired_width(f32::INFINITY))
                 .accessible_name(name);
         }
         ui.horizontal(|ui| {
-            self.file.show(ui, "Decisions file", ui.available_width(), &[Pick::NewFile])
+            self.file.show(
+                ui,
+                "Decisions file, if not the usual one",
+                ui.available_width(),
+                &[Pick::NewFile],
+            )
         });
-        let (record, cancel) = ui
-            .horizontal(|ui| {
-                let record = widgets::primary_button(ui, Icon::Check, "Record the decision");
-                (record.clicked(), ui.button("Cancel").clicked())
-            })
-            .inner;
-        if record {
-            self.failure = self.record(cx, finding).err();
-        }
-        self.failure.iter().for_each(|failure| show_failure(ui, failure));
-        let is_recorded = record && self.failure.is_none();
-        if is_recorded {
-            setup.decisions = self.file.path();
-        }
-        self.accepting.take_if(|_| is_recorded || cancel);
-        is_recorded
-    }
-
-    fn record(&self, cx: &Inspector, finding: &Finding) -> Result<(), String> {
-        let decision = Decision::new(finding, self.typed.each_ref().map(String::as_str), cx.now)?;
-        let path = self.file.path().ok_or("Say which file keeps the decisions.")?;
-        Decisions::record(&path, decision).map_err(|problem| problem.to_string())
+        ui.horizontal(|ui| {
+            if widgets::primary_button(ui, Icon::Check, "Record the decision").clicked() {
+                let ([by, why, until], mut review) = (self.typed.clone(), review.clone());
+                review.setup.decisions = self.file.path();
+                let finding = finding.id.clone();
+                self.recording.submit(ui.ctx(), Accept { review, finding, by, why, until });
+            }
+            if ui.button("Cancel").clicked() {
+                self.accepting = None;
+            }
+        });
     }
 }
 
@@ -162,5 +155,22 @@ fn items(ui: &mut Ui, cx: &mut Inspector, finding: &Finding) {
     }
     if let Some(rest @ 1..) = finding.total_items.checked_sub(LISTED_ITEMS) {
         ui.label(muted(format!("The matrix shows the {}.", count(rest, "other"))));
+    }
+}
+
+/// A message names titles, so presenter mode gives the sizes alone.
+pub fn message(cx: &Inspector, finding: &Finding) -> String {
+    if cx.presenting {
+        format!("{}, {}", count(finding.total_items, "item"), count(finding.people, "person"))
+    } else {
+        finding.message.clone()
+    }
+}
+
+pub fn look(ui: &Ui, severity: Level) -> (Icon, Color32) {
+    match severity {
+        Level::High => (Icon::OctagonAlert, tokens(ui).danger),
+        Level::Medium => (Icon::TriangleAlert, tokens(ui).warning),
+        Level::Low => (Icon::Info, tokens(ui).muted),
     }
 }

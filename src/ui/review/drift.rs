@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use egui::{FontId, Ui};
-use jiff::Timestamp;
 
 use super::outcome::ROW;
-use super::{is_entered, moment, one_line, readable, select_cell, show_failure, toolbar};
+use super::parts::{is_entered, one_line, select_cell, toolbar};
 use crate::review::drift::{Difference, Drift, DriftKind};
 use crate::ui::command::{Cells, Command};
 use crate::ui::context::{Comparison, Inspector};
-use crate::ui::job::Job;
+use crate::ui::job::Asking;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, PathField, Pick, muted, paint_line, strong};
+use crate::workspace::changes::FindDrift;
 
 const MATRIX_HINT: &str = "In the matrix, a loss is a cell that the index serves and the source does not allow; a gain is one that the index withholds.";
 
@@ -21,10 +21,9 @@ const MATRIX_HINT: &str = "In the matrix, a loss is a cell that the index serves
 pub struct DriftView {
     path: PathField,
     choices: String,
-    /// The dump and the choices, and how many times they were asked for.
+    /// The dump and the choices.
     request: Option<(PathBuf, BTreeMap<String, String>)>,
-    asked: u32,
-    drift: Job<((u64, Timestamp), u32), Result<Drift, String>>,
+    drift: Asking<FindDrift>,
     /// The result that the matrix was last given.
     marked: Option<u64>,
 }
@@ -43,24 +42,18 @@ impl DriftView {
                 self.choices.split_whitespace().map(|it| it.split_once('=').unwrap_or((it, "")));
             let choices = choices.map(|(key, value)| (key.into(), value.into())).collect();
             self.request = self.path.path().map(|path| (path, choices));
-            self.asked += 1;
+            // The dump may have changed since it was last read.
+            self.drift = Asking::default();
         }
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        let Some((path, choices)) = self.request.clone() else {
+        let Some((dump, choices)) = self.request.clone() else {
             let hint = "Give a dump of the search index, to find what it serves too widely, withholds or has kept too long.";
             return widgets::empty_state(ui, Icon::Database, "No dump is loaded", hint);
         };
-        let truth = moment(cx);
-        let status = self.drift.run(ui.ctx(), (cx.key(), self.asked), move |progress| {
-            readable(Drift::read(&truth, &path, &choices, progress))
-        });
-        let drift = match widgets::ready(ui, status) {
-            Some(Ok(drift)) => drift,
-            Some(Err(failure)) => return show_failure(ui, failure),
-            None => return,
-        };
+        let status = self.drift.ask(ui.ctx(), FindDrift { truth: cx.world(), dump, choices });
+        let Some(drift) = widgets::ready(ui, status) else { return };
         let (snapshot, now) = (drift.served.snapshot.clone(), drift.served.now);
         if self.marked.replace(snapshot.generation()) != Some(snapshot.generation()) {
             cx.commands.push(Command::Compare(Some(Comparison {

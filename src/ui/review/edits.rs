@@ -2,24 +2,29 @@
 
 use egui::Ui;
 
-use super::{Saving, halves, is_entered, one_line, outcome, show_failure, show_saving, toolbar};
-use crate::review::what_if::{Export, Slot, Verb, describe, patch};
+use super::outcome;
+use super::parts::{finished, halves, is_entered, one_line, show_failure, toolbar};
+use crate::review::what_if::patch::StepError;
+use crate::review::what_if::{Export, Slot, Verb, describe};
 use crate::support::text::plain_line;
 use crate::ui::action::Action;
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
+use crate::ui::job::Asking;
 use crate::ui::theme::CONTROL;
-use crate::ui::widgets::{self, Icon, PathField, Pick};
+use crate::ui::widgets::{self, Icon, PathField, Pick, SaveDialog};
+use crate::workspace::changes::{LoadPatch, SaveEdits};
 
 #[derive(Default)]
 pub struct Editor {
     verb: Verb,
     typed: [String; 2],
-    failure: Option<String>,
+    failure: Option<StepError>,
     shows_files: bool,
     export: Export,
-    path: PathField,
-    saving: Saving,
+    patch: PathField,
+    loading: Asking<LoadPatch>,
+    saving: SaveDialog<SaveEdits>,
 }
 
 impl Editor {
@@ -68,8 +73,14 @@ impl Editor {
         if self.shows_files {
             self.files(ui, cx);
         }
-        self.failure.iter().for_each(|failure| show_failure(ui, failure));
-        if show_saving(ui, cx, &mut self.saving) {
+        self.failure.iter().for_each(|failure| show_failure(ui, &failure.to_string()));
+        if let Some((_, loaded)) = finished(ui, &mut self.loading) {
+            cx.commands.push(Command::SetEdits([cx.edits, &loaded].concat()));
+        }
+        let (original, edits, export) = (cx.original, cx.edits, self.export);
+        let save =
+            |path| SaveEdits { original: original.clone(), edits: edits.to_vec(), export, path };
+        if self.saving.show(ui, "Save the edits under a new name", cx.commands, save).is_some() {
             cx.commands.push(Command::EditsSaved);
             self.shows_files = false;
         }
@@ -94,46 +105,28 @@ impl Editor {
         outcome::show(&mut right, cx);
     }
 
-    fn files(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        let end = |ui: &mut Ui, (editor, cx): &mut (&mut Self, &mut Inspector)| {
-            if editor.export == Export::Patch && widgets::button(ui, Icon::Upload, "Load").clicked()
-            {
-                let loaded = patch::read(&editor.path.path().unwrap_or_default());
-                let add = |edits: Vec<_>| {
-                    cx.commands.push(Command::SetEdits([cx.edits, &edits].concat()))
-                };
-                editor.failure = loaded.map(add).err().map(|problem| problem.to_string());
-            }
-            let can_save = !cx.edits.is_empty() && editor.path.path().is_some();
-            if ui
-                .add_enabled_ui(can_save, |ui| widgets::button(ui, Icon::Save, "Save"))
-                .inner
-                .clicked()
-            {
-                editor.save(ui.ctx(), cx);
+    fn files(&mut self, ui: &mut Ui, cx: &Inspector) {
+        let forms = [
+            (Export::KnowledgeBase, "Save as knowledge base", "edited"),
+            (Export::Patch, "Save as patch", "edits.json"),
+            (Export::ToDo, "Save as to-do list", "access-changes.md"),
+        ];
+        let end = |ui: &mut Ui, editor: &mut Self| {
+            for (export, label, name) in forms.into_iter().filter(|_| !cx.edits.is_empty()) {
+                if ui.button(label).clicked() {
+                    (editor.export, editor.saving) = (export, SaveDialog::default());
+                    editor.saving.open(name);
+                }
             }
         };
-        toolbar(ui, &mut (self, cx), end, |ui, (editor, _)| {
-            let forms = [
-                (Export::ToDo, "To-do list"),
-                (Export::Patch, "Patch"),
-                (Export::KnowledgeBase, "New knowledge base"),
-            ];
-            widgets::segmented(ui, &mut editor.export, &forms);
-            editor.path.show(ui, "A new file or folder", ui.available_width(), &[Pick::NewFile]);
-        });
-    }
-
-    fn save(&mut self, ctx: &egui::Context, cx: &Inspector) {
-        let (export, path, edits) =
-            (self.export, self.path.path().unwrap_or_default(), cx.edits.to_vec());
-        let (original, edited) = (cx.original.clone(), cx.snapshot.clone());
-        self.failure = None;
-        self.saving.start(ctx, (), move |progress| {
-            let written = export.write(&path, &edits, [original.kb(), edited.kb()], progress);
-            Ok(written
-                .map(|()| format!("Wrote {}", path.display()))
-                .map_err(|error| error.to_string()))
+        toolbar(ui, self, end, |ui, editor| {
+            let width = (ui.available_width() - 80.0).max(100.0);
+            let is_entered = editor.patch.show(ui, "A patch to load", width, &[Pick::File]);
+            if (widgets::button(ui, Icon::Upload, "Load").clicked() || is_entered)
+                && let Some(path) = editor.patch.path()
+            {
+                editor.loading.submit(ui.ctx(), LoadPatch(path));
+            }
         });
     }
 }

@@ -1,29 +1,23 @@
 //! The Review pane: findings on the left, and on the right the chosen one or a form.
 
-use std::sync::Arc;
-
 use egui::{Color32, ScrollArea, Ui};
-use jiff::Timestamp;
 
-use super::detail::Detail;
+use super::detail::{Detail, look, message};
 use super::forms::{ExportForm, SetupForm};
-use super::{halves, moment, one_line, readable, show_failure, toolbar};
-use crate::review::findings::{Finding, Level, Review, Setup, Status};
+use super::parts::{halves, one_line, toolbar};
+use crate::review::findings::{Finding, Level, Review, Status};
 use crate::support::text::{count, thousands};
 use crate::ui::context::Inspector;
-use crate::ui::job::{self, Job};
+use crate::ui::job::{self, Asking};
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, muted, paint_line};
+use crate::workspace::review::RunReview;
 
 const ROW: f32 = 44.0;
 
-/// With the number of times that the steering files were written or chosen.
-type Key = ((u64, Timestamp), u32);
-
 #[derive(Default)]
 pub struct FindingsPane {
-    review: Job<Key, Result<Arc<Review>, String>>,
-    revision: u32,
+    review: Asking<RunReview>,
     filter: Filter,
     selected: Option<String>,
     side: Side,
@@ -52,14 +46,9 @@ enum Side {
 
 impl FindingsPane {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        let (moment, chosen, location) =
-            (moment(cx), self.setup.chosen.clone(), cx.location.cloned());
-        let status = self.review.run(ui.ctx(), (cx.key(), self.revision), move |progress| {
-            let setup = chosen.or_beside(location.as_ref().and_then(|it| it.path()));
-            readable(setup.run(&moment, progress).map(Arc::new))
-        });
-        let result = status.ready().cloned();
-        let review = result.clone().and_then(Result::ok);
+        let (location, setup) = (cx.location.cloned(), self.setup.chosen.clone());
+        let request = RunReview { world: cx.world(), location, setup };
+        let review = self.review.ask(ui.ctx(), request.clone()).ready().cloned();
         toolbar(
             ui,
             self,
@@ -72,27 +61,26 @@ impl FindingsPane {
         let shown: Vec<_> = shown.filter(|finding| self.filter.admits(finding)).collect();
         let selected =
             shown.iter().find(|it| Some(&it.id) == self.selected.as_ref()).or(shown.first());
-        match &result {
+        match &review {
             None => self.waiting(&mut left),
-            Some(Err(failure)) => show_failure(&mut left, failure),
-            Some(Ok(review)) if self.filter == Filter::Fixed => fixed(&mut left, cx, review),
-            Some(Ok(review)) if shown.is_empty() => nothing_here(&mut left, review),
-            Some(Ok(_)) => self.list(&mut left, cx, &shown, selected.copied()),
+            Some(review) if self.filter == Filter::Fixed => fixed(&mut left, cx, review),
+            Some(review) if shown.is_empty() => nothing_here(&mut left, review),
+            Some(_) => self.list(&mut left, cx, &shown, selected.copied()),
         }
         let scroll = ScrollArea::vertical().id_salt(selected.map(|it| &it.id)).auto_shrink(false);
         let has_written = scroll.show(&mut right, |ui| match (self.side, selected) {
-            (Side::Setup, _) => self.setup.show(ui, cx),
+            (Side::Setup, _) => self.setup.show(ui, cx, &request),
             (Side::Export, _) => {
-                self.export.show(ui, cx, &self.setup.chosen, review.as_ref());
+                self.export.show(ui, cx, &request);
                 false
             }
             (Side::Finding, Some(finding)) => {
-                self.detail.show(ui, cx, finding, &mut self.setup.chosen)
+                self.detail.show(ui, cx, finding, &request, &mut self.setup.chosen)
             }
             (Side::Finding, None) => false,
         });
         if has_written.inner {
-            self.revision += 1;
+            self.review = Asking::default();
             ui.ctx().request_repaint();
         }
     }
@@ -138,7 +126,7 @@ impl FindingsPane {
         if is_working && widgets::button(ui, Icon::X, "Cancel the review").clicked() {
             self.review.cancel();
         } else if !is_working && widgets::button(ui, Icon::RefreshCw, "Review again").clicked() {
-            self.revision += 1;
+            self.review = Asking::default();
         }
     }
 
@@ -185,28 +173,6 @@ impl Filter {
             Self::Accepted => !is_open,
             Self::Fixed => false,
         }
-    }
-}
-
-/// The files in effect: those chosen, else those beside the knowledge base.
-pub fn in_effect(chosen: &Setup, cx: &Inspector) -> Setup {
-    chosen.clone().or_beside(cx.location.and_then(|location| location.path()))
-}
-
-/// A message names titles, so presenter mode gives the sizes alone.
-pub fn message(cx: &Inspector, finding: &Finding) -> String {
-    if cx.presenting {
-        format!("{}, {}", count(finding.total_items, "item"), count(finding.people, "person"))
-    } else {
-        finding.message.clone()
-    }
-}
-
-pub fn look(ui: &Ui, severity: Level) -> (Icon, Color32) {
-    match severity {
-        Level::High => (Icon::OctagonAlert, tokens(ui).danger),
-        Level::Medium => (Icon::TriangleAlert, tokens(ui).warning),
-        Level::Low => (Icon::Info, tokens(ui).muted),
     }
 }
 

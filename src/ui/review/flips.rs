@@ -3,15 +3,15 @@
 use egui::Ui;
 use jiff::Timestamp;
 
-use super::{moment, one_line};
+use super::parts::one_line;
 use crate::model::{ItemIx, UserIx};
-use crate::review::what_if::Flips;
 use crate::support::text::{plain_line, thousands};
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
-use crate::ui::job::Job;
+use crate::ui::job::{Asking, Job};
 use crate::ui::widgets::{self, Icon, caption, muted};
 use crate::view::search::{Query, SearchError};
+use crate::workspace::changes::FindFlips;
 
 /// Above this many items, trying edits takes long enough to wait for a click.
 const MOST_ITEMS_UNASKED: usize = 50_000;
@@ -20,7 +20,7 @@ type Cell = ((u64, Timestamp), UserIx, ItemIx);
 
 #[derive(Default)]
 pub struct FlipsSection {
-    flips: Job<Cell, Flips>,
+    flips: Asking<FindFlips>,
     asked: Option<Cell>,
     rank: Job<(Cell, String), Option<String>>,
 }
@@ -35,10 +35,7 @@ impl FlipsSection {
             }
             return;
         }
-        let start = moment(cx);
-        let status = self
-            .flips
-            .run(ui.ctx(), cell, move |progress| Flips::find(&start, user, item, progress));
+        let status = self.flips.ask(ui.ctx(), FindFlips { world: cx.world(), user, item });
         let Some(flips) = widgets::ready(ui, status).filter(|it| !it.options.is_empty()) else {
             return;
         };

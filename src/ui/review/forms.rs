@@ -1,20 +1,16 @@
 //! The Review pane's two forms: the files that steer a review, and what to write from it.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use egui::{Label, Ui};
 
-use super::findings::in_effect;
-use super::{Saving, moment, own_file, show_failure, show_saving};
-use crate::review::findings::{Review, Sensitivity, Setup};
-use crate::review::report::{Options, Report};
-use crate::review::settings_file;
-use crate::support::text::count;
+use super::parts::{finished, one_line};
+use crate::review::findings::Setup;
+use crate::review::report::Options;
+use crate::ui::command::Command;
 use crate::ui::context::Inspector;
+use crate::ui::job::Asking;
 use crate::ui::theme::tokens;
-use crate::ui::widgets::{self, Icon, PathField, Pick, caption, muted, strong};
-use crate::workspace::Location;
+use crate::ui::widgets::{self, Icon, PathField, Pick, SaveDialog, caption, muted, strong};
+use crate::workspace::review::{RunReview, SaveBaseline, WriteReport, WriteRules};
 
 #[derive(Default)]
 pub struct SetupForm {
@@ -22,16 +18,16 @@ pub struct SetupForm {
     sensitivity: PathField,
     decisions: PathField,
     baseline: PathField,
-    failure: Option<String>,
+    writing: Asking<WriteRules>,
 }
 
 #[derive(Default)]
 pub struct ExportForm {
     what: Output,
     options: Options,
-    path: PathField,
     probes: PathField,
-    saving: Saving,
+    report: SaveDialog<WriteReport>,
+    baseline: SaveDialog<SaveBaseline>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -46,7 +42,7 @@ enum Output {
 
 impl SetupForm {
     /// Returns true when the review should run again.
-    pub fn show(&mut self, ui: &mut Ui, cx: &Inspector) -> bool {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, review: &RunReview) -> bool {
         ui.spacing_mut().item_spacing.y = 4.0;
         ui.label(strong("Files that steer the review"));
         let fields = [
@@ -63,7 +59,7 @@ impl SetupForm {
             ui.horizontal_top(|ui| {
                 ui.set_max_height(14.0);
                 ui.label(caption(name));
-                super::one_line(ui, muted(hint).small());
+                one_line(ui, muted(hint).small());
             });
             let name = format!("{name} file");
             is_entered |= ui
@@ -74,49 +70,36 @@ impl SetupForm {
             is_entered |=
                 widgets::primary_button(ui, Icon::RefreshCw, "Review with these").clicked();
             if widgets::button(ui, Icon::FilePen, "Write the default rules").clicked() {
-                self.failure = self.write_defaults(cx).err();
+                let mut review = review.clone();
+                review.setup.sensitivity = self.sensitivity.path();
+                self.writing.submit(ui.ctx(), WriteRules(review));
             }
         });
-        self.failure.iter().for_each(|failure| show_failure(ui, failure));
+        if let Some((_, path)) = finished(ui, &mut self.writing) {
+            self.sensitivity.text = path.display().to_string();
+            cx.commands.push(Command::Notify(format!("Saved {}", path.display())));
+        }
         if is_entered {
             let [sensitivity, decisions, baseline] =
                 [&self.sensitivity, &self.decisions, &self.baseline].map(PathField::path);
-            (self.chosen, self.failure) = (Setup { sensitivity, decisions, baseline }, None);
+            self.chosen = Setup { sensitivity, decisions, baseline };
+            self.writing = Asking::default();
         }
         is_entered
-    }
-
-    fn write_defaults(&mut self, cx: &Inspector) -> Result<(), String> {
-        let path = self.sensitivity.path().or_else(|| own_file(cx, "sensitivity"));
-        let path = path.ok_or("Type where the sensitivity rules should go.")?;
-        self.sensitivity.text = path.display().to_string();
-        Sensitivity::write_defaults(&path).map_err(|error| error.to_string())
     }
 }
 
 impl ExportForm {
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        cx: &mut Inspector,
-        setup: &Setup,
-        review: Option<&Arc<Review>>,
-    ) {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, review: &RunReview) {
         ui.spacing_mut().item_spacing.y = 4.0;
         ui.label(strong("Take the evidence away"));
         // Only the HTML page can say that it is of a what-if.
         let is_misleading = !cx.edits.is_empty() && self.what != Output::Html;
         let choices = Output::ALL.map(|output| (output, output.words().0));
-        if widgets::segmented(ui, &mut self.what, &choices)
-            || self.path.text.is_empty() && ui.memory(|it| it.focused().is_none())
-        {
-            let folder = self.path.path().and_then(|path| Some(path.parent()?.to_owned()));
-            let folder = folder.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
-            self.path.text = folder.join(self.what.words().1).display().to_string();
+        if widgets::segmented(ui, &mut self.what, &choices) {
+            self.report = SaveDialog::default();
         }
         ui.add(Label::new(muted(self.what.words().2)).wrap());
-        let pick = if self.what == Output::Owners { Pick::Folder } else { Pick::NewFile };
-        ui.horizontal(|ui| self.path.show(ui, "Where to write it", ui.available_width(), &[pick]));
         if matches!(self.what, Output::Html | Output::Svg | Output::Owners) {
             ui.checkbox(&mut self.options.anonymise, "Replace people’s names with numbers");
         }
@@ -136,24 +119,25 @@ impl ExportForm {
                 "This will show the state after your what-if edits, not the files as they are.";
             widgets::notice(ui, Icon::TriangleAlert, tokens(ui).warning, warning);
         }
-        let verb =
-            if self.path.path().is_some_and(|path| path.is_file()) { "Replace" } else { "Write" };
-        if widgets::primary_button(ui, Icon::Download, verb).clicked()
-            && let Some((path, review)) = self.path.path().zip(review.cloned())
-        {
-            let (what, moment, setup) = (self.what, moment(cx), in_effect(setup, cx));
-            let (edits, probe_results) = (cx.edits.len(), Vec::from_iter(self.probes.path()));
-            let (options, location) =
-                (Options { edits, probe_results, ..self.options }, cx.location.cloned());
-            self.saving.start(ui.ctx(), (), move |progress| {
-                let report = || {
-                    let files = location.as_ref().map(Location::files).transpose()?;
-                    anyhow::Ok(Report::new(moment, files.as_ref(), setup, options, progress)?)
-                };
-                Ok(what.write(&path, &review, report).map_err(|error| error.to_string()))
-            });
+        if widgets::primary_button(ui, Icon::Download, "Write…").clicked() {
+            match self.what {
+                Output::Baseline => self.baseline.open(self.what.words().1),
+                _ => self.report.open(self.what.words().1),
+            }
         }
-        show_saving(ui, cx, &mut self.saving);
+        let baseline = |path| SaveBaseline { review: review.clone(), path };
+        self.baseline.show(ui, "Save the baseline", cx.commands, baseline);
+        let edits = cx.edits.len();
+        self.report.show(ui, "Save the report", cx.commands, |path| {
+            let options = Options {
+                edits,
+                probe_results: Vec::from_iter(self.probes.path()),
+                ..self.options
+            };
+            let (files, owners) =
+                if self.what == Output::Owners { (vec![], Some(path)) } else { (vec![path], None) };
+            WriteReport { review: review.clone(), options, files, owners }
+        });
     }
 }
 
@@ -175,22 +159,5 @@ impl Output {
                 ("Baseline", "baseline.json", "Today’s findings, to compare with next time.")
             }
         }
-    }
-
-    fn write(
-        self,
-        path: &Path,
-        review: &Review,
-        report: impl FnOnce() -> anyhow::Result<Report>,
-    ) -> anyhow::Result<String> {
-        match self {
-            Self::Html | Self::Png | Self::Svg => report()?.save(path)?,
-            Self::Baseline => settings_file::write(path, review)?,
-            Self::Owners => {
-                let files = count(report()?.save_for_owners(path)?.len(), "file");
-                return Ok(format!("Wrote {files} to {}", path.display()));
-            }
-        }
-        Ok(format!("Wrote {}", path.display()))
     }
 }

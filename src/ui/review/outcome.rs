@@ -2,7 +2,7 @@
 
 use egui::{Color32, Rect, Ui};
 
-use super::{one_line, select_cell, toolbar};
+use super::parts::{one_line, select_cell, toolbar};
 use crate::review::diff::{Counts, Diff};
 use crate::support::text::thousands;
 use crate::ui::command::{Cells, Command};

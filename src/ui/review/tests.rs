@@ -45,7 +45,8 @@ fn trying_a_fix_shows_who_loses_and_can_be_undone() {
     assert_shows(&window, "Review", "No findings here");
     assert_shows(&window, "Changes", "3 cells lost, across 3 people and 1 item");
     window.click("Save or load edits");
-    window.fill("A new file or folder", &path(&folder, "to-do.md"));
+    window.click("Save as to-do list");
+    window.fill("Save as", &path(&folder, "to-do.md"));
     window.click("Save");
     let list = std::fs::read_to_string(path(&folder, "to-do.md")).unwrap();
     assert!(
@@ -70,10 +71,37 @@ fn a_finding_is_accepted_and_the_report_records_it() {
     window.click("Record the decision");
     assert_shows(&window, "Review", "1 accepted");
     window.click("Report");
-    window.fill("Where to write it", &path(&folder, "report.html"));
-    window.click("Write");
+    window.click("Write…");
+    window.fill("Save as", &path(&folder, "report.html"));
+    window.click("Save");
     let report = std::fs::read_to_string(path(&folder, "report.html")).unwrap();
     assert!(report.contains("Pay is open here") && report.contains("kb.decisions.json"));
+}
+
+#[test]
+fn an_empty_knowledge_base_is_refused_and_never_called_clean() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("users.csv"), USERS).unwrap();
+    std::fs::write(folder.path().join("docs.csv"), "id,allow\n").unwrap();
+    let mut window = open(folder.path().to_owned());
+    window.command(Command::Show(Pane::Review));
+    assert_shows(&window, "Review", "there is nothing to review: 4 users and 0 items");
+    assert!(!window.pane_text("Review").contains("No findings"));
+}
+
+#[test]
+fn a_saved_patch_loads_again() {
+    let (folder, mut window) = office(Pane::Review);
+    window.click("Try the fix");
+    window.click("Save or load edits");
+    window.click("Save as patch");
+    window.fill("Save as", &path(&folder, "edits.json"));
+    window.click("Save");
+    window.click("Drop edit 1");
+    window.click("Save or load edits");
+    window.fill("A patch to load", &path(&folder, "edits.json"));
+    window.click("Load");
+    assert_shows(&window, "Changes", "3 cells lost");
 }
 
 #[test]

@@ -1,0 +1,29 @@
+//! A set of verdicts.
+
+use crate::access::Verdict;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Verdicts(u16);
+
+impl Verdicts {
+    pub fn contains(self, verdict: Verdict) -> bool {
+        self.0 & 1 << verdict as u16 != 0
+    }
+
+    pub fn insert(&mut self, verdict: Verdict) {
+        self.0 |= 1 << verdict as u16;
+    }
+
+    pub fn toggle(&mut self, verdict: Verdict) {
+        self.0 ^= 1 << verdict as u16;
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    /// In the order of the verdict table.
+    pub fn iter(self) -> impl Iterator<Item = Verdict> {
+        Verdict::ALL.into_iter().filter(move |&verdict| self.contains(verdict))
+    }
+}

@@ -1,0 +1,26 @@
+//! Why a review, a decision or a report is not made.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use crate::model::time;
+use crate::support::text::count;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("there is nothing to review: {} and {}", count(*users, "user"), count(*items, "item"))]
+    Empty { users: usize, items: usize },
+    #[error("no finding has the id {typed:?}{hint}")]
+    UnknownFinding { typed: String, hint: String },
+    #[error("a demo has no folder to keep this beside; name a {0} file (--{0} FILE)")]
+    NoFolder(&'static str),
+    #[error("say who accepts it, and why")]
+    Unsigned,
+    #[error(transparent)]
+    Date(Box<dyn std::error::Error + Send + Sync>),
+    #[error("{until} has passed: now is {}", time::show_now(*now))]
+    Passed { until: String, now: Timestamp },
+    #[error("end the name {} in .html, .png or .svg", .0.display())]
+    UnknownForm(PathBuf),
+}
