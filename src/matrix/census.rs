@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::access::{RuleSetIx, Sweep, Tally, Verdict, each_lane};
-use crate::matrix::Verdicts;
+use crate::matrix::Tile;
 use crate::model::{Item, ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -22,26 +22,19 @@ pub struct Scope {
     pub text: String,
 }
 
-/// Exact counts over a scope.
+/// Exact counts over a scope. Its tiles leave `cells` at zero.
 #[derive(Clone)]
 pub struct Census {
     pub tally: Tally,
-    pub(super) users: Vec<(UserIx, Line)>,
-    pub(super) items: Vec<(ItemIx, Line)>,
-}
-
-/// What one row or column holds.
-#[derive(Clone, Copy, Default)]
-pub struct Line {
-    pub visible: u64,
-    pub verdicts: Verdicts,
+    pub(super) users: Vec<(UserIx, Tile)>,
+    pub(super) items: Vec<(ItemIx, Tile)>,
 }
 
 /// What one core gathered.
 struct Part {
     tally: Tally,
-    users: Vec<Line>,
-    rule_sets: Vec<Line>,
+    users: Vec<Tile>,
+    rule_sets: Vec<Tile>,
 }
 
 impl Scope {
@@ -95,8 +88,8 @@ impl Census {
         let (users, items) = scope.members(world);
         Self {
             tally: Tally::default(),
-            users: users.into_iter().map(|user| (user, Line::default())).collect(),
-            items: items.into_iter().map(|item| (item, Line::default())).collect(),
+            users: users.into_iter().map(|user| (user, Tile::default())).collect(),
+            items: items.into_iter().map(|item| (item, Tile::default())).collect(),
         }
     }
 
@@ -112,7 +105,7 @@ impl Census {
         let start = || Part {
             tally: Tally::default(),
             users: Vec::new(),
-            rule_sets: vec![Line::default(); sizes.len()],
+            rule_sets: vec![Tile::default(); sizes.len()],
         };
         let sweep = policy.sweep(rule_sets.iter().map(|&(rule_set, _)| rule_set), world.now);
         let parts = sweep
@@ -125,11 +118,8 @@ impl Census {
             tally.add(verdict, part.tally.of(verdict));
         }
         let column = |item: ItemIx| {
-            let mut whole = Line::default();
-            for line in parts.iter().map(|part| part.rule_sets[policy.rule_set(item).index()]) {
-                whole.visible += line.visible;
-                whole.verdicts.extend(line.verdicts);
-            }
+            let mut whole = Tile::default();
+            parts.iter().for_each(|part| whole.add(part.rule_sets[policy.rule_set(item).index()]));
             (item, whole)
         };
         let rows = parts.iter().flat_map(|part| part.users.iter().copied());
@@ -159,7 +149,7 @@ impl Part {
         }
         let first = self.users.len();
         self.users.extend(
-            (0..sweep.users().len()).map(|lane| Line { visible: visible[lane], ..Line::default() }),
+            (0..sweep.users().len()).map(|lane| Tile { visible: visible[lane], ..Tile::default() }),
         );
         for (verdict, lanes) in Verdict::ALL.into_iter().zip(present) {
             each_lane(lanes).for_each(|lane| self.users[first + lane].verdicts.insert(verdict));

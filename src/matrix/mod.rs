@@ -10,12 +10,12 @@ mod sheet;
 mod similarity;
 #[cfg(test)]
 mod tests;
-mod verdicts;
+mod tile;
 
 pub use bands::Bands;
 pub use census::{Census, Scope};
 pub use lane_sums::LaneSums;
 pub use picture::Picture;
-pub use raster::{Raster, Tile};
+pub use raster::Raster;
 pub use sheet::{ColumnGrouping, Order, RowGrouping, Shape, Sheet};
-pub use verdicts::Verdicts;
+pub use tile::{Tile, Verdicts};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Bands, LaneSums, Sheet, Verdicts};
+use super::{Bands, LaneSums, Sheet, Tile};
 use crate::access::{LANES, Policy, RuleSetIx, Sweep, Verdict, each_lane};
 use crate::model::ItemIx;
 use crate::support::{Cancelled, Progress};
@@ -16,14 +16,6 @@ pub struct Raster {
     pub columns: Vec<Range<usize>>,
     /// Row by row.
     pub tiles: Vec<Tile>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Tile {
-    pub visible: u64,
-    pub cells: u64,
-    /// Every verdict that at least one cell has.
-    pub verdicts: Verdicts,
 }
 
 /// The rule sets of one column of tiles, each with its number of items there.
@@ -83,14 +75,6 @@ impl Raster {
 
     pub fn tile(&self, row: usize, column: usize) -> Tile {
         self.tiles[row * self.columns.len() + column]
-    }
-}
-
-impl Tile {
-    pub fn add(&mut self, other: Self) {
-        self.visible += other.visible;
-        self.cells += other.cells;
-        self.verdicts.extend(other.verdicts);
     }
 }
 

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::bands::{self, Bands};
-use super::census::{Census, Line, Scope};
-use super::{Verdicts, similarity};
+use super::census::{Census, Scope};
+use super::{Tile, Verdicts, similarity};
 use crate::model::{ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
 use crate::view::{Snapshot, World};
@@ -97,7 +97,7 @@ impl Shape {
 
     fn select<'a, T: Copy>(
         &self,
-        mut lines: Vec<(T, Line)>,
+        mut lines: Vec<(T, Tile)>,
         order: Order,
         name: impl Fn(T) -> &'a str,
     ) -> Vec<T> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::model::time;
+use crate::sources::DateError;
 use crate::support::text::count;
 
 #[derive(Debug, thiserror::Error)]
@@ -18,7 +19,7 @@ pub enum Refusal {
     #[error("say who accepts it, and why")]
     Unsigned,
     #[error(transparent)]
-    Date(Box<dyn std::error::Error + Send + Sync>),
+    Date(#[from] DateError),
     #[error("{until} has passed: now is {}", time::show_now(*now))]
     Passed { until: String, now: Timestamp },
     #[error("end the name {} in .html, .png or .svg", .0.display())]

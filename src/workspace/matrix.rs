@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
 
@@ -16,6 +17,7 @@ use crate::view::World;
 
 /// Above this, every cell is more than anyone means to print.
 const DENSE_CELLS: u64 = 100_000_000;
+static SERIAL: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Clone, PartialEq)]
 pub struct Summarise {
@@ -62,6 +64,8 @@ pub struct Rasterise {
 }
 
 pub struct Tiles {
+    /// No two have the same, so textures are kept by it.
+    pub serial: u64,
     pub bands: [Range<usize>; 2],
     pub raster: Raster,
     pub changes: FxHashMap<(usize, usize), Counts>,
@@ -126,7 +130,8 @@ impl Request for Rasterise {
         let mut spread = [0; Verdict::COUNT];
         let verdicts = raster.tiles.iter().flat_map(|tile| tile.verdicts.iter());
         verdicts.for_each(|verdict| spread[verdict as usize] += 1);
-        Ok(Tiles { bands, raster, changes, spread, filter: sheet.shape.verdicts }.into())
+        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+        Ok(Tiles { serial, bands, raster, changes, spread, filter: sheet.shape.verdicts }.into())
     }
 }
 

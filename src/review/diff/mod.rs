@@ -139,12 +139,12 @@ impl Diff {
         pairing::item_id(&self.sides, item)
     }
 
-    /// `12 cells gained and 3 lost, across 4 people and 5 items`.
     /// Two empty knowledge bases are known to be the same, so it is the sides that count as examined.
     pub fn conclusion(&self) -> Conclusion {
         Conclusion::of(self.total.sum() > 0, self.sides.len(), None)
     }
 
+    /// `12 cells gained and 3 lost, across 4 people and 5 items`.
     pub fn summary(&self) -> String {
         if self.total.sum() == 0 {
             return "Nobody gains or loses anything".into();

@@ -162,7 +162,7 @@ impl Decision {
         if self.by.trim().is_empty() || self.why.trim().is_empty() {
             return Err(Refusal::Unsigned);
         }
-        parse_expiry(&self.until).map_err(|error| Refusal::Date(error.into()))
+        Ok(parse_expiry(&self.until)?)
     }
 }
 

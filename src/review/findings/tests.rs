@@ -36,7 +36,7 @@ fn check(docs: Value, expected: &[&str]) {
 #[test]
 fn every_planted_mistake_is_found() {
     let review = review(&company(300, 1, true));
-    for kind in Kind::ALL {
+    for kind in Kind::all() {
         let planted = format!("planted-{}", kind.name().replace('_', "-"));
         let is_it = |finding: &&Finding| {
             let mut named = finding.items.iter().chain(&finding.users);

@@ -10,7 +10,7 @@ use crate::support::text::plain_line;
 
 /// `kb` is the path that was opened, to which the places of findings are relative.
 pub fn sarif(review: &Review, kb: &Path) -> impl Serialize + use<> {
-    let rules = Kind::ALL.map(|kind| {
+    let rules = Kind::all().map(|kind| {
         json!({
             "id": kind.name(),
             "shortDescription": {"text": kind.label()},

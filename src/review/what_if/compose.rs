@@ -5,21 +5,12 @@ use crate::access::Policy;
 use crate::model::{Edit, Name, Principal, caseless, name};
 use crate::support::text::some_of;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Verb {
-    #[default]
-    Grant,
-    Revoke,
-    Deny,
-    LiftDeny,
-    AddMember,
-    RemoveMember,
-    GiveClearance,
-    WithdrawClearance,
-    Activate,
-    Deactivate,
-    SetEffective,
-    SetExpires,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Verb {
+    pub label: &'static str,
+    pub slots: &'static [Slot],
+    /// As a patch writes it.
+    pub name: &'static str,
 }
 
 /// What a verb needs to be told.
@@ -35,38 +26,34 @@ pub enum Slot {
 
 impl Verb {
     pub const ALL: [Self; 12] = [
-        Self::Grant,
-        Self::Revoke,
-        Self::Deny,
-        Self::LiftDeny,
-        Self::AddMember,
-        Self::RemoveMember,
-        Self::GiveClearance,
-        Self::WithdrawClearance,
-        Self::Activate,
-        Self::Deactivate,
-        Self::SetEffective,
-        Self::SetExpires,
+        Self::new("Grant", &[Slot::Who, Slot::Doc], "grant"),
+        Self::new("Revoke a grant", &[Slot::Who, Slot::Doc], "revoke"),
+        Self::new("Deny", &[Slot::Who, Slot::Doc], "deny"),
+        Self::new("Lift a deny", &[Slot::Who, Slot::Doc], "lift_deny"),
+        Self::new("Add to group", &[Slot::Who, Slot::Group], "add_member"),
+        Self::new("Remove from group", &[Slot::Who, Slot::Group], "remove_member"),
+        Self::new("Give clearance", &[Slot::User], "give_clearance"),
+        Self::new("Withdraw clearance", &[Slot::User], "withdraw_clearance"),
+        Self::new("Activate", &[Slot::User], "activate"),
+        Self::new("Deactivate", &[Slot::User], "deactivate"),
+        Self::new("Set start date", &[Slot::Doc, Slot::Date], "set_effective"),
+        Self::new("Set expiry", &[Slot::Doc, Slot::Date], "set_expires"),
     ];
 
-    pub fn label(self) -> &'static str {
-        self.form().0
-    }
-
-    pub fn slots(self) -> &'static [Slot] {
-        self.form().1
+    const fn new(label: &'static str, slots: &'static [Slot], name: &'static str) -> Self {
+        Self { label, slots, name }
     }
 
     /// Whether the names exist is for the knowledge base to say, when the edit is applied.
     pub fn edit(self, [first, second]: [&str; 2], policy: &Policy) -> Result<Edit, StepError> {
-        let mut slots = self.slots().iter().zip([first, second]);
+        let mut slots = self.slots.iter().zip([first, second]);
         if let Some((slot, _)) =
             slots.find(|(slot, it)| it.trim().is_empty() && **slot != Slot::Date)
         {
             return Err(StepError::Blank(slot.label()));
         }
-        let mut step = Step([("do".into(), self.form().2.into())].into());
-        for (slot, typed) in self.slots().iter().zip([first, second]) {
+        let mut step = Step([("do".into(), self.name.into())].into());
+        for (slot, typed) in self.slots.iter().zip([first, second]) {
             let id = slot.id(typed, policy)?;
             let (key, value) = match slot {
                 Slot::Who => ("who", Some(principal(&id, policy).to_string())),
@@ -78,24 +65,6 @@ impl Verb {
             step.0.insert(key.into(), value.into());
         }
         step.edit()
-    }
-
-    fn form(self) -> (&'static str, &'static [Slot], &'static str) {
-        use Slot::*;
-        match self {
-            Self::Grant => ("Grant", &[Who, Doc], "grant"),
-            Self::Revoke => ("Revoke a grant", &[Who, Doc], "revoke"),
-            Self::Deny => ("Deny", &[Who, Doc], "deny"),
-            Self::LiftDeny => ("Lift a deny", &[Who, Doc], "lift_deny"),
-            Self::AddMember => ("Add to group", &[Who, Group], "add_member"),
-            Self::RemoveMember => ("Remove from group", &[Who, Group], "remove_member"),
-            Self::GiveClearance => ("Give clearance", &[User], "give_clearance"),
-            Self::WithdrawClearance => ("Withdraw clearance", &[User], "withdraw_clearance"),
-            Self::Activate => ("Activate", &[User], "activate"),
-            Self::Deactivate => ("Deactivate", &[User], "deactivate"),
-            Self::SetEffective => ("Set start date", &[Doc, Date], "set_effective"),
-            Self::SetExpires => ("Set expiry", &[Doc, Date], "set_expires"),
-        }
     }
 }
 

@@ -9,8 +9,7 @@ use crate::model::{Doc, Edit, Inherit, ItemIx, Name, Principal, Rule, UserIx};
 use crate::review::diff::{Counts, Diff};
 use crate::support::text::{count, some_of};
 use crate::support::{Cancelled, Progress};
-use crate::view::EditFailure;
-use crate::view::World;
+use crate::view::{EditFailure, World};
 
 /// Each trial copies the policy, so there are only this many.
 const MOST_TRIALS: usize = 32;
@@ -48,20 +47,22 @@ impl Flips {
         item: ItemIx,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let verdict = |at: &World| at.snapshot.policy().verdict(user, item, at.now);
+        let verdict = |at: &World| at.verdict(user, item);
         let visible = verdict(start) == Verdict::Visible;
         let extended = |edits: &[Edit], at: &World| {
             let steps = steps(at.snapshot.policy(), user, item, verdict(at)).into_iter();
-            let fresh = steps.filter(|step| step.iter().any(|edit| !edits.contains(edit)));
             let fresh =
-                fresh.map(|step| Vec::from_iter(step.into_iter().filter(|it| !edits.contains(it))));
-            fresh.map(|step| [edits, &step].concat()).collect::<Vec<_>>()
+                steps.map(|step| Vec::from_iter(step.into_iter().filter(|it| !edits.contains(it))));
+            fresh
+                .filter(|step| !step.is_empty())
+                .map(|step| [edits, &step].concat())
+                .collect::<Vec<_>>()
         };
         let (mut pending, mut options) = (VecDeque::from(extended(&[], start)), Vec::<Flip>::new());
         for _ in 0..MOST_TRIALS {
             let Some(edits) = pending.pop_front() else { break };
-            let trial = match start.snapshot.edited(&edits, progress) {
-                Ok(snapshot) => World::new(snapshot, start.now),
+            let trial = match start.edited(&edits, progress) {
+                Ok(trial) => trial,
                 Err(EditFailure::Refused(_)) => continue,
                 Err(EditFailure::Cancelled(cancelled)) => return Err(cancelled),
             };

@@ -64,14 +64,14 @@ fn several_blockers_take_several_edits() {
 #[test]
 fn a_bare_name_in_the_form_may_be_a_user() {
     let office = office();
-    let edit =
-        |verb: Verb, words| verb.edit(words, office.snapshot.policy()).map(|it| it.to_string());
-    assert_eq!(edit(Verb::Grant, ["sam", " keys"]).unwrap(), "allow user:sam on keys");
-    assert_eq!(edit(Verb::AddMember, ["sales", "eng"]).unwrap(), "add sales to eng");
-    assert_eq!(edit(Verb::SetExpires, ["keys", ""]).unwrap(), "remove the expiry of keys");
-    assert!(
-        edit(Verb::Deny, ["sam", ""]).is_err() && edit(Verb::SetExpires, ["keys", "soon"]).is_err()
-    );
+    let edit = |name: &str, words| {
+        let verb = Verb::ALL.into_iter().find(|verb| verb.name == name).unwrap();
+        verb.edit(words, office.snapshot.policy()).map(|it| it.to_string())
+    };
+    assert_eq!(edit("grant", ["sam", " keys"]).unwrap(), "allow user:sam on keys");
+    assert_eq!(edit("add_member", ["sales", "eng"]).unwrap(), "add sales to eng");
+    assert_eq!(edit("set_expires", ["keys", ""]).unwrap(), "remove the expiry of keys");
+    assert!(edit("deny", ["sam", ""]).is_err() && edit("set_expires", ["keys", "soon"]).is_err());
 }
 
 #[test]

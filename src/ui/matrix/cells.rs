@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use egui::{Align2, Color32, Mesh, Painter, Rangef, Rect, Stroke, StrokeKind, Ui, vec2};
 
-use super::picture::{Picture, change_colour};
+use super::picture::change_colour;
 use super::viewport::Viewport;
 use crate::access::Verdict;
 use crate::matrix::Tile;
@@ -12,13 +12,14 @@ use crate::review::diff::Counts;
 use crate::support::text::{count, thousands};
 use crate::ui::theme::{self, Tokens, tokens};
 use crate::ui::widgets::Icon;
+use crate::workspace::matrix::Tiles;
 
 /// The smallest cell that carries a glyph.
 pub const LEGIBLE: f32 = 12.0;
 /// The smallest texel, so that a lone cell can be seen.
 pub const SMALLEST_MARK: f32 = 1.5;
 
-pub fn paint(ui: &Ui, viewport: &Viewport, picture: &Picture) {
+pub fn paint(ui: &Ui, viewport: &Viewport, picture: &Tiles) {
     let painter = ui.painter_at(viewport.area);
     if viewport.cell().min_elem() >= LEGIBLE
         && picture.grain() == [1, 1]
@@ -60,11 +61,7 @@ pub fn describe(tile: Tile, change: Option<Counts>) -> String {
 }
 
 /// The texture of the whole of `picture`, with texels no smaller than a mark at this size of a band.
-pub fn texture_for(
-    ui: &Ui,
-    picture: &Picture,
-    band: egui::Vec2,
-) -> (egui::TextureHandle, [f64; 2]) {
+pub fn texture_for(ui: &Ui, picture: &Tiles, band: egui::Vec2) -> (egui::TextureHandle, [f64; 2]) {
     let grain = picture.grain();
     let merge = [0, 1].map(|axis| {
         ((SMALLEST_MARK / (band[axis] * grain[axis] as f32)).ceil() as usize).next_power_of_two()
@@ -75,7 +72,7 @@ pub fn texture_for(
     (texture, bands_across)
 }
 
-fn paint_texture(ui: &Ui, painter: &Painter, viewport: &Viewport, picture: &Picture) {
+fn paint_texture(ui: &Ui, painter: &Painter, viewport: &Viewport, picture: &Tiles) {
     let (texture, bands_across) = texture_for(ui, picture, viewport.cell());
     let in_sight = viewport.in_sight();
     let shown = [0, 1].map(|axis| {
@@ -98,7 +95,7 @@ fn paint_texture(ui: &Ui, painter: &Painter, viewport: &Viewport, picture: &Pict
     );
 }
 
-fn paint_each(painter: &Painter, viewport: &Viewport, picture: &Picture, tokens: &Tokens) {
+fn paint_each(painter: &Painter, viewport: &Viewport, picture: &Tiles, tokens: &Tokens) {
     let side = viewport.cell().min_elem();
     let glyph = |verdict| {
         let mark = tokens.mark(verdict);

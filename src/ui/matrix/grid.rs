@@ -10,7 +10,6 @@ use egui::{
 use super::cells::{self, LEGIBLE, SMALLEST_MARK};
 use super::headers::{self, Marked};
 use super::navigator::{self, BAR};
-use super::picture::{Easel, Picture};
 use super::viewport::{COMFORTABLE, Viewport};
 use crate::matrix::Sheet;
 use crate::matrix::{ColumnGrouping, RowGrouping};
@@ -18,10 +17,10 @@ use crate::model::{ItemIx, UserIx};
 use crate::support::text::plain_line;
 use crate::ui::command::{Cells, Command};
 use crate::ui::context::{Inspector, Viewpoint};
-use crate::ui::job::ByAddress;
+use crate::ui::job::{Asking, ByAddress};
 use crate::ui::theme::tokens;
 use crate::ui::widgets;
-use crate::workspace::matrix::Rasterise;
+use crate::workspace::matrix::{Rasterise, Tiles};
 
 const ROW_NAMES: f32 = 148.0;
 const ZOOM_STEP: f32 = 1.6;
@@ -29,9 +28,9 @@ const ZOOM_STEP: f32 = 1.6;
 #[derive(Default)]
 pub struct Grid {
     pub viewport: Viewport,
-    whole: Easel,
+    whole: Asking<Rasterise>,
     /// The part in sight, when the whole is too coarse for the zoom or not yet drawn.
-    part: Easel,
+    part: Asking<Rasterise>,
     /// The chosen column and row.
     cursor: [Option<usize>; 2],
     /// What the cursor was last put on.
@@ -117,7 +116,7 @@ impl Grid {
         } else if pictures.is_empty() {
             widgets::ready(
                 &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0))),
-                self.whole.tiles.status(),
+                self.whole.status(),
             );
         }
         drill
@@ -173,13 +172,14 @@ impl Grid {
         ui: &Ui,
         cx: &Inspector,
         sheet: &Arc<Sheet>,
-    ) -> (Option<Arc<Picture>>, Option<Arc<Picture>>) {
+    ) -> (Option<Arc<Tiles>>, Option<Arc<Tiles>>) {
         let diff = cx.diff.filter(|_| sheet.world == cx.world());
-        let request = |easel: &mut Easel, bands| {
-            easel.ask(ui.ctx(), Rasterise { sheet: sheet.clone(), bands, diff: diff.cloned() })
+        let request = |job: &mut Asking<Rasterise>, bands| {
+            job.ask(ui.ctx(), Rasterise { sheet: sheet.clone(), bands, diff: diff.cloned() });
+            job.last().filter(|(key, _)| Arc::ptr_eq(&key.sheet, sheet)).map(|it| it.1.clone())
         };
         let (whole, cell) = (request(&mut self.whole, sheet.whole()), self.viewport.cell());
-        let is_fine = |picture: &Arc<Picture>| {
+        let is_fine = |picture: &Arc<Tiles>| {
             (0..2).all(|axis| {
                 picture.grain()[axis] == 1
                     || picture.grain()[axis] as f32 * cell[axis] < SMALLEST_MARK * 2.0
@@ -382,7 +382,7 @@ fn describe(
     bands: [Option<usize>; 2],
     cx: &Inspector,
     sheet: &Sheet,
-    pictures: &[Arc<Picture>],
+    pictures: &[Arc<Tiles>],
 ) -> String {
     let [Some(column), Some(row)] = bands else { return name(bands, cx, sheet) };
     let exact = pictures.iter().find(|picture| {

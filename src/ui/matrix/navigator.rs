@@ -3,9 +3,9 @@
 use egui::{Color32, Rect, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 
 use super::cells::texture_for;
-use super::picture::Picture;
 use super::viewport::Viewport;
 use crate::ui::theme::tokens;
+use crate::workspace::matrix::Tiles;
 
 pub const BAR: f32 = 9.0;
 const MINIMAP: egui::Vec2 = vec2(132.0, 84.0);
@@ -39,7 +39,7 @@ pub fn scroll_bars(ui: &Ui, viewport: &mut Viewport) {
     }
 }
 
-pub fn minimap(ui: &Ui, viewport: &mut Viewport, whole: &Picture) {
+pub fn minimap(ui: &Ui, viewport: &mut Viewport, whole: &Tiles) {
     let (share, tokens) = (viewport.share(), tokens(ui));
     // In a short pane it would cover the very cells that it leads to.
     if share.area() > MINIMAP_BELOW || viewport.area.height() < MINIMAP.y * 2.5 {

@@ -1,59 +1,22 @@
 //! The tiles of a rectangle of bands, and the colours that keep an exception visible at any zoom.
 
-use std::ops::{Deref, Range};
-use std::sync::Arc;
+use std::ops::Range;
 
 use egui::{Color32, ColorImage, TextureHandle, TextureOptions};
 
 use crate::access::Verdict;
 use crate::matrix::{Tile, Verdicts};
 use crate::review::diff::Counts;
-use crate::ui::job::Asking;
 use crate::ui::theme::Tokens;
-use crate::workspace::matrix::{Rasterise, Tiles};
+use crate::workspace::matrix::Tiles;
 
 /// A verdict in fewer than one tile in this many is an exception, and colours any tile that holds it.
 const EXCEPTIONAL: usize = 25;
 
-pub struct Picture {
-    tiles: Arc<Tiles>,
-    texture: std::sync::Mutex<Vec<(TextureKey, TextureHandle)>>,
-}
+/// Which tiles, how many merge into a texel each way, and the theme's text colour.
+type TextureKey = (u64, [usize; 2], Color32);
 
-/// Asks for tiles, and keeps their textures for as long as they are the newest.
-#[derive(Default)]
-pub struct Easel {
-    pub tiles: Asking<Rasterise>,
-    picture: Option<Arc<Picture>>,
-}
-
-/// How many tiles merge into a texel each way, and the theme's text colour.
-type TextureKey = ([usize; 2], Color32);
-
-impl Easel {
-    /// The newest picture of the request's sheet, which may be of other bands.
-    pub fn ask(&mut self, ctx: &egui::Context, request: Rasterise) -> Option<Arc<Picture>> {
-        let sheet = request.sheet.clone();
-        self.tiles.ask(ctx, request);
-        let (_, tiles) = self.tiles.last().filter(|(key, _)| Arc::ptr_eq(&key.sheet, &sheet))?;
-        self.picture.take_if(|picture| !Arc::ptr_eq(&picture.tiles, tiles));
-        Some(self.picture.get_or_insert_with(|| Arc::new(Picture::of(tiles.clone()))).clone())
-    }
-}
-
-impl Deref for Picture {
-    type Target = Tiles;
-
-    fn deref(&self) -> &Tiles {
-        &self.tiles
-    }
-}
-
-impl Picture {
-    pub fn of(tiles: Arc<Tiles>) -> Self {
-        Self { tiles, texture: Default::default() }
-    }
-
+impl Tiles {
     /// How many bands a tile covers, each way.
     pub fn grain(&self) -> [usize; 2] {
         [&self.raster.columns, &self.raster.rows].map(|runs| runs.first().map_or(1, Range::len))
@@ -117,15 +80,17 @@ impl Picture {
         merge: [usize; 2],
         tokens: &Tokens,
     ) -> TextureHandle {
-        const KEPT: usize = 8;
-        let mut textures = self.texture.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        let key = (merge, tokens.text);
+        const KEPT: usize = 12;
+        let (id, key) = (egui::Id::unique("matrix textures"), (self.serial, merge, tokens.text));
+        let mut textures: Vec<(TextureKey, TextureHandle)> =
+            ctx.data(|data| data.get_temp(id)).unwrap_or_default();
         let texture = match textures.iter().position(|(known, _)| *known == key) {
             Some(at) => textures.remove(at).1,
             None => ctx.load_texture("matrix", self.image(merge, tokens), TextureOptions::NEAREST),
         };
         textures.insert(0, (key, texture.clone()));
         textures.truncate(KEPT);
+        ctx.data_mut(|data| data.insert_temp(id, textures));
         texture
     }
 

@@ -2,7 +2,6 @@ use egui::Key;
 use egui_kittest::kittest::Queryable;
 use serde_json::json;
 
-use super::picture::Picture;
 use crate::matrix::Sheet;
 use crate::matrix::{Scope, Shape};
 use crate::support::Progress;
@@ -91,7 +90,7 @@ fn one_exceptional_cell_shows_at_every_zoom() {
         let (world, progress) = (World::at(snapshot, None), Progress::default());
         let sheet = Sheet::new(world, Scope::default(), Shape::default(), None, &progress).unwrap();
         let request = Rasterise { bands: sheet.whole(), sheet: sheet.into(), diff: None };
-        let picture = Picture::of(request.run(&progress).unwrap());
+        let picture = request.run(&progress).unwrap();
         for merge in [1, 8, 128] {
             let image = picture.image([merge; 2], &LIGHT);
             let usual = image.pixels()[image.width() - 1];

@@ -17,7 +17,8 @@ use crate::workspace::changes::{LoadPatch, SaveEdits};
 
 #[derive(Default)]
 pub struct Editor {
-    verb: Verb,
+    /// A position in [`Verb::ALL`].
+    verb: usize,
     typed: [String; 2],
     failure: Option<StepError>,
     shows_files: bool,
@@ -43,18 +44,19 @@ impl Editor {
     }
 
     pub fn form(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        let before = self.verb;
-        widgets::menu(ui, "Kind of edit", self.verb.label(), |ui| {
-            for verb in Verb::ALL {
-                ui.selectable_value(&mut self.verb, verb, verb.label());
+        let before = Verb::ALL[self.verb];
+        widgets::menu(ui, "Kind of edit", before.label, |ui| {
+            for (at, verb) in Verb::ALL.iter().enumerate() {
+                ui.selectable_value(&mut self.verb, at, verb.label);
             }
         });
-        if self.verb.slots() != before.slots() {
+        let verb = Verb::ALL[self.verb];
+        if verb.slots != before.slots {
             self.typed = Default::default();
         }
         let width = ((ui.available_width() - 84.0) / 2.0).clamp(60.0, 220.0);
         let (mut words, mut is_done) = (<[String; 2]>::default(), false);
-        for ((typed, word), &slot) in self.typed.iter_mut().zip(&mut words).zip(self.verb.slots()) {
+        for ((typed, word), &slot) in self.typed.iter_mut().zip(&mut words).zip(verb.slots) {
             let at_hand = at_hand(cx, slot);
             let field = widgets::field(typed, at_hand.as_deref().unwrap_or(slot.label()));
             let field = ui
@@ -64,7 +66,7 @@ impl Editor {
             *word = at_hand.filter(|_| typed.trim().is_empty()).unwrap_or_else(|| typed.clone());
         }
         if widgets::primary_button(ui, Icon::Plus, "Try").clicked() || is_done {
-            let edit = self.verb.edit(words.each_ref().map(String::as_str), cx.snapshot.policy());
+            let edit = verb.edit(words.each_ref().map(String::as_str), cx.snapshot.policy());
             self.failure = edit.map(|edit| cx.commands.push(Command::Edit(edit))).err();
         }
     }

@@ -1,6 +1,22 @@
-//! A set of verdicts.
+//! What some cells hold.
 
 use crate::access::Verdict;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tile {
+    pub visible: u64,
+    pub cells: u64,
+    /// Every verdict that at least one cell has.
+    pub verdicts: Verdicts,
+}
+
+impl Tile {
+    pub fn add(&mut self, other: Self) {
+        self.visible += other.visible;
+        self.cells += other.cells;
+        self.verdicts.extend(other.verdicts);
+    }
+}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Verdicts(u16);
