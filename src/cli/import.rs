@@ -10,7 +10,9 @@ use super::Exit;
 use super::input::Clock;
 use super::output::{self, Lines, Output, note};
 use crate::model::Problem;
-use crate::model::import::{ImportRefusal, ImportReport, Question, SourceReport};
+use crate::model::import::{
+    ImportRefusal, ImportReport, Question, SourceReport, Suggestion, Unmatched,
+};
 use crate::sources::native::IfExists;
 use crate::support::text::{count, some_of, thousands};
 use crate::workspace::Error;
@@ -134,23 +136,22 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 
 fn text(Printed { written, report, .. }: &Printed, out: &mut Lines) -> io::Result<()> {
     report.sources.iter().try_for_each(|source| source_text(source, out))?;
-    section(out, "Skipped", &report.skipped, |skipped| {
-        format!("{}: {}", skipped.file, skipped.why)
-    })?;
-    section(out, "Unmatched accounts, which keep their own rows", &report.unmatched, |lone| {
-        let offer = lone.suggestions.first().map(|offer| {
+    listed(out, "Skipped", report.skipped.iter().map(|it| format!("{}: {}", it.file, it.why)))?;
+    let unmatched =
+        report.unmatched.iter().map(|Unmatched { account, name, suggestions, .. }| {
+            let offer = suggestions.first().map(|Suggestion { value, note }| {
+                format!(": perhaps {note}; confirm with --join {account}={value}")
+            });
             format!(
-                ": perhaps {}; confirm with --join {}={}",
-                offer.note, lone.account, offer.value
+                "{account} {}{}",
+                name.as_deref().unwrap_or_default(),
+                offer.unwrap_or_default()
             )
         });
-        format!(
-            "{} {}{}",
-            lone.account,
-            lone.name.as_deref().unwrap_or_default(),
-            offer.unwrap_or_default()
-        )
-    })?;
+    listed(out, "Unmatched accounts, which keep their own rows", unmatched)?;
+    if !report.skipped.is_empty() || !report.unmatched.is_empty() {
+        out.line("")?;
+    }
     report.questions.iter().try_for_each(|question| question_text(question, out))?;
     let outcome = if *written { "Wrote" } else { "Wrote nothing; found" };
     out.line(format_args!(
@@ -164,13 +165,12 @@ fn source_text(source: &SourceReport, out: &mut Lines) -> io::Result<()> {
     out.line(format_args!("{}: {}", source.title, source.contents()))?;
     out.line(format_args!("  {}.", source.coverage()))?;
     for omission in &source.omissions {
-        out.line(format_args!("  fetch, because {}:", omission.missing))?;
-        listed(out, "    ", &omission.fetch, String::clone)?;
+        let title = format!("  fetch, because {}:", omission.missing);
+        listed(out, &title, omission.fetch.iter().cloned())?;
     }
-    source
-        .assumptions
-        .iter()
-        .try_for_each(|assumption| out.line(format_args!("  assumed: {assumption}")))?;
+    for assumption in &source.assumptions {
+        out.line(format_args!("  assumed: {assumption}"))?;
+    }
     out.line("")
 }
 
@@ -203,35 +203,20 @@ fn question_text(question: &Question, out: &mut Lines) -> io::Result<()> {
     out.line("")
 }
 
-fn section<T>(
+/// A title and the first lines of a list, unless it is empty.
+fn listed(
     out: &mut Lines,
     title: &str,
-    entries: &[T],
-    line: impl Fn(&T) -> String,
+    lines: impl ExactSizeIterator<Item = String>,
 ) -> io::Result<()> {
-    if entries.is_empty() {
-        return Ok(());
+    let (total, indent) = (lines.len(), " ".repeat(title.len() - title.trim_start().len() + 2));
+    if total > 0 {
+        out.line(title)?;
     }
-    out.line(title)?;
-    listed(out, "  ", entries, line)?;
-    out.line("")
-}
-
-fn listed<T>(
-    out: &mut Lines,
-    indent: &str,
-    entries: &[T],
-    line: impl Fn(&T) -> String,
-) -> io::Result<()> {
-    entries
-        .iter()
-        .take(SHOWN)
-        .try_for_each(|entry| out.line(format_args!("{indent}{}", line(entry))))?;
-    if entries.len() > SHOWN {
-        out.line(format_args!(
-            "{indent}and {} more, which --format json lists",
-            thousands(entries.len() - SHOWN)
-        ))?;
+    lines.take(SHOWN).try_for_each(|line| out.line(format_args!("{indent}{line}")))?;
+    if total > SHOWN {
+        let more = thousands(total - SHOWN);
+        out.line(format_args!("{indent}and {more} more, which --format json lists"))?;
     }
     Ok(())
 }

@@ -120,3 +120,11 @@ fn a_zip_with_a_wrapping_folder_joins_a_folder_beside_it() {
         json!(["U0CY", "ana@larkspur.test"])
     );
 }
+
+#[test]
+fn an_empty_import_writes_nothing() {
+    let scratch = Folder::with_files(&[("drive/files.json", r#"{"kind": "drive#fileList"}"#)]);
+    let run = run(&["import", &scratch.join("drive"), "--out", &scratch.join("kb")]);
+    assert!(run.code == 2 && run.stderr.contains("no people and no items"), "{}", run.stderr);
+    assert!(!std::path::Path::new(&scratch.join("kb")).exists());
+}

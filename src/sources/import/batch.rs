@@ -6,7 +6,6 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::FileKind;
 use crate::model::{
     Chunk, Doc, Flaw, Grant, Group, Mention, Name, NamedRule, Origin, Principal, Problem, Rule,
     UserKind, caseless,
@@ -33,7 +32,7 @@ pub struct Batch {
     pub chunks: Vec<Chunk>,
     /// The request for a group's members, with `{}` for its id.
     pub members_request: Option<&'static str>,
-    pub(super) recognised: BTreeMap<FileKind, usize>,
+    pub(super) recognised: BTreeMap<&'static str, usize>,
     pub assumptions: IndexSet<String>,
     pub omissions: IndexMap<String, IndexSet<String>>,
 }
@@ -50,7 +49,7 @@ pub enum Role {
     Borrower,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Account {
     pub id: Name,
     pub name: Option<Name>,
@@ -89,22 +88,17 @@ impl Batch {
         self.accounts.entry(id.clone()).or_insert_with(|| {
             let mut account = Account {
                 id: id.clone(),
-                name: None,
-                addresses: Vec::new(),
-                logins: Vec::new(),
                 active: true,
-                listed: false,
-                kind: UserKind::Staff,
-                departments: Vec::new(),
-                clearance: false,
-                region: None,
-                tenant: None,
                 origin: origin.clone(),
-                flaw: None,
+                ..Account::default()
             };
             account.add_address(id);
             account
         })
+    }
+
+    pub fn name_of(&self, account: &str) -> Option<&str> {
+        self.accounts.get(account)?.name.as_deref()
     }
 
     /// The group with this id. A new one has unknown members until it is marked `complete`.

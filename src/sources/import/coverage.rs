@@ -17,14 +17,14 @@ enum Node<'a> {
 
 /// What rests on what, and where doubt starts.
 #[derive(Default)]
-struct Doubt<'a> {
+struct Dependence<'a> {
     dependants: FxHashMap<Node<'a>, Vec<Node<'a>>>,
     doubtful: FxHashSet<Node<'a>>,
 }
 
 /// Takes batches whose ids are already those of the merged records.
 pub fn report(batches: &[Batch]) -> Vec<SourceReport> {
-    let mut doubt = Doubt::default();
+    let mut doubt = Dependence::default();
     batches.iter().for_each(|batch| doubt.add_groups(batch));
     doubt.spread();
     batches.iter().for_each(|batch| doubt.add_rules(batch));
@@ -32,7 +32,7 @@ pub fn report(batches: &[Batch]) -> Vec<SourceReport> {
     batches.iter().map(|batch| doubt.report(batch)).collect()
 }
 
-impl<'a> Doubt<'a> {
+impl<'a> Dependence<'a> {
     fn add_groups(&mut self, batch: &'a Batch) {
         for group in batch.groups.values() {
             let node = Node::Group(&group.id);

@@ -15,9 +15,8 @@ use crate::support::{Progress, decode};
 pub struct Reader {
     /// What a file is, judged by its content, if it is this reader's.
     pub recognises: fn(&FileStart) -> Option<FileKind>,
-    /// For a reply whose content says nothing (empty, broken, an error) and that lies among this
-    /// reader's files: what it is, by its own name or its folder's.
-    pub by_name: &'static [(&'static str, FileKind)],
+    /// The kinds of reply that it reads, if it reads saved replies.
+    pub replies: &'static [FileKind],
     /// The site or tenant that a reply says it is from. Two are never read together.
     pub site: fn(&Outline) -> Option<Name>,
     /// Whether it also runs, without any file, when the user names a database server.
@@ -52,7 +51,7 @@ impl Reader {
         recognises: fn(&FileStart) -> Option<FileKind>,
         read: fn(&mut Intake) -> Result<Vec<Batch>, ReadError>,
     ) -> Self {
-        Self { recognises, by_name: &[], site: |_| None, connects: false, read }
+        Self { recognises, replies: &[], site: |_| None, connects: false, read }
     }
 }
 
@@ -70,7 +69,7 @@ pub fn sort<'a>(
     let mut owners = FxHashMap::default();
     for (file, seen) in files.all().iter().zip(&seen) {
         if let &Recognition::Claimed { reader, .. } = seen
-            && !readers[reader].by_name.is_empty()
+            && !readers[reader].replies.is_empty()
         {
             for folder in folders_above(&file.name) {
                 let owner = owners.entry(folder).or_insert(Some(reader));
@@ -81,15 +80,15 @@ pub fn sort<'a>(
     let by_place = |file: &File| {
         let reader = folders_above(&file.name).find_map(|folder| owners.get(folder).copied())??;
         let named = |name: &str| {
-            readers[reader].by_name.iter().find(|(known, _)| name.eq_ignore_ascii_case(known))
+            let is_it = |known: &&str| name.eq_ignore_ascii_case(known);
+            readers[reader].replies.iter().find(|kind| kind.saved_as.iter().any(is_it))
         };
         let names = [
             folder_name(&file.name),
             &subject_of(&file.name).series(),
             folder_name(folder_of(&file.name)),
         ];
-        let (_, kind) = names.into_iter().find_map(named)?;
-        Some((reader, *kind))
+        Some((reader, *names.into_iter().find_map(named)?))
     };
 
     let mut sorted = SortedFiles {

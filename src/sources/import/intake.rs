@@ -36,7 +36,7 @@ impl<'a> Intake<'a> {
         mut read: impl FnMut(&'a File) -> Result<(), Problem>,
     ) -> Result<Flaw, Cancelled> {
         let (files, mut flaw) = (self.files_of(kind), None);
-        self.progress.begin(format!("Reading each {kind}"), files.len())?;
+        self.progress.begin(format!("Reading each {}", kind.name), files.len())?;
         for file in files {
             if let Err(problem) = read(file) {
                 flaw = Some(Arc::new(problem.clone()));
@@ -119,7 +119,7 @@ impl<'a> Intake<'a> {
         let skipped: FxHashSet<_> =
             self.report.skipped.iter().map(|skipped| &*skipped.file).collect();
         for claim in self.claims.iter().filter(|claim| !skipped.contains(&*claim.file.name)) {
-            *batch.recognised.entry(claim.kind).or_default() += 1;
+            *batch.recognised.entry(claim.kind.name).or_default() += 1;
         }
     }
 

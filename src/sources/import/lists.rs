@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
 
 use super::file_names::{folder_of, page_order, stem, subject_of};
-use super::reply::{self, Head, Page, ReplyRecord};
+use super::reply::{self, Head, Page};
 use super::{BODY, Batch, ById, FileKind, Intake, Tally};
-use crate::model::{Flaw, Name, Origin, Problem, name};
+use crate::model::{Flaw, Mention, Name, Origin, Principal, Problem, name};
 use crate::support::Cancelled;
 
 /// Every page of one list.
@@ -27,7 +28,10 @@ pub struct List<T> {
 
 impl Intake<'_> {
     /// The lists of one kind, each about the thing that its reply or its file name names.
-    pub fn lists<T: ReplyRecord>(&mut self, kind: FileKind) -> Result<ById<List<T>>, Cancelled> {
+    pub fn lists<T: DeserializeOwned + Send>(
+        &mut self,
+        kind: FileKind,
+    ) -> Result<ById<List<T>>, Cancelled> {
         let mut lists = self.gather(kind, |file| name(subject_of(file).id))?;
         lists.values_mut().for_each(|list| self.refuse_rival_copies(kind, list));
         Ok(lists)
@@ -40,8 +44,10 @@ impl Intake<'_> {
             subject_of(one).page == subject_of(other).page && bytes(one) != bytes(other)
         };
         if let Some([one, other]) = list.ends.array_windows().find(are_rivals) {
-            let problem = Origin::whole(other.clone())
-                .error(format!("{one} is another copy of this {kind}, and they differ; keep one"));
+            let problem = Origin::whole(other.clone()).error(format!(
+                "{one} is another copy of this {}, and they differ; keep one",
+                kind.name
+            ));
             list.entries.clear();
             list.cut = Some(Arc::new(problem.clone()));
             self.fail(problem);
@@ -49,7 +55,10 @@ impl Intake<'_> {
     }
 
     /// All files of one kind as one list; `None` if there is no such file.
-    pub fn list<T: ReplyRecord>(&mut self, kind: FileKind) -> Result<Option<List<T>>, Cancelled> {
+    pub fn list<T: DeserializeOwned + Send>(
+        &mut self,
+        kind: FileKind,
+    ) -> Result<Option<List<T>>, Cancelled> {
         let series =
             |file: &str| name(&format!("{}/{}", folder_of(file), subject_of(file).series()));
         Ok(self.gather(kind, series)?.into_values().reduce(|mut all, list| {
@@ -78,16 +87,16 @@ impl Intake<'_> {
     }
 
     /// The lists of one kind. Files whose names have the same `key` are pages of one list.
-    pub fn gather<T: ReplyRecord>(
+    pub fn gather<T: DeserializeOwned + Send>(
         &mut self,
         kind: FileKind,
         key: impl Fn(&str) -> Name,
     ) -> Result<ById<List<T>>, Cancelled> {
         let (mut files, progress) = (self.files_of(kind), self.progress);
         files.sort_by_cached_key(|file| page_order(&file.name));
-        progress.begin(format!("Reading each {kind}"), files.len())?;
+        progress.begin(format!("Reading each {}", kind.name), files.len())?;
         let read =
-            files.par_iter().map(|file| progress.advance(1).map(|()| reply::pages::<T>(file)));
+            files.par_iter().map(|file| progress.advance(1).map(|()| reply::pages(file, kind)));
         let mut lists = ById::<(List<T>, Tally)>::default();
         for (file, pages) in files.iter().zip(read.collect::<Result<Vec<_>, _>>()?) {
             let subject = subject_of(&file.name);
@@ -95,7 +104,7 @@ impl Intake<'_> {
             match pages {
                 Ok(pages) => {
                     for page in pages {
-                        let about = T::subject(&page.head).unwrap_or_else(|| key(&file.name));
+                        let about = (kind.subject)(&page.head).unwrap_or_else(|| key(&file.name));
                         let (list, tally) = lists.entry(about).or_insert_with(new);
                         let size = page.entries.len() + page.rejected.len();
                         if tally.add_reply(&page.head, subject.page, size as u64) && size > 0 {
@@ -115,9 +124,7 @@ impl Intake<'_> {
             if let (None, Some(shortfall)) =
                 (&list.cut, tally.shortfall(list.entries.len() + list.flawed.len()))
             {
-                let problem = list.origin.warning(format!(
-                    "this {kind} is cut short: {shortfall}; save every page, as NAME.json, NAME.2.json and so on"
-                ));
+                let problem = list.origin.warning(format!("this {} is cut short: {shortfall}; save every page, as NAME.json, NAME.2.json and so on", kind.name));
                 self.problems.push(problem.clone());
                 list.cut = Some(Arc::new(problem));
             }
@@ -136,6 +143,27 @@ impl<T> List<T> {
     /// Whether these are surely all the entries, of a list that is empty only when it is withheld.
     pub fn is_trusted(&self) -> bool {
         self.is_whole() && !self.entries.is_empty()
+    }
+
+    /// The entries of a list that may not have been saved.
+    pub fn entries_of(list: Option<&Self>) -> impl Iterator<Item = (&T, &Origin)> {
+        list.into_iter().flat_map(|list| &list.entries).map(|(entry, origin)| (entry, origin))
+    }
+
+    /// Makes the entries members of a group, which is complete if `who` knows each of a whole list.
+    pub fn fill_group(
+        &self,
+        id: &Name,
+        batch: &mut Batch,
+        who: impl Fn(&T, &Origin, &mut Batch) -> Option<Principal>,
+    ) {
+        let member = |(entry, origin): &(T, Origin)| {
+            Some(Mention { who: who(entry, origin, batch)?, origin: origin.clone() })
+        };
+        let known: Vec<_> = self.entries.iter().filter_map(member).collect();
+        let group = batch.group(id, &self.origin);
+        group.complete = self.is_whole() && known.len() == self.entries.len();
+        group.members.extend(known);
     }
 
     /// Notes in the report that a list of items goes on beyond what was saved.

@@ -31,7 +31,7 @@ pub use intake::Intake;
 pub use lists::List;
 pub use outline::Outline;
 pub use paging::Tally;
-pub use reply::{Head, Id, ReplyRecord, Time, or_default, stated};
+pub use reply::{Head, Id, Time, or_default, stated};
 
 use super::{Files, ReadError};
 use crate::model::import::{ImportReport, Mapping};

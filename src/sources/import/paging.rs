@@ -36,6 +36,14 @@ impl Tally {
         self.has_last |= is_last;
     }
 
+    pub fn add_span(&mut self, start: u64, size: u64) {
+        self.spans.insert((start, size));
+    }
+
+    pub fn has_pages(&self) -> bool {
+        self.says_more || self.has_last
+    }
+
     /// A page says that the whole list has this many entries.
     pub fn add_total(&mut self, total: u64) {
         self.total = self.total.max(total);

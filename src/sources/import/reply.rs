@@ -8,25 +8,11 @@ use serde::de::{self, DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use super::FileKind;
 use crate::model::{Name, Origin, Problem, name};
 use crate::sources::table::JsonFile;
 use crate::sources::table::json::{Opened, complaint};
 use crate::sources::{File, parse_time};
-
-/// A record in the list of a reply.
-pub trait ReplyRecord: DeserializeOwned + Send {
-    /// The key of the list in a reply. A reply may also be the bare list.
-    const LIST: &'static str;
-    /// The key that identifies a record, so that one in error can still be named.
-    const ID: &'static str = "id";
-    /// Whether a reply may be one record by itself.
-    const ALONE: bool = false;
-
-    /// What the list is about, if the reply says so itself; else its file name does.
-    fn subject(_head: &Head) -> Option<Name> {
-        None
-    }
-}
 
 /// A reply's fields, other than its list.
 pub type Head = Value;
@@ -48,14 +34,14 @@ pub struct Time(pub Timestamp);
 const REMEDY: &str = "fetch it again";
 
 /// The pages in a file: one, or several saved one after another.
-pub fn pages<T: ReplyRecord>(file: &File) -> Result<Vec<Page<T>>, Problem> {
+pub fn pages<T: DeserializeOwned>(file: &File, kind: FileKind) -> Result<Vec<Page<T>>, Problem> {
     let json = JsonFile::read(file, REMEDY)?;
     let page = |reply: Result<Opened, Problem>| {
         let reply = reply?;
         let head = head_of(file, &reply)?;
         let records = match (reply.list, head.get("kind")) {
             (Some(list), _) => list,
-            (None, kind) if T::ALONE && (kind.is_none() || head.get(T::ID).is_some()) => {
+            (None, said) if kind.alone && (said.is_none() || head.get(kind.id).is_some()) => {
                 vec![reply.text]
             }
             // A reply that says its kind may leave an empty list out.
@@ -63,15 +49,15 @@ pub fn pages<T: ReplyRecord>(file: &File) -> Result<Vec<Page<T>>, Problem> {
             (None, None) => {
                 return Err(file
                     .origin()
-                    .error(format!("this reply has no {:?} list; {REMEDY}", T::LIST)));
+                    .error(format!("this reply has no {:?} list; {REMEDY}", kind.list)));
             }
         };
         let mut page =
             Page { head, entries: Vec::with_capacity(records.len()), rejected: Vec::new() };
-        records.into_iter().for_each(|record| page.add(record, json.origin_of(record)));
+        records.into_iter().for_each(|record| page.add(record, kind.id, json.origin_of(record)));
         Ok(page)
     };
-    json.values(Some(T::LIST)).map(page).collect()
+    json.values(Some(kind.list)).map(page).collect()
 }
 
 /// Whether a file is JSON at all, and no server's error message.
@@ -112,13 +98,13 @@ fn head_of(file: &File, reply: &Opened) -> Result<Head, Problem> {
     }
 }
 
-impl<T: ReplyRecord> Page<T> {
-    fn add(&mut self, record: &str, origin: Origin) {
+impl<T: DeserializeOwned> Page<T> {
+    fn add(&mut self, record: &str, id_key: &str, origin: Origin) {
         match serde_json::from_str(record) {
             Ok(entry) => self.entries.push((entry, origin)),
             Err(error) => {
                 let fields = serde_json::from_str::<Value>(record).unwrap_or_default();
-                let id = Id::deserialize(&fields[T::ID]).ok().map(|id| id.0);
+                let id = Id::deserialize(&fields[id_key]).ok().map(|id| id.0);
                 let place = Origin {
                     line: origin.line.map(|line| line + error.line().max(1) as u32 - 1),
                     ..origin

@@ -48,5 +48,5 @@ pub fn has_replies(files: &Files) -> bool {
     // Only vendors' replies can be refused at this stage.
     let Ok(sorted) = import::sort(files, READERS, &Progress::default()) else { return true };
     let mut claims = READERS.iter().zip(sorted.claims);
-    claims.any(|(reader, claims)| !reader.by_name.is_empty() && !claims.is_empty())
+    claims.any(|(reader, claims)| !reader.replies.is_empty() && !claims.is_empty())
 }

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use egui::{Label, ScrollArea, TextEdit, Ui};
 
-use super::WIDEST;
 use crate::model::Problem;
 use crate::model::import::{Form, ImportReport, Mapping, Question};
 use crate::support::text::plain_line;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, id_text, muted, strong};
+
+/// Forms stay readable in an enlarged pane.
+pub const WIDEST: f32 = 900.0;
 
 /// More suggestions than this go in a menu.
 const MOST_LISTED: usize = 4;

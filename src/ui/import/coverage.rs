@@ -2,7 +2,7 @@
 
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui, vec2};
 
-use super::WIDEST;
+use super::choices::WIDEST;
 use crate::access::Verdict;
 use crate::model::import::{ImportReport, Omission, SourceReport};
 use crate::support::text::{count, plain_line, thousands};

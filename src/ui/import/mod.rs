@@ -20,9 +20,6 @@ use super::widgets::{self, Icon};
 use crate::model::import::ImportReport;
 use crate::workspace::import::{Import, Imported};
 
-/// Forms stay readable in an enlarged pane.
-const WIDEST: f32 = 900.0;
-
 #[derive(Default)]
 pub struct Panes {
     /// `None` until the user changes something: then the pane shows what is open.

@@ -3,7 +3,7 @@
 use egui::{Align, Label, Layout, Sides, Ui, vec2};
 use rustc_hash::FxHashMap;
 
-use super::WIDEST;
+use super::choices::WIDEST;
 use crate::model::import::{ImportReport, Mapping, Unmatched};
 use crate::model::{User, UserIx};
 use crate::support::text::{count, thousands};

@@ -2,7 +2,7 @@
 
 use egui::{Label, ScrollArea, Ui};
 
-use super::WIDEST;
+use super::choices::WIDEST;
 use crate::sources::native::IfExists;
 use crate::ui::context::Inspector;
 use crate::ui::theme::tokens;

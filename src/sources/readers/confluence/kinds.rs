@@ -3,32 +3,36 @@
 use crate::sources::import::file_names::{folder_name, subject_of};
 use crate::sources::import::{FileKind, FileStart};
 
-pub const CONTENT: FileKind = "page list";
-pub const ANCESTORS: FileKind = "ancestor list";
-pub const RESTRICTIONS: FileKind = "restriction";
-pub const SPACES: FileKind = "space list";
-pub const PERMISSIONS: FileKind = "space permission list";
-pub const ASSIGNMENTS: FileKind = "role assignment list";
-pub const ROLES: FileKind = "space role list";
-pub const GROUPS: FileKind = "group list";
-pub const MEMBERS: FileKind = "member list";
-pub const USERS: FileKind = "user list";
+pub const CONTENT: FileKind =
+    FileKind::reply("page list", "results", &["pages", "content"]).or_alone();
+pub const ANCESTORS: FileKind = FileKind::reply("ancestor list", "results", &["ancestors"]);
+pub const RESTRICTIONS: FileKind =
+    FileKind::reply("restriction", "results", &["restrictions"]).or_alone();
+pub const SPACES: FileKind = FileKind::reply("space list", "results", &["spaces"]);
+pub const PERMISSIONS: FileKind =
+    FileKind::reply("space permission list", "results", &["permissions"]);
+pub const ASSIGNMENTS: FileKind =
+    FileKind::reply("role assignment list", "results", &["role-assignments"]);
+pub const ROLES: FileKind = FileKind::reply("space role list", "results", &["space-roles"]);
+pub const GROUPS: FileKind = FileKind::reply("group list", "results", &["groups"]);
+pub const MEMBERS: FileKind =
+    FileKind::reply("member list", "results", &["members"]).by("accountId");
+pub const USERS: FileKind = FileKind::reply("user list", "results", &["users"]).by("accountId");
 
 const CONTENT_TYPES: [&str; 8] =
     ["page", "blogpost", "folder", "whiteboard", "database", "embed", "attachment", "comment"];
 
-pub const BY_NAME: &[(&str, FileKind)] = &[
-    ("pages", CONTENT),
-    ("content", CONTENT),
-    ("ancestors", ANCESTORS),
-    ("restrictions", RESTRICTIONS),
-    ("spaces", SPACES),
-    ("permissions", PERMISSIONS),
-    ("role-assignments", ASSIGNMENTS),
-    ("space-roles", ROLES),
-    ("groups", GROUPS),
-    ("members", MEMBERS),
-    ("users", USERS),
+pub const ALL: &[FileKind] = &[
+    CONTENT,
+    ANCESTORS,
+    RESTRICTIONS,
+    SPACES,
+    PERMISSIONS,
+    ASSIGNMENTS,
+    ROLES,
+    GROUPS,
+    MEMBERS,
+    USERS,
 ];
 
 pub fn recognises(FileStart { json, file, .. }: &FileStart) -> Option<FileKind> {

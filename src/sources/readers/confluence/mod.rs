@@ -10,7 +10,7 @@ use crate::sources::ReadError;
 use crate::sources::import::{Batch, Intake, Reader, Role};
 
 pub const READER: Reader = Reader {
-    by_name: kinds::BY_NAME,
+    replies: kinds::ALL,
     site: super::atlassian::site,
     ..Reader::new(kinds::recognises, read)
 };

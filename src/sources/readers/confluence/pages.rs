@@ -13,9 +13,7 @@ use super::people::People;
 use super::restrictions::{self, Level, Restriction};
 use super::spaces::{Space, Spaces};
 use crate::model::{Doc, Flaw, Inherit, Name, Origin, Rule};
-use crate::sources::import::{
-    Batch, ById, Id, Intake, ReplyRecord, Time, cycles, or_default, perhaps, stated,
-};
+use crate::sources::import::{Batch, ById, Id, Intake, Time, cycles, or_default, perhaps, stated};
 use crate::sources::readers::documents::html_text;
 use crate::support::Cancelled;
 use crate::support::text::markup;
@@ -60,15 +58,6 @@ struct Version {
     number: Option<Id>,
     #[serde(alias = "createdAt")]
     when: Option<Time>,
-}
-
-impl ReplyRecord for Content {
-    const LIST: &'static str = "results";
-    const ALONE: bool = true;
-}
-
-impl ReplyRecord for Ancestor {
-    const LIST: &'static str = "results";
 }
 
 /// A page, or an ancestor that may be known only by its id.

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::kinds::{GROUPS, MEMBERS, USERS};
-use crate::model::{Mention, Name, Origin, Principal, UserKind};
-use crate::sources::import::{Batch, Id, Intake, ReplyRecord};
+use crate::model::{Name, Origin, Principal, UserKind};
+use crate::sources::import::{Batch, Id, Intake};
 use crate::support::Cancelled;
 
 pub const MAY_USE_SITE: &str =
@@ -45,15 +45,6 @@ pub struct Operation {
     target_type: Name,
 }
 
-impl ReplyRecord for User {
-    const LIST: &'static str = "results";
-    const ID: &'static str = "accountId";
-}
-
-impl ReplyRecord for Group {
-    const LIST: &'static str = "results";
-}
-
 pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<People, Cancelled> {
     let mut people = People { group_ids: FxHashMap::default(), is_whole: false };
     let groups = intake.list::<Group>(GROUPS)?;
@@ -67,13 +58,7 @@ pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<People, Cancelled>
     }
     let members = intake.lists::<User>(MEMBERS)?;
     for (subject, list) in &members {
-        let mention = |(user, origin): &(User, Origin)| {
-            Some(Mention { who: user.principal(origin, batch)?, origin: origin.clone() })
-        };
-        let known: Vec<_> = list.entries.iter().filter_map(mention).collect();
-        let group = batch.group(people.group_ids.get(subject).unwrap_or(subject), &list.origin);
-        group.complete = list.is_whole() && known.len() == list.entries.len();
-        group.members.extend(known);
+        list.fill_group(people.group_ids.get(subject).unwrap_or(subject), batch, User::principal);
     }
     for (id, problem) in users.iter().chain(members.values()).flat_map(|list| &list.flawed) {
         batch.flawed_account(id, problem);

@@ -1,10 +1,12 @@
 //! Who a page's own restriction lets through.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
 use super::people::{Group, People, User};
 use crate::model::{Grant, Origin, Principal, Rule};
-use crate::sources::import::{Batch, ReplyRecord};
+use crate::sources::import::{Batch, Tally};
 
 /// The API gives one operation, or both under their names.
 #[derive(Default, Deserialize)]
@@ -27,10 +29,10 @@ pub struct Subjects {
 struct Listed<T> {
     results: Vec<T>,
     #[serde(default)]
-    start: usize,
-    limit: Option<usize>,
-    size: Option<usize>,
-    total_size: Option<usize>,
+    start: u64,
+    limit: Option<u64>,
+    size: Option<u64>,
+    total_size: Option<u64>,
 }
 
 pub enum Level {
@@ -38,11 +40,6 @@ pub enum Level {
     /// With whether these are all.
     Only(Vec<Rule>, bool),
     Unknown,
-}
-
-impl ReplyRecord for Restriction {
-    const LIST: &'static str = "results";
-    const ALONE: bool = true;
 }
 
 impl Restriction {
@@ -86,37 +83,23 @@ pub fn level(replies: &[(Restriction, Origin)], people: &People, batch: &mut Bat
 
 /// Whether the pages join up from the start to one that is the last.
 fn is_whole<'a, T: 'a>(pages: impl Iterator<Item = &'a Listed<T>>) -> bool {
-    let mut pages: Vec<_> = pages.collect();
-    pages.sort_by_key(|page| page.start);
-    let mut reached = 0;
-    for page in pages {
-        let count = page.results.len();
-        if page.start > reached || page.size.is_some_and(|size| size > count) {
-            return false;
-        }
-        reached = reached.max(page.start + count);
-        if page.total_size.map_or(count == 0 || page.limit != Some(count), |total| reached >= total)
-        {
-            return true;
-        }
+    let (mut tally, mut entries) = (Tally::default(), BTreeSet::new());
+    for Listed { results, start, limit, size, total_size } in pages {
+        let count = results.len() as u64;
+        tally.add_span(*start, count);
+        tally.add_page(total_size.is_some() || count == 0 || *limit != Some(count));
+        tally.add_total(total_size.unwrap_or(0).max(start.saturating_add(size.unwrap_or(0))));
+        entries.extend(*start..start.saturating_add(count));
     }
-    false
+    tally.has_pages() && tally.shortfall(entries.len()).is_none()
 }
 
 impl Subjects {
     pub fn rules(&self, origin: &Origin, people: &People, batch: &mut Batch) -> Vec<Rule> {
-        let mut named: Vec<_> = self
-            .user
-            .iter()
-            .flat_map(|list| &list.results)
-            .map(|user| user.principal(origin, batch))
-            .collect();
-        named.extend(
-            self.group
-                .iter()
-                .flat_map(|list| &list.results)
-                .map(|group| people.group(group, origin, batch)),
-        );
+        let users = self.user.iter().flat_map(|list| &list.results);
+        let groups = self.group.iter().flat_map(|list| &list.results);
+        let mut named: Vec<_> = users.map(|user| user.principal(origin, batch)).collect();
+        named.extend(groups.map(|group| people.group(group, origin, batch)));
         let rule = |who: Option<Principal>| match who {
             Some(who) => Rule::Grant(Grant { origin: origin.clone(), ..Grant::from(who) }),
             None => Rule::Unknown("a permission names somebody without an id".into()),

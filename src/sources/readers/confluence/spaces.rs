@@ -8,9 +8,7 @@ use super::people::{MAY_USE_SITE, Operation, People};
 use super::restrictions::Subjects;
 use crate::model::import::{Form, Question};
 use crate::model::{Doc, Grant, Name, Origin, Principal, Rule};
-use crate::sources::import::{
-    Batch, ById, Id, Intake, List, ReplyRecord, admit, allow, grant, perhaps,
-};
+use crate::sources::import::{Batch, ById, Id, Intake, List, admit, allow, grant, perhaps};
 use crate::support::Cancelled;
 
 pub struct Spaces {
@@ -72,12 +70,6 @@ struct Role {
     name: Option<Name>,
     space_permissions: Vec<Name>,
 }
-
-macro_rules! results {
-    ($($type:ty),*) => {$(impl ReplyRecord for $type { const LIST: &'static str = "results"; })*};
-}
-
-results!(Space, Permission, Assignment, Role);
 
 /// Turns holders into rules.
 struct Viewers<'a, 'r> {
@@ -168,31 +160,22 @@ impl Spaces {
             Some(Inline::Listed(permissions)) if fetched.is_none() => &permissions[..],
             _ => &[],
         };
-        let listed = fetched
-            .into_iter()
-            .flat_map(|list| &list.entries)
-            .map(|(permission, origin)| (permission, origin));
+        let listed = List::entries_of(fetched);
         let mut ways_in = Vec::new();
         for (permission, origin) in
             listed.chain(inline.iter().map(|permission| (permission, origin)))
         {
             viewers.by_permission(permission, origin, &mut ways_in);
         }
-        for (assignment, origin) in assigned.into_iter().flat_map(|list| &list.entries) {
+        for (assignment, origin) in List::entries_of(assigned) {
             let role = assignment.role_id.as_ref().and_then(|id| self.roles.as_ref()?.get(&id.0));
             let holder = viewers.holder(&assignment.principal, origin);
+            let reads_space = |may: &Name| may == "read/space" || may == "read-space";
             match role {
-                Some(role)
-                    if role
-                        .space_permissions
-                        .iter()
-                        .any(|may| may == "read/space" || may == "read-space") =>
-                {
+                Some(role) if role.space_permissions.iter().any(reads_space) => {
                     let title = space.name.as_ref().unwrap_or(id);
-                    ways_in.push(holder.noted(format!(
-                        "{} in the space {title}",
-                        role.name.as_ref().unwrap_or(&role.id.0)
-                    )));
+                    let role = role.name.as_ref().unwrap_or(&role.id.0);
+                    ways_in.push(holder.noted(format!("{role} in the space {title}")));
                 }
                 Some(_) => {}
                 None => {
@@ -209,21 +192,15 @@ impl Spaces {
         if !has_entries || fetched.is_some_and(|list| !list.is_whole()) {
             let request =
                 format!("GET /wiki/api/v2/spaces/{id}/permissions, saved as permissions/{id}.json");
-            ways_in.push(
-                viewers
-                    .batch
-                    .missing("the space's permissions are missing from the export", request),
-            );
+            let why = "the space's permissions are missing from the export";
+            ways_in.push(viewers.batch.missing(why, request));
         }
         if assigned.map_or(self.roles.is_some(), |list| !list.is_whole()) {
             let request = format!(
                 "GET /wiki/api/v2/spaces/{id}/role-assignments, saved as role-assignments/{id}.json"
             );
-            ways_in.push(
-                viewers
-                    .batch
-                    .missing("the space's role assignments are missing from the export", request),
-            );
+            let why = "the space's role assignments are missing from the export";
+            ways_in.push(viewers.batch.missing(why, request));
         }
         ways_in
     }
@@ -240,12 +217,9 @@ impl Viewers<'_, '_> {
         }
         let before = ways_in.len();
         ways_in.extend(permission.principal.iter().map(|holder| self.holder(holder, origin)));
-        ways_in.extend(
-            permission
-                .subjects
-                .iter()
-                .flat_map(|subjects| subjects.rules(origin, self.people, self.batch)),
-        );
+        if let Some(subjects) = &permission.subjects {
+            ways_in.extend(subjects.rules(origin, self.people, self.batch));
+        }
         if permission.anonymous_access {
             ways_in.push(self.anonymous(origin));
         }

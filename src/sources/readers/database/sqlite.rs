@@ -11,16 +11,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::model::import::{Form, Question};
 use crate::model::{Doc, Mention, Name, Origin, Principal, Problem, Rule, name};
 use crate::sources::import::access_lists::{
-    self, ACL_WORDS, Blank, Spelling, TEXT_WORDS, TITLE_WORDS,
+    ACL_WORDS, Blank, Spelling, TEXT_WORDS, TITLE_WORDS, entries_of_array, entries_of_text,
+    resembling, source_id,
 };
-use crate::sources::import::{Batch, Intake, Reader, Role};
+use crate::sources::import::{Batch, FileKind, Intake, Reader, Role};
 use crate::sources::{File, ReadError, limits};
 use crate::support::Progress;
 
 pub const READER: Reader =
     Reader::new(|start| start.bytes.starts_with(b"SQLite format 3\0").then_some(KIND), read);
 
-const KIND: &str = "SQLite database";
+const KIND: FileKind = FileKind::new("SQLite database");
 const NO_QUERY: &str = "(none)";
 const ID_WORDS: &str = "id docid documentid key path";
 const PRINCIPAL_WORDS: &str = "principal principalid groupid userid user group email role";
@@ -44,7 +45,7 @@ fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
     let files = intake.files_of(KIND);
     let mut batches = Vec::new();
     for file in &files {
-        let id = access_lists::source_id("sqlite", file, files.len());
+        let id = source_id("sqlite", file, files.len());
         let mut batch = Batch::new(id, format!("SQLite {}", file.name), Role::Borrower);
         intake.progress.begin(format!("Reading {}", file.name), 0)?;
         match Database::open(file, intake.progress) {
@@ -119,12 +120,10 @@ impl<'a> Database<'a> {
         let is_documents = needed > 2;
         for (table, columns) in &self.tables {
             let columns: Vec<_> = columns.iter().map(String::as_str).collect();
-            let found = wanted
-                .iter()
-                .map(|words| access_lists::resembling(&columns, words).first().copied());
+            let found = wanted.iter().map(|words| resembling(&columns, words).first().copied());
             let mut found: Vec<_> = found.collect();
-            let holds_content = !access_lists::resembling(&columns, TEXT_WORDS).is_empty();
-            let names_document = !access_lists::resembling(&columns, "docid documentid").is_empty();
+            let holds_content = !resembling(&columns, TEXT_WORDS).is_empty();
+            let names_document = !resembling(&columns, "docid documentid").is_empty();
             let fits = match found[..] {
                 [Some(_), title, text, _] => {
                     text.is_some()
@@ -165,8 +164,7 @@ impl<'a> Database<'a> {
             grants.iter().flat_map(|rows| rows.rows.iter().map(move |row| (rows, row)))
         {
             let [Some(id), Some(entry), ..] = &row[..] else { continue };
-            let entries =
-                access_lists::entries_of_array(entry).unwrap_or_else(|| vec![name(entry)]);
+            let entries = entries_of_array(entry).unwrap_or_else(|| vec![name(entry)]);
             let entries = entries.iter().filter(|entry| !entry.is_empty());
             let rules = entries.map(|entry| spelling.rule(entry, &rows.columns[1], &self.origin));
             granted.entry(name(id)).or_default().extend(rules);
@@ -186,7 +184,7 @@ impl<'a> Database<'a> {
             let mut ways_in = granted.get(&doc.id).cloned().unwrap_or_default();
             let list = list_column.zip(row.get(3).and_then(Option::as_ref));
             if let Some((column, list)) = list {
-                let entries = access_lists::entries_of_text(list).unwrap_or_else(|| {
+                let entries = entries_of_text(list).unwrap_or_else(|| {
                     let problem = self
                         .origin
                         .error(format!("{column} of {:?} is no list of names; mend it", doc.id));

@@ -10,13 +10,13 @@ use super::ldif_syntax::{LdapObject, Ldif, normal_dn};
 use super::{add_member, drop_repeated_members};
 use crate::model::import::{Form, Question};
 use crate::model::{Name, Principal, Problem, time};
-use crate::sources::import::{Batch, FileStart, Intake, Reader, Role};
+use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role};
 use crate::sources::table::boolean;
 use crate::sources::{ReadError, parse_time};
 
 pub const READER: Reader = Reader::new(recognises, read);
 
-const KIND: &str = "LDIF export";
+const KIND: FileKind = FileKind::new("LDIF export");
 const GROUPS: [&str; 6] =
     ["group", "groupofnames", "groupofuniquenames", "groupofmembers", "groupofurls", "posixgroup"];
 const PEOPLE: [&str; 6] =
@@ -43,7 +43,7 @@ struct Directory<'a> {
     problems: Vec<Problem>,
 }
 
-fn recognises(start: &FileStart) -> Option<&'static str> {
+fn recognises(start: &FileStart) -> Option<FileKind> {
     let is_content = |line: &&str| !line.trim().is_empty() && !line.starts_with(['#', ' ']);
     let mut lines = start.text.split(['\n', '\r']).filter(is_content).map(str::to_lowercase);
     lines.find(|line| !line.starts_with("version:"))?.starts_with("dn:").then_some(KIND)

@@ -8,12 +8,12 @@ use rustc_hash::FxHashSet;
 use super::{add_member, drop_repeated_members};
 use crate::model::{Flaw, Name, Origin, Principal, caseless};
 use crate::sources::ReadError;
-use crate::sources::import::{Batch, FileStart, Intake, Reader, Role, Tally};
+use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role, Tally};
 use crate::sources::table::{Field, JsonFile, Record, Tables};
 
 pub const READER: Reader = Reader::new(recognises, read);
 
-const KIND: &str = "SCIM reply";
+const KIND: FileKind = FileKind::new("SCIM reply");
 const ENTERPRISE: &str = "urn:ietf:params:scim:schemas:extension:enterprise:2.0:user";
 
 struct Directory {
@@ -38,7 +38,7 @@ struct Member {
     origin: Origin,
 }
 
-fn recognises(start: &FileStart) -> Option<&'static str> {
+fn recognises(start: &FileStart) -> Option<FileKind> {
     let json = &start.json;
     let has_schema = |path| json.text(path).starts_with("urn:ietf:params:scim:");
     let is_scim = ["schemas[]", "[].schemas[]"].into_iter().any(has_schema)

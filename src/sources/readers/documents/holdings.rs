@@ -8,13 +8,13 @@ use crate::model::import::{Form, Question};
 use crate::model::{Doc, Grant, Mention, Name, Origin, Principal, Rule, User, caseless, name};
 use crate::sources::ReadError;
 use crate::sources::import::access_lists::{self, Spelling, ask_for_field};
-use crate::sources::import::{Batch, FileStart, Intake, Reader, Role};
+use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role};
 use crate::sources::table::{self, Sheet};
 use crate::support::text::some_of;
 
 pub const READER: Reader = Reader::new(recognises, read);
 
-const KIND: &str = "table of who has what";
+const KIND: FileKind = FileKind::new("table of who has what");
 const WHO_WORDS: &str = "email useremail emailaddress user userid username principal grantee who \
     person employee account login sharedwith group groupname role team";
 const WHAT_WORDS: &str = "item itemid document documentid doc docid resource file filename path \
@@ -39,7 +39,7 @@ struct Holding<'a> {
     is_unsaid: bool,
 }
 
-fn recognises(start: &FileStart) -> Option<&'static str> {
+fn recognises(start: &FileStart) -> Option<FileKind> {
     let file = start.file;
     let stem = file.name.rsplit_once('.')?.0.to_lowercase();
     let is_native = ["users", "groups", "docs", "chunks"].contains(&&*stem);

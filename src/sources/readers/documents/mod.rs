@@ -16,18 +16,18 @@ use rustc_hash::FxHashSet;
 pub use text::html_text;
 
 use crate::model::{Access, Doc, Inherit, Name, Origin, Problem, name};
-use crate::sources::import::{Batch, FileStart, Intake, Reader, Role};
+use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role};
 use crate::sources::table::{JsonFile, TableFormat, Tables};
 use crate::sources::{File, ReadError, limits};
 use tree::{Tree, described, mark_folder_flawed, split};
 
 pub const READER: Reader = Reader::new(recognises, read);
 
-const DOCUMENT: &str = "document";
-const PERMISSIONS: &str = "permissions table";
-const PEOPLE: &str = "table of users or groups";
+const DOCUMENT: FileKind = FileKind::new("document");
+const PERMISSIONS: FileKind = FileKind::new("permissions table");
+const PEOPLE: FileKind = FileKind::new("table of users or groups");
 
-fn recognises(start: &FileStart) -> Option<&'static str> {
+fn recognises(start: &FileStart) -> Option<FileKind> {
     let file = start.file;
     if is_document(file) {
         return Some(DOCUMENT);

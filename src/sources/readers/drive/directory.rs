@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::kinds::{GROUPS, MEMBERS, USERS};
-use crate::model::{Mention, Name, Principal, UserKind, caseless};
-use crate::sources::import::{Account, Batch, Id, Intake, ReplyRecord};
+use crate::model::{Name, Principal, UserKind, caseless};
+use crate::sources::import::{Account, Batch, Id, Intake};
 use crate::support::Cancelled;
 
 const USERS_REQUEST: &str = "GET /admin/directory/v1/users?customer=my_customer";
@@ -65,19 +65,6 @@ struct Member {
     status: Option<Name>,
 }
 
-impl ReplyRecord for User {
-    const LIST: &'static str = "users";
-    const ID: &'static str = "primaryEmail";
-}
-
-impl ReplyRecord for Group {
-    const LIST: &'static str = "groups";
-}
-
-impl ReplyRecord for Member {
-    const LIST: &'static str = "members";
-}
-
 pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Directory, Cancelled> {
     let mut directory = Directory::default();
     let user_addresses = directory.read_users(intake, batch)?;
@@ -92,33 +79,23 @@ pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Directory, Cancell
         directory.group_addresses.extend(names.map(|name| (caseless(&name), address.clone())));
     }
     for (subject, list) in intake.lists::<Member>(MEMBERS)? {
-        let (mut members, mut complete) = (Vec::new(), list.is_whole());
-        for (member, origin) in list.entries {
-            let name = member.email.or(member.id).map(|name| caseless(&name.0));
-            let address = name.as_ref().and_then(|name| {
-                if name.contains('@') { Some(name) } else { user_addresses.get(name) }
-            });
-            let who = match (member.r#type.to_uppercase().as_str(), &name, address) {
-                ("CUSTOMER", ..) => directory.organisation(batch),
-                ("GROUP", Some(name), _) => Principal::Group(directory.group(name)),
-                ("USER" | "EXTERNAL", _, Some(address)) => {
-                    if member.status.is_some_and(|status| status == "SUSPENDED")
-                        && !directory.is_whole
-                    {
-                        batch.account(address, &origin).active = false;
+        list.fill_group(&directory.group(&subject), batch, |member, origin, batch| {
+            let name = member.email.as_ref().or(member.id.as_ref()).map(|name| caseless(&name.0));
+            match member.r#type.to_uppercase().as_str() {
+                "CUSTOMER" => Some(directory.organisation(batch)),
+                "GROUP" => Some(Principal::Group(directory.group(&name?))),
+                "USER" | "EXTERNAL" => {
+                    let name = name?;
+                    let address =
+                        if name.contains('@') { &name } else { user_addresses.get(&name)? };
+                    if member.status.as_deref() == Some("SUSPENDED") && !directory.is_whole {
+                        batch.account(address, origin).active = false;
                     }
-                    Principal::User(address.clone())
+                    Some(Principal::User(address.clone()))
                 }
-                _ => {
-                    complete = false;
-                    continue;
-                }
-            };
-            members.push(Mention { who, origin });
-        }
-        let group = batch.group(&directory.group(&subject), &list.origin);
-        group.members.extend(members);
-        group.complete = complete;
+                _ => None,
+            }
+        });
     }
     Ok(directory)
 }

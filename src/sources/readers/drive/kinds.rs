@@ -2,22 +2,15 @@
 
 use crate::sources::import::{BODY, FileKind, FileStart};
 
-pub const FILES: FileKind = "file list";
-pub const PERMISSIONS: FileKind = "permission list";
-pub const DRIVES: FileKind = "shared drive list";
-pub const USERS: FileKind = "user list";
-pub const GROUPS: FileKind = "group list";
-pub const MEMBERS: FileKind = "member list";
+pub const FILES: FileKind = FileKind::reply("file list", "files", &["files"]).or_alone();
+pub const PERMISSIONS: FileKind =
+    FileKind::reply("permission list", "permissions", &["permissions"]);
+pub const DRIVES: FileKind = FileKind::reply("shared drive list", "drives", &["drives"]);
+pub const USERS: FileKind = FileKind::reply("user list", "users", &["users"]).by("primaryEmail");
+pub const GROUPS: FileKind = FileKind::reply("group list", "groups", &["groups"]);
+pub const MEMBERS: FileKind = FileKind::reply("member list", "members", &["members"]);
 
-pub const BY_NAME: &[(&str, FileKind)] = &[
-    ("files", FILES),
-    ("permissions", PERMISSIONS),
-    ("drives", DRIVES),
-    ("users", USERS),
-    ("groups", GROUPS),
-    ("members", MEMBERS),
-    ("text", BODY),
-];
+pub const ALL: &[FileKind] = &[FILES, PERMISSIONS, DRIVES, USERS, GROUPS, MEMBERS, BODY];
 
 pub fn recognises(FileStart { json, .. }: &FileStart) -> Option<FileKind> {
     Some(match json.text("kind") {

@@ -9,7 +9,7 @@ use crate::sources::ReadError;
 use crate::sources::import::{Batch, Intake, Reader, Role};
 
 pub const READER: Reader = Reader {
-    by_name: kinds::BY_NAME,
+    replies: kinds::ALL,
     site: |json| json.has("users[].customerId").then(|| json.text("users[].customerId").into()),
     ..Reader::new(kinds::recognises, read)
 };

@@ -5,7 +5,7 @@ use smol_str::format_smolstr;
 
 use super::directory::{Directory, is_own};
 use crate::model::{Grant, Name, Origin, Principal, Rule, UserKind, caseless};
-use crate::sources::import::{Batch, ReplyRecord, Time, perhaps};
+use crate::sources::import::{Batch, Time, perhaps};
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,10 +27,6 @@ pub struct Permission {
 struct Detail {
     #[serde(default)]
     inherited: bool,
-}
-
-impl ReplyRecord for Permission {
-    const LIST: &'static str = "permissions";
 }
 
 impl Permission {

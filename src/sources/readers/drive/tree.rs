@@ -9,7 +9,7 @@ use super::directory::Directory;
 use super::kinds::{DRIVES, FILES, PERMISSIONS};
 use super::permissions::Permission;
 use crate::model::{Content, Doc, Name, Origin, Principal, Rule, caseless};
-use crate::sources::import::{Batch, ById, Id, Intake, List, ReplyRecord, Time, admit, allow};
+use crate::sources::import::{Batch, ById, Id, Intake, List, Time, admit, allow};
 use crate::support::Cancelled;
 
 const FOLDER: &str = "application/vnd.google-apps.folder";
@@ -64,11 +64,6 @@ struct Restrictions {
     domain_users_only: bool,
 }
 
-impl ReplyRecord for File {
-    const LIST: &'static str = "files";
-    const ALONE: bool = true;
-}
-
 impl File {
     fn is_limited(&self) -> bool {
         self.inherited_permissions_disabled == Some(true)
@@ -77,10 +72,6 @@ impl File {
     fn is_folder(&self) -> bool {
         self.mime_type.as_deref() == Some(FOLDER)
     }
-}
-
-impl ReplyRecord for Drive {
-    const LIST: &'static str = "drives";
 }
 
 struct Tree<'a> {
@@ -162,10 +153,8 @@ impl Tree<'_> {
         let mut drives = ById::default();
         for (file, origin) in self.files.values() {
             if let Some(id) = file.drive_id.as_ref().filter(|&id| !drives.contains_key(id)) {
-                drives.insert(
-                    id.clone(),
-                    (Drive { id: Id(id.clone()), name: None, restrictions: None }, origin.clone()),
-                );
+                let drive = Drive { id: Id(id.clone()), name: None, restrictions: None };
+                drives.insert(id.clone(), (drive, origin.clone()));
             }
         }
         let is_damaged = list.as_ref().is_some_and(|list| !list.is_whole());
@@ -229,15 +218,12 @@ impl Tree<'_> {
         if file.shortcut_details.is_some() {
             batch.assume("A shortcut grants nothing on its target.");
         }
-        if let Some(ways_in) = ways_in {
+        if let Some(mut ways_in) = ways_in {
             let conditions = file.drive_id.as_ref().and_then(|drive| self.conditions.get(drive));
-            match conditions.filter(|conditions| !conditions.is_empty()) {
-                Some(conditions) => admit(
-                    &mut doc,
-                    vec![Rule::All([&[Rule::Any(ways_in)], &conditions[..]].concat())],
-                ),
-                None => admit(&mut doc, ways_in),
+            if let Some(conditions) = conditions.filter(|conditions| !conditions.is_empty()) {
+                ways_in = vec![Rule::All([&[Rule::Any(ways_in)], &conditions[..]].concat())];
             }
+            admit(&mut doc, ways_in);
         }
         doc
     }
@@ -252,10 +238,7 @@ impl Tree<'_> {
             .iter()
             .filter(|_| list.is_none())
             .map(|permission| (permission, origin));
-        let fetched = list
-            .into_iter()
-            .flat_map(|list| &list.entries)
-            .map(|(permission, origin)| (permission, origin));
+        let fetched = List::entries_of(list);
         let mut ways_in: Vec<_> = inline
             .chain(fetched)
             .filter(|(permission, _)| !file.is_limited() || permission.survives_limit())
@@ -313,10 +296,7 @@ impl Tree<'_> {
         let id = format_smolstr!("{drive}/{which}");
         batch.shared(&id).unwrap_or_else(|| {
             let list = self.lists.get(drive);
-            let picked = list
-                .into_iter()
-                .flat_map(|list| &list.entries)
-                .filter(|(permission, _)| counts(permission));
+            let picked = List::entries_of(list).filter(|(permission, _)| counts(permission));
             let mut ways_in: Vec<_> = picked
                 .filter_map(|(permission, origin)| permission.rule(origin, self.directory, batch))
                 .collect();

@@ -6,16 +6,16 @@ use smol_str::format_smolstr;
 
 use crate::model::{Name, Origin, Problem, name};
 use crate::sources::File;
-use crate::sources::import::{Outline, START_BYTES, Tally};
+use crate::sources::import::{FileKind, Outline, START_BYTES, Tally};
 use crate::sources::table::JsonFile;
 use crate::sources::table::json::{self, Entries, Opened};
 use crate::support::decode;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Product {
     pub id: &'static str,
     pub title: &'static str,
-    pub kind: &'static str,
+    pub kind: FileKind,
 }
 
 #[derive(Default)]
@@ -70,7 +70,7 @@ impl Product {
     }
 
     const fn new(id: &'static str, title: &'static str, kind: &'static str) -> Self {
-        Self { id, title, kind }
+        Self { id, title, kind: FileKind::new(kind) }
     }
 }
 

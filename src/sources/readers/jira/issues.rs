@@ -9,9 +9,7 @@ use super::people::{self, Group, People};
 use super::projects::{Project, Projects};
 use super::scope::Scope;
 use crate::model::{Content, Doc, Grant, Inherit, Mention, Name, Origin, Principal, Rule};
-use crate::sources::import::{
-    Batch, ById, Head, Id, Intake, List, ReplyRecord, Time, admit, grant, stated,
-};
+use crate::sources::import::{Batch, ById, Id, Intake, List, Time, admit, grant, stated};
 use crate::support::Cancelled;
 
 #[derive(Deserialize)]
@@ -68,20 +66,6 @@ struct Visibility {
     r#type: Name,
     value: Option<Name>,
     identifier: Option<Name>,
-}
-
-impl ReplyRecord for Issue {
-    const LIST: &'static str = "issues";
-    const ID: &'static str = "key";
-    const ALONE: bool = true;
-}
-
-impl ReplyRecord for Comment {
-    const LIST: &'static str = "comments";
-
-    fn subject(head: &Head) -> Option<Name> {
-        Some(head["self"].as_str()?.split_once("/issue/")?.1.split('/').next()?.into())
-    }
 }
 
 pub fn read(
@@ -256,10 +240,7 @@ impl Issue {
             .iter()
             .flat_map(|page| &page.comments)
             .map(|comment| (comment, &issue.origin));
-        let listed = fetched
-            .iter()
-            .flat_map(|list| &list.entries)
-            .map(|(comment, origin)| (comment, origin));
+        let listed = List::entries_of(fetched.as_ref());
         let all: ById<_> =
             inline.chain(listed).map(|entry| (entry.0.id.0.clone(), entry)).collect();
         if all.len() < self.fields.comment.as_ref().map_or(0, |page| page.total)
@@ -328,12 +309,8 @@ fn text_of(body: &Value) -> String {
         {
             text.push('\n');
         }
-        text.push_str(
-            node.as_str()
-                .or(node["text"].as_str())
-                .or(node["attrs"]["text"].as_str())
-                .unwrap_or_default(),
-        );
+        let own = [node, &node["text"], &node["attrs"]["text"]];
+        text.extend(own.into_iter().find_map(Value::as_str));
         pending.extend(node["content"].as_array().into_iter().flatten().rev());
     }
     text

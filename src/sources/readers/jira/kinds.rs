@@ -1,30 +1,29 @@
 //! The files of an export, and how each is recognised.
 
-use crate::sources::import::{FileKind, FileStart};
+use crate::model::{Name, name};
+use crate::sources::import::{FileKind, FileStart, Head};
 
-pub const ISSUES: FileKind = "issue list";
-pub const COMMENTS: FileKind = "comment list";
-pub const PROJECTS: FileKind = "project list";
-pub const SCHEME: FileKind = "permission scheme";
-pub const ALL_SCHEMES: FileKind = "permission scheme list";
-pub const ROLE: FileKind = "project role";
-pub const SECURITY: FileKind = "security level member list";
-pub const USERS: FileKind = "user list";
-pub const MEMBERS: FileKind = "member list";
-pub const PRODUCTS: FileKind = "application role list";
-pub const DIRECTIONS: FileKind = "index";
+pub const ISSUES: FileKind =
+    FileKind::reply("issue list", "issues", &["issues"]).by("key").or_alone();
+pub const COMMENTS: FileKind =
+    FileKind::reply("comment list", "comments", &["comments"]).about(issue_of);
+pub const PROJECTS: FileKind = FileKind::reply("project list", "values", &["projects"]).or_alone();
+pub const SCHEME: FileKind =
+    FileKind::reply("permission scheme", "permissionSchemes", &["schemes"]).or_alone();
+pub const ALL_SCHEMES: FileKind =
+    FileKind::reply("permission scheme list", "permissionSchemes", &[]).or_alone();
+pub const ROLE: FileKind = FileKind::reply("project role", "values", &["roles"]).or_alone();
+pub const SECURITY: FileKind =
+    FileKind::reply("security level member list", "values", &["security"]);
+pub const USERS: FileKind = FileKind::reply("user list", "values", &["users"]).by("accountId");
+pub const MEMBERS: FileKind =
+    FileKind::reply("member list", "values", &["members"]).by("accountId").about(group_of);
+pub const PRODUCTS: FileKind =
+    FileKind::reply("application role list", "values", &["applicationroles"]).by("key");
+pub const DIRECTIONS: FileKind = FileKind::new("index");
 
-pub const BY_NAME: &[(&str, FileKind)] = &[
-    ("issues", ISSUES),
-    ("comments", COMMENTS),
-    ("projects", PROJECTS),
-    ("schemes", SCHEME),
-    ("roles", ROLE),
-    ("security", SECURITY),
-    ("users", USERS),
-    ("members", MEMBERS),
-    ("applicationroles", PRODUCTS),
-];
+pub const ALL: &[FileKind] =
+    &[ISSUES, COMMENTS, PROJECTS, SCHEME, ROLE, SECURITY, USERS, MEMBERS, PRODUCTS];
 
 pub fn recognises(FileStart { json, text, .. }: &FileStart) -> Option<FileKind> {
     let own_address = json.text("self");
@@ -52,4 +51,14 @@ pub fn recognises(FileStart { json, text, .. }: &FileStart) -> Option<FileKind> 
         "" if json.has("Administrators") && text.contains("/role/") => DIRECTIONS,
         _ => return None,
     })
+}
+
+fn issue_of(head: &Head) -> Option<Name> {
+    Some(head["self"].as_str()?.split_once("/issue/")?.1.split('/').next()?.into())
+}
+
+fn group_of(head: &Head) -> Option<Name> {
+    let address = url::Url::parse(head["self"].as_str()?).ok()?;
+    let parameter = |wanted: &str| address.query_pairs().find(|(key, _)| key == wanted);
+    parameter("groupId").or_else(|| parameter("groupname")).map(|(_, value)| name(&value))
 }

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::kinds::{MEMBERS, PRODUCTS, USERS};
-use crate::model::{Mention, Name, Origin, Principal, Rule, UserKind};
-use crate::sources::import::{Batch, ById, Head, Id, Intake, ReplyRecord, allow, or_default};
+use crate::model::{Name, Origin, Principal, Rule, UserKind};
+use crate::sources::import::{Batch, ById, Id, Intake, allow, or_default};
 use crate::support::Cancelled;
 
 const NO_LICENCES: &str = "the groups that have a licence are not all known";
@@ -48,20 +48,6 @@ struct Product {
     group_details: Vec<Group>,
 }
 
-impl ReplyRecord for User {
-    const LIST: &'static str = "values";
-    const ID: &'static str = "accountId";
-
-    fn subject(head: &Head) -> Option<Name> {
-        parameter(head, "groupId").or_else(|| parameter(head, "groupname"))
-    }
-}
-
-impl ReplyRecord for Product {
-    const LIST: &'static str = "values";
-    const ID: &'static str = "key";
-}
-
 /// `group_names` holds the name of each group id that other replies pair up.
 pub fn read(
     intake: &mut Intake,
@@ -76,19 +62,12 @@ pub fn read(
         }
         for (product, origin) in list.entries {
             people.group_names.extend(product.group_details.iter().filter_map(Group::id_and_name));
-            let names: indexmap::IndexSet<_> = product
-                .groups
-                .into_iter()
-                .chain(product.group_details.into_iter().filter_map(|group| group.name))
-                .collect();
+            let detailed = product.group_details.into_iter().filter_map(|group| group.name);
+            let names: indexmap::IndexSet<_> = product.groups.into_iter().chain(detailed).collect();
             let note = format!("licensed for {}", product.name.as_ref().unwrap_or(&product.key));
-            products.insert(
-                product.key,
-                names
-                    .into_iter()
-                    .map(|name| allow(Principal::Group(name), &note, &origin))
-                    .collect(),
-            );
+            let grants =
+                names.into_iter().map(|name| allow(Principal::Group(name), &note, &origin));
+            products.insert(product.key, grants.collect());
         }
         people.products = Some(products);
     }
@@ -104,14 +83,8 @@ pub fn read(
     });
     let members = intake.lists::<User>(MEMBERS)?;
     for (subject, list) in &members {
-        let mention = |(user, origin): &(User, Origin)| Mention {
-            who: user.principal(origin, batch),
-            origin: origin.clone(),
-        };
-        let known: Vec<_> = list.entries.iter().map(mention).collect();
-        let group = batch.group(people.group_names.get(subject).unwrap_or(subject), &list.origin);
-        group.members.extend(known);
-        group.complete = list.is_whole();
+        let id = people.group_names.get(subject).unwrap_or(subject);
+        list.fill_group(id, batch, |user, origin, batch| Some(user.principal(origin, batch)));
     }
     for (id, problem) in users.iter().chain(members.values()).flat_map(|list| &list.flawed) {
         batch.flawed_account(id, problem);
@@ -194,10 +167,4 @@ impl Group {
     pub fn id_and_name(&self) -> Option<(Name, Name)> {
         self.group_id.clone().zip(self.name.clone())
     }
-}
-
-/// The value of a parameter in a reply's own address.
-fn parameter(head: &Head, name: &str) -> Option<Name> {
-    let address = url::Url::parse(head["self"].as_str()?).ok()?;
-    address.query_pairs().find(|(key, _)| key == name).map(|(_, value)| crate::model::name(&value))
 }

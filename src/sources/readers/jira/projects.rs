@@ -9,7 +9,7 @@ use super::kinds::{ALL_SCHEMES, PROJECTS, ROLE, SCHEME, SECURITY};
 use super::people::{Group, People, User};
 use crate::model::{Mention, Name, Origin, Principal, Problem};
 use crate::sources::import::file_names::folder_name;
-use crate::sources::import::{Batch, ById, Id, Intake, List, ReplyRecord};
+use crate::sources::import::{Batch, ById, Id, Intake, List};
 use crate::support::Cancelled;
 
 /// Who holds something, and whether these are all.
@@ -72,22 +72,6 @@ struct Actor {
 struct LevelMember {
     issue_security_level_id: Id,
     holder: Holder,
-}
-
-macro_rules! entry {
-    ($($type:ty, $list:literal, $alone:literal;)*) => {$(
-        impl ReplyRecord for $type {
-            const LIST: &'static str = $list;
-            const ALONE: bool = $alone;
-        }
-    )*};
-}
-
-entry! {
-    Project, "values", true;
-    Scheme, "permissionSchemes", true;
-    Role, "values", true;
-    LevelMember, "values", false;
 }
 
 impl Projects {

@@ -9,7 +9,7 @@ use super::kinds::{CONNECTOR_ITEMS, EXTERNAL_GROUPS};
 use super::people::Tenant;
 use crate::model::{Doc, Mention, Name, Origin, Principal, caseless};
 use crate::sources::import::file_names::{folder_of, folders_above, stem, subject_of};
-use crate::sources::import::{Batch, Id, Intake, ReplyRecord, admit, allow};
+use crate::sources::import::{Batch, Id, Intake, admit, allow};
 use crate::sources::readers::documents::html_text;
 use crate::support::Cancelled;
 
@@ -58,15 +58,6 @@ enum HolderType {
     ExternalGroup,
 }
 
-impl ReplyRecord for Item {
-    const LIST: &'static str = "value";
-    const ALONE: bool = true;
-}
-
-impl ReplyRecord for Holder {
-    const LIST: &'static str = "value";
-}
-
 /// A connection is the folder that holds an `externalgroups` folder.
 struct Connection<'a> {
     folder: &'a str,
@@ -79,13 +70,9 @@ pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(
     for (id, list) in intake.gather::<Holder>(EXTERNAL_GROUPS, group_of)? {
         let folder = folder_of(folder_of(list.origin.file.as_deref().unwrap_or_default()));
         let connection = Connection { folder, tenant };
-        let members = list
-            .entries
-            .iter()
-            .map(|(holder, origin)| connection.mention(holder, origin, batch))
-            .collect();
-        let group = batch.group(&id, &list.origin);
-        (group.members, group.complete) = (members, list.is_whole());
+        list.fill_group(&id, batch, |holder, origin, batch| {
+            Some(connection.mention(holder, origin, batch).who)
+        });
         connections.insert(Name::from(folder));
     }
     let mut taken: FxHashSet<_> = batch.docs.iter().map(|doc| doc.id.clone()).collect();
@@ -104,15 +91,9 @@ pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(
         list.report_if_cut(batch, &file);
         list.flawed.into_iter().for_each(|(id, problem)| batch.flawed_doc(unique(id), problem));
     }
-    for group in batch
-        .groups
-        .values()
-        .filter(|group| !group.complete && group.id.starts_with("(external"))
-        .cloned()
-        .collect::<Vec<_>>()
-    {
-        let request =
-            format!("externalgroups/{}.json, from the connector", group.name.unwrap_or(group.id));
+    let unknown = batch.groups.values().filter(|it| !it.complete && it.id.starts_with("(external"));
+    for name in unknown.map(|it| it.name.clone().unwrap_or(it.id.clone())).collect::<Vec<_>>() {
+        let request = format!("externalgroups/{name}.json, from the connector");
         batch.missing("the members of an external group are not all known", request);
     }
     Ok(())

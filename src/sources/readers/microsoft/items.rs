@@ -9,9 +9,7 @@ use super::people::{Tenant, site_admins};
 use super::permissions::{Permission, Place};
 use crate::model::import::{Form, Question};
 use crate::model::{Content, Doc, Name, Origin, Principal, caseless};
-use crate::sources::import::{
-    Batch, ById, Id, Intake, List, ReplyRecord, Time, admit, allow, or_default,
-};
+use crate::sources::import::{Batch, ById, Id, Intake, List, Time, admit, allow, or_default};
 use crate::support::Cancelled;
 
 #[derive(Deserialize)]
@@ -35,10 +33,6 @@ struct Parent {
     id: Option<Name>,
     drive_id: Option<Name>,
     site_id: Option<Name>,
-}
-
-impl ReplyRecord for Item {
-    const LIST: &'static str = "value";
 }
 
 pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(), Cancelled> {
@@ -69,7 +63,7 @@ pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(
         let may_inherit = list.is_none() && item.shared.is_none() && doc.parent.is_some();
         if !(may_inherit && intake.ask(hierarchical_sharing()).as_deref() == Some("yes")) {
             let site = parent.site(tenant, sites.len());
-            let permissions = list.into_iter().flat_map(|list| &list.entries);
+            let permissions = List::entries_of(list);
             let mut ways_in: Vec<_> = permissions
                 .flat_map(|(permission, origin)| {
                     permission.rules(&Place { tenant, site: &site, origin }, batch)

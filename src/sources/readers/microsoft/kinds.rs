@@ -1,32 +1,27 @@
 //! The files of an export, and how each is recognised.
 
+use crate::model::Name;
 use crate::sources::import::file_names::{folder_name, subject_of};
-use crate::sources::import::{BODY, FileKind, FileStart};
+use crate::sources::import::{BODY, FileKind, FileStart, Head};
 
-pub const ITEMS: FileKind = "item list";
-pub const DRIVES: FileKind = "drive list";
-pub const PERMISSIONS: FileKind = "permission list";
-pub const USERS: FileKind = "user list";
-pub const GROUPS: FileKind = "group list";
-pub const MEMBERS: FileKind = "member list";
-pub const OWNERS: FileKind = "owner list";
-pub const SITE_GROUPS: FileKind = "site group";
-pub const CONNECTOR_ITEMS: FileKind = "connector item";
-pub const EXTERNAL_GROUPS: FileKind = "external group";
+pub const ITEMS: FileKind = FileKind::reply("item list", "value", &["delta"]);
+pub const DRIVES: FileKind = FileKind::reply("drive list", "value", &[]);
+pub const PERMISSIONS: FileKind =
+    FileKind::reply("permission list", "value", &["permissions"]).or_alone().about(item_of);
+pub const USERS: FileKind = FileKind::reply("user list", "value", &["users"]);
+pub const GROUPS: FileKind = FileKind::reply("group list", "value", &["groups"]);
+pub const MEMBERS: FileKind = FileKind::reply("member list", "value", &["members"]);
+pub const OWNERS: FileKind = FileKind::reply("owner list", "value", &["owners"]);
+pub const SITE_GROUPS: FileKind =
+    FileKind::reply("site group", "value", &["sitegroups"]).by("LoginName");
+pub const CONNECTOR_ITEMS: FileKind = FileKind::reply("connector item", "value", &[]).or_alone();
+pub const EXTERNAL_GROUPS: FileKind =
+    FileKind::reply("external group", "value", &[EXTERNAL_FOLDER]);
 
 const EXTERNAL_FOLDER: &str = "externalgroups";
 
-pub const BY_NAME: &[(&str, FileKind)] = &[
-    ("delta", ITEMS),
-    ("permissions", PERMISSIONS),
-    ("users", USERS),
-    ("groups", GROUPS),
-    ("members", MEMBERS),
-    ("owners", OWNERS),
-    ("sitegroups", SITE_GROUPS),
-    (EXTERNAL_FOLDER, EXTERNAL_GROUPS),
-    ("text", BODY),
-];
+pub const ALL: &[FileKind] =
+    &[ITEMS, PERMISSIONS, USERS, GROUPS, MEMBERS, OWNERS, SITE_GROUPS, EXTERNAL_GROUPS, BODY];
 
 pub fn recognises(FileStart { json, file, .. }: &FileStart) -> Option<FileKind> {
     let has = |keys: &[&str]| json.has_any("value[].", keys);
@@ -71,4 +66,10 @@ pub fn recognises(FileStart { json, file, .. }: &FileStart) -> Option<FileKind> 
         _ if is_directory_object => MEMBERS,
         _ => return None,
     })
+}
+
+fn item_of(head: &Head) -> Option<Name> {
+    let context = head["@odata.context"].as_str()?.replace('+', "%2B").replace('=', "%3D");
+    let (decoded, _) = url::form_urlencoded::parse(context.as_bytes()).next()?;
+    Some(decoded.split_once("items('")?.1.split_once("')")?.0.into())
 }

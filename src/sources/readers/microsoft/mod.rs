@@ -9,8 +9,7 @@ mod permissions;
 use crate::sources::ReadError;
 use crate::sources::import::{Batch, Intake, Reader, Role};
 
-pub const READER: Reader =
-    Reader { by_name: kinds::BY_NAME, ..Reader::new(kinds::recognises, read) };
+pub const READER: Reader = Reader { replies: kinds::ALL, ..Reader::new(kinds::recognises, read) };
 
 fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
     let mut batch = Batch::new("m365", "Microsoft 365", Role::System);

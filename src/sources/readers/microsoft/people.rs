@@ -7,7 +7,7 @@ use smol_str::format_smolstr;
 use super::kinds::{GROUPS, MEMBERS, OWNERS, SITE_GROUPS, USERS};
 use crate::model::{Mention, Name, Origin, Principal, UserKind, caseless};
 use crate::sources::import::file_names::{folder_name, subject_of};
-use crate::sources::import::{Batch, Id, Intake, ReplyRecord, or_default};
+use crate::sources::import::{Batch, Id, Intake, or_default};
 use crate::support::Cancelled;
 
 #[derive(Default)]
@@ -41,15 +41,6 @@ struct SiteUser {
     login_name: Name,
     #[serde(default)]
     is_site_admin: bool,
-}
-
-impl ReplyRecord for Object {
-    const LIST: &'static str = "value";
-}
-
-impl ReplyRecord for SiteUser {
-    const LIST: &'static str = "value";
-    const ID: &'static str = "LoginName";
 }
 
 pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Tenant, Cancelled> {

@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 
 use super::people::{Tenant, site_group};
 use crate::model::{Grant, Name, Origin, Principal, Rule, caseless, time};
-use crate::sources::import::{Batch, Head, Id, ReplyRecord, Time, grant, or_default, perhaps};
+use crate::sources::import::{Batch, Id, Time, grant, or_default, perhaps};
 
 /// A link's address is a key to the item, so it is never read.
 #[derive(Deserialize)]
@@ -52,17 +52,6 @@ pub struct Place<'a> {
     pub tenant: &'a Tenant,
     pub site: &'a str,
     pub origin: &'a Origin,
-}
-
-impl ReplyRecord for Permission {
-    const LIST: &'static str = "value";
-    const ALONE: bool = true;
-
-    fn subject(head: &Head) -> Option<Name> {
-        let context = head["@odata.context"].as_str()?.replace('+', "%2B").replace('=', "%3D");
-        let (decoded, _) = url::form_urlencoded::parse(context.as_bytes()).next()?;
-        Some(decoded.split_once("items('")?.1.split_once("')")?.0.into())
-    }
 }
 
 impl Permission {

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 
 use super::tables::{Export, GROUPS, MEMBERS, ROLES, Row, USERS};
-use crate::model::{Grant, Mention, Name, Origin, Principal, Rule, UserKind};
+use crate::model::{Mention, Name, Origin, Principal, Rule, UserKind};
 use crate::sources::import::{Batch, FileKind, allow, perhaps};
 
 const PORTAL_TYPES: [&str; 4] =
@@ -29,8 +29,8 @@ pub enum Set<'a> {
 /// Sets are defined only once something names them, since most are never used.
 pub struct Groups<'a> {
     export: &'a Export,
-    pub users: FxHashMap<&'a str, &'a Row>,
-    pub roles: FxHashMap<&'a str, &'a Row>,
+    users: FxHashMap<&'a str, &'a Row>,
+    roles: FxHashMap<&'a str, &'a Row>,
     groups: FxHashMap<&'a str, &'a Row>,
     /// The rows that name a key in a column: a role's users and child roles, and so on.
     naming: FxHashMap<(&'static str, &'a str), Vec<&'a Row>>,
@@ -100,11 +100,7 @@ impl<'a> Groups<'a> {
             }
             return ways_in;
         }
-        let mut ways_in = vec![Rule::Grant(Grant {
-            note: Some(note.into()),
-            origin: origin.clone(),
-            ..self.principal(Set::Group(key)).into()
-        })];
+        let mut ways_in = vec![allow(self.principal(Set::Group(key)), note, origin)];
         let group = self.groups.get(key).copied();
         let is_role =
             group.and_then(|group| group.text("type")).is_some_and(|kind| kind.starts_with("Role"));
@@ -118,6 +114,17 @@ impl<'a> Groups<'a> {
             Some(Some(false)) | None => {}
         }
         ways_in
+    }
+
+    /// Whether an account's owner reads its `child` records, or the table that would say.
+    pub fn owner_reads(&self, owner: &str, child: &str) -> Result<bool, FileKind> {
+        let Some(role) = self.users.get(owner).ok_or(USERS)?.key("userroleid") else {
+            return Ok(false);
+        };
+        self.roles
+            .get(role)
+            .and_then(|it| it.reads(&format!("{child}accessforaccountowner")))
+            .ok_or(ROLES)
     }
 
     pub fn define_all(&mut self, batch: &mut Batch) {
@@ -309,19 +316,16 @@ impl<'a> Groups<'a> {
 }
 
 /// Stands for a table in [`Members::lacks`].
-const UNLISTABLE: FileKind = "territory or portal group";
+const UNLISTABLE: FileKind = FileKind::new("territory or portal group");
 
 /// The rule for what rests on a table, a row or a column that is not there.
 pub fn lacking(table: FileKind, batch: &mut Batch) -> Rule {
-    match table {
-        UNLISTABLE => {
-            batch.missing("no export lists the members of these", "territory and portal groups")
-        }
-        _ => batch.missing(
-            "a table is missing, or lacks a row or a column",
-            format!("the whole {table}, with every column in the guide"),
-        ),
+    if table == UNLISTABLE {
+        return batch
+            .missing("no export lists the members of these", "territory and portal groups");
     }
+    let request = format!("the whole {}, with every column in the guide", table.name);
+    batch.missing("a table is missing, or lacks a row or a column", request)
 }
 
 /// An account's id is its key, so that 15 and 18 characters name the same user.

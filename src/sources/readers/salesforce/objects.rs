@@ -145,7 +145,8 @@ impl<'a> Objects<'a> {
                 sees_all.push(self.held(set, &format!("View All on {object}"), &row.origin, batch));
             }
         }
-        let lacks = [OBJECT_PERMISSIONS, SETS].into_iter().find(|kind| !self.export.is_whole(kind));
+        let lacks =
+            [OBJECT_PERMISSIONS, SETS].into_iter().find(|&kind| !self.export.is_whole(kind));
         let lacks_column = |kind, column| self.export.lacks_column(kind, column).then_some(kind);
         let lacks = lacks
             .or(rows.is_empty().then_some(OBJECT_PERMISSIONS))

@@ -5,7 +5,7 @@ use smol_str::format_smolstr;
 
 use super::groups::{Groups, lacking};
 use super::objects::{Object, Objects};
-use super::tables::{Export, RECORDS, ROLES, Row, SHARES, Table, USERS};
+use super::tables::{Export, RECORDS, Row, SHARES, Table};
 use crate::model::import::{Form, Question};
 use crate::model::{Content, Doc, Name, Rule, caseless};
 use crate::sources::import::{Batch, ById, Intake, admit};
@@ -154,7 +154,7 @@ impl<'a> Org<'a, '_> {
     }
 
     /// A master-detail field looks like any other lookup, so the user has to name it.
-    fn parent_column(&self, object: &str, start: &Row, intake: &mut Intake) -> Option<String> {
+    fn parent_column(&self, object: &str, example: &Row, intake: &mut Intake) -> Option<String> {
         if !object.ends_with("__c") {
             return Some("accountid".into());
         }
@@ -165,8 +165,8 @@ impl<'a> Org<'a, '_> {
         )
         .suggest("unknown", "Its records stay unknown")
         .or_default("unknown");
-        for column in start.columns().iter().filter(|column| column.ends_with("__c")) {
-            let parent = start.key(column).and_then(|key| self.records.get(key));
+        for column in example.columns().iter().filter(|column| column.ends_with("__c")) {
+            let parent = example.key(column).and_then(|key| self.records.get(key));
             question = question.suggest(
                 column.as_str(),
                 parent
@@ -284,32 +284,16 @@ impl<'a> Org<'a, '_> {
         let lowercase = child.to_lowercase();
         let mut ways_in =
             self.shared("Account", account, Some(&format!("{lowercase}accesslevel")), true, batch);
-        let record = self
-            .records
-            .get(account)
-            .map(|(_, record)| *record)
-            .filter(|record| record.flaw.is_none());
+        let record =
+            self.records.get(account).map(|(_, row)| *row).filter(|row| row.flaw.is_none());
         match record.and_then(|record| record.key("ownerid").zip(Some(&record.origin))) {
-            Some((owner, origin)) => {
-                match self.groups.users.get(owner).map(|user| user.key("userroleid")) {
-                    Some(Some(role)) => {
-                        match self.groups.roles.get(role).and_then(|role| {
-                            role.reads(&format!("{lowercase}accessforaccountowner"))
-                        }) {
-                            Some(true) => ways_in.extend(self.groups.reach(
-                                owner,
-                                "owner of the account",
-                                origin,
-                                batch,
-                            )),
-                            Some(false) => {}
-                            None => ways_in.push(lacking(ROLES, batch)),
-                        }
-                    }
-                    Some(None) => {}
-                    None => ways_in.push(lacking(USERS, batch)),
+            Some((owner, origin)) => match self.groups.owner_reads(owner, &lowercase) {
+                Ok(true) => {
+                    ways_in.extend(self.groups.reach(owner, "owner of the account", origin, batch))
                 }
-            }
+                Ok(false) => {}
+                Err(table) => ways_in.push(lacking(table, batch)),
+            },
             None => ways_in.push(missing(batch)),
         }
         Some(batch.share(id, Rule::Any(ways_in), &row.origin))

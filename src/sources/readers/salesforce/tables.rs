@@ -1,6 +1,6 @@
 //! One table for each object, from CSV or from the REST API's JSON.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -8,21 +8,25 @@ use serde_json::{Map, Value};
 
 use crate::model::{Flaw, Name, Origin, caseless};
 use crate::sources::import::file_names::subject_of;
-use crate::sources::import::{ClaimedFile, FileKind, FileStart, Intake, ReplyRecord};
+use crate::sources::import::{ClaimedFile, FileKind, FileStart, Intake};
 use crate::sources::table::{Sheet, boolean};
 use crate::support::Cancelled;
 
-pub const USERS: FileKind = "User table";
-pub const ROLES: FileKind = "UserRole table";
-pub const GROUPS: FileKind = "Group table";
-pub const MEMBERS: FileKind = "GroupMember table";
-pub const ENTITIES: FileKind = "EntityDefinition table";
-pub const ORGANIZATION: FileKind = "Organization table";
-pub const SETS: FileKind = "PermissionSet table";
-pub const ASSIGNMENTS: FileKind = "PermissionSetAssignment table";
-pub const OBJECT_PERMISSIONS: FileKind = "ObjectPermissions table";
-pub const SHARES: FileKind = "share table";
-pub const RECORDS: FileKind = "record table";
+pub const USERS: FileKind = table("User table");
+pub const ROLES: FileKind = table("UserRole table");
+pub const GROUPS: FileKind = table("Group table");
+pub const MEMBERS: FileKind = table("GroupMember table");
+pub const ENTITIES: FileKind = table("EntityDefinition table");
+pub const ORGANIZATION: FileKind = table("Organization table");
+pub const SETS: FileKind = table("PermissionSet table");
+pub const ASSIGNMENTS: FileKind = table("PermissionSetAssignment table");
+pub const OBJECT_PERMISSIONS: FileKind = table("ObjectPermissions table");
+pub const SHARES: FileKind = table("share table");
+pub const RECORDS: FileKind = table("record table");
+
+const fn table(name: &'static str) -> FileKind {
+    FileKind::reply(name, "records", &[]).by("Id")
+}
 
 /// A table is the first kind of which it has every column.
 const COLUMNS: [(FileKind, &[&str]); 18] = [
@@ -74,7 +78,7 @@ const IDS: [&str; 11] = [
 ];
 
 pub struct Export {
-    tables: BTreeMap<FileKind, Vec<Table>>,
+    tables: BTreeMap<&'static str, Vec<Table>>,
 }
 
 pub struct Table {
@@ -96,11 +100,6 @@ pub struct Row {
 
 #[derive(Deserialize)]
 struct Record(Map<String, Value>);
-
-impl ReplyRecord for Record {
-    const LIST: &'static str = "records";
-    const ID: &'static str = "Id";
-}
 
 pub fn recognises(FileStart { file, files, text, json, .. }: &FileStart) -> Option<FileKind> {
     let found = match file.extension().as_str() {
@@ -162,7 +161,9 @@ impl Export {
             .into_iter()
             .partition(|claim| claim.file.extension() == "json");
         intake.claims = replies;
-        for kind in intake.claims.iter().map(|claim| claim.kind).collect::<BTreeSet<_>>() {
+        let kinds: BTreeMap<_, _> =
+            intake.claims.iter().map(|it| (it.kind.name, it.kind)).collect();
+        for kind in kinds.into_values() {
             for (name, list) in intake.gather::<Record>(kind, |file| subject_of(file).series())? {
                 let object = list
                     .entries
@@ -175,12 +176,12 @@ impl Export {
                     .into_iter()
                     .map(|(record, origin)| Row::of_record(&record, origin))
                     .collect();
-                tables.entry(kind).or_default().push(Table { object, rows, cut });
+                tables.entry(kind.name).or_default().push(Table { object, rows, cut });
             }
         }
         intake.progress.begin("Reading Salesforce tables", sheets.len())?;
         for claim in &sheets {
-            tables.entry(claim.kind).or_default().push(Table::of_sheet(claim, intake));
+            tables.entry(claim.kind.name).or_default().push(Table::of_sheet(claim, intake));
             intake.progress.advance(1)?;
         }
         intake.claims.extend(sheets);
@@ -194,7 +195,7 @@ impl Export {
     }
 
     pub fn tables(&self, kind: FileKind) -> &[Table] {
-        self.tables.get(kind).map_or(&[], Vec::as_slice)
+        self.tables.get(kind.name).map_or(&[], Vec::as_slice)
     }
 
     /// The sound rows of a kind.
@@ -234,19 +235,12 @@ impl Table {
             } else if kind != RECORDS && kind_of(&columns) != Some(kind) {
                 return Err(file
                     .origin()
-                    .error(format!("this lacks the columns of a {kind}; export it again")));
+                    .error(format!("this lacks the columns of a {}; export it again", kind.name)));
             }
-            let rows = sheet.rows.into_iter();
-            Ok(rows
-                .map(|row| {
-                    Row::new(
-                        columns.clone(),
-                        row.cells,
-                        Origin::new(&file.name, row.line),
-                        row.mistake,
-                    )
-                })
-                .collect())
+            let rows = sheet.rows.into_iter().map(|row| {
+                Row::new(columns.clone(), row.cells, Origin::new(&file.name, row.line), row.mistake)
+            });
+            Ok(rows.collect())
         });
         match rows {
             Ok(rows) => table.rows = rows,

@@ -8,9 +8,7 @@ use super::messages::{Folders, without_tokens};
 use super::users::Workspaces;
 use crate::model::{Doc, Mention, Name, Origin, Principal, Rule};
 use crate::sources::import::file_names::{folder_of, stem};
-use crate::sources::import::{
-    Batch, ById, Id, Intake, ReplyRecord, admit, allow, or_default, perhaps,
-};
+use crate::sources::import::{Batch, ById, Id, Intake, admit, allow, or_default, perhaps};
 use crate::support::Cancelled;
 use crate::support::text::some_of;
 
@@ -50,10 +48,6 @@ enum Privacy {
     Unknown,
 }
 
-impl ReplyRecord for Channel {
-    const LIST: &'static str = "channels";
-}
-
 pub fn read(
     intake: &mut Intake,
     workspaces: &Workspaces,
@@ -89,13 +83,8 @@ impl Channel {
         let (id, privacy) = (&self.id.0, self.privacy(stem(file)));
         let title = match (&self.name, privacy) {
             (_, Privacy::Direct) | (None, _) => {
-                let name = |id| {
-                    batch.accounts.get(id).and_then(|account| account.name.as_ref()).unwrap_or(id)
-                };
-                format_smolstr!(
-                    "Direct messages: {}",
-                    some_of(&self.members.iter().map(name).collect::<Vec<_>>(), 4)
-                )
+                let names = self.members.iter().map(|id| batch.name_of(id).unwrap_or(id));
+                format_smolstr!("Direct messages: {}", some_of(&names.collect::<Vec<_>>(), 4))
             }
             (Some(name), _) => format_smolstr!("#{name}"),
         };

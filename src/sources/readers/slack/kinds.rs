@@ -2,20 +2,12 @@
 
 use crate::sources::import::{ATTACHMENT, FileKind, FileStart};
 
-pub const USERS: FileKind = "user list";
-pub const CHANNELS: FileKind = "conversation list";
-pub const MESSAGES: FileKind = "message file";
+pub const USERS: FileKind = FileKind::reply("user list", "members", &["users", "org_users"]);
+pub const CHANNELS: FileKind =
+    FileKind::reply("conversation list", "channels", &["channels", "groups", "mpims", "dms"]);
+pub const MESSAGES: FileKind = FileKind::reply("message file", "messages", &[]).by("ts");
 
-pub const BY_NAME: &[(&str, FileKind)] = &[
-    ("users", USERS),
-    ("org_users", USERS),
-    ("channels", CHANNELS),
-    ("groups", CHANNELS),
-    ("mpims", CHANNELS),
-    ("dms", CHANNELS),
-    ("__uploads", ATTACHMENT),
-    ("attachments", ATTACHMENT),
-];
+pub const ALL: &[FileKind] = &[USERS, CHANNELS, ATTACHMENT];
 
 pub fn recognises(FileStart { json, file, .. }: &FileStart) -> Option<FileKind> {
     let has = |keys: &[&str]| json.has_any("[].", keys);

@@ -12,7 +12,7 @@ use smol_str::format_smolstr;
 use super::kinds::MESSAGES;
 use crate::model::{Content, Doc, Name, Origin, name};
 use crate::sources::import::file_names::folder_of;
-use crate::sources::import::{Batch, ById, Intake, ReplyRecord, admit, or_default};
+use crate::sources::import::{Batch, ById, Intake, admit, or_default};
 use crate::support::Cancelled;
 
 /// For each folder of messages, the position of its conversation among the docs; `None` if two
@@ -47,11 +47,6 @@ struct Upload {
     url_private: Option<String>,
 }
 
-impl ReplyRecord for Message {
-    const LIST: &'static str = "messages";
-    const ID: &'static str = "ts";
-}
-
 const NOTICES: [&str; 6] =
     ["channel_join", "channel_leave", "group_join", "group_leave", "bot_add", "bot_remove"];
 
@@ -72,13 +67,8 @@ pub fn read(intake: &mut Intake, folders: Folders, batch: &mut Batch) -> Result<
             }
         }
         for (start, messages) in threads {
-            let doc = thread(
-                &batch.docs[channel],
-                start,
-                &messages.into_values().collect::<Vec<_>>(),
-                batch,
-            );
-            batch.docs.push(doc);
+            let messages: Vec<_> = messages.into_values().collect();
+            batch.docs.push(thread(&batch.docs[channel], start, &messages, batch));
         }
         intake.progress.check()?;
     }
@@ -143,14 +133,8 @@ impl Message {
             .chain(&self.file)
             .flat_map(|file| [file.name.as_ref(), file.url_private.as_ref()]);
         let parts = std::iter::once(self.text.as_ref()).chain(attached).chain(uploaded).flatten();
-        without_tokens(
-            &parts
-                .map(String::as_str)
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
-        .into()
+        let parts: Vec<_> = parts.map(String::as_str).filter(|part| !part.is_empty()).collect();
+        without_tokens(&parts.join("\n")).into()
     }
 }
 
@@ -163,15 +147,7 @@ fn plain(text: &str, batch: &Batch, links: &mut Vec<Name>) -> String {
         let (target, label) =
             (&found[2], found.get(3).map(|label| label.as_str()).filter(|label| !label.is_empty()));
         match &found[1] {
-            "@" => format!(
-                "@{}",
-                batch
-                    .accounts
-                    .get(target)
-                    .and_then(|account| account.name.as_deref())
-                    .or(label)
-                    .unwrap_or(target)
-            ),
+            "@" => format!("@{}", batch.name_of(target).or(label).unwrap_or(target)),
             "#" => {
                 links.push(target.into());
                 format!("#{}", label.unwrap_or("channel"))

@@ -8,7 +8,7 @@ use smol_str::format_smolstr;
 use super::kinds::USERS;
 use crate::model::{Mention, Name, Origin, Principal, Rule, UserKind};
 use crate::sources::import::file_names::{folder_name, folder_of, stem};
-use crate::sources::import::{Batch, ById, Id, Intake, ReplyRecord, allow, or_default, perhaps};
+use crate::sources::import::{Batch, ById, Id, Intake, allow, or_default, perhaps};
 use crate::support::Cancelled;
 
 /// The groups of full members are `(members of <folder or team id>)`.
@@ -52,10 +52,6 @@ struct Profile {
 struct Enterprise {
     #[serde(default, deserialize_with = "or_default")]
     teams: Vec<Name>,
-}
-
-impl ReplyRecord for User {
-    const LIST: &'static str = "members";
 }
 
 pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Workspaces, Cancelled> {
