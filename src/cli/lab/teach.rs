@@ -6,14 +6,14 @@ use serde::Serialize;
 
 use super::probe::write_stages;
 use crate::cli::input::{Clock, Person, Source};
-use crate::cli::output::{self, Output, with_progress};
+use crate::cli::output::{self, Output};
 use crate::lab::compare::{Experiment, Turn};
 use crate::lab::lesson::Course;
 use crate::lab::{Account, Fault};
 use crate::model::{Name, name};
 use crate::support::text::{count, some_of};
 use crate::view::World;
-use crate::workspace::Location;
+use crate::workspace::Open;
 use crate::workspace::lab::{Contrast, OpenCourse, Teach};
 use crate::workspace::probe::{CatchFaults, Checks};
 
@@ -138,6 +138,6 @@ pub fn lessons(args: &LessonsArgs) -> anyhow::Result<()> {
 
 /// For the commands whose knowledge base is optional.
 fn open(kb: &Path, clock: &Clock) -> anyhow::Result<World> {
-    let snapshot = with_progress(|progress| Location::from(kb.to_owned()).open(progress))?;
-    Ok(World::at(snapshot, clock.at))
+    let open = Open { location: kb.to_owned().into(), index_dir: None };
+    Ok(World::at(output::run(&open)?.snapshot, clock.at))
 }
