@@ -160,7 +160,7 @@ fn a_description_that_could_mislead_is_refused() {
         ("url", json!(mock.url("/ask?key={{token}}")), "put it in a header"),
         ("body", json!({"q": "{{qeury}}"}), "not a placeholder"),
         ("tokens", json!({"ana": "s3cret-ana"}), "name of the environment variable"),
-        ("format", json!(2), "it is format 2"),
+        ("format", json!(2), "has format 2"),
     ];
     for (field, value, cause) in cases {
         let mut spec = mock.spec();

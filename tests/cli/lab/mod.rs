@@ -63,8 +63,12 @@ fn nothing_to_run_and_errors_alone_exit_2_and_a_failure_exits_1() {
     kb.write("probes.csv", "id,user,must_see\n\"<a>&\",nobody,pay\nb|c,bo,pay\nd,ana,pay;menu\n");
     let junit = run(&["probe", kb.path(), "--format", "junit"]);
     assert_eq!(junit.code, 1);
-    assert!(junit.stdout.contains(r#"tests="3" failures="1" errors="1""#), "{}", junit.stdout);
-    assert!(junit.stdout.contains(r#"name="&lt;a&gt;&amp;" file="probes.csv" line="2""#));
+    assert!(junit.stdout.contains(r#"skipped="0" failures="1" errors="1""#), "{}", junit.stdout);
+    assert!(
+        junit
+            .stdout
+            .contains(r#"name="&lt;a&gt;&amp;" classname="probes" file="probes.csv" line="2""#)
+    );
     let markdown = run(&["probe", kb.path(), "--format", "markdown"]).stdout;
     assert!(
         markdown.contains(r"| fail | b\|c | wrongly withheld: bo cannot see pay"),
