@@ -26,7 +26,6 @@ pub mod worlds;
 
 pub use audience::Audience;
 pub use cause::{Cause, Effect};
-pub use explain::Explanation;
 pub use mask::Mask;
 pub use policy::Policy;
 pub use rule_set::RuleSetIx;

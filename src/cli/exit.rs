@@ -19,9 +19,3 @@ impl From<Conclusion> for Exit {
         }
     }
 }
-
-impl Exit {
-    pub fn found_if(found: bool) -> Self {
-        if found { Self::Found } else { Self::Clean }
-    }
-}

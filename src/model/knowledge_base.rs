@@ -54,12 +54,6 @@ pub enum LookupError {
     Container(Name),
 }
 
-impl From<LookupError> for String {
-    fn from(error: LookupError) -> Self {
-        error.to_string()
-    }
-}
-
 impl KnowledgeBase {
     pub fn new(mut records: Records) -> Self {
         records.settle();
