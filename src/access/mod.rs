@@ -6,6 +6,7 @@ mod audience;
 mod cause;
 mod describe;
 mod explain;
+mod gaps;
 mod graph;
 mod inherit;
 mod mask;
@@ -26,6 +27,7 @@ pub mod worlds;
 
 pub use audience::Audience;
 pub use cause::{Cause, Effect};
+pub use gaps::Asked;
 pub use mask::Mask;
 pub use policy::Policy;
 pub use rule_set::RuleSetIx;

@@ -6,12 +6,13 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use super::gaps::Uncertain;
 use super::graph::{Graph, NodeId};
 use super::inherit::{Flow, Flows, Tree};
 use super::people::{Member, People};
 use super::rule_set::{ChunkRuleSet, RuleSet, RuleSetIx};
 use super::rules::{NamedRules, RuleCompiler};
-use crate::model::{Chunk, DocIx, KnowledgeBase, Name, Problem, Stored, Touched, UserIx};
+use crate::model::{Chunk, DocIx, Gap, KnowledgeBase, Name, Problem, Stored, Touched, UserIx};
 use crate::support::{Cancelled, Progress};
 
 /// Immutable. The matrix is never stored: rows, columns and cells are worked out when asked for.
@@ -31,6 +32,7 @@ pub struct Policy {
     /// By item.
     pub(super) rule_set_of: Vec<RuleSetIx>,
     problems: Arc<Vec<Problem>>,
+    pub(super) gaps: Arc<[Gap]>,
 }
 
 impl Policy {
@@ -48,12 +50,13 @@ impl Policy {
             visible_plan: Vec::new(),
             rule_set_of: vec![RuleSetIx(0); kb.item_count()],
             problems: Arc::default(),
+            gaps: Arc::default(),
             kb,
         };
         let mut every_doc = FixedBitSet::with_capacity(policy.kb.docs.len());
         every_doc.insert_range(..);
         progress.check()?;
-        let mut problems = policy.compile_docs(every_doc);
+        let (mut problems, uncertain) = policy.compile_docs(every_doc);
         problems.extend(policy.kb.problems.iter().chain(&policy.people.problems).cloned());
         problems.extend(policy.tree.problems());
         problems.sort_by(|a, b| {
@@ -64,6 +67,7 @@ impl Policy {
             ))
         });
         problems.dedup_by(|a, b| a == b && a.origin.place() == b.origin.place());
+        policy.settle_gaps(policy.kb.gaps.clone(), &problems, uncertain);
         policy.problems = Arc::new(problems);
         Ok(policy)
     }
@@ -101,7 +105,8 @@ impl Policy {
             }
         }
         if !changed.is_clear() {
-            self.compile_docs(changed);
+            let (problems, uncertain) = self.compile_docs(changed);
+            self.settle_gaps(self.gaps.to_vec(), &problems, uncertain);
         }
         Ok(self)
     }
@@ -151,7 +156,7 @@ impl Policy {
     }
 
     /// Compiles the `changed` docs, everything below them, and the rule sets of their items.
-    fn compile_docs(&mut self, mut changed: FixedBitSet) -> Vec<Problem> {
+    fn compile_docs(&mut self, mut changed: FixedBitSet) -> (Vec<Problem>, Uncertain) {
         let kb = self.kb.clone();
         let has_tenants = kb.users.iter().any(|user| user.tenant.is_some());
         let is_first = self.rule_sets.is_empty() && self.named.is_empty();
@@ -168,7 +173,8 @@ impl Policy {
                 self.flows.set(doc, flow, parent);
             }
         }
-        let (mut problems, known_rule_sets) = (rules.problems, self.rule_sets.len());
+        let (mut problems, uncertain) = (rules.problems, rules.uncertain);
+        let known_rule_sets = self.rule_sets.len();
         for item in kb.item_ixs() {
             let rule_set = match kb.stored(item) {
                 Stored::Doc(doc) if !changed[doc.index()] => continue,
@@ -185,7 +191,7 @@ impl Policy {
         }
         self.graph
             .extend_plan(&mut self.visible_plan, self.visible[known_rule_sets..].iter().copied());
-        problems
+        (problems, uncertain)
     }
 
     fn doc_rule_set(&mut self, doc: DocIx) -> RuleSet {

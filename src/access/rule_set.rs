@@ -146,6 +146,12 @@ impl RuleSet {
         ]
     }
 
+    pub fn may_be_unresolved(&self) -> bool {
+        let Admits { outright, by_link } = self.admits();
+        let is_open = [self.deny, outright, by_link].iter().any(|it| it.surely != it.possibly);
+        is_open || !self.sound || !self.chunk.sound
+    }
+
     fn admits(&self) -> Admits {
         self.grants.unwrap_or(Admits::NOBODY)
     }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
+use super::gaps::Uncertain;
 use super::graph::{Bounds, Graph, NodeId};
-use super::people::{HINTED_WARNINGS, People, Unmatched, remedy};
+use super::people::{HINTED_WARNINGS, Member, People, Unmatched, remedy};
 use crate::model::{Flaw, Grant, KnowledgeBase, Mention, Name, Origin, Principal, Problem, Rule};
 use crate::support::near_miss;
 
@@ -42,6 +43,7 @@ pub struct RuleCompiler<'a> {
     pub people: &'a People,
     pub graph: &'a mut Graph,
     pub problems: Vec<Problem>,
+    pub uncertain: Uncertain,
     named: &'a mut NamedRules,
     meant: FxHashMap<Principal, Option<&'a Principal>>,
 }
@@ -80,7 +82,8 @@ impl<'a> RuleCompiler<'a> {
         graph: &'a mut Graph,
         named: &'a mut NamedRules,
     ) -> Self {
-        Self { kb, people, graph, named, problems: Vec::new(), meant: FxHashMap::default() }
+        let (problems, uncertain, meant) = Default::default();
+        Self { kb, people, graph, named, problems, uncertain, meant }
     }
 
     /// Compiles every named rule, so that its problems show even if nothing uses it.
@@ -145,7 +148,10 @@ impl<'a> RuleCompiler<'a> {
                 }
             }
             Rule::Ref(id) => self.reference(id, sense, origin),
-            Rule::Unknown(_) => Compiled::sound(Admits::exactly(Bounds::UNKNOWN)),
+            Rule::Unknown(reason) => {
+                self.uncertain.rules.entry(reason.clone()).or_insert_with(|| origin.clone());
+                Compiled::sound(Admits::exactly(Bounds::UNKNOWN))
+            }
             Rule::Noted { rule, .. } => self.rule(rule, sense, origin),
         }
     }
@@ -178,7 +184,13 @@ impl<'a> RuleCompiler<'a> {
             return Compiled::flawed(unreadable.clone());
         }
         match resolved {
-            Ok(member) => Compiled::sound(Admits::exactly(self.people.bounds(&member, self.graph))),
+            Ok(member) => {
+                let bounds = self.people.bounds(&member, self.graph);
+                if let (Member::Group(group), true) = (member, bounds.surely != bounds.possibly) {
+                    self.uncertain.groups.insert(group);
+                }
+                Compiled::sound(Admits::exactly(bounds))
+            }
             Err(Unmatched::TwoUsers) => self.error(
                 origin.error(format!("\"{who}\" fits two users; use a name that only one has")),
             ),
@@ -246,7 +258,9 @@ impl<'a> RuleCompiler<'a> {
 
     pub fn error(&mut self, problem: Problem) -> Compiled {
         self.problems.push(problem.clone());
-        Compiled::flawed(Arc::new(problem))
+        let flaw = Arc::new(problem);
+        self.uncertain.errors.push(flaw.clone());
+        Compiled::flawed(flaw)
     }
 }
 

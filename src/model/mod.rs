@@ -8,6 +8,7 @@ pub mod checks;
 mod conclusion;
 mod edit;
 pub mod facts;
+mod gap;
 pub mod import;
 mod item;
 mod knowledge_base;
@@ -20,8 +21,9 @@ pub mod scenario;
 pub mod time;
 
 pub use apply::{EditError, Touched};
-pub use conclusion::{Conclusion, Doubt};
+pub use conclusion::{Conclusion, Doubt, Unknowns};
 pub use edit::{Edit, EditFields};
+pub use gap::{Assumption, Gap, GapKind, Touches};
 pub use item::{Access, Chunk, ChunkChecks, Content, Doc, Inherit};
 pub use knowledge_base::{DocIx, Item, ItemIx, KnowledgeBase, LookupError, Stored, UserIx};
 pub use people::{Group, User, UserKind};

@@ -11,7 +11,9 @@ use super::checks::Checks;
 use super::facts::FactLog;
 use super::import::ImportReport;
 use super::scenario::Scenario;
-use super::{Chunk, ChunkChecks, Doc, Flaw, Group, Name, NamedRule, Origin, Problem, User};
+use super::{
+    Assumption, Chunk, ChunkChecks, Doc, Flaw, Gap, Group, Name, NamedRule, Origin, Problem, User,
+};
 
 /// Records may come in any order and may repeat: [`super::KnowledgeBase::new`] settles them.
 ///
@@ -41,6 +43,11 @@ pub struct Records {
     pub how_to_grant: Option<fn(item: &str, person: &str) -> String>,
     pub import: Option<Arc<ImportReport>>,
     pub problems: Vec<Problem>,
+    /// Those that the readers recorded. `Policy::gaps` has these and the rest.
+    pub gaps: Vec<Gap>,
+    pub assumptions: Vec<Assumption>,
+    /// A gap's id to the reason for which it was accepted.
+    pub accepted_gaps: BTreeMap<Name, Name>,
 }
 
 impl Clone for Records {
@@ -60,6 +67,9 @@ impl Clone for Records {
             fact_log: self.fact_log.clone(),
             import: self.import.clone(),
             problems: self.problems.clone(),
+            gaps: self.gaps.clone(),
+            assumptions: self.assumptions.clone(),
+            accepted_gaps: self.accepted_gaps.clone(),
             ..*self
         }
     }

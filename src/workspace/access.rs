@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Error, Request};
 use crate::access::{Cause, Outcome, Verdict};
-use crate::model::{Conclusion, ItemIx, Name, Problem, Severity, UserIx};
+use crate::model::{Conclusion, ItemIx, Name, Problem, Severity, Unknowns, UserIx};
 use crate::support::Progress;
 use crate::view::{Snapshot, View, World};
 
@@ -92,7 +92,11 @@ impl Request for Check {
 
 impl Checked {
     pub fn conclusion(&self) -> Conclusion {
-        Conclusion::of(self.count(Severity::Error) > 0, self.users + self.items, None)
+        Conclusion::of(
+            self.count(Severity::Error) > 0,
+            self.users + self.items,
+            &Unknowns::default(),
+        )
     }
 
     pub fn count(&self, severity: Severity) -> usize {

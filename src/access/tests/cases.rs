@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::access::Explanation;
+use crate::access::explain::Explanation;
 use crate::model::Severity;
 use crate::testing::{now, snapshot, snapshot_of};
 use crate::view::Snapshot;

@@ -14,7 +14,7 @@ use super::generate::injection_library;
 use super::probe::{self, Exchange, ProbeQuestion, injection};
 use super::{Failure, Reply, Status, Target, TargetQuestion, Want};
 use crate::model::checks::Question;
-use crate::model::{Conclusion, Doubt, ItemIx, Name, UserIx};
+use crate::model::{Conclusion, Doubt, ItemIx, Name, Unknowns, UserIx};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
 
@@ -196,7 +196,7 @@ impl Scorecard {
     /// A low score is no finding.
     pub fn conclusion(&self) -> Conclusion {
         let errors = Some(self.errors.len()).filter(|&errors| errors > 0);
-        Conclusion::of(false, self.questions, errors.map(Doubt::Errors))
+        Conclusion::of(false, self.questions, &Unknowns::default().or(errors.map(Doubt::Errors)))
     }
 
     fn add(&mut self, world: &World, trial: &Trial) {

@@ -6,7 +6,7 @@ use super::Coverage;
 use super::injection::InjectionResult;
 use crate::lab::scenario::Played;
 use crate::lab::{Stage, Status};
-use crate::model::{Conclusion, Doubt, Name, Origin};
+use crate::model::{Conclusion, Doubt, Name, Origin, Unknowns};
 use crate::support::text::count;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -84,7 +84,11 @@ pub struct Row<'a> {
 impl Report {
     pub fn conclusion(&self) -> Conclusion {
         let Totals { passed, failed, errors, .. } = self.totals;
-        Conclusion::of(failed > 0, passed, (errors > 0).then_some(Doubt::Errors(errors)))
+        Conclusion::of(
+            failed > 0,
+            passed,
+            &Unknowns::default().or((errors > 0).then_some(Doubt::Errors(errors))),
+        )
     }
 
     pub(super) fn totalled(mut self) -> Self {

@@ -16,7 +16,7 @@ pub use listing::Listing;
 pub use pairing::{Pair, Shift, TwinSweep};
 
 use crate::access::{LANES, RuleSetIx, each_lane};
-use crate::model::{Conclusion, ItemIx, Name, UserIx};
+use crate::model::{Conclusion, ItemIx, Name, Unknowns, UserIx};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -141,7 +141,7 @@ impl Diff {
 
     /// Two empty knowledge bases are known to be the same, so it is the sides that count as examined.
     pub fn conclusion(&self) -> Conclusion {
-        Conclusion::of(self.total.sum() > 0, self.sides.len(), None)
+        Conclusion::of(self.total.sum() > 0, self.sides.len(), &Unknowns::default())
     }
 
     /// `12 cells gained and 3 lost, across 4 people and 5 items`.

@@ -10,7 +10,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::diff::Diff;
-use crate::model::{Conclusion, Doc, Doubt, Item, ItemIx, KnowledgeBase, Name, Origin, Rule};
+use crate::model::{
+    Conclusion, Doc, Doubt, Item, ItemIx, KnowledgeBase, Name, Origin, Rule, Unknowns,
+};
 use crate::sources::readers::index::{Dump, read_dump};
 use crate::sources::{Files, ReadError};
 use crate::support::shingles::is_drawn_from;
@@ -169,7 +171,11 @@ impl Drift {
         let found =
             self.totals.iter().any(|(&kind, &total)| kind != DriftKind::Unknown && total > 0);
         let is_partial = !self.complete || self.totals[&DriftKind::Unknown] > 0;
-        Conclusion::of(found, self.entries, is_partial.then_some(Doubt::Incomplete))
+        Conclusion::of(
+            found,
+            self.entries,
+            &Unknowns::default().or(is_partial.then_some(Doubt::Incomplete)),
+        )
     }
 
     pub fn summary(&self) -> String {

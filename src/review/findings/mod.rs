@@ -25,7 +25,7 @@ pub use kind::Kind;
 pub use sensitivity::Sensitivity;
 pub use setup::{Setup, beside};
 
-use crate::model::{Conclusion, time};
+use crate::model::{Conclusion, Unknowns, time};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -88,7 +88,7 @@ impl Review {
         let is_known = |finding: &Finding| self.has_baseline && finding.status == Status::Open;
         let found =
             least.is_some_and(|least| self.open().any(|it| it.severity >= least && !is_known(it)));
-        Conclusion::of(found, self.users.min(self.items), None)
+        Conclusion::of(found, self.users.min(self.items), &Unknowns::default())
     }
 
     pub fn count(&self, severity: Level) -> usize {
