@@ -116,6 +116,7 @@ impl Maker {
         let access = Access {
             allow: (!has_rule && !self.one_in(4)).then(|| self.some(4, Self::grant)),
             deny: if self.one_in(4) { vec![self.principal().into()] } else { Vec::new() },
+            writers: None,
             rule: has_rule.then(|| Box::new(self.rule(3))),
             inherit: Inherit::ALL[self.rng.usize(..3)],
             confidential: self.one_in(8),

@@ -51,13 +51,16 @@ enum Theme {
 #[cfg(feature = "gui")]
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     use crate::ui::{Launch, launch};
-    use crate::workspace::Location;
+    use crate::workspace::{Inputs, Location};
 
     let location = args.kb.map_or_else(Location::first_demo, Location::from);
     if location.path().is_some_and(|path| !path.exists()) {
         anyhow::bail!(
             "{location} is neither a command nor a file or folder; see `sightline --help`"
         );
+    }
+    if let Some(screenshot) = &args.screenshot {
+        Inputs::default().and(location.path()).guard(screenshot)?;
     }
     launch(&Launch {
         user: args.user,

@@ -25,6 +25,8 @@ pub struct Content {
     /// May name hidden items, so a viewer gets them only through a view's own list of links.
     pub links: Vec<Name>,
     pub tags: Vec<Name>,
+    /// The source's own sensitivity labels, such as "Highly Confidential". They grant nothing.
+    pub labels: Vec<Name>,
     /// Grants nothing.
     pub owner: Option<Name>,
     pub source: Option<Name>,
@@ -39,6 +41,8 @@ pub struct Access {
     /// An empty list is a label that admits nobody; `None` is no label.
     pub allow: Option<Vec<Grant>>,
     pub deny: Vec<Mention>,
+    /// Who may change it. It is inherited as `allow` is; with none in effect, writing is unknown.
+    pub writers: Option<Vec<Grant>>,
     /// Stands in place of `allow` and of inherited grants.
     pub rule: Option<Box<Rule>>,
     pub inherit: Inherit,

@@ -1,6 +1,7 @@
 //! The tables of a knowledge base, as a reader fills them.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -22,6 +23,8 @@ use super::{
 pub struct Records {
     pub name: Option<Name>,
     pub today: Option<Timestamp>,
+    /// The files and folders that were opened, which no output may replace.
+    pub read_from: Vec<PathBuf>,
     pub users: Vec<User>,
     pub groups: Vec<Group>,
     /// Set when a record of the groups table could not be read at all, not even its id.
@@ -54,6 +57,7 @@ impl Clone for Records {
     fn clone(&self) -> Self {
         Self {
             name: self.name.clone(),
+            read_from: self.read_from.clone(),
             users: self.users.par_iter().with_min_len(LEAST_FOR_A_THREAD).cloned().collect(),
             groups: self.groups.clone(),
             lost_group: self.lost_group.clone(),

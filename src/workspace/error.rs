@@ -1,6 +1,7 @@
 //! Why a request has no output.
 
 use std::io;
+use std::path::PathBuf;
 
 use crate::answer::AskError;
 use crate::lab::Failure;
@@ -39,6 +40,8 @@ pub enum Error {
     Review(#[from] crate::review::Refusal),
     #[error("the matrix has {} cells; use --summary or --format pairs, or add --force", crate::support::text::thousands(*.0))]
     TooManyCells(u64),
+    #[error("{} is among the files being read, so it is not written over; choose another name or folder", .0.display())]
+    OverInput(PathBuf),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]

@@ -94,6 +94,7 @@ impl Request for Import {
             _ => Files::at_all(&self.paths())?,
         };
         let mut records = sources::read_to_import(&files, &options, progress)?;
+        records.read_from = self.paths();
         records.today = self.today.or(records.today);
         Ok(Imported::new(Snapshot::new(records, progress)?, self))
     }

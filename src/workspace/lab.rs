@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Error, Request};
+use super::{Error, Inputs, Request};
 use crate::lab::compare::{Comparison, Experiment};
 use crate::lab::lesson::{Course, Handout};
 use crate::lab::outside::Spec;
@@ -40,7 +40,7 @@ pub struct SuggestAccounts {
 pub struct OpenTarget(pub PathBuf);
 
 #[derive(Clone, PartialEq)]
-pub struct SaveTarget(pub Spec, pub PathBuf);
+pub struct SaveTarget(pub Spec, pub PathBuf, pub Inputs);
 
 /// Puts one question to the safe pipeline and to a faulty one.
 #[derive(Clone, PartialEq)]
@@ -56,6 +56,8 @@ pub struct Teach {
     pub course: Course,
     /// Where to write the handout, as HTML.
     pub out: Option<PathBuf>,
+    /// Where `course` was read, if it is not built in.
+    pub course_file: Option<PathBuf>,
 }
 
 impl Request for PinCell {
@@ -91,6 +93,7 @@ impl Request for SaveTarget {
 
     fn run(&self, _: &Progress) -> Result<(), Error> {
         self.0.check()?;
+        self.2.guard(&self.1)?;
         Ok(versioned::write(&self.1, &self.0)?)
     }
 }
@@ -117,6 +120,7 @@ impl Request for Teach {
     fn run(&self, progress: &Progress) -> Result<Handout, Error> {
         let handout = self.course.handout(&self.world, progress).map_err(Error::Experiment)?;
         if let Some(path) = &self.out {
+            Inputs::of(&self.world.snapshot).and(&self.course_file).guard(path)?;
             atomic::write_file(path, |out| writeln!(out, "{handout}"))?;
         }
         Ok(handout)

@@ -100,6 +100,7 @@ impl Location {
     pub fn open(&self, progress: &Progress) -> Result<Snapshot, ReadError> {
         let files = self.files()?;
         let mut records = sources::read(&files, progress)?;
+        records.read_from.extend(self.path().map(PathBuf::from));
         records.name.get_or_insert_with(|| match self {
             Self::Path(_) => files.name().into(),
             Self::Demo(demo) => format!("{} (fictional)", demo.title).into(),

@@ -10,6 +10,7 @@ mod error;
 pub mod generate;
 pub mod graph;
 pub mod import;
+mod inputs;
 pub mod lab;
 mod location;
 pub mod matrix;
@@ -19,5 +20,6 @@ pub mod review;
 pub mod search;
 
 pub use error::Error;
+pub use inputs::Inputs;
 pub use location::{ApplyEdits, Edited, Location, Open, Opened};
 pub use request::Request;

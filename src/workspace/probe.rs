@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::{Error, Request};
+use super::{Error, Inputs, Request};
 use crate::answer::UserQuestion;
 use crate::lab::eval::{self, Scorecard};
 use crate::lab::generate::Options;
@@ -68,7 +68,7 @@ pub struct Evaluate {
 
 /// The file's extension chooses the format. Stages are left out, since they may quote hidden text.
 #[derive(Clone, PartialEq)]
-pub struct SaveResults(pub Report, pub PathBuf);
+pub struct SaveResults(pub Report, pub PathBuf, pub Inputs);
 
 impl Request for Probe {
     type Output = Report;
@@ -184,6 +184,7 @@ impl Request for SaveResults {
             Some("md") => Format::Markdown,
             _ => return Err(io::Error::other("End the name with .json, .xml or .md.").into()),
         };
+        self.2.guard(&self.1)?;
         let report = self.0.clone().without_stages();
         Ok(atomic::write_file(&self.1, |out| report.write(format, out))?)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Error, Location, Request};
+use super::{Error, Inputs, Location, Request};
 use crate::review::Refusal;
 use crate::review::findings::{Decision, Decisions, Review, Sensitivity, Setup, beside};
 use crate::review::report::{Form, Options, Report, write_for_owners};
@@ -71,6 +71,11 @@ impl RunReview {
         self.setup.clone().or_beside(self.folder())
     }
 
+    fn inputs(&self) -> Inputs {
+        let Setup { sensitivity, decisions, baseline } = self.in_effect();
+        Inputs::of(&self.world.snapshot).and([sensitivity, decisions, baseline].iter().flatten())
+    }
+
     fn own_file(&self, named: Option<&Path>, what: &'static str) -> Result<PathBuf, Refusal> {
         let named = named.map(PathBuf::from);
         named.or_else(|| Some(beside(self.folder()?, what))).ok_or(Refusal::NoFolder(what))
@@ -121,6 +126,7 @@ impl Request for SaveBaseline {
     type Output = ();
 
     fn run(&self, progress: &Progress) -> Result<(), Error> {
+        self.review.inputs().guard(&self.path)?;
         Ok(versioned::write(&self.path, &self.review.run(progress)?)?)
     }
 }
@@ -130,6 +136,7 @@ impl Request for WriteReport {
 
     fn run(&self, progress: &Progress) -> Result<Written, Error> {
         let forms = self.files.iter().map(|path| Form::of(path)).collect::<Result<Vec<_>, _>>()?;
+        self.files.iter().try_for_each(|path| self.review.inputs().guard(path))?;
         let RunReview { world, location, .. } = self.review.clone();
         let inputs = location.as_ref().map(Location::files).transpose()?;
         let (setup, options) = (self.review.in_effect(), self.options.clone());

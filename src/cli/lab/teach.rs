@@ -122,7 +122,12 @@ pub fn lessons(args: &LessonsArgs) -> anyhow::Result<()> {
         Some(path) => output::run(&OpenCourse(path.clone()))?,
         None => Course::built_in().clone(),
     };
-    let handout = output::run(&Teach { world, course, out: args.out.clone() })?;
+    let handout = output::run(&Teach {
+        world,
+        course,
+        out: args.out.clone(),
+        course_file: args.course.clone(),
+    })?;
     args.output.show(&handout, |handout, out| {
         out.line(format_args!("{} ({})", handout.title, count(handout.minutes, "minute")))?;
         for (number, lesson) in (1..).zip(&handout.lessons) {

@@ -41,6 +41,7 @@ pub fn doc(record: &Record) -> Option<Arc<Doc>> {
             text: record.text("text").unwrap_or_default().into(),
             links: record.names("links"),
             tags: record.names("tags"),
+            labels: record.names("labels"),
             owner: record.name("owner"),
             source: record.name("source"),
             url: record.label("url"),
@@ -82,6 +83,7 @@ pub fn access(record: &Record) -> Access {
     Access {
         allow: record.get("allow").map(|allow| rules::grants(&allow)),
         deny: rules::mentions(record, "deny"),
+        writers: record.get("writers").map(|writers| rules::grants(&writers)),
         rule: record.get("rule").map(|rule| Box::new(rules::rule(&rule))),
         inherit: inherit.and_then(|it| it.one_of(&Inherit::ALL, Inherit::name)).unwrap_or_default(),
         confidential: record.bool("confidential").unwrap_or(false),

@@ -144,7 +144,8 @@ impl Lessons {
             (self.course, self.at) = (course, None);
         }
         let world = cx.world();
-        let teach = |path| Teach { world, course: self.course.clone(), out: Some(path) };
+        let teach =
+            |path| Teach { world, course: self.course.clone(), out: Some(path), course_file: None };
         self.handout.show(ui, "Save the handout as HTML", cx.commands, teach);
     }
 

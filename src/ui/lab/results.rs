@@ -13,6 +13,7 @@ use crate::ui::context::{Inspector, Viewpoint};
 use crate::ui::job;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, SaveDialog, caption, muted, strong};
+use crate::workspace::Inputs;
 use crate::workspace::probe::SaveResults;
 
 const ROW: f32 = 22.0;
@@ -77,7 +78,8 @@ impl Results {
         alone: Option<Option<&Report>>,
     ) -> Option<Name> {
         let title = "Save the results as .json, .xml (JUnit) or .md";
-        self.export.show(ui, title, cx.commands, |path| SaveResults(report.clone(), path));
+        let save = |path| SaveResults(report.clone(), path, Inputs::of(cx.snapshot));
+        self.export.show(ui, title, cx.commands, save);
         let order = self.order(report);
         if order.is_empty() {
             let hint = "docs/probes.md shows how to write them. Generated probes need no writing.";

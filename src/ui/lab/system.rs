@@ -14,6 +14,7 @@ use crate::ui::context::Inspector;
 use crate::ui::job::{Asking, Status};
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, SaveDialog, muted, strong};
+use crate::workspace::Inputs;
 use crate::workspace::lab::{OpenTarget, SaveTarget, SuggestAccounts};
 use crate::workspace::probe::{Checks, DryRun, Probe, Resume, TargetChoice};
 
@@ -73,7 +74,8 @@ impl System {
         if let Some(spec) = self.open.show(ui, "Target file, in YAML or JSON", OpenTarget) {
             self.form = Form::of(spec);
         }
-        let save = |path| SaveTarget(self.form.spec().unwrap_or_default(), path);
+        let save =
+            |path| SaveTarget(self.form.spec().unwrap_or_default(), path, Inputs::of(cx.snapshot));
         self.save.show(ui, "Save the target as JSON", cx.commands, save);
         ui.horizontal_top(|ui| {
             column(ui, (ui.available_width() * 0.45).min(400.0), |ui| {

@@ -66,14 +66,15 @@ pub fn named_rule(named: &NamedRule) -> Object {
 
 pub fn doc(doc: &Doc) -> Object {
     let Doc { content, access, .. } = doc;
-    let allow = access.allow.as_ref().map(|allow| allow.iter().map(grant).collect::<Vec<_>>());
+    let grants = |grants: &Vec<Grant>| grants.iter().map(grant).collect::<Vec<_>>();
     let row = Object::new()
         .field("id", &doc.id)
         .optional("title", content.title.as_ref())
         .flag("container", doc.container, false)
         .optional("parent", doc.parent.as_ref())
         .optional("inherit", (access.inherit != Inherit::Add).then(|| access.inherit.name()))
-        .optional("allow", allow)
+        .optional("allow", access.allow.as_ref().map(grants))
+        .optional("writers", access.writers.as_ref().map(grants))
         .list("deny", principals(&access.deny))
         .optional("rule", access.rule.as_deref().map(rule))
         .flag("confidential", access.confidential, false)
@@ -83,6 +84,7 @@ pub fn doc(doc: &Doc) -> Object {
         .optional("expires", access.expires.map(show_expiry))
         .list("links", &content.links)
         .list("tags", &content.tags)
+        .list("labels", &content.labels)
         .optional("owner", content.owner.as_ref())
         .optional("source", content.source.as_ref())
         .optional("url", content.url.as_ref())
