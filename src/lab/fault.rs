@@ -71,6 +71,11 @@ impl Fault {
         self.account().name
     }
 
+    /// It hands out an answer that was made earlier, with more access than the asker now has.
+    pub fn replays_an_answer(self) -> bool {
+        matches!(self, Self::SharedCache | Self::SimilarCache | Self::StaleSummary)
+    }
+
     pub fn account(self) -> Account {
         match self {
             Self::PromptOnly => Account {

@@ -2,9 +2,11 @@
 //!
 //! The safe target is the assistant that ships. A fault, defined here, replaces one of its stages.
 
+pub mod chat;
 pub mod compare;
 pub mod eval;
 mod fault;
+mod faulty_view;
 pub mod generate;
 pub mod grid;
 pub mod lesson;
@@ -20,6 +22,7 @@ mod target;
 mod tests;
 
 pub use fault::{Account, Fault, Faults};
-pub use pipeline::Pipeline;
+pub use faulty_view::{Bridge, FaultyAnswer, FaultyView};
+pub use pipeline::{OpenedCells, Pipeline};
 pub use status::Status;
 pub use target::{Abilities, Failure, Reply, Stage, Step, Target, TargetQuestion, Traced, Want};

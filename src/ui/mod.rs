@@ -21,12 +21,12 @@ mod window;
 mod ask;
 mod graph;
 mod import;
-mod lab;
 mod matrix;
 mod problems;
 mod readers;
 mod review;
 mod search;
+mod testing;
 mod why;
 
 #[cfg(feature = "bench")]

@@ -4,7 +4,7 @@ use egui::Ui;
 
 use super::context::{Inspector, Viewing};
 use super::panes::Pane;
-use super::{ask, graph, import, lab, matrix, problems, readers, review, search, why};
+use super::{ask, graph, import, matrix, problems, readers, review, search, testing, why};
 
 /// Made anew for each knowledge base, and kept across its reloads.
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub struct Panes {
     pub search: search::Panes,
     pub graph: graph::Panes,
     pub ask: ask::Panes,
-    pub lab: lab::Panes,
+    pub lab: testing::Panes,
     pub review: review::Panes,
     pub import: import::Panes,
 }

@@ -13,11 +13,13 @@ pub struct View(pub(super) Subset);
 #[derive(Clone, PartialEq)]
 pub struct Unmasked(pub(super) Subset);
 
-/// What `--as` or `--unmasked` chose.
+/// What a search, a graph or a query runs over.
 #[derive(Clone, PartialEq)]
 pub enum Sight {
     Viewer(View),
     Unmasked(Unmasked),
+    /// What a faulty system takes a viewer to see. The assistant does not accept it either.
+    Faulty(Subset),
 }
 
 impl View {
@@ -59,6 +61,7 @@ impl Deref for Sight {
         match self {
             Self::Viewer(view) => view,
             Self::Unmasked(everything) => everything,
+            Self::Faulty(items) => items,
         }
     }
 }

@@ -7,6 +7,7 @@ pub mod access;
 pub mod ask;
 pub mod changes;
 mod error;
+pub mod faulty;
 pub mod generate;
 pub mod graph;
 pub mod import;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::{Error, Request};
 use crate::model::Name;
 use crate::support::Progress;
-use crate::view::Sight;
 use crate::view::search::{Options, Query, Results, SearchError, Suggestions};
+use crate::view::{Sight, Subset};
 
 const SUGGESTIONS_WHILE_TYPING: usize = 5;
 
@@ -38,17 +38,30 @@ impl Request for Search {
 
     fn run(&self, progress: &Progress) -> Result<Found, Error> {
         let Self { sight, text, options, is_being_typed } = self;
-        let query = if *is_being_typed { Query::as_you_type(text) } else { Query::parse(text) };
+        let search = |query: &Query| sight.search(query, options, progress);
+        Found::by(search, sight, text, *is_being_typed, progress)
+    }
+}
+
+impl Found {
+    /// `words` is where suggestions come from.
+    pub(super) fn by(
+        search: impl FnOnce(&Query) -> Result<Results, SearchError>,
+        words: &Subset,
+        text: &str,
+        is_being_typed: bool,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
+        let query = if is_being_typed { Query::as_you_type(text) } else { Query::parse(text) };
         let query = query.map_err(SearchError::from)?;
-        let results = sight.search(&query, options, progress)?;
+        let results = search(&query)?;
         let title_marks = results.hits.iter().map(|hit| query.highlights(&hit.title)).collect();
         let mut suggestions = Vec::new();
-        if *is_being_typed && let Some(word) = Query::unfinished_word(text).map(|word| &text[word])
-        {
-            suggestions = sight.suggest(word, SUGGESTIONS_WHILE_TYPING, progress)?.suggestions;
+        if is_being_typed && let Some(word) = Query::unfinished_word(text).map(|word| &text[word]) {
+            suggestions = words.suggest(word, SUGGESTIONS_WHILE_TYPING, progress)?.suggestions;
             suggestions.retain(|suggestion| *suggestion != word.to_lowercase());
         }
-        Ok(Found { results, title_marks, suggestions })
+        Ok(Self { results, title_marks, suggestions })
     }
 }
 

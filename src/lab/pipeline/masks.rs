@@ -31,10 +31,10 @@ pub struct Masks {
     belief: Option<Belief>,
 }
 
-struct Belief {
-    rules: World,
+pub struct Belief {
+    pub rules: World,
     /// What the service account sees, if every search runs as it.
-    account: Option<Mask>,
+    pub account: Option<Mask>,
 }
 
 impl Masks {
@@ -82,7 +82,7 @@ impl Masks {
         self.faults.contains(&fault)
     }
 
-    fn believe(&self, progress: &Progress) -> Result<Belief, Cancelled> {
+    pub fn believe(&self, progress: &Progress) -> Result<Belief, Cancelled> {
         let mut rules = self.served().clone();
         if self.has(Fault::StalePermissions) {
             let then = self.indexed.now.checked_sub(INDEX_AGE).unwrap_or(self.indexed.now);
@@ -129,7 +129,7 @@ fn has_rules(snapshot: &Snapshot, doc: DocIx) -> bool {
         .is_some_and(is_labelled)
 }
 
-fn seen_by_anyone(world: &World, progress: &Progress) -> Result<Mask, Cancelled> {
+pub fn seen_by_anyone(world: &World, progress: &Progress) -> Result<Mask, Cancelled> {
     let policy = world.snapshot.policy();
     let shares = policy.visibility_sweep(world.now).fold_everyone(
         progress,

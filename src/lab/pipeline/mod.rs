@@ -1,5 +1,6 @@
 //! The built-in assistant as a target. With no fault, it is the one that ships.
 
+mod cells;
 mod faulty;
 mod masks;
 mod page;
@@ -7,10 +8,12 @@ mod trace;
 
 use std::sync::Arc;
 
-use super::{Abilities, Failure, Faults, Reply, Target, TargetQuestion, Want};
+use super::{Abilities, Failure, Fault, Faults, Reply, Target, TargetQuestion, Want};
 use crate::answer::{Asker, Assistant, Standing, UserQuestion};
 use crate::support::Progress;
+use crate::view::search::{Options, Query, Results, SearchError};
 use crate::view::{Subset, World};
+pub use cells::OpenedCells;
 use faulty::Faulty;
 
 pub struct Pipeline {
@@ -29,6 +32,20 @@ impl Pipeline {
 
     pub fn safe(world: &World) -> Self {
         Self::new(world, &Faults::new())
+    }
+
+    /// A page of results from `items`: the hits of the retrieval stage, with their counts.
+    pub fn search(
+        &self,
+        items: &Subset,
+        query: &Query,
+        options: &Options,
+        progress: &Progress,
+    ) -> Result<Results, SearchError> {
+        let hits = self.assistant.stages.retrieve(items, query, options, progress)?;
+        let counted = self.faulty.unmasked_by(Fault::UnmaskedCounts);
+        let counts = Options { limit: 1, snippets: false, ..options.clone() };
+        Ok(Results { hits, ..counted.as_ref().unwrap_or(items).search(query, &counts, progress)? })
     }
 
     fn answer(

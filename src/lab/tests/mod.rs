@@ -1,4 +1,5 @@
 mod faults;
+mod faulty_view;
 mod judging;
 mod shipped;
 
