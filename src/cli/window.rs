@@ -24,7 +24,11 @@ pub struct Args {
     /// Start with this in the search box, or in Ask or Query if that is the --pane
     #[arg(long, value_name = "TEXT")]
     query: Option<String>,
-    /// Start with this pane enlarged
+    /// Start on this screen
+    #[cfg(feature = "gui")]
+    #[arg(long, value_enum, conflicts_with = "pane")]
+    screen: Option<crate::ui::Screen>,
+    /// Start on the screen that holds this pane, with the pane in front
     #[cfg(feature = "gui")]
     #[arg(long, value_enum)]
     pane: Option<crate::ui::Pane>,
@@ -67,6 +71,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         at: args.clock.at,
         item: args.item,
         query: args.query,
+        screen: args.screen,
         pane: args.pane,
         dark: args.theme.map(|theme| theme == Theme::Dark),
         size: args.size,

@@ -2,7 +2,7 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
-use super::panes::Pane;
+use super::panes::{Pane, Screen};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -22,6 +22,7 @@ pub enum Action {
     Palette,
     Help,
     Quit,
+    Go(Screen),
     Show(Pane),
 }
 
@@ -47,6 +48,7 @@ impl Action {
             Self::Quit,
         ]
         .into_iter()
+        .chain(Screen::ALL.map(Self::Go))
         .chain(Pane::ALL.map(Self::Show))
     }
 
@@ -68,6 +70,7 @@ impl Action {
             Self::Palette => "Command palette",
             Self::Help => "Help and shortcuts",
             Self::Quit => "Quit",
+            Self::Go(screen) => return format!("Go to {}", screen.title()),
             Self::Show(pane) => return format!("Show {}", pane.title()),
         }
         .into()
@@ -90,6 +93,10 @@ impl Action {
             Self::Palette => (Modifiers::COMMAND, Key::K),
             Self::Help => (Modifiers::NONE, Key::F1),
             Self::Quit => (Modifiers::COMMAND, Key::Q),
+            Self::Go(screen) => {
+                let keys = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5];
+                (Modifiers::COMMAND, keys[screen as usize])
+            }
             Self::ResetLayout | Self::Show(_) => return None,
         };
         Some(KeyboardShortcut::new(modifiers, key))

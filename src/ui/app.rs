@@ -10,8 +10,9 @@ use super::context::Viewpoint;
 use super::job::Asking;
 use super::launch::Launch;
 use super::pane_states::Panes;
-use super::panes::Pane;
-use super::session::Session;
+use super::panes::{Pane, Screen};
+use super::screens::Screens;
+use super::session::{Display, Session};
 use super::settings::{Settings, SettingsFile, Splits};
 use super::shell::{Dialog, Leaving, Shell};
 use super::theme;
@@ -22,13 +23,13 @@ use crate::support::versioned::FileError;
 use crate::view::Snapshot;
 use crate::workspace::{Location, Open, Opened};
 
-/// From this many cells nobody clicks through the matrix, so Review opens first.
-const LARGE_MATRIX: usize = 20_000_000;
-const PRESENTER_ZOOM: f32 = 1.45;
+/// Presenter mode scales the window up as far as leaves this much room, in points.
+const PRESENTER_ROOM: egui::Vec2 = egui::vec2(1100.0, 620.0);
 
 pub struct App {
     pub session: Option<Session>,
     pub panes: Panes,
+    pub screens: Screens,
     pub shell: Shell,
     pub settings: Settings,
     pub opening: Asking<Open>,
@@ -61,6 +62,7 @@ impl App {
         Self {
             session: None,
             panes: Panes::default(),
+            screens: Screens::default(),
             shell: Shell::default(),
             settings,
             opening: Asking::default(),
@@ -155,12 +157,6 @@ impl App {
     }
 
     fn begin(&mut self, mut session: Session) {
-        let kb = session.snapshot().kb();
-        let first = match (&kb.import, kb.users.len() * kb.item_count()) {
-            (_, LARGE_MATRIX..) => Pane::Review,
-            (Some(_), _) if session.location().is_some() => Pane::Import,
-            _ => Pane::Matrix,
-        };
         if let Some(Location::Demo(demo)) = session.location()
             && let Some((user, item)) = demo.first_look
         {
@@ -169,7 +165,7 @@ impl App {
         }
         self.panes = Panes::default();
         self.shell.dialog = None;
-        self.shell.layout.show(first);
+        self.screens = Screens::default();
         self.session = Some(session);
     }
 
@@ -178,8 +174,10 @@ impl App {
             Command::Do(action) => self.act(ctx, action),
             Command::Open(location) => self.ask_to_leave(ctx, Leaving::Open(location)),
             Command::Adopt(snapshot) => self.ask_to_leave(ctx, Leaving::Adopt(snapshot)),
-            Command::Show(pane) => self.shell.layout.show(pane),
-            Command::Enlarge(pane) => self.shell.layout.enlarge(pane),
+            Command::Go(screen) => self.screens.go(screen),
+            Command::Show(pane) => self.screens.open(pane),
+            Command::Enlarge(pane) => self.screens.enlarge(pane),
+            Command::FillWindow(fills) => self.screens.fills_window = fills,
             Command::Notify(message) => self.shell.notify(ctx, message),
             Command::Import(paths) => {
                 // The panes need a session around them, even an empty one.
@@ -190,65 +188,73 @@ impl App {
                 }
                 self.panes.import.begin(paths);
                 self.shell.dialog = None;
-                self.shell.layout.enlarge(Some(Pane::Import));
+                self.screens.open(Pane::Import);
             }
             command => self.apply_to_session(ctx, command),
         }
     }
 
     fn apply_to_session(&mut self, ctx: &Context, command: Command) {
-        let Self { session: Some(session), panes, shell, commands, .. } = self else { return };
-        let (snapshot, layout) = (session.snapshot().clone(), &mut shell.layout);
+        let display = self.display();
+        let Self { session: Some(session), panes, screens, commands, .. } = self else { return };
+        let snapshot = session.snapshot().clone();
         let kb = snapshot.kb();
         match command {
             Command::ViewAs(viewpoint) => session.viewpoint = Some(viewpoint),
             Command::AsOf(time) => session.as_of = time,
+            Command::SetFaults(faults) => {
+                (session.faults, session.are_faults_secret) = (faults, false);
+            }
+            Command::SetSecretFaults(faults) => {
+                (session.faults, session.are_faults_secret) = (faults, true);
+            }
             Command::SelectCell(user, item) => {
                 session.viewpoint = Some(Viewpoint::User(kb.user(user).id.clone()));
                 session.selected = Some(kb.item(item).id().clone());
-                layout.bring_forward(Pane::Why);
+                screens.open_detail(Pane::Why);
             }
             Command::Why(item) => {
                 session.selected = Some(kb.item(item).id().clone());
-                layout.show(Pane::Why);
+                screens.open_detail(Pane::Why);
             }
             Command::SelectItem(item) => {
                 session.selected = Some(kb.item(item).id().clone());
-                layout.bring_forward(Pane::Readers);
+                screens.open_detail(Pane::Readers);
             }
             Command::ShowCells(cells) => {
                 panes.matrix.narrow(cells, &snapshot);
-                layout.show(Pane::Matrix);
+                screens.open(Pane::Matrix);
             }
             Command::Compare(comparison) => session.comparison = comparison,
             Command::Read(reading) => {
                 if reading.is_some() {
-                    layout.visit(Pane::Search)
+                    screens.go(Screen::Explore);
+                    screens.explore.visit_reader();
                 } else {
-                    layout.go_back()
+                    screens.explore.leave_reader();
                 }
                 session.reading = reading;
             }
             Command::Search(query) => {
                 panes.search.set_query(query);
                 session.reading = None;
-                layout.bring_forward(Pane::Search);
+                screens.open(Pane::Search);
             }
             Command::Ask(question) => {
                 panes.ask.set_question(question);
-                layout.bring_forward(Pane::Ask);
+                screens.open(Pane::Ask);
             }
             Command::Query(pipeline) => {
                 panes.graph.set_pipeline(pipeline);
-                layout.bring_forward(Pane::Query);
+                screens.open(Pane::Query);
             }
             Command::Reveal(item) => {
-                let cx = session.inspector("", shell.presenting, commands);
+                let cx = session.inspector("", display, commands);
                 panes.ask.log_reveal(ctx, &cx, item);
                 panes.why.reveal(&cx, item);
             }
             Command::Pin(user, item) => {
-                panes.lab.pin(ctx, &session.inspector("", shell.presenting, commands), user, item)
+                panes.lab.pin(ctx, &session.inspector("", display, commands), user, item)
             }
             Command::Edit(edit) => session.set_edits(ctx, [session.edits(), &[edit]].concat()),
             Command::SetEdits(edits) => session.set_edits(ctx, edits),
@@ -273,17 +279,18 @@ impl App {
     }
 
     fn act(&mut self, ctx: &Context, action: Action) {
-        let layout = &mut self.shell.layout;
+        let screens = &mut self.screens;
         match action {
             Action::Open => self.shell.dialog = Some(Dialog::Open),
             Action::Palette => self.shell.dialog = Some(Dialog::Palette(Default::default())),
             Action::Help => self.shell.dialog = Some(Dialog::Help),
             Action::ChooseViewer => self.shell.top_bar.choose_viewer(),
             Action::Quit => self.ask_to_leave(ctx, Leaving::Quit),
-            Action::Show(pane) => layout.show(pane),
-            Action::Enlarge => layout.toggle_enlarged(),
+            Action::Go(screen) => screens.go(screen),
+            Action::Show(pane) => screens.open(pane),
+            Action::Enlarge => screens.explore.toggle_enlarged(),
             Action::FocusMatrix => {
-                layout.show(Pane::Matrix);
+                screens.open(Pane::Matrix);
                 self.panes.matrix.focus();
             }
             Action::FocusSearch => {
@@ -291,7 +298,7 @@ impl App {
                 self.commands.extend([Command::Read(None), Command::Show(Pane::Search)]);
             }
             Action::ResetLayout => {
-                *layout = Default::default();
+                screens.explore = Default::default();
                 self.settings.splits = Splits::default();
             }
             Action::ToggleTheme => {
@@ -301,8 +308,9 @@ impl App {
             }
             Action::Present => {
                 self.shell.presenting ^= true;
-                layout.enlarge(self.shell.presenting.then(|| layout.last_used()));
-                ctx.set_zoom_factor(if self.shell.presenting { PRESENTER_ZOOM } else { 1.0 });
+                let room = ctx.content_rect().size() * ctx.zoom_factor() / PRESENTER_ROOM;
+                let zoom = room.min_elem().clamp(1.0, 2.0);
+                ctx.set_zoom_factor(if self.shell.presenting { zoom } else { 1.0 });
             }
             Action::Reload
             | Action::Undo
@@ -312,6 +320,10 @@ impl App {
                 self.apply_to_session(ctx, Command::Do(action));
             }
         }
+    }
+
+    pub fn display(&self) -> Display {
+        Display { presenting: self.shell.presenting, fills_window: self.screens.fills_window }
     }
 
     fn has_unsaved_edits(&self) -> bool {

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::action::Action;
-use super::panes::Pane;
+use super::panes::{Pane, Screen};
+use crate::lab::Faults;
 use crate::model::{Edit, ItemIx, Name, UserIx};
 use crate::view::Snapshot;
 use crate::workspace::Location;
@@ -22,11 +23,16 @@ pub enum Command {
     ViewAs(Viewpoint),
     /// `None` is the knowledge base's own today.
     AsOf(Option<Timestamp>),
-    /// Views as the user, and opens Why for the cell.
+    /// Switches on exactly these faults, for the whole window. None is the safe pipeline.
+    SetFaults(Faults),
+    /// The same for an exercise: nothing in the window names them.
+    SetSecretFaults(Faults),
+    /// Views as the user, and opens Why for the cell: in Explore's drawer, or as a sheet over any
+    /// other screen.
     SelectCell(UserIx, ItemIx),
     /// Opens Why for the current viewer.
     Why(ItemIx),
-    /// Lists the item's readers.
+    /// Lists the item's readers, in the same place as Why.
     SelectItem(ItemIx),
     /// Narrows the matrix to these cells.
     ShowCells(Cells),
@@ -46,9 +52,15 @@ pub enum Command {
     SetEdits(Vec<Edit>),
     /// The edits were exported, so closing need not ask.
     EditsSaved,
+    /// Goes to a screen, as it was left.
+    Go(Screen),
+    /// Goes to the pane's screen, and calls that screen's `open` with it.
     Show(Pane),
-    /// Gives one pane the whole window; `None` restores the rest.
+    /// Like `Show`, and a pane of Explore gets all of that screen; `None` restores the rest.
     Enlarge(Option<Pane>),
+    /// Hides the rail and the top bar, so that the screen in sight has the whole window. It ends
+    /// with `false`, on going to another screen, or on an Esc that the screen did not consume.
+    FillWindow(bool),
     /// A short message that goes away by itself.
     Notify(String),
 }

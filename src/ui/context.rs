@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::command::{Command, Reading};
 pub use super::command::{Comparison, Viewpoint};
+use crate::lab::Faults;
 use crate::model::{Edit, ItemIx, User, UserIx};
 use crate::review::diff::Diff;
 use crate::support::text::plain_line;
@@ -42,7 +43,13 @@ pub struct Inspector<'a> {
     pub selected: Option<ItemIx>,
     /// What is typed in the viewer's search box.
     pub query: &'a str,
+    /// The faults that are on, for the whole window. `Command::SetFaults` changes them.
+    pub faults: &'a Faults,
+    /// An exercise is under way, so nothing may name the faults.
+    pub are_faults_secret: bool,
     pub presenting: bool,
+    /// The rail and the top bar are hidden: see `Command::FillWindow`.
+    pub fills_window: bool,
     pub commands: &'a mut Vec<Command>,
 }
 

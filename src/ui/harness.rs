@@ -10,7 +10,8 @@ use super::command::Command;
 use super::context::Viewpoint;
 use super::job::{is_busy, jobs_started};
 use super::launch::Launch;
-use super::shell::VIEWERS_SIDE;
+use super::panes::Screen;
+use super::screens::VIEWERS_SIDE;
 use crate::workspace::Location;
 
 pub type Window = Harness<'static, Option<App>>;
@@ -31,6 +32,13 @@ pub fn open(location: impl Into<std::path::PathBuf>) -> Window {
     window
 }
 
+/// The window on `location`, showing `screen`.
+pub fn open_on(location: impl Into<std::path::PathBuf>, screen: Screen) -> Window {
+    let mut window = open(location);
+    window.command(Command::Go(screen));
+    window
+}
+
 pub trait Drive {
     /// Runs frames until all work has finished.
     fn settle(&mut self);
@@ -43,7 +51,9 @@ pub trait Drive {
     fn fill(&mut self, label: &str, text: &str);
     /// Every label and value on the viewer's side, one a line.
     fn viewers_text(&self) -> String;
-    /// Every label and value in a pane, named as on its tab.
+    /// Every label and value on the screen in sight, without the rail and the top bar.
+    fn screen_text(&self, screen: Screen) -> String;
+    /// Every label and value in a `widgets::region`, such as a pane, by its title.
     fn pane_text(&self, title: &str) -> String;
 }
 
@@ -87,6 +97,10 @@ impl Drive for Window {
 
     fn viewers_text(&self) -> String {
         text_below(self.get_by_label(VIEWERS_SIDE))
+    }
+
+    fn screen_text(&self, screen: Screen) -> String {
+        text_below(self.get_by_label(&format!("{} screen", screen.title())))
     }
 
     fn pane_text(&self, title: &str) -> String {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::command::{Command, Viewpoint};
-use super::panes::Pane;
+use super::panes::{Pane, Screen};
 use crate::model::LookupError;
 use crate::view::Snapshot;
 use crate::workspace::Location;
@@ -18,6 +18,7 @@ pub struct Launch {
     pub at: Option<Timestamp>,
     pub item: Option<String>,
     pub query: Option<String>,
+    pub screen: Option<Screen>,
     pub pane: Option<Pane>,
     pub dark: Option<bool>,
     pub size: Option<[f32; 2]>,
@@ -33,6 +34,7 @@ impl Launch {
             at: None,
             item: None,
             query: None,
+            screen: None,
             pane: None,
             dark: None,
             size: None,
@@ -56,6 +58,7 @@ impl Launch {
             Some(Pane::Query) => Command::Query,
             _ => Command::Search,
         }));
+        commands.extend(self.screen.map(Command::Go));
         commands.extend(self.pane.map(|pane| Command::Enlarge(Some(pane))));
         Ok(commands)
     }

@@ -10,6 +10,7 @@ mod job;
 mod launch;
 mod pane_states;
 mod panes;
+mod screens;
 mod session;
 mod settings;
 mod shell;
@@ -39,5 +40,5 @@ mod random_clicks;
 mod tests;
 
 pub use launch::Launch;
-pub use panes::Pane;
+pub use panes::{Pane, Screen};
 pub use window::launch;

@@ -1,7 +1,19 @@
-//! The list of panes, and where each one sits.
+//! The five screens, and the named panes that they hold.
 
 use lucide_icons::Icon;
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub enum Screen {
+    #[default]
+    Explore,
+    Review,
+    Test,
+    Teach,
+    Data,
+}
+
+/// A part of a screen that `--pane`, the palette or a command can ask for. Each screen decides
+/// where its panes sit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Pane {
     Matrix,
@@ -23,36 +35,8 @@ pub enum Pane {
     Graph,
 }
 
-/// A place in the window, which shows one of its panes at a time.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Slot {
-    Overview,
-    Detail,
-    Tests,
-    Results,
-    Picture,
-}
-
-impl Pane {
-    pub const ALL: [Self; 17] = [
-        Self::Matrix,
-        Self::Review,
-        Self::Compare,
-        Self::Import,
-        Self::Problems,
-        Self::Why,
-        Self::Readers,
-        Self::Changes,
-        Self::Replay,
-        Self::Scenarios,
-        Self::Lab,
-        Self::Lessons,
-        Self::Audit,
-        Self::Search,
-        Self::Ask,
-        Self::Query,
-        Self::Graph,
-    ];
+impl Screen {
+    pub const ALL: [Self; 5] = [Self::Explore, Self::Review, Self::Test, Self::Teach, Self::Data];
 
     pub fn title(self) -> &'static str {
         self.facts().0
@@ -62,42 +46,75 @@ impl Pane {
         self.facts().1
     }
 
-    pub fn slot(self) -> Slot {
+    /// The screen's one job.
+    pub fn purpose(self) -> &'static str {
         self.facts().2
     }
 
-    fn facts(self) -> (&'static str, Icon, Slot) {
+    fn facts(self) -> (&'static str, Icon, &'static str) {
         match self {
-            Self::Matrix => ("Matrix", Icon::Grid3x3, Slot::Overview),
-            Self::Review => ("Review", Icon::ShieldAlert, Slot::Overview),
-            Self::Compare => ("Compare", Icon::Blend, Slot::Overview),
-            Self::Import => ("Import", Icon::Import, Slot::Overview),
-            Self::Problems => ("Problems", Icon::TriangleAlert, Slot::Overview),
-            Self::Why => ("Why", Icon::Route, Slot::Detail),
-            Self::Readers => ("Readers", Icon::Users, Slot::Detail),
-            Self::Changes => ("Changes", Icon::GitCompare, Slot::Detail),
-            Self::Replay => ("Replay", Icon::Play, Slot::Tests),
-            Self::Scenarios => ("Scenarios", Icon::ListVideo, Slot::Tests),
-            Self::Lab => ("Leak lab", Icon::FlaskConical, Slot::Tests),
-            Self::Lessons => ("Lessons", Icon::GraduationCap, Slot::Tests),
-            Self::Audit => ("Audit", Icon::ScrollText, Slot::Tests),
-            Self::Search => ("Search", Icon::Search, Slot::Results),
-            Self::Ask => ("Ask", Icon::MessageSquare, Slot::Results),
-            Self::Query => ("Query", Icon::Terminal, Slot::Results),
-            Self::Graph => ("Graph", Icon::Waypoints, Slot::Picture),
+            Self::Explore => ("Explore", Icon::Grid3x3, "Who sees what, and why"),
+            Self::Review => ("Review", Icon::ShieldAlert, "What is overshared, and how to fix it"),
+            Self::Test => ("Test", Icon::FlaskConical, "Whether an assistant leaks"),
+            Self::Teach => ("Teach", Icon::GraduationCap, "A course on how assistants leak"),
+            Self::Data => ("Data", Icon::Database, "What was read, and what is missing"),
         }
     }
 }
 
-impl Slot {
-    pub const ALL: [Self; 5] =
-        [Self::Overview, Self::Detail, Self::Tests, Self::Results, Self::Picture];
+impl Pane {
+    pub const ALL: [Self; 17] = [
+        Self::Matrix,
+        Self::Compare,
+        Self::Why,
+        Self::Readers,
+        Self::Search,
+        Self::Ask,
+        Self::Query,
+        Self::Graph,
+        Self::Replay,
+        Self::Review,
+        Self::Changes,
+        Self::Scenarios,
+        Self::Lab,
+        Self::Audit,
+        Self::Lessons,
+        Self::Import,
+        Self::Problems,
+    ];
 
-    pub fn is_viewers(self) -> bool {
-        matches!(self, Self::Results | Self::Picture)
+    pub fn title(self) -> &'static str {
+        self.facts().0
     }
 
-    pub fn panes(self) -> impl Iterator<Item = Pane> {
-        Pane::ALL.into_iter().filter(move |pane| pane.slot() == self)
+    pub fn screen(self) -> Screen {
+        self.facts().1
+    }
+
+    /// Whether it shows only what the viewer gets.
+    pub fn is_viewers(self) -> bool {
+        matches!(self, Self::Search | Self::Ask | Self::Query | Self::Graph)
+    }
+
+    fn facts(self) -> (&'static str, Screen) {
+        match self {
+            Self::Matrix => ("Matrix", Screen::Explore),
+            Self::Compare => ("Compare", Screen::Explore),
+            Self::Why => ("Why", Screen::Explore),
+            Self::Readers => ("Readers", Screen::Explore),
+            Self::Search => ("Search", Screen::Explore),
+            Self::Ask => ("Ask", Screen::Explore),
+            Self::Query => ("Query", Screen::Explore),
+            Self::Graph => ("Graph", Screen::Explore),
+            Self::Replay => ("Replay", Screen::Explore),
+            Self::Review => ("Review", Screen::Review),
+            Self::Changes => ("Changes", Screen::Review),
+            Self::Scenarios => ("Scenarios", Screen::Test),
+            Self::Lab => ("Leak lab", Screen::Test),
+            Self::Audit => ("Audit", Screen::Test),
+            Self::Lessons => ("Lessons", Screen::Teach),
+            Self::Import => ("Import", Screen::Data),
+            Self::Problems => ("Problems", Screen::Data),
+        }
     }
 }

@@ -8,6 +8,7 @@ use super::command::{Command, Reading};
 use super::context::{Comparison, Inspector, ViewKey, Viewing, Viewpoint};
 use super::job::{Asking, Job, Stopped};
 use super::watch::Watch;
+use crate::lab::Faults;
 use crate::model::{Edit, Name, UserIx};
 use crate::review::diff::Diff;
 use crate::view::{Sight, Snapshot, World};
@@ -27,6 +28,8 @@ pub struct Session {
     pub selected: Option<Name>,
     pub reading: Option<Reading>,
     pub comparison: Option<Comparison>,
+    pub faults: Faults,
+    pub are_faults_secret: bool,
     state: Edited,
     /// The state being worked out. Until it is ready, and if it fails, `state` stands.
     next: Asking<ApplyEdits>,
@@ -42,6 +45,13 @@ pub struct Session {
     view: Job<ViewKey, Sight>,
     before_edits: Option<Comparison>,
     diff: Asking<FindDiff>,
+}
+
+/// How the window is being shown.
+#[derive(Clone, Copy, Default)]
+pub struct Display {
+    pub presenting: bool,
+    pub fills_window: bool,
 }
 
 #[derive(PartialEq, Clone, Copy)]
@@ -64,6 +74,8 @@ impl Session {
             selected: None,
             reading: None,
             comparison: None,
+            faults: Faults::new(),
+            are_faults_secret: false,
             state: Edited { original: snapshot.clone(), edits: Vec::new(), snapshot },
             next: Job::default(),
             wanted: Vec::new(),
@@ -159,7 +171,9 @@ impl Session {
         let mut notice = self.next.take().and_then(|(_, outcome)| self.finish(ctx, outcome));
         match self.next_watch.take() {
             Some((_, Ok(Ok(watch)))) => {
-                if self.watch.replace(watch).is_some_and(|old| old.has_changed()) {
+                let missed_a_change =
+                    self.watch.replace(watch).is_some_and(|old| old.has_changed());
+                if missed_a_change {
                     self.reload(ctx);
                 }
             }
@@ -192,7 +206,7 @@ impl Session {
     pub fn inspector<'a>(
         &'a self,
         query: &'a str,
-        presenting: bool,
+        display: Display,
         commands: &'a mut Vec<Command>,
     ) -> Inspector<'a> {
         Inspector {
@@ -207,7 +221,10 @@ impl Session {
             view: self.current_view().map(|(_, view)| view),
             selected: self.selected.as_ref().and_then(|id| self.snapshot().kb().item_by_id(id)),
             query,
-            presenting,
+            faults: &self.faults,
+            are_faults_secret: self.are_faults_secret,
+            presenting: display.presenting,
+            fills_window: display.fills_window,
             commands,
         }
     }

@@ -29,9 +29,13 @@ pub struct Settings {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Splits {
+    /// The inspector's side, beside the viewer's.
     pub sides: f32,
-    pub overview: f32,
-    pub detail: f32,
+    /// The matrix, above Why.
+    pub matrix: f32,
+    /// Everything above Replay.
+    pub above_replay: f32,
+    /// Search or Ask, above the graph.
     pub results: f32,
 }
 
@@ -49,7 +53,7 @@ impl Default for Settings {
 
 impl Default for Splits {
     fn default() -> Self {
-        Self { sides: 0.62, overview: 0.47, detail: 0.47, results: 0.5 }
+        Self { sides: 0.6, matrix: 0.6, above_replay: 0.56, results: 0.52 }
     }
 }
 
@@ -127,10 +131,10 @@ mod tests {
     }
 
     #[test]
-    fn format_1_opens_whole_and_round_trips() {
+    fn format_1_opens_and_round_trips() {
         let stored = r#"{"format": 1, "dark": true, "recent": ["/data/kb"], "welcomed": true,
             "splits": {"sides": 0.5, "overview": 0.4, "detail": 0.3, "results": 0.2}}"#;
-        let splits = Splits { sides: 0.5, overview: 0.4, detail: 0.3, results: 0.2 };
+        let splits = Splits { sides: 0.5, results: 0.2, ..Splits::default() };
         let expected = Settings {
             format: 1,
             dark: Some(true),
@@ -148,7 +152,7 @@ mod tests {
     #[test]
     fn the_file_that_the_release_wrote_opens() {
         let stored = load(include_str!("../../tests/released/format-1/settings.json")).unwrap();
-        let splits = Splits { sides: 0.62, overview: 0.47, detail: 0.47, results: 0.5 };
+        let splits = Splits { sides: 0.62, results: 0.5, ..Splits::default() };
         assert_eq!((stored.splits, stored.recent), (splits, vec!["/data/office".into()]));
     }
 

@@ -10,8 +10,8 @@ use tempfile::TempDir;
 use super::action::Action;
 use super::command::Command;
 use super::context::Viewpoint;
-use super::harness::{Drive, Window, open};
-use super::panes::Pane;
+use super::harness::{Drive, Window, open, open_on};
+use super::panes::{Pane, Screen};
 use crate::model::{Edit, Principal};
 
 const CLOSED: &str = "Production access and break-glass keys";
@@ -160,7 +160,7 @@ fn a_typed_or_dropped_path_opens_and_its_problems_are_listed() {
 
     window.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(dropped.path().into())));
     window.settle();
-    window.click("Problems");
+    window.command(Command::Show(Pane::Problems));
     assert!(window.pane_text("Problems").contains("error: docs.jsonl:2:"));
     window.command(Command::Do(Action::Open));
     window.click(typed.path().file_name().unwrap().to_str().unwrap());
@@ -231,24 +231,17 @@ fn an_idle_window_asks_for_no_frames_whichever_pane_shows() {
 }
 
 #[test]
-fn the_first_screen_has_the_other_demos_one_click_away() {
-    let mut window = open("demo:kestrel");
-    window.state_mut().as_mut().unwrap().settings.welcomed = false;
-    window.set_size(egui::vec2(1280.0, 720.0));
+fn the_rail_goes_to_each_screen_and_escape_gives_the_window_back() {
+    let mut window = open_on("demo:chunks", Screen::Data);
+    for screen in Screen::ALL {
+        window.click(&format!("Go to {}", screen.title()));
+        assert!(!window.screen_text(screen).is_empty());
+    }
+    window.command(Command::FillWindow(true));
+    assert!(!shows(&window, "Go to Explore"));
+    window.key_press(Key::Escape);
     window.settle();
-    assert_eq!(window.query_all_by_role(egui::Role::RowHeader).count(), 9);
-    window.click("Chunk checks");
-    assert!(shows(&window, "Wrong revision") && !shows(&window, "Dev Malhotra"));
-}
-
-#[test]
-fn a_short_window_folds_one_lower_slot_down_to_its_tabs() {
-    let mut window = open("demo:chunks");
-    window.set_size(egui::vec2(960.0, 540.0));
-    window.settle();
-    assert!(shows(&window, "Why pane") && !shows(&window, "Replay pane"));
-    window.click("Replay");
-    assert!(!shows(&window, "Why pane") && shows(&window, "Replay pane"));
+    assert!(shows(&window, "Go to Explore"));
 }
 
 #[test]

@@ -17,6 +17,8 @@ pub const HEADING: f32 = 15.0;
 pub const RADIUS: u8 = 6;
 /// The height of a button, a field or a list row.
 pub const CONTROL: f32 = 26.0;
+/// The width of the rail of screens.
+pub const RAIL: f32 = 64.0;
 /// The space between a pane's edge and its content.
 pub const PADDING: i8 = 10;
 

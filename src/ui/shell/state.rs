@@ -2,7 +2,6 @@
 
 use egui::{Align2, Area, Frame, Id, Margin, Order, RichText, vec2};
 
-use super::layout::Arrangement;
 use crate::support::text::plain_line;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{Choice, PathField, UserPicker};
@@ -33,7 +32,6 @@ pub struct TopBar {
 
 #[derive(Default)]
 pub struct Shell {
-    pub layout: Arrangement,
     pub top_bar: TopBar,
     pub dialog: Option<Dialog>,
     pub presenting: bool,

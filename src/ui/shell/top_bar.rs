@@ -1,10 +1,10 @@
 //! The bar that always says what is open, who the viewer is, and as of when.
 
-use egui::{Align, Button, Key, Layout, RichText, Ui, vec2};
+use egui::{Align, Button, Key, Layout, Ui, vec2};
 use jiff::{SignedDuration, Timestamp};
 
-use super::logo;
 use super::state::TopBar;
+use super::{gaps, logo};
 use crate::model::time;
 use crate::sources::parse_time;
 use crate::support::text::{count, plain_line};
@@ -13,18 +13,16 @@ use crate::ui::app::App;
 use crate::ui::command::Command;
 use crate::ui::panes::Pane;
 use crate::ui::session::Session;
-use crate::ui::theme::{self, CONTROL, tokens};
+use crate::ui::theme::{CONTROL, RAIL, tokens};
 use crate::ui::widgets::{self, Icon, muted};
 
 impl App {
     pub(super) fn top_bar(&mut self, ui: &mut Ui) {
         let is_wide = ui.available_width() > 1180.0;
         ui.horizontal(|ui| {
+            ui.add_space((RAIL - 20.0) / 2.0);
             logo::show(ui);
-            if is_wide {
-                ui.label(RichText::new("Sightline").font(theme::semibold(15.0)));
-                ui.add_space(6.0);
-            }
+            ui.add_space((RAIL - 20.0) / 2.0 - ui.spacing().item_spacing.x);
             let name =
                 self.session.as_ref().and_then(|session| session.snapshot().kb().name.as_deref());
             let open = Button::new((
@@ -56,21 +54,22 @@ impl App {
     fn tools(&mut self, ui: &mut Ui, is_wide: bool) {
         let tokens = tokens(ui);
         ui.spacing_mut().item_spacing.x = 2.0;
-        let theme_icon = if ui.visuals().dark_mode { Icon::Sun } else { Icon::Moon };
-        for (icon, action) in [
-            (Icon::CircleQuestionMark, Action::Help),
-            (theme_icon, Action::ToggleTheme),
-            (Icon::Presentation, Action::Present),
-            (Icon::Command, Action::Palette),
-        ] {
-            action_button(ui, icon, action, true, &mut self.commands);
-        }
         let Some(session) = &self.session else { return };
-        ui.add_space(8.0);
-        if is_wide && self.panes.lab.active_faults().is_empty() {
-            widgets::pill(ui, Some(Icon::ShieldCheck), "Pipeline: safe", tokens.good)
-                .on_hover_text("No fault is switched on in the leak lab.");
-            ui.add_space(8.0);
+        gaps::show(ui, session, &mut self.commands);
+        if let Some(cause) = &session.reload_failure {
+            let text = format!("Reload failed, so this is the last good snapshot. {cause}");
+            let pill = widgets::pill(ui, Some(Icon::TriangleAlert), "Reload failed", tokens.danger);
+            if pill
+                .interact(egui::Sense::click())
+                .accessible_name(&text)
+                .on_hover_text(text)
+                .clicked()
+            {
+                self.commands.push(Command::Do(Action::Reload));
+            }
+        }
+        if !session.faults.is_empty() && ui.button("Switch faults off").clicked() {
+            self.commands.push(Command::SetFaults(Default::default()));
         }
         if session.can_undo() || session.can_redo() {
             action_button(ui, Icon::Redo2, Action::Redo, session.can_redo(), &mut self.commands);
@@ -162,7 +161,7 @@ fn step(now: Timestamp, days: i64) -> Option<Timestamp> {
     now.checked_add(SignedDuration::from_hours(24 * days)).ok()
 }
 
-fn action_button(
+pub(super) fn action_button(
     ui: &mut Ui,
     icon: Icon,
     action: Action,
@@ -176,6 +175,6 @@ fn action_button(
     }
 }
 
-fn hint(ui: &Ui, action: Action) -> String {
+pub(super) fn hint(ui: &Ui, action: Action) -> String {
     format!("{} ({})", action.label(), action.keys(ui.ctx()))
 }

@@ -102,12 +102,14 @@ impl Panes {
         }))
     }
 
-    /// For the banner; empty when the pipeline is safe.
-    pub fn active_faults(&self) -> Vec<String> {
-        self.switches.titles()
-    }
-
-    pub fn clear_faults(&mut self) {
-        self.switches = Switches::default();
+    /// Draws with the session's faults as the switches, and hands back any change to them.
+    pub fn switched(&mut self, cx: &mut Inspector, draw: impl FnOnce(&mut Self, &mut Inspector)) {
+        self.switches = Switches { on: cx.faults.clone(), secret: cx.are_faults_secret };
+        draw(self, cx);
+        let Switches { on, secret } = &self.switches;
+        if (on, *secret) != (cx.faults, cx.are_faults_secret) {
+            let set = if *secret { Command::SetSecretFaults } else { Command::SetFaults };
+            cx.commands.push(set(on.clone()));
+        }
     }
 }

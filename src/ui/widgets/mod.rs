@@ -2,6 +2,7 @@
 
 mod controls;
 mod labels;
+mod layout;
 mod list;
 mod path_field;
 mod save_dialog;
@@ -13,6 +14,7 @@ pub use labels::{
     caption, external_link, icon, id_text, muted, origin_text, paint_line, paint_mark, pill,
     strong, verdict_pill,
 };
+pub use layout::{Cut, HEADER, header, region, split, surface, tab, tabbed};
 pub use list::{Choice, chooser, list_row, rows};
 pub use lucide_icons::Icon;
 pub use path_field::{PathField, Pick};
