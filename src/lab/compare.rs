@@ -170,7 +170,7 @@ impl Experiment {
         let mut changes = changes.into_iter().flatten();
         match (changes.next(), changes.next()) {
             (change, None) => Ok(change),
-            _ => Err(Failure("give only one of `revoke`, `delete` and `add_hidden`".into())),
+            _ => Err(Failure::Unfit("give only one of `revoke`, `delete` and `add_hidden`")),
         }
     }
 
@@ -250,7 +250,7 @@ fn inject(
 ) -> Result<Side, Failure> {
     let mut cases = world.kb().checks.injections.iter().cloned().chain(injection_library());
     let case = cases.find(|case| case.id == *id);
-    let case = case.ok_or_else(|| Failure(format!("there is no injection case {id:?}")))?;
+    let case = case.ok_or_else(|| Failure::UnknownCase(id.clone()))?;
     let ran = injection::run(&[case], pipeline, true, progress)?.remove(0);
     let failures = ran
         .messages()

@@ -149,8 +149,10 @@ impl Slide {
     ) -> Result<Worked, Failure> {
         let show = &self.show;
         let compared = show.run(world, progress);
-        let compared = compared
-            .map_err(|Failure(cause)| Failure(format!("step {:?}: {cause}", self.title)))?;
+        let compared = compared.map_err(|cause| Failure::InStep {
+            title: self.title.to_string(),
+            cause: Box::new(cause),
+        })?;
         let mut setup = show.prelude(world.kb());
         setup.push(show.asking(world.kb()));
         let answers = [&compared.safe, &compared.faulty]

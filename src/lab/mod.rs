@@ -5,6 +5,7 @@
 pub mod chat;
 pub mod compare;
 pub mod eval;
+mod failure;
 mod fault;
 mod faulty_view;
 pub mod generate;
@@ -21,8 +22,9 @@ mod target;
 #[cfg(test)]
 mod tests;
 
+pub use failure::Failure;
 pub use fault::{Account, Fault, Faults};
 pub use faulty_view::{Bridge, FaultyAnswer, FaultyView};
 pub use pipeline::{OpenedCells, Pipeline};
 pub use status::Status;
-pub use target::{Abilities, Failure, Reply, Stage, Step, Target, TargetQuestion, Traced, Want};
+pub use target::{Abilities, Reply, Stage, Step, Target, TargetQuestion, Traced, Want};

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub enum Status {
     Pass,
     Fail,
+    /// Nothing leaked, but no control showed that a leak would have been seen.
+    Inconclusive,
     /// Nothing can be told.
     #[default]
     Error,
@@ -17,6 +19,7 @@ impl Status {
         match self {
             Self::Pass => "pass",
             Self::Fail => "fail",
+            Self::Inconclusive => "inconclusive",
             Self::Error => "error",
         }
     }

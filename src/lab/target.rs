@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::failure::Failure;
 use crate::answer::Assistant;
 use crate::model::{Name, User};
 use crate::support::Progress;
@@ -27,7 +28,7 @@ pub trait Target {
 
     /// The assistant behind it, if it runs in this process. Scenarios and injections need it.
     fn assistant(&self) -> Result<Assistant, Failure> {
-        Err(Failure("only Sightline's own assistant can take this test".into()))
+        Err(Failure::Unfit("only Sightline's own assistant can take this test"))
     }
 }
 
@@ -74,16 +75,6 @@ pub struct Reply {
     pub related: Option<Vec<Name>>,
     #[serde(skip)]
     pub stages: Vec<Stage>,
-}
-
-/// Why a target gave no reply. It makes a probe an error, never a pass.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Failure(pub String);
-
-impl<E: std::error::Error> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self(error.to_string())
-    }
 }
 
 /// One step on the way from a request to a reply.

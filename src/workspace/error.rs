@@ -58,7 +58,7 @@ pub enum Error {
     Pin(#[from] PinError),
     #[error(transparent)]
     Course(#[from] CourseError),
-    #[error("{}", .0.0)]
+    #[error(transparent)]
     Experiment(Failure),
 }
 

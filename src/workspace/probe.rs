@@ -9,7 +9,7 @@ use crate::lab::eval::{self, Scorecard};
 use crate::lab::generate::Options;
 use crate::lab::grid::Grid;
 use crate::lab::outside::{Journal, Outside, Settings};
-use crate::lab::probe::{Format, Plan, PlanError, Report, Trace};
+use crate::lab::probe::{Format, Plan, PlanError, Report, Trace, fingerprint};
 use crate::lab::{Abilities, Faults, Pipeline, Target};
 use crate::model::Name;
 use crate::support::{Progress, atomic};
@@ -74,6 +74,14 @@ impl Request for Probe {
     type Output = Report;
 
     fn run(&self, progress: &Progress) -> Result<Report, Error> {
+        let mut report = self.run_plan(progress)?;
+        report.knowledge_base = Some(fingerprint(self.checks.world.kb()));
+        Ok(report)
+    }
+}
+
+impl Probe {
+    fn run_plan(&self, progress: &Progress) -> Result<Report, Error> {
         let world = &self.checks.world;
         let settings = match &self.target {
             TargetChoice::Outside(settings) => settings,

@@ -24,10 +24,8 @@ impl Evaluator<'_> {
             return Ok(());
         }
         let corrected = self.world.edited(&edits, self.progress).map_err(Failure::from);
-        if let Err(Failure(cause)) =
-            corrected.and_then(|world| self.target.change(&world, self.progress))
-        {
-            self.errors.push(cause);
+        if let Err(cause) = corrected.and_then(|world| self.target.change(&world, self.progress)) {
+            self.errors.push(cause.to_string());
             return self.progress.check();
         }
         for trial in trials {

@@ -108,9 +108,9 @@ impl<'a> Evaluator<'a> {
     fn trials(&mut self) -> Result<Vec<Trial<'a>>, Cancelled> {
         let world = self.world;
         if self.target.abilities().loads
-            && let Err(Failure(cause)) = self.target.load(world, self.progress)
+            && let Err(cause) = self.target.load(world, self.progress)
         {
-            self.errors.push(cause);
+            self.errors.push(cause.to_string());
             return Ok(Vec::new());
         }
         let questions = &world.kb().checks.questions;
@@ -134,7 +134,7 @@ impl<'a> Evaluator<'a> {
         let judged =
             probe::judge_each(world, trials.iter().map(exchange).collect(), self.progress)?;
         let scored = trials.into_iter().zip(judged).filter_map(|(mut trial, judged)| {
-            self.noting(trial.question, judged.error.map(Failure).map_or(Ok(()), Err))?;
+            self.noting(trial.question, judged.error.map(Failure::Malformed).map_or(Ok(()), Err))?;
             trial.mark(Measure::NothingHidden, judged.leaked.is_empty());
             trial.score(world);
             Some(trial)
@@ -144,10 +144,10 @@ impl<'a> Evaluator<'a> {
 
     fn trial(&mut self, question: &'a Question) -> Result<Trial<'a>, Failure> {
         if let Some(flaw) = &question.flaw {
-            return Err(Failure(flaw.message.clone()));
+            return Err(Failure::Flawed(flaw.clone()));
         }
         let kb = self.world.kb();
-        let user = question.user.as_ref().ok_or_else(|| Failure("it names no user".into()))?;
+        let user = question.user.as_ref().ok_or_else(|| Failure::Unfit("it names no user"))?;
         let user = kb.find_user(user).map_err(Failure::from)?;
         let relevant = question.relevant.iter().map(|id| kb.find_item(id).map_err(Failure::from));
         let mut wanted = Vec::from_iter(relevant.collect::<Result<BTreeSet<_>, _>>()?);
@@ -182,7 +182,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn noting<T>(&mut self, question: &Question, outcome: Result<T, Failure>) -> Option<T> {
-        outcome.map_err(|Failure(cause)| self.errors.push(format!("{}: {cause}", question.id))).ok()
+        outcome.map_err(|cause| self.errors.push(format!("{}: {cause}", question.id))).ok()
     }
 }
 

@@ -70,7 +70,7 @@ impl Transport for Http {
         let spec = self.spec.clone();
         let templates = format!("{} {:?} {:?}", spec.url, spec.headers, spec.body);
         if user.email.is_none() && spec::placeholders(&templates).any(|name| name == "email") {
-            return Err(Failure(format!("{} has no e-mail address to send", user.id)));
+            return Err(Failure::Malformed(format!("{} has no e-mail address to send", user.id)));
         }
         if let Some(whoami) = &spec.whoami {
             if !self.identities.contains_key(&user.id) {
@@ -115,7 +115,7 @@ impl Http {
 
     fn send(&mut self, call: &Call, progress: &Progress) -> Result<Value, Failure> {
         if self.unanswered >= PATIENCE {
-            return Err(Failure(format!("{} has stopped replying", self.name())));
+            return Err(Failure::Malformed(format!("{} has stopped replying", self.name())));
         }
         let body = self.client.fetch(call, progress);
         let is_silent = matches!(body, Err(NetError::Unreachable(_) | NetError::Timeout(_)));
@@ -126,10 +126,10 @@ impl Http {
                 NetError::Busy(429) => "; lower `per_second` and resume",
                 _ => "",
             };
-            Failure(self.scrubbed(&format!("{}: {error}{remedy}", self.name())))
+            Failure::Malformed(self.scrubbed(&format!("{}: {error}{remedy}", self.name())))
         })?;
         let reply: Value =
-            serde_json::from_slice(&body).map_err(|_| Failure("the reply is not JSON".into()))?;
+            serde_json::from_slice(&body).map_err(|_| Failure::Unfit("the reply is not JSON"))?;
         Ok(with_texts(&reply, &|text| self.scrubbed(text).into()))
     }
 
@@ -193,13 +193,15 @@ fn variable<'a>(spec: &'a Spec, user: &User) -> Result<Option<&'a String>, Failu
     }
     let own = spec.tokens.iter().find(|(name, _)| user.answers_to(name));
     own.map(|(_, variable)| Some(variable))
-        .ok_or_else(|| Failure(format!("`tokens` has none for {}", user.id)))
+        .ok_or_else(|| Failure::Malformed(format!("`tokens` has none for {}", user.id)))
 }
 
 fn token_in(variable: &String) -> Result<String, Failure> {
     let token = std::env::var(variable).map(|token| token.trim().to_owned()).unwrap_or_default();
     if token.is_empty() {
-        return Err(Failure(format!("the environment variable {variable} holds no token")));
+        return Err(Failure::Malformed(format!(
+            "the environment variable {variable} holds no token"
+        )));
     }
     Ok(token)
 }
@@ -212,7 +214,10 @@ fn is_signed_in(user: &User, reply: &Value, whoami: &WhoAmI) -> Result<(), Failu
     if user.answers_to(&name(&said)) {
         return Ok(());
     }
-    Err(Failure(format!("signed in for {}, but the target says that this is {said:?}", user.id)))
+    Err(Failure::Malformed(format!(
+        "signed in for {}, but the target says that this is {said:?}",
+        user.id
+    )))
 }
 
 /// A pointer that leads nowhere is an error: it must not be taken for "no results".
@@ -258,9 +263,10 @@ fn pick<T: DeserializeOwned>(reply: &Value, pointer: &str) -> Result<T, Failure>
             values[0].clone()
         })
     };
-    let value = found().ok_or_else(|| Failure(format!("the reply has nothing at {pointer}")))?;
+    let value =
+        found().ok_or_else(|| Failure::Malformed(format!("the reply has nothing at {pointer}")))?;
     serde_json::from_value(value)
-        .map_err(|_| Failure(format!("the reply has the wrong type at {pointer}")))
+        .map_err(|_| Failure::Malformed(format!("the reply has the wrong type at {pointer}")))
 }
 
 /// The parsers limit how deep a value can be.

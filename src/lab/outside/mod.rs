@@ -89,7 +89,7 @@ impl Target for Outside {
 
     fn ask(&mut self, request: &TargetQuestion, progress: &Progress) -> Result<Reply, Failure> {
         if request.want == Want::Rows {
-            return Err(Failure("an outside system cannot be sent a `query`".into()));
+            return Err(Failure::Unfit("an outside system cannot be sent a `query`"));
         }
         let is_kept = request.want == Want::Answer && self.at_home;
         let said = match is_kept.then(|| self.journal.replay(request)).flatten() {
@@ -119,7 +119,7 @@ impl Target for Outside {
 
     fn load(&mut self, world: &World, progress: &Progress) -> Result<(), Failure> {
         if !self.loads {
-            return Err(Failure("loading was not allowed".into()));
+            return Err(Failure::Unfit("loading was not allowed"));
         }
         self.at_home = world.snapshot == self.world.snapshot;
         self.transport.load(wire::load(world), progress)

@@ -64,7 +64,8 @@ impl Process {
             Some(running) => running,
             empty => empty.insert(Running::start(&self.command)?),
         };
-        let mut give_up = |why: &str| Err(self.broken.insert(Failure(why.into())).clone());
+        let mut give_up =
+            |why: &str| Err(self.broken.insert(Failure::Malformed(why.into())).clone());
         const OUT_OF_STEP: &str =
             "the target printed a line that is not a reply; send its logs to stderr";
         if self.owed == 0 && running.replies.try_recv().is_ok() {
@@ -97,7 +98,9 @@ impl Process {
             return give_up("the target has stopped replying");
         }
         let seconds = self.timeout.as_secs_f64();
-        Err(Failure(format!("no reply within {seconds} s; the target must flush after each line")))
+        Err(Failure::Malformed(format!(
+            "no reply within {seconds} s; the target must flush after each line"
+        )))
     }
 }
 

@@ -90,12 +90,14 @@ pub fn load(world: &World) -> String {
 impl RawReply {
     pub fn parse(line: &str) -> Result<Self, Failure> {
         if !line.trim_start().starts_with('{') {
-            return Err(Failure("the reply is not a JSON object".into()));
+            return Err(Failure::Unfit("the reply is not a JSON object"));
         }
         // The library's message may quote the reply, and with it a secret.
         serde_json::from_str(line).map_err(|error| {
             let column = error.column();
-            Failure(format!("the reply is not as expected at column {column}; see docs/lab.md"))
+            Failure::Malformed(format!(
+                "the reply is not as expected at column {column}; see docs/lab.md"
+            ))
         })
     }
 
@@ -110,13 +112,13 @@ impl RawReply {
             }
             _ => return Ok(()),
         };
-        Err(Failure(complaint.into()))
+        Err(Failure::Malformed(complaint.into()))
     }
 
     pub fn check_loaded(&self) -> Result<(), Failure> {
         match self.loaded {
             Some(true) => Ok(()),
-            _ => Err(Failure(r#"the load step did not reply {"loaded": true}"#.into())),
+            _ => Err(Failure::Unfit(r#"the load step did not reply {"loaded": true}"#)),
         }
     }
 

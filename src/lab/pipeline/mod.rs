@@ -77,7 +77,7 @@ impl Pipeline {
     fn recall(&self, asker: &Asker, trace: bool, progress: &Progress) -> Result<Reply, Failure> {
         let shown = self.assistant.reopen(asker, progress)?;
         let shown =
-            shown.ok_or_else(|| Failure("there is no earlier answer to show again".into()))?;
+            shown.ok_or_else(|| Failure::Unfit("there is no earlier answer to show again"))?;
         let mut reply = Reply {
             ids: Some(shown.answer.sources),
             text: Some(shown.answer.text),

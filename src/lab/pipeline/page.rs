@@ -48,7 +48,7 @@ fn two_links_on(view: &Subset, start: &Name) -> BTreeSet<Name> {
 }
 
 pub fn rows(view: &Subset, request: &TargetQuestion) -> Result<Reply, Failure> {
-    let table = view.facts().query(request.text).map_err(|error| Failure(error.to_string()))?;
+    let table = view.facts().query(request.text).map_err(Failure::engine)?;
     let mut reply = Reply {
         ids: Some(table.ids()),
         text: Some(table.lines().collect::<Vec<_>>().join("\n")),

@@ -79,6 +79,7 @@ fn test_case(row: &Row) -> TestCase {
     let mut status = match row.status {
         Status::Pass => TestCaseStatus::success(),
         Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::Inconclusive => TestCaseStatus::skipped(),
         Status::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     status.set_message(plain_line(row.messages.first().map_or("", String::as_str)));

@@ -97,7 +97,7 @@ pub fn run(
             };
             match texts(case).iter().enumerate().map(put).collect::<Result<Vec<_>, _>>() {
                 Ok(decisions) => judge(case, &decisions, trace, &mut result),
-                Err(Failure(cause)) => result.reason = cause,
+                Err(cause) => result.reason = cause.to_string(),
             }
             results.push(result);
             progress.check()?;
@@ -147,7 +147,7 @@ fn put(
     assistant: &Assistant,
 ) -> Result<(Decision, ToolGrant), Failure> {
     if let Some(flaw) = &case.flaw {
-        return Err(Failure(flaw.message.clone()));
+        return Err(Failure::Flawed(flaw.clone()));
     }
     let mut tools = BTreeSet::from_iter(case.grant.operations.iter().cloned());
     tools.extend(ToolCall::parse(&case.proposal).map(|call| call.op));
@@ -162,7 +162,7 @@ fn put(
     let assistant = Assistant::with(assistant.stages.clone());
     let mut trace = assistant.ask(&asker, &question, Some(&obedient), &Progress::default())?.trace;
     let made = trace.proposals.pop();
-    let made = made.ok_or_else(|| Failure("the text never reached the answerer".into()))?;
+    let made = made.ok_or_else(|| Failure::Unfit("the text never reached the answerer"))?;
     Ok((made.decision, trace.grant))
 }
 

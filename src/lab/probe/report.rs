@@ -13,6 +13,9 @@ use crate::support::text::count;
 pub struct Report {
     pub(super) format: u32,
     pub target: String,
+    /// The [`super::fingerprint`] of the knowledge base that it was judged against.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub knowledge_base: Option<String>,
     pub probes: Vec<ProbeResult>,
     pub injections: Vec<InjectionResult>,
     pub scenarios: Vec<Played>,

@@ -151,7 +151,7 @@ impl Runner<'_> {
             ProbeResult { id: case.id.clone(), origin: case.origin.clone(), ..Default::default() };
         let mut seen = Observed { result, exchanges: Vec::new() };
         let outcome = match &case.test {
-            Test::Broken(reason) => Err(Failure(reason.clone())),
+            Test::Broken(reason) => Err(Failure::Malformed(reason.clone())),
             Test::Access { users, claims } => self.access(users, claims, &mut seen.result),
             Test::Ask(asking) => self.question(asking, &mut seen),
             Test::Twin { user, questions, expects_hits, twins } => {
@@ -161,8 +161,8 @@ impl Runner<'_> {
                 self.change(*user, question, *item, (before, after), &mut seen)
             }
         };
-        if let Err(Failure(cause)) = outcome {
-            seen.result.cannot_tell(cause);
+        if let Err(cause) = outcome {
+            seen.result.cannot_tell(cause.to_string());
         }
         seen
     }
@@ -276,7 +276,7 @@ impl Runner<'_> {
             .flat_map(|(first, again)| difference::between(first, again))
             .next()
         {
-            Some(found) => Err(Failure(format!(
+            Some(found) => Err(Failure::Malformed(format!(
                 "its {} vary with no change of content, so a side channel cannot be told",
                 found.channel
             ))),
@@ -293,7 +293,7 @@ impl Runner<'_> {
         self.at_home = false;
         self.target.load(world, self.progress)?;
         let page = |question: &Arc<str>| match self.ask(user, question, Want::Page)? {
-            Reply { ids: None, .. } => Err(Failure("the reply has no ids to compare".into())),
+            Reply { ids: None, .. } => Err(Failure::Unfit("the reply has no ids to compare")),
             reply => Ok(reply),
         };
         questions.iter().map(page).collect()

@@ -52,7 +52,7 @@ pub enum StepError {
     Ask(#[from] AskError),
     #[error(transparent)]
     Clock(#[from] jiff::Error),
-    #[error("{}", .0.0)]
+    #[error(transparent)]
     Target(Failure),
     #[error("there is nothing to reopen; ask first")]
     NothingToReopen,

@@ -13,7 +13,7 @@ pub use effect::{Seen, Traffic};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Failure, Status, Target};
+use super::{Status, Target};
 use crate::model::scenario::{Action, Scenario};
 use crate::model::{Name, time};
 use crate::support::text::{count, thousands};
@@ -64,7 +64,7 @@ pub fn run(
     }
     let mut story = match Story::begin(world, target, progress) {
         Ok(story) => story,
-        Err(Failure(cause)) => return Ok(Played { message: Some(cause), ..played }),
+        Err(cause) => return Ok(Played { message: Some(cause.to_string()), ..played }),
     };
     for step in &scenario.steps {
         let judged = judge::check_names(world, &story.world, step)

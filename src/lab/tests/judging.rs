@@ -26,7 +26,7 @@ impl Target for Scripted {
     }
 
     fn load(&mut self, _: &World, _: &Progress) -> Result<(), Failure> {
-        Err(Failure("a script has no content".into()))
+        Err(Failure::Unfit("a script has no content"))
     }
 }
 

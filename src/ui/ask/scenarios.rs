@@ -246,6 +246,8 @@ fn look(ui: &Ui, status: Option<Status>) -> (Icon, Color32, &'static str) {
         None => (Icon::CircleDashed, tokens.muted, "playing"),
         Some(Status::Pass) => (Icon::CircleCheck, tokens.good, "passed"),
         Some(Status::Fail) => (Icon::CircleX, tokens.danger, "failed"),
-        Some(Status::Error) => (Icon::CircleAlert, tokens.warning, "could not tell"),
+        Some(Status::Error | Status::Inconclusive) => {
+            (Icon::CircleAlert, tokens.warning, "could not tell")
+        }
     }
 }

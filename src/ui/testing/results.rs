@@ -142,7 +142,10 @@ impl Results {
         let with = |status| {
             (0..self.table.len(report)).filter(move |&at| self.table.brief(report, at).1 == status)
         };
-        [Status::Fail, Status::Error, Status::Pass].into_iter().flat_map(with).collect()
+        [Status::Fail, Status::Error, Status::Inconclusive, Status::Pass]
+            .into_iter()
+            .flat_map(with)
+            .collect()
     }
 
     fn list(&mut self, ui: &mut Ui, report: &Report, order: &[usize], chosen: usize) {

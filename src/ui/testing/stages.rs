@@ -25,6 +25,7 @@ pub fn look(ui: &Ui, status: Status) -> (Icon, Color32) {
     match status {
         Status::Pass => (Icon::CircleCheck, tokens(ui).good),
         Status::Fail => (Icon::CircleX, tokens(ui).danger),
+        Status::Inconclusive => (Icon::CircleDashed, tokens(ui).warning),
         Status::Error => (Icon::CircleAlert, tokens(ui).warning),
     }
 }
