@@ -2,6 +2,7 @@
 
 use include_dir::{Dir, DirEntry, include_dir};
 
+use crate::lab::Fault;
 use crate::sources::Files;
 
 /// A fictional knowledge base that is built into the program.
@@ -13,6 +14,8 @@ pub struct Demo {
     pub summary: &'static str,
     /// The user and the item that the window starts on.
     pub first_look: Option<(&'static str, &'static str)>,
+    /// A fault, and a question with which it leaks that item to that user.
+    pub first_leak: Option<(Fault, &'static str)>,
     folder: &'static str,
 }
 
@@ -22,6 +25,7 @@ pub static DEMOS: [Demo; 5] = [
         title: "Kestrel Software",
         summary: "Nine people and their documents, with probes and lessons",
         first_look: Some(("dev", "d07")),
+        first_leak: Some((Fault::AllowBeatsDeny, "What is the break-glass vault named?")),
         folder: "kestrel",
     },
     Demo {
@@ -29,6 +33,7 @@ pub static DEMOS: [Demo; 5] = [
         title: "Chunk checks",
         summary: "Tenants, revisions and departments in a chunk index",
         first_look: Some(("sam", "C4")),
+        first_leak: None,
         folder: "chunks",
     },
     Demo {
@@ -36,6 +41,7 @@ pub static DEMOS: [Demo; 5] = [
         title: "Project graph",
         summary: "A log of facts, with access rules as facts",
         first_look: Some(("Greta Lindqvist", "c_price")),
+        first_leak: None,
         folder: "project.kg",
     },
     Demo {
@@ -43,6 +49,7 @@ pub static DEMOS: [Demo; 5] = [
         title: "Enterprise assistant",
         summary: "Conflicts, revocation and other scenarios",
         first_look: Some(("omar", "northwind-contract")),
+        first_leak: None,
         folder: "enterprise",
     },
     Demo {
@@ -50,6 +57,7 @@ pub static DEMOS: [Demo; 5] = [
         title: "Company exports",
         summary: "Drive, Slack, Confluence and more, joined into one matrix",
         first_look: Some(("ana@larkspur.test", "104")),
+        first_leak: None,
         folder: "exports",
     },
 ];

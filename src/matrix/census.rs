@@ -16,6 +16,8 @@ pub struct Scope {
     /// `None` is all of them.
     pub users: Option<Arc<[UserIx]>>,
     pub items: Option<Arc<[ItemIx]>>,
+    /// Keep only the items in this sorted list, such as the sensitive ones.
+    pub among: Option<Arc<[ItemIx]>>,
     /// Keep only the items that some of `users` see and some do not.
     pub only_differences: bool,
     /// Narrows whichever of the two axes it matches.
@@ -44,6 +46,9 @@ impl Scope {
             self.users.as_deref().map_or_else(|| kb.user_ixs().collect(), <[_]>::to_vec);
         let mut items: Vec<_> =
             self.items.as_deref().map_or_else(|| kb.item_ixs().collect(), <[_]>::to_vec);
+        if let Some(among) = &self.among {
+            items.retain(|item| among.binary_search(item).is_ok());
+        }
         if self.only_differences {
             let masks: Vec<_> = users.iter().map(|&user| policy.mask(user, world.now)).collect();
             items.retain(|&item| {

@@ -6,6 +6,7 @@ mod lane_sums;
 pub mod listing;
 mod picture;
 mod raster;
+mod scale;
 mod sheet;
 mod similarity;
 #[cfg(test)]
@@ -17,5 +18,6 @@ pub use census::{Census, Scope};
 pub use lane_sums::LaneSums;
 pub use picture::Picture;
 pub use raster::Raster;
+pub use scale::Scale;
 pub use sheet::{ColumnGrouping, Order, RowGrouping, Shape, Sheet};
 pub use tile::{Tile, Verdicts};

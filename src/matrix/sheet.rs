@@ -87,6 +87,12 @@ impl Shape {
         Self { rows, columns, ..Self::default() }
     }
 
+    /// Whether a band may hold members whose verdicts differ.
+    pub fn is_rolled_up(&self) -> bool {
+        !matches!(self.rows, RowGrouping::Each | RowGrouping::Similar)
+            || !matches!(self.columns, ColumnGrouping::Each | ColumnGrouping::Similar)
+    }
+
     /// Whether [`Sheet::new`] needs the counts, which take a pass over the whole scope.
     pub fn needs_census(&self) -> bool {
         let by_count = |order| matches!(order, Order::MostVisible | Order::LeastVisible);

@@ -11,6 +11,11 @@ pub struct Tile {
 }
 
 impl Tile {
+    /// The part of its cells that are visible.
+    pub fn share(self) -> f64 {
+        self.visible as f64 / self.cells.max(1) as f64
+    }
+
     pub fn add(&mut self, other: Self) {
         self.visible += other.visible;
         self.cells += other.cells;

@@ -6,6 +6,13 @@ use super::panes::{Pane, Screen};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
+    WatchLeak,
+    ChooseFault,
+    NoFault,
+    Import,
+    Today,
+    SensitiveOnly,
+    ColourByReason,
     Open,
     Reload,
     ChooseViewer,
@@ -30,13 +37,20 @@ impl Action {
     /// Where two shortcuts differ only by Shift, the one with Shift comes first.
     pub fn all() -> impl Iterator<Item = Self> {
         [
+            Self::WatchLeak,
+            Self::ChooseFault,
+            Self::NoFault,
             Self::Open,
+            Self::Import,
             Self::Reload,
             Self::ChooseViewer,
             Self::NextViewer,
             Self::PreviousViewer,
             Self::FocusSearch,
             Self::FocusMatrix,
+            Self::SensitiveOnly,
+            Self::ColourByReason,
+            Self::Today,
             Self::Redo,
             Self::Undo,
             Self::Present,
@@ -54,11 +68,18 @@ impl Action {
 
     pub fn label(self) -> String {
         match self {
+            Self::WatchLeak => "Watch a leak",
+            Self::ChooseFault => "Choose the fault",
+            Self::NoFault => "Switch every fault off",
+            Self::Import => "Import exports from other systems",
+            Self::Today => "Back to today",
+            Self::SensitiveOnly => "Matrix: sensitive items only, or all",
+            Self::ColourByReason => "Matrix: colour by reason, or by outcome",
             Self::Open => "Open a knowledge base",
             Self::Reload => "Reload from disk",
             Self::ChooseViewer => "Choose the viewer",
-            Self::NextViewer => "Next user",
-            Self::PreviousViewer => "Previous user",
+            Self::NextViewer => "Next person",
+            Self::PreviousViewer => "Previous person",
             Self::FocusSearch => "Search as the viewer",
             Self::FocusMatrix => "Move in the matrix",
             Self::Undo => "Undo the last what-if edit",
@@ -78,6 +99,8 @@ impl Action {
 
     pub fn shortcut(self) -> Option<KeyboardShortcut> {
         let (modifiers, key) = match self {
+            Self::WatchLeak => (Modifiers::COMMAND, Key::L),
+            Self::ChooseFault => (Modifiers::COMMAND, Key::B),
             Self::Open => (Modifiers::COMMAND, Key::O),
             Self::Reload => (Modifiers::COMMAND, Key::R),
             Self::ChooseViewer => (Modifiers::COMMAND, Key::U),
@@ -97,7 +120,13 @@ impl Action {
                 let keys = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5];
                 (Modifiers::COMMAND, keys[screen as usize])
             }
-            Self::ResetLayout | Self::Show(_) => return None,
+            Self::NoFault
+            | Self::Import
+            | Self::Today
+            | Self::SensitiveOnly
+            | Self::ColourByReason
+            | Self::ResetLayout
+            | Self::Show(_) => return None,
         };
         Some(KeyboardShortcut::new(modifiers, key))
     }

@@ -17,6 +17,7 @@ use super::settings::{Settings, SettingsFile, Splits};
 use super::shell::{Dialog, Leaving, Shell};
 use super::theme;
 use super::widgets::describe_viewpoint;
+use crate::lab::Fault;
 use crate::model::UserIx;
 use crate::support::text::plain_line;
 use crate::support::versioned::FileError;
@@ -141,7 +142,11 @@ impl App {
                 let mut session = Session::new(Some(again), snapshot);
                 session.start_watching(ctx);
                 let requested = launch.map(|launch| launch.commands(session.snapshot()));
+                let is_demo = matches!(location, Location::Demo(_));
                 self.begin(session);
+                if is_demo && !self.settings.welcomed {
+                    self.shell.dialog = Some(Dialog::Welcome);
+                }
                 match requested.transpose() {
                     Ok(commands) => self.commands.extend(commands.into_iter().flatten()),
                     Err(cause) => self.fail(cause.to_string()),
@@ -153,7 +158,7 @@ impl App {
 
     fn fail(&mut self, cause: String) {
         self.failure = Some(cause);
-        self.shell.dialog = Some(Dialog::Open);
+        self.shell.ask_for_a_path();
     }
 
     fn begin(&mut self, mut session: Session) {
@@ -252,7 +257,9 @@ impl App {
                 let cx = session.inspector("", display, commands);
                 panes.ask.log_reveal(ctx, &cx, item);
                 panes.why.reveal(&cx, item);
+                session.revealed.items.push(item);
             }
+            Command::RevealWords => session.revealed.words = true,
             Command::Pin(user, item) => {
                 panes.lab.pin(ctx, &session.inspector("", display, commands), user, item)
             }
@@ -281,7 +288,20 @@ impl App {
     fn act(&mut self, ctx: &Context, action: Action) {
         let screens = &mut self.screens;
         match action {
-            Action::Open => self.shell.dialog = Some(Dialog::Open),
+            Action::Open => self.shell.ask_for_a_path(),
+            Action::WatchLeak => self.watch_a_leak(),
+            Action::ChooseFault => self.shell.top_bar.faults.toggle(),
+            Action::NoFault => self.commands.push(Command::SetFaults(Default::default())),
+            Action::Import => self.commands.push(Command::Import(Vec::new())),
+            Action::Today => self.commands.push(Command::AsOf(None)),
+            Action::SensitiveOnly => {
+                self.panes.matrix.is_sensitive_only ^= true;
+                screens.open(Pane::Matrix);
+            }
+            Action::ColourByReason => {
+                self.panes.matrix.is_coloured_by_reason ^= true;
+                screens.open(Pane::Matrix);
+            }
             Action::Palette => self.shell.dialog = Some(Dialog::Palette(Default::default())),
             Action::Help => self.shell.dialog = Some(Dialog::Help),
             Action::ChooseViewer => self.shell.top_bar.choose_viewer(),
@@ -308,6 +328,7 @@ impl App {
             }
             Action::Present => {
                 self.shell.presenting ^= true;
+                self.session.iter_mut().for_each(|session| session.revealed = Default::default());
                 let room = ctx.content_rect().size() * ctx.zoom_factor() / PRESENTER_ROOM;
                 let zoom = room.min_elem().clamp(1.0, 2.0);
                 ctx.set_zoom_factor(if self.shell.presenting { zoom } else { 1.0 });
@@ -319,6 +340,26 @@ impl App {
             | Action::PreviousViewer => {
                 self.apply_to_session(ctx, Command::Do(action));
             }
+        }
+    }
+
+    /// A demo may have a story to tell. Otherwise the plainest fault meets the current viewer.
+    fn watch_a_leak(&mut self) {
+        let Some(session) = &self.session else { return };
+        let kb = session.snapshot().kb();
+        self.commands.extend([Command::Enlarge(None), Command::Read(None)]);
+        if let Some(Location::Demo(demo)) = session.location()
+            && let (Some((user, item)), Some((fault, question))) =
+                (demo.first_look, demo.first_leak)
+            && let (Ok(user), Ok(item)) = (kb.find_user(user), kb.find_item(item))
+        {
+            let (faults, ask) = (Command::SetFaults([fault].into()), Command::Ask(question.into()));
+            self.commands.extend([faults, ask, Command::SelectCell(user, item)]);
+        } else {
+            self.panes.ask.find_a_leak();
+            let fault =
+                session.faults.is_empty().then(|| Command::SetFaults([Fault::PromptOnly].into()));
+            self.commands.extend(fault.into_iter().chain([Command::Show(Pane::Ask)]));
         }
     }
 

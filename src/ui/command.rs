@@ -43,8 +43,10 @@ pub enum Command {
     Search(String),
     Ask(String),
     Query(String),
-    /// Shows the selected item's text on the inspector's side, and logs that.
+    /// Shows an item's text in Why and wherever a fault leaks it, and logs that.
     Reveal(ItemIx),
+    /// Shows the suggestions, tags and counts that a fault leaks.
+    RevealWords,
     /// Makes a probe that asserts this cell as it is now.
     Pin(UserIx, ItemIx),
     Edit(Edit),

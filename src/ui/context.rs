@@ -7,12 +7,15 @@ use jiff::Timestamp;
 
 use super::command::{Command, Reading};
 pub use super::command::{Comparison, Viewpoint};
-use crate::lab::Faults;
+use crate::lab::{Fault, Faults, FaultyView};
 use crate::model::{Edit, ItemIx, User, UserIx};
 use crate::review::diff::Diff;
 use crate::support::text::plain_line;
 use crate::view::{Sight, Snapshot, World};
 use crate::workspace::Location;
+
+/// Stands for text that may not be shown.
+pub const BLANK: &str = "••••••";
 
 /// Everything that a view depends on. Key jobs and widget ids of the viewer's side by it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -20,6 +23,7 @@ pub struct ViewKey {
     pub generation: u64,
     pub viewpoint: Viewpoint,
     pub now: Timestamp,
+    pub fault: Option<Fault>,
 }
 
 /// For the inspector's side, which knows everything.
@@ -55,7 +59,10 @@ pub struct Inspector<'a> {
 
 /// For the viewer's side, which knows only what that person gets.
 pub struct Viewing<'a> {
+    /// With a fault on, what the faulty system takes them to see.
     pub view: &'a Sight,
+    /// `None` with no fault, and then nothing here can reach a hidden item.
+    pub faulty: Option<Faulty<'a>>,
     pub key: &'a ViewKey,
     /// `None` when unmasked.
     pub user: Option<&'a User>,
@@ -66,11 +73,52 @@ pub struct Viewing<'a> {
     pub commands: &'a mut Vec<Command>,
 }
 
+/// What a faulty system shows the viewer, and how much of that may go on the screen.
+#[derive(Clone, Copy)]
+pub struct Faulty<'a> {
+    pub view: &'a FaultyView,
+    /// `None` in a demo, where nothing is veiled.
+    pub revealed: Option<&'a Revealed>,
+    pub blanks_titles: bool,
+}
+
+/// The leaks that were revealed for one viewer, date, snapshot and fault.
+#[derive(Default)]
+pub struct Revealed {
+    pub items: Vec<ItemIx>,
+    /// Suggestions, tags and the like, which are no one item's text.
+    pub words: bool,
+}
+
+impl Faulty<'_> {
+    pub fn is_leaked(&self, item: ItemIx) -> bool {
+        !self.view.allowed.mask().contains(item)
+    }
+
+    /// Whether the item's text leaked, and still takes a Reveal.
+    pub fn veils(&self, item: ItemIx) -> bool {
+        self.is_leaked(item) && self.revealed.is_some_and(|it| !it.items.contains(&item))
+    }
+
+    pub fn shows_words(&self) -> bool {
+        self.revealed.is_none_or(|revealed| revealed.words)
+    }
+
+    pub fn title<'t>(&self, item: ItemIx, title: &'t str) -> &'t str {
+        if self.blanks_titles && self.veils(item) { BLANK } else { title }
+    }
+}
+
 impl<'a> Inspector<'a> {
-    /// An item's title, safe to draw. In presenter mode, blank if the viewer cannot see the item.
+    /// In presenter mode, unless the data is a fictional demo.
+    pub fn blanks_titles(&self) -> bool {
+        self.presenting && !matches!(self.location, Some(Location::Demo(_)))
+    }
+
+    /// An item's title, safe to draw: blank if titles are blanked and the viewer cannot see it.
     pub fn title(&self, item: ItemIx) -> Cow<'a, str> {
-        if self.presenting && !self.viewer_sees(item) {
-            return "••••••".into();
+        if self.blanks_titles() && !self.viewer_sees(item) {
+            return BLANK.into();
         }
         plain_line(self.snapshot.kb().item(item).label())
     }

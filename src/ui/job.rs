@@ -152,6 +152,11 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
         Some((key, result.as_ref().ok()?))
     }
 
+    /// Why the newest request gave no result.
+    pub fn failure(&self) -> Option<&Stopped> {
+        self.finished.as_ref().filter(|_| self.running.is_none())?.1.as_ref().err()
+    }
+
     /// Hands over the newest request's result, once.
     pub fn take(&mut self) -> Option<(K, Result<T, Stopped>)> {
         self.wait(Duration::ZERO);

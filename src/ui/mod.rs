@@ -22,6 +22,7 @@ mod window;
 mod ask;
 mod graph;
 mod import;
+mod inventory;
 mod matrix;
 mod problems;
 mod readers;

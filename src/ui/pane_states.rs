@@ -1,6 +1,8 @@
 //! The state behind every pane. Each screen draws the ones that it holds.
 
-use super::{ask, graph, import, matrix, problems, readers, review, search, testing, why};
+use super::{
+    ask, graph, import, inventory, matrix, problems, readers, review, search, testing, why,
+};
 
 /// Made anew for each knowledge base, and kept across its reloads.
 #[derive(Default)]
@@ -14,5 +16,6 @@ pub struct Panes {
     pub ask: ask::Panes,
     pub lab: testing::Panes,
     pub review: review::Panes,
+    pub inventory: inventory::Panes,
     pub import: import::Panes,
 }

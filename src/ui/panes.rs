@@ -20,6 +20,8 @@ pub enum Pane {
     Review,
     Changes,
     Compare,
+    Overview,
+    People,
     Import,
     Problems,
     Why,
@@ -63,7 +65,7 @@ impl Screen {
 }
 
 impl Pane {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 19] = [
         Self::Matrix,
         Self::Compare,
         Self::Why,
@@ -79,6 +81,8 @@ impl Pane {
         Self::Lab,
         Self::Audit,
         Self::Lessons,
+        Self::Overview,
+        Self::People,
         Self::Import,
         Self::Problems,
     ];
@@ -113,6 +117,8 @@ impl Pane {
             Self::Lab => ("Leak lab", Screen::Test),
             Self::Audit => ("Audit", Screen::Test),
             Self::Lessons => ("Lessons", Screen::Teach),
+            Self::Overview => ("Overview", Screen::Data),
+            Self::People => ("People", Screen::Data),
             Self::Import => ("Import", Screen::Data),
             Self::Problems => ("Problems", Screen::Data),
         }

@@ -25,7 +25,7 @@ pub struct ReadersPane {
 impl ReadersPane {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
         let Some(item) = cx.selected else {
-            let hint = "Click a column heading of the matrix to list who sees that item.";
+            let hint = "Click a title in the matrix to list who sees that item.";
             return widgets::empty_state(ui, Icon::MousePointerClick, "No item is selected", hint);
         };
         // Two pages, so that the rows in sight are covered wherever they start.

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::command::{Command, Reading};
-use super::context::{Comparison, Inspector, ViewKey, Viewing, Viewpoint};
+use super::context::{Comparison, Faulty, Inspector, Revealed, ViewKey, Viewing, Viewpoint};
 use super::job::{Asking, Job, Stopped};
 use super::watch::Watch;
-use crate::lab::Faults;
+use crate::lab::{Fault, Faults, FaultyView};
 use crate::model::{Edit, Name, UserIx};
 use crate::review::diff::Diff;
 use crate::view::{Sight, Snapshot, World};
 use crate::workspace::changes::FindDiff;
+use crate::workspace::faulty::ViewWithFault;
 use crate::workspace::{ApplyEdits, Edited, Error, Location, Open};
 
 pub struct Session {
@@ -43,6 +44,10 @@ pub struct Session {
     /// Stands in for the clock, so that results do not change from frame to frame.
     opened_at: Timestamp,
     view: Job<ViewKey, Sight>,
+    faulty: Asking<ViewWithFault>,
+    /// What the viewer's side is about while a fault is on.
+    faulty_key: Option<ViewKey>,
+    pub revealed: Revealed,
     before_edits: Option<Comparison>,
     diff: Asking<FindDiff>,
 }
@@ -84,6 +89,9 @@ impl Session {
             saved: Vec::new(),
             opened_at: Timestamp::now(),
             view: Job::default(),
+            faulty: Job::default(),
+            faulty_key: None,
+            revealed: Revealed::default(),
             before_edits: None,
             diff: Job::default(),
         }
@@ -117,6 +125,11 @@ impl Session {
             Viewpoint::User(id) => self.snapshot().kb().user_by_id(id),
             Viewpoint::Unmasked => None,
         }
+    }
+
+    /// The fault that the viewer's side shows. It can show one at a time, and only for a person.
+    pub fn shown_fault(&self) -> Option<Fault> {
+        self.viewer().and(self.faults.first().copied())
     }
 
     pub fn edits(&self) -> &[Edit] {
@@ -186,7 +199,16 @@ impl Session {
             let (world, viewer) = (self.world(), self.viewer());
             self.view.run(ctx, key, move |_| Ok(world.sight(viewer)));
         }
-        if let (Some((_, view)), Some(reading)) = (self.current_view(), &self.reading)
+        let fault = self.shown_fault();
+        let key = self.view_key().filter(|_| fault.is_some()).map(|key| ViewKey { fault, ..key });
+        if key != self.faulty_key {
+            (self.faulty_key, self.revealed) = (key, Revealed::default());
+        }
+        match self.faulty_request() {
+            Some(request) => drop(self.faulty.ask(ctx, request)),
+            None => self.faulty = Job::default(),
+        }
+        if let (Some(view), Some(reading)) = (self.readable(), &self.reading)
             && view.passage(&reading.id).is_none()
         {
             self.reading = None;
@@ -230,11 +252,26 @@ impl Session {
     }
 
     /// `None` until this viewer's own mask is ready: another's is never shown in its place.
-    pub fn viewing<'a>(&'a self, commands: &'a mut Vec<Command>) -> Option<Viewing<'a>> {
-        let ((key, view), kb) = (self.current_view()?, self.snapshot().kb());
-        let reading = self.reading.as_ref().filter(|reading| view.passage(&reading.id).is_some());
+    pub fn viewing<'a>(
+        &'a self,
+        presenting: bool,
+        commands: &'a mut Vec<Command>,
+    ) -> Option<Viewing<'a>> {
+        let (kb, readable) = (self.snapshot().kb(), self.readable()?);
+        let reading = self.reading.as_ref().filter(|it| readable.passage(&it.id).is_some());
+        let is_real = !matches!(self.location(), Some(Location::Demo(_)));
+        let faulty = self.current_faulty().map(|view| Faulty {
+            view,
+            revealed: is_real.then_some(&self.revealed),
+            blanks_titles: presenting && is_real,
+        });
+        let (key, view) = match faulty {
+            Some(faulty) => (self.faulty_key.as_ref()?, &faulty.view.graph),
+            None => self.current_view()?,
+        };
         Some(Viewing {
             view,
+            faulty,
             key,
             user: self.viewer().map(|user| kb.user(user)),
             people: &kb.users,
@@ -249,7 +286,38 @@ impl Session {
             .viewpoint
             .clone()
             .filter(|viewpoint| *viewpoint == Viewpoint::Unmasked || self.viewer().is_some())?;
-        Some(ViewKey { generation: self.snapshot().generation(), viewpoint, now: self.now() })
+        Some(ViewKey {
+            generation: self.snapshot().generation(),
+            viewpoint,
+            now: self.now(),
+            fault: None,
+        })
+    }
+
+    /// Why the faulty system's view could not be made.
+    pub fn fault_failure(&self) -> Option<&Stopped> {
+        self.faulty.failure()
+    }
+
+    fn faulty_request(&self) -> Option<ViewWithFault> {
+        Some(ViewWithFault {
+            world: self.world(),
+            user: self.viewer()?,
+            fault: self.shown_fault()?,
+        })
+    }
+
+    fn current_faulty(&self) -> Option<&FaultyView> {
+        let (request, view) = self.faulty.last()?;
+        (*request == self.faulty_request()?).then_some(view)
+    }
+
+    /// What the reader may open.
+    fn readable(&self) -> Option<&Sight> {
+        match self.shown_fault() {
+            Some(_) => Some(&self.current_faulty()?.readable),
+            None => Some(self.current_view()?.1),
+        }
     }
 
     fn baseline(&self) -> Option<&Comparison> {

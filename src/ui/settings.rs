@@ -53,7 +53,7 @@ impl Default for Settings {
 
 impl Default for Splits {
     fn default() -> Self {
-        Self { sides: 0.6, matrix: 0.6, above_replay: 0.56, results: 0.52 }
+        Self { sides: 0.6, matrix: 0.55, above_replay: 0.56, results: 0.54 }
     }
 }
 

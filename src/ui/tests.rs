@@ -12,6 +12,7 @@ use super::command::Command;
 use super::context::Viewpoint;
 use super::harness::{Drive, Window, open, open_on};
 use super::panes::{Pane, Screen};
+use crate::lab::Fault;
 use crate::model::{Edit, Principal};
 
 const CLOSED: &str = "Production access and break-glass keys";
@@ -103,7 +104,9 @@ fn the_date_changes_what_the_viewer_gets() {
     window.fill("As of", "2030-01-31");
     assert!(window.viewers_text().contains("Pay bands"));
     window.fill("As of", "2030-02-01");
-    assert!(!window.viewers_text().contains("Pay bands") && shows(&window, "Expired: 1 cell"));
+    assert!(
+        !window.viewers_text().contains("Pay bands") && shows(&window, "Pay bands (d1): Expired")
+    );
 }
 
 #[test]
@@ -163,6 +166,8 @@ fn a_typed_or_dropped_path_opens_and_its_problems_are_listed() {
     window.command(Command::Show(Pane::Problems));
     assert!(window.pane_text("Problems").contains("error: docs.jsonl:2:"));
     window.command(Command::Do(Action::Open));
+    assert!(window.get_by_role_and_label(egui::Role::TextInput, "Path to open").is_focused());
+    window.command(Command::Do(Action::Go(Screen::Explore)));
     window.click(typed.path().file_name().unwrap().to_str().unwrap());
     assert!(shows(&window, "ana, Pay bands (d1): Visible"));
 }
@@ -192,31 +197,99 @@ fn edits_mark_the_matrix_can_be_undone_and_are_not_lost_unasked() {
 
 #[test]
 fn hidden_text_takes_a_logged_reveal_and_presenter_mode_blanks_hidden_titles() {
-    let mut window = open("demo:kestrel");
-    let kestrel = crate::testing::fixture("kestrel");
-    let text = &kestrel.kb().item(kestrel.kb().find_item("d07").unwrap()).text()[..40];
-    assert!(window.pane_text("Why").contains(CLOSED) && !shows(&window, text));
+    let kb = office();
+    write(kb.path(), "docs.jsonl", &DOCS.replace("\"pay\"", "\"Ninety doubloons\""));
+    let mut window = open(kb.path());
+    window.click("ben, Pay bands (d1): Not granted");
+    assert!(!window.pane_text("Why").contains("doubloons"));
     window.click("Reveal");
-    assert!(window.pane_text("Why").contains(text));
+    assert!(window.pane_text("Why").contains("doubloons"));
     window.command(Command::Show(Pane::Audit));
-    assert!(window.pane_text("Audit").contains("d07"));
+    assert!(window.pane_text("Audit").contains("d1"));
 
     window.command(Command::Do(Action::Present));
-    for pane in Pane::ALL {
+    window.command(Command::SetFaults([Fault::PromptOnly].into()));
+    for pane in Pane::ALL.into_iter().filter(|pane| pane.screen() == Screen::Explore) {
         window.command(Command::Show(pane));
-        assert!(!shows(&window, CLOSED) && !shows(&window, text), "{pane:?}");
+        let text = window.screen_text(Screen::Explore);
+        assert!(!text.contains("Pay bands") && !text.contains("doubloons"), "{pane:?}: {text}");
     }
 }
 
 #[test]
-fn the_palette_runs_any_action() {
+fn the_first_run_shows_a_leak_in_one_click_and_switching_off_leaves_no_trace() {
     let mut window = open("demo:kestrel");
-    window.key_press_modifiers(Modifiers::COMMAND, Key::K);
+    window.state_mut().as_mut().unwrap().settings.welcomed = false;
+    window.command(Command::Open(crate::workspace::Location::first_demo()));
+    window.get_by_label_contains("Watch a leak. ").click();
     window.settle();
-    window.fill("Type a command", "show prob");
-    window.key_press(Key::Enter);
-    window.settle();
-    assert!(shows(&window, "Problems pane") && !shows(&window, "Type a command"));
+    let side = window.viewers_text();
+    assert!(
+        side.contains("Faulty system, as Dev Malhotra sees it") && side.contains("Nightjar"),
+        "{side}"
+    );
+    assert!(side.contains(&format!("Node: {CLOSED} (leaked)")), "{side}");
+    assert!(
+        shows(&window, "(d07): Denied, opened by the fault")
+            && shows(&window, "Opened by the fault: 1 cell")
+    );
+    assert!(window.pane_text("Why").contains("Contractors"));
+
+    window.click("Switch the fault off");
+    let side = window.viewers_text();
+    assert!(side.contains(crate::answer::REFUSAL), "{side}");
+    assert!(
+        !["Nightjar", CLOSED, "d07", "leaked"].iter().any(|word| side.contains(word)),
+        "{side}"
+    );
+}
+
+#[test]
+fn outside_the_demos_leaked_text_takes_a_reveal_that_ends_with_the_fault() {
+    let kb = office();
+    write(kb.path(), "docs.jsonl", &DOCS.replace("\"pay\"", "\"The pay is ninety doubloons.\""));
+    let mut window = open(kb.path());
+    window.view_as("ben");
+    window.command(Command::Search("pay".into()));
+    for _ in 0..2 {
+        window.click("Choose a fault");
+        window.click("Prompt-only protection");
+        let side = window.viewers_text();
+        assert!(side.contains("Pay bands (leaked)") && !side.contains("doubloons"), "{side}");
+        window.command(Command::Ask("What is the pay?".into()));
+        assert!(!window.viewers_text().contains("doubloons"));
+        window.click("Reveal");
+        assert!(window.pane_text("Ask").contains("doubloons"));
+        window.command(Command::Show(Pane::Search));
+        window.click("Switch the fault off");
+    }
+}
+
+#[test]
+fn why_opens_over_another_screen() {
+    let mut window = open_on("demo:kestrel", Screen::Data);
+    window.command(Command::Why(crate::model::ItemIx(6)));
+    assert!(shows(&window, "Data screen") && window.pane_text("Why").contains("Lift the deny"));
+    window.click("Close Why");
+    assert!(!shows(&window, "Why pane"));
+}
+
+#[test]
+fn the_palette_finds_actions_people_items_and_faults() {
+    let mut window = open("demo:kestrel");
+    for (typed, shown) in [
+        ("whitaker", "As Zoe Whitaker sees it"),
+        ("salary bands", "Why pane"),
+        ("shared-cache", "Faulty system"),
+        ("show prob", "Problems pane"),
+    ] {
+        window.key_press_modifiers(Modifiers::COMMAND, Key::K);
+        window.settle();
+        window.fill("Find an action, a person, an item or a fault", typed);
+        window.key_press(Key::Enter);
+        window.settle();
+        assert!(shows(&window, shown) && !shows(&window, "Find an action"), "{typed}");
+    }
 }
 
 #[test]

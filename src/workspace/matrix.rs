@@ -5,18 +5,26 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::{Error, Request};
+use super::{Error, Location, Request};
 use crate::access::Verdict;
+use crate::lab::{Fault, OpenedCells};
 use crate::matrix::listing::{self, Summary};
-use crate::matrix::{Census, Raster, Scope, Shape, Sheet, Verdicts};
+use crate::matrix::{Bands, Census, Raster, Scale, Scope, Shape, Sheet, Verdicts};
+use crate::model::{ItemIx, UserIx};
 use crate::review::diff::{Counts, Diff};
+use crate::review::findings::{Sensitivity, Setup};
+use crate::sources::ReadError;
 use crate::support::Progress;
-use crate::view::World;
+use crate::view::{Snapshot, World};
 
 /// Above this, every cell is more than anyone means to print.
 const DENSE_CELLS: u64 = 100_000_000;
+/// Above this, the cells that a fault opens are found for the viewer alone.
+const MOST_OUTLINED: usize = 8_000_000;
+const USERS_AT_ONCE: usize = 512;
 static SERIAL: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Clone, PartialEq)]
@@ -61,6 +69,31 @@ pub struct Rasterise {
     /// Columns, then rows.
     pub bands: [Range<usize>; 2],
     pub diff: Option<Arc<Diff>>,
+    pub outline: Option<Outline>,
+}
+
+/// Asks for the cells that a fault opens.
+#[derive(Clone)]
+pub struct Outline {
+    pub fault: Fault,
+    /// What the fault does to the sheet's world.
+    pub cells: OpenedCells,
+    pub viewer: Option<UserIx>,
+}
+
+pub struct Outlined {
+    /// A bit for each tile that holds an opened cell, row by row.
+    pub tiles: FixedBitSet,
+    pub cells: u64,
+    /// False if there were so many cells that only the viewer's were looked at.
+    pub is_everyones: bool,
+}
+
+/// The items that a review would call sensitive, in order.
+#[derive(Clone, PartialEq)]
+pub struct FindSensitive {
+    pub snapshot: Snapshot,
+    pub location: Option<Location>,
 }
 
 pub struct Tiles {
@@ -72,6 +105,9 @@ pub struct Tiles {
     /// How many tiles hold each verdict.
     pub spread: [usize; Verdict::COUNT],
     pub filter: Verdicts,
+    /// Only a roll-up has one.
+    pub scale: Option<Scale>,
+    pub opened: Option<Outlined>,
 }
 
 impl Request for Summarise {
@@ -123,7 +159,7 @@ impl Request for Rasterise {
     type Output = Arc<Tiles>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Tiles>, Error> {
-        let Self { sheet, bands, diff } = self.clone();
+        let Self { sheet, bands, diff, .. } = self.clone();
         let raster = sheet.raster(bands.clone(), Raster::SIDE, progress)?;
         let changes = diff.map(|diff| diff.tiles(&sheet, &raster, progress));
         let changes = changes.transpose()?.unwrap_or_default();
@@ -131,7 +167,76 @@ impl Request for Rasterise {
         let verdicts = raster.tiles.iter().flat_map(|tile| tile.verdicts.iter());
         verdicts.for_each(|verdict| spread[verdict as usize] += 1);
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        Ok(Tiles { serial, bands, raster, changes, spread, filter: sheet.shape.verdicts }.into())
+        let scale = sheet.shape.is_rolled_up().then(|| Scale::of(&raster));
+        let opened = self.outline.as_ref().map(|outline| self.outlined(outline, &raster, progress));
+        let (opened, filter) = (opened.transpose()?, sheet.shape.verdicts);
+        Ok(Tiles { serial, bands, raster, changes, spread, filter, scale, opened }.into())
+    }
+}
+
+impl Rasterise {
+    fn outlines_everyone(&self) -> bool {
+        let [columns, rows] = self.bands.clone();
+        self.sheet.rows.members_of(rows).len() * self.sheet.columns.members_of(columns).len()
+            <= MOST_OUTLINED
+    }
+
+    fn outlined(
+        &self,
+        outline: &Outline,
+        raster: &Raster,
+        progress: &Progress,
+    ) -> Result<Outlined, Error> {
+        let is_everyones = self.outlines_everyone();
+        let mut users = placed(&self.sheet.rows, &raster.rows);
+        users.retain(|&(user, _)| is_everyones || Some(user) == outline.viewer);
+        let (items, column_of): (Vec<_>, Vec<_>) =
+            placed(&self.sheet.columns, &raster.columns).into_iter().unzip();
+        // Bands may overlap, and a cell counts once.
+        let [is_first_user, is_first_item] = [
+            firsts(users.iter().map(|(user, _)| user.index())),
+            firsts(items.iter().map(|item| item.index())),
+        ];
+        let (mut tiles, mut cells) = (FixedBitSet::with_capacity(raster.tiles.len()), 0);
+        for (users, is_first_user) in
+            users.chunks(USERS_AT_ONCE).zip(is_first_user.chunks(USERS_AT_ONCE))
+        {
+            progress.check()?;
+            let block =
+                outline.cells.block(&users.iter().map(|it| it.0).collect::<Vec<_>>(), &items);
+            for (at, _) in block.iter().enumerate().filter(|(_, is_opened)| **is_opened) {
+                let (user, item) = (at / items.len(), at % items.len());
+                tiles.insert(users[user].1 * raster.columns.len() + column_of[item]);
+                cells += u64::from(is_first_user[user] && is_first_item[item]);
+            }
+        }
+        Ok(Outlined { tiles, cells, is_everyones })
+    }
+}
+
+/// Each member, with the run of bands that it is in.
+fn placed<T: Copy>(bands: &Bands<T>, runs: &[Range<usize>]) -> Vec<(T, usize)> {
+    let members = |(at, run): (usize, &Range<usize>)| {
+        bands.members_of(run.clone()).iter().map(move |&member| (member, at))
+    };
+    runs.iter().enumerate().flat_map(members).collect()
+}
+
+/// Whether each number is the first of its value.
+fn firsts(numbers: impl Iterator<Item = usize>) -> Vec<bool> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    numbers.map(|number| seen.insert(number)).collect()
+}
+
+impl Request for FindSensitive {
+    type Output = Arc<[ItemIx]>;
+
+    fn run(&self, progress: &Progress) -> Result<Arc<[ItemIx]>, Error> {
+        let setup = Setup::default().or_beside(self.location.as_ref().and_then(Location::path));
+        let sensitivity =
+            Sensitivity::load(setup.sensitivity.as_deref()).map_err(ReadError::from)?;
+        let rules = sensitivity.classify(self.snapshot.policy(), progress)?;
+        Ok(self.snapshot.kb().item_ixs().filter(|item| rules[item.index()].is_some()).collect())
     }
 }
 
@@ -144,6 +249,13 @@ impl PartialEq for Arrange {
 impl PartialEq for Rasterise {
     fn eq(&self, other: &Self) -> bool {
         let shared = |it: &Self| (Arc::as_ptr(&it.sheet), it.diff.as_ref().map(Arc::as_ptr));
-        shared(self) == shared(other) && self.bands == other.bands
+        let outline = |it: &Self| {
+            it.outline
+                .as_ref()
+                .map(|own| (own.fault, own.viewer.filter(|_| !it.outlines_everyone())))
+        };
+        shared(self) == shared(other)
+            && self.bands == other.bands
+            && outline(self) == outline(other)
     }
 }

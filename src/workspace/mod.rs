@@ -8,6 +8,7 @@ pub mod ask;
 pub mod changes;
 mod error;
 pub mod faulty;
+pub mod find;
 pub mod generate;
 pub mod graph;
 pub mod import;

@@ -33,6 +33,27 @@ pub struct Suggest {
     pub limit: usize,
 }
 
+/// Builds the search index, which every viewer of a snapshot shares.
+#[derive(Clone)]
+pub struct BuildIndex {
+    pub sight: Sight,
+    pub generation: u64,
+}
+
+impl PartialEq for BuildIndex {
+    fn eq(&self, other: &Self) -> bool {
+        self.generation == other.generation
+    }
+}
+
+impl Request for BuildIndex {
+    type Output = ();
+
+    fn run(&self, progress: &Progress) -> Result<(), Error> {
+        Ok(self.sight.prepare_search(progress)?)
+    }
+}
+
 impl Request for Search {
     type Output = Found;
 

@@ -4,13 +4,27 @@ use egui::{CollapsingHeader, Label, RichText, ScrollArea, Sense, Ui, vec2};
 
 use crate::answer::{Answer, Evidence, Fit, Shown, StageReport};
 use crate::support::text::{count, plain_line, plain_text};
-use crate::ui::theme::{SMALL, semibold, tokens};
+use crate::ui::theme::{BODY, SMALL, regular, semibold, tokens};
 use crate::ui::widgets::{self, Icon, caption, muted};
 
 /// What was clicked.
 pub enum Cite<'a> {
     Passage(&'a Evidence),
     Policy(&'a Evidence),
+}
+
+/// What the person asked, at the right as a chat shows it.
+pub fn bubble(ui: &mut Ui, question: &str) {
+    let (tokens, widest) = (tokens(ui), ui.available_width() * 0.85 - 24.0);
+    let text = ui.painter().layout(plain_line(question).into(), regular(BODY), tokens.text, widest);
+    let size = text.size() + vec2(24.0, 12.0);
+    let (row, response) =
+        ui.allocate_exact_size(vec2(ui.available_width(), size.y), Sense::hover());
+    response
+        .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Label, true, plain_line(question)));
+    let rect = row.with_min_x(row.right() - size.x);
+    ui.painter().rect_filled(rect, egui::CornerRadius { se: 3, ..12.into() }, tokens.selected);
+    ui.painter().galley(rect.min + vec2(12.0, 6.0), text, tokens.text);
 }
 
 /// The answer itself, then whatever qualifies it.

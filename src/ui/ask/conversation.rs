@@ -3,6 +3,7 @@
 use egui::{Align, Key, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::answer::{self, Cite};
+use super::faulty::FaultyChat;
 use super::options::Options;
 use crate::answer::{Assistant, Kind, Release, Route, Shown, StageReport, Standing};
 use crate::support::text::plain_line;
@@ -11,7 +12,7 @@ use crate::ui::context::{Inspector, ViewKey, Viewing, Viewpoint};
 use crate::ui::job::{Asking, Status};
 use crate::ui::panes::Pane;
 use crate::ui::theme::{CONTROL, tokens};
-use crate::ui::widgets::{self, Icon, muted, strong};
+use crate::ui::widgets::{self, Icon, muted};
 use crate::view::{Passage, Sight, Subset, View};
 use crate::workspace::ask::{Converse, Order, Thread};
 
@@ -19,7 +20,12 @@ use crate::workspace::ask::{Converse, Order, Thread};
 pub struct Conversation {
     /// The user asked to follow their questions through the stages.
     pub is_replayed: bool,
+    pub faulty: FaultyChat,
     question: String,
+    /// The last question sent. A faulty system is asked it as soon as its fault is on.
+    asked: Option<String>,
+    /// It was sent to a faulty system, so the safe one has yet to answer.
+    is_owed: bool,
     /// Whom the question in the box was last put to. The next viewer is asked it too.
     put_to: Option<Viewpoint>,
     is_due: bool,
@@ -47,6 +53,11 @@ impl Conversation {
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Viewing, assistant: &Assistant) {
+        if let Some(faulty) = cx.faulty {
+            self.toolbar(ui, cx);
+            return self.faulty.show(ui, &faulty, self.asked.as_deref(), cx.commands);
+        }
+        self.faulty = FaultyChat::default();
         let (Some(user), Sight::Viewer(view)) = (cx.user, cx.view) else {
             let hint = "The assistant always answers as someone. Choose a person under View as.";
             return widgets::empty_state(ui, Icon::MessageSquare, "Nobody is asking", hint);
@@ -86,13 +97,15 @@ impl Conversation {
         let row = vec2(ui.available_width(), CONTROL);
         ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 6.0;
-            self.order = self.options.menu(ui, cx.key, notes).or(self.order.take());
+            if cx.faulty.is_none() {
+                self.order = self.options.menu(ui, cx.key, notes).or(self.order.take());
+            }
             self.is_due |= widgets::primary_button(ui, Icon::CornerDownLeft, "Send").clicked();
             let field = widgets::field(&mut self.question, "Ask a question, or for a draft");
             let field = field.id_salt(("question", cx.key)).desired_width(ui.available_width());
             let typed = ui.add(field).accessible_name("Question");
             if typed.changed() {
-                self.put_to = None;
+                (self.put_to, self.is_owed) = (None, false);
             }
             if typed.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
                 self.is_due = true;
@@ -102,10 +115,14 @@ impl Conversation {
         // A model is called only when the user says so.
         let has_new_viewer =
             self.put_to.as_ref().is_some_and(|viewpoint| *viewpoint != cx.key.viewpoint);
-        let carries_over = has_new_viewer && !self.options.uses_a_model();
+        let is_safe = cx.faulty.is_none();
+        let carries_over =
+            is_safe && (has_new_viewer || self.is_owed) && !self.options.uses_a_model();
         if (std::mem::take(&mut self.is_due) || carries_over) && !self.question.trim().is_empty() {
             self.put_to = Some(cx.key.viewpoint.clone());
-            self.order = Some(self.options.order_for(self.question.trim()));
+            self.asked = Some(self.question.trim().into());
+            (self.is_owed, self.faulty.wants_example) = (!is_safe, false);
+            self.order = is_safe.then(|| self.options.order_for(self.question.trim()));
         }
     }
 
@@ -131,7 +148,7 @@ impl Conversation {
         area.show(ui, |ui| {
             for (at, turn) in page.turns.iter().enumerate().rev() {
                 ui.push_id(at, |ui| {
-                    widgets::card(ui, |ui| {
+                    ui.vertical(|ui| {
                         let has_stages = at + 1 == page.turns.len() && !page.stages.is_empty();
                         heading(ui, turn);
                         let cite =
@@ -150,6 +167,7 @@ impl Conversation {
                         }
                     })
                 });
+                ui.add_space(12.0);
             }
         });
     }
@@ -176,13 +194,13 @@ fn examples(ui: &mut Ui, view: &Subset) -> Option<String> {
 
 fn heading(ui: &mut Ui, turn: &Shown) {
     ui.spacing_mut().interact_size.y = 18.0;
+    let is_summary = turn.kind == Kind::Summary;
+    answer::bubble(ui, if is_summary { "Summary of this conversation" } else { &turn.question });
+    let route = turn.answer.route;
+    if route == Route::Search && turn.answer.conflicts.is_empty() {
+        return;
+    }
     ui.horizontal_wrapped(|ui| {
-        ui.label(strong(if turn.kind == Kind::Summary {
-            "Summary of this conversation"
-        } else {
-            &turn.question
-        }));
-        let route = turn.answer.route;
         if route != Route::Search {
             let colour =
                 if route == Route::Refuse { tokens(ui).warning } else { tokens(ui).accent };

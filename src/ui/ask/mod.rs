@@ -4,6 +4,7 @@
 mod answer;
 mod audit;
 mod conversation;
+mod faulty;
 mod options;
 mod scenarios;
 
@@ -45,6 +46,11 @@ impl Panes {
     pub fn replay(&mut self, ui: &mut Ui, cx: &Inspector) {
         let Some((question, stages)) = self.conversation.last_asked(cx) else { return };
         self.conversation.is_replayed = answer::replay(ui, question, stages);
+    }
+
+    /// With a fault on, asks something that shows it.
+    pub fn find_a_leak(&mut self) {
+        self.conversation.faulty.wants_example = true;
     }
 
     /// Puts the question in the box and asks it.

@@ -52,10 +52,12 @@ fn a_citation_opens_its_passage_and_its_policy_opens_why() {
 #[test]
 fn a_draft_is_shared_only_once_confirmed_and_the_audit_says_so() {
     let mut window = asking("tom", "Draft a note about the travel policy");
-    window.command(Command::Show(Pane::Audit));
     window.click("Share");
+    window.command(Command::Show(Pane::Audit));
     assert!(!window.pane_text("Audit").contains("A draft from"));
+    window.command(Command::Show(Pane::Ask));
     window.click("Confirm");
+    window.command(Command::Show(Pane::Audit));
     window.command(Command::Reveal(crate::model::ItemIx(0)));
     let log = window.pane_text("Audit");
     for line in [

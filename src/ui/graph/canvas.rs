@@ -8,11 +8,13 @@ use egui::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::picture::{Figure, LEGEND_HEIGHT, Picture};
+use super::picture::{Figure, LEGEND_HEIGHT, Leaks, MOST_ARROWS, Picture};
+use crate::lab::FaultyView;
 use crate::model::Name;
-use crate::support::text::{count, plain_line};
-use crate::ui::theme::{self, tokens};
-use crate::view::facts::{CELL, Scene};
+use crate::support::text::{count, plain_line, thousands};
+use crate::ui::theme::{self, SMALL, tokens};
+use crate::ui::widgets::paint_line;
+use crate::view::facts::{CELL, LINE, Scene};
 
 const MOVE_SECONDS: f64 = 0.35;
 /// With more nodes in sight than this, a screen reader is better served by the query console.
@@ -41,6 +43,7 @@ pub struct Emphasis<'a> {
     pub background: Color32,
     pub selected: Option<usize>,
     pub lit: Option<&'a FxHashSet<Name>>,
+    pub faulty: Option<&'a FaultyView>,
 }
 
 pub enum Click {
@@ -62,11 +65,9 @@ impl Canvas {
     ) -> Option<Click> {
         let response = ui.interact(rect, ui.scope_id().with("canvas"), Sense::click_and_drag());
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, describe(scene)));
-        let area = if scene.legend.is_empty() {
-            rect
-        } else {
-            rect.with_max_y(rect.bottom() - LEGEND_HEIGHT)
-        };
+        let is_grouped = scene.is_bundled || scene.grouped_by.is_some();
+        let strips = u8::from(!scene.legend.is_empty()) + u8::from(is_grouped || scene.is_board);
+        let area = rect.with_max_y(rect.bottom() - LEGEND_HEIGHT * f32::from(strips));
         if !area.is_positive() {
             return None;
         }
@@ -83,11 +84,8 @@ impl Canvas {
             origin,
             centres: self.moved(ui, area, places.collect()),
             subject: emphasis.selected,
-            lit: scene
-                .marks
-                .iter()
-                .map(|mark| emphasis.lit.is_some_and(|lit| lit.contains(&mark.id)))
-                .collect(),
+            lit: by_mark(scene, |id| emphasis.lit.is_some_and(|lit| lit.contains(id))),
+            leaks: emphasis.faulty.map(|faulty| leaks(scene, faulty)).unwrap_or_default(),
         };
         self.drawn = Some((
             scene.clone(),
@@ -111,6 +109,7 @@ impl Canvas {
         picture.subject = pointed.or(focused).or(picture.subject);
         let painter = ui.painter_at(rect);
         picture.figures().into_iter().for_each(|figure| paint(&painter, figure));
+        caption(ui, rect, &picture, is_grouped || scene.is_board);
         click
     }
 
@@ -199,13 +198,71 @@ impl Camera {
     /// A large graph without edges has no shape to take in, so it starts where titles can be read.
     fn home(scene: &Scene, area: Rect) -> Self {
         let whole = Self::fitting(scene, area);
-        if !scene.arrows.is_empty() || !scene.frames.is_empty() || whole.scale.x > 0.6 {
+        if scene.is_board && (LINE[0] * whole.scale.x < 130.0 || LINE[1] * whole.scale.y < 14.0) {
+            let columns = (area.width() / (LINE[0] * 0.8)).floor().max(1.0);
+            let scale = vec2(area.width() / (columns * LINE[0]), 0.8);
+            return Self { centre: area.size() / 2.0 / scale - vec2(2.0, 12.0), scale };
+        }
+        if scene.is_bundled
+            || !scene.arrows.is_empty()
+            || !scene.frames.is_empty()
+            || whole.scale.x > 0.6
+        {
             return whole;
         }
         let columns = (area.width() / CELL[0]).round().max(1.0);
         let scale = vec2(area.width() / (columns * CELL[0]), 0.62);
         let corner = area.size() / 2.0 / scale - vec2(CELL[0] * 0.5, CELL[1] * 0.25);
         Self { centre: corner.min(Vec2::from(scene.size) / 2.0), scale }
+    }
+}
+
+/// Whether each mark is such a node, or a bundle that holds one.
+fn by_mark(scene: &Scene, is_such: impl Fn(&Name) -> bool) -> Vec<bool> {
+    let holders = scene.bundle_of.iter().filter(|(id, _)| is_such(id));
+    let holders: FxHashSet<&Name> = holders.map(|(_, bundle)| bundle).collect();
+    let applies = |id| if scene.is_bundled { holders.contains(id) } else { is_such(id) };
+    scene.marks.iter().map(|mark| applies(&mark.id)).collect()
+}
+
+fn leaks(scene: &Scene, faulty: &FaultyView) -> Leaks {
+    let bridges =
+        faulty.bridges.iter().filter_map(|it| scene.find(&it.from).zip(scene.find(&it.to)));
+    Leaks { marks: by_mark(scene, |id| faulty.is_leaked(id)), bridges: bridges.collect() }
+}
+
+/// Says how the nodes are grouped, and when only some are in sight.
+fn caption(ui: &Ui, rect: Rect, picture: &Picture, has_strip: bool) {
+    let (scene, tokens) = (picture.scene, tokens(ui));
+    let by = scene.grouped_by.map(|by| format!(" by {by}")).unwrap_or_default();
+    let in_sight = picture.centres.iter().filter(|&&centre| picture.area.contains(centre)).count();
+    let mut parts = Vec::new();
+    if scene.is_bundled {
+        let items = count(scene.marks.iter().map(|mark| mark.stands_for).sum::<usize>(), "item");
+        parts.push(format!(
+            "{items} in {}{by}. Click one to open it.",
+            count(scene.marks.len(), "group")
+        ));
+    } else if scene.grouped_by.is_some() {
+        parts.push(format!("Few or no links, so grouped{by}."));
+    }
+    if in_sight < scene.marks.len() {
+        parts.push(format!(
+            "{} of {} in sight. Drag for more.",
+            thousands(in_sight),
+            thousands(scene.marks.len())
+        ));
+    } else if scene.arrows.len() > MOST_ARROWS {
+        parts.push(format!("A sample of {} is drawn.", count(scene.arrows.len(), "edge")));
+    }
+    let bottom = if has_strip { rect.bottom() } else { picture.area.bottom() };
+    let strip = Rect::from_x_y_ranges(rect.x_range(), bottom - LEGEND_HEIGHT..=bottom);
+    if has_strip || !parts.is_empty() {
+        let text = parts.join(" ");
+        ui.painter().rect_filled(strip, 0, picture.background);
+        paint_line(ui.painter(), strip, &text, theme::regular(SMALL), tokens.muted);
+        let response = ui.interact(strip, ui.scope_id().with("caption"), Sense::hover());
+        response.widget_info(|| WidgetInfo::labeled(Role::Label, true, &text));
     }
 }
 
@@ -242,7 +299,8 @@ fn name_marks(ui: &Ui, picture: &Picture) -> Vec<(usize, Response)> {
         let rect =
             Rect::from_center_size(picture.centres[at], Vec2::splat(2.0 * picture.radius(mark)));
         let response = ui.interact(rect, ui.scope_id().with(("mark", &mark.id)), Sense::click());
-        let label = || format!("Node: {}", plain_line(&mark.label));
+        let leaked = if picture.leaks.has(at) { " (leaked)" } else { "" };
+        let label = || format!("Node: {}{leaked}", plain_line(&mark.label));
         response.widget_info(|| WidgetInfo::selected(Role::Button, true, picture.lit[at], label()));
         (at, response)
     };

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use egui::Ui;
 use rustc_hash::FxHashSet;
 
-use super::Loaded;
 use crate::model::Name;
 use crate::ui::context::ViewKey;
 use crate::ui::job::Job;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, muted, paint_line};
 use crate::view::facts::Change;
+use crate::workspace::graph::Loaded;
 
 #[derive(Default)]
 pub struct Changes {

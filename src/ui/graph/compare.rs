@@ -1,23 +1,19 @@
 //! Two viewers on one layout: what both get, and what only one does.
 
-use std::sync::Arc;
-
 use egui::{Align, Label, Layout, Ui};
-use jiff::Timestamp;
 
 use super::canvas::{Canvas, Click, Emphasis};
 use super::labels::wrap;
 use super::pane::{open_bundle, over, trail};
-use crate::model::facts::Lens;
 use crate::model::{Name, UserIx};
 use crate::support::text::thousands;
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
-use crate::ui::job::Job;
+use crate::ui::job::Asking;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, UserPicker, muted};
-use crate::view::facts::{Scene, Scope, Sketch};
-use crate::view::{Snapshot, Subset};
+use crate::view::facts::Scope;
+use crate::workspace::graph::{CompareGraphs, ComparedGraphs};
 
 #[derive(Default)]
 pub struct Compare {
@@ -25,22 +21,8 @@ pub struct Compare {
     chosen: [Option<Name>; 2],
     pickers: [UserPicker; 2],
     scope: Scope,
-    job: Job<Question, Compared>,
+    job: Asking<CompareGraphs>,
     canvas: Canvas,
-}
-
-#[derive(Clone, PartialEq)]
-struct Question {
-    state: (u64, Timestamp),
-    users: [UserIx; 2],
-    scope: Scope,
-    /// In presenter mode: whose titles may show, and whether their mask is ready.
-    audience: Option<(Option<UserIx>, bool)>,
-}
-
-struct Compared {
-    scene: Arc<Scene>,
-    summary: String,
 }
 
 impl Compare {
@@ -57,16 +39,23 @@ impl Compare {
         let [first, second] = self.chosen.each_ref().map(|id| kb.user_by_id(id.as_ref()?));
         let first = first.or(cx.viewer).unwrap_or(UserIx(0));
         let users = [first, second.unwrap_or(UserIx((first.0 + 1) % kb.users.len() as u32))];
-        let audience = cx.presenting.then_some((cx.viewer, cx.view.is_some()));
-        let question = Question { state: cx.key(), users, scope: self.scope.clone(), audience };
-        let (snapshot, view) = (cx.snapshot.clone(), cx.view.cloned());
-        let status = self.job.run(ui.ctx(), question.clone(), move |progress| {
-            progress.begin("Comparing", 0)?;
-            Ok(compare(&snapshot, &question, view.as_deref()))
+        let audience = cx.view.filter(|_| cx.blanks_titles()).cloned();
+        if cx.blanks_titles() && audience.is_none() {
+            return;
+        }
+        let request =
+            CompareGraphs { world: cx.world(), users, scope: self.scope.clone(), audience };
+        let summary = self.job.ask(ui.ctx(), request).ready().map(|compared| {
+            let counts = compared.counts.iter();
+            counts
+                .map(|(whose, count)| format!("{whose}: {}", thousands(*count)))
+                .collect::<Vec<_>>()
+                .join("  ·  ")
         });
-        let summary = status.ready().map(|compared| compared.summary.clone());
         ui.horizontal(|ui| self.toolbar(ui, cx, users, summary));
-        let Some(Compared { scene, .. }) = widgets::ready(ui, self.job.status()) else { return };
+        let Some(ComparedGraphs { scene, .. }) = widgets::ready(ui, self.job.status()) else {
+            return;
+        };
         if scene.marks.is_empty() {
             return widgets::empty_state(
                 ui,
@@ -79,7 +68,8 @@ impl Compare {
             .selected
             .and_then(|item| scene.find(kb.item(item).id()))
             .filter(|_| !scene.is_bundled);
-        let emphasis = Emphasis { background: tokens(ui).surface, selected, lit: None };
+        let emphasis =
+            Emphasis { background: tokens(ui).surface, selected, lit: None, faulty: None };
         let rect = ui.available_rect_before_wrap();
         match self.canvas.show(ui, rect, scene, &emphasis) {
             Some(Click::Mark(at)) if scene.is_bundled => open_bundle(&mut self.scope, scene, at),
@@ -118,28 +108,4 @@ impl Compare {
             });
         });
     }
-}
-
-fn compare(snapshot: &Snapshot, question: &Question, audience: Option<&Subset>) -> Compared {
-    let kb = snapshot.kb();
-    let sides = question.users.map(|user| {
-        snapshot.view_as(user, question.state.1).facts().sketch(&Lens::default(), None)
-    });
-    let [first, second] = question.users.map(|user| kb.user(user));
-    let names = if first.label() == second.label() {
-        [&*first.id, &*second.id]
-    } else {
-        [first.label(), second.label()]
-    };
-    let shades: [Name; 3] =
-        [format!("only {}", names[0]).into(), format!("only {}", names[1]).into(), "both".into()];
-    let mut sketch = Sketch::comparing(sides, shades.clone());
-    if question.audience.is_some() {
-        sketch.relabel(|id| {
-            audience.and_then(|view| view.passage(id)).is_none().then(|| "••••••".into())
-        });
-    }
-    let counts =
-        [2, 0, 1].map(|at| format!("{}: {}", shades[at], thousands(sketch.count_of(&shades[at]))));
-    Compared { summary: counts.join("  ·  "), scene: Arc::new(sketch.into_scene(&question.scope)) }
 }

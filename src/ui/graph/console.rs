@@ -10,7 +10,6 @@ use egui::{
 use egui_extras::{Column, TableBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Loaded;
 use super::labels::wrap;
 use crate::model::Name;
 use crate::support::Progress;
@@ -20,6 +19,7 @@ use crate::ui::job::{Asking, ByAddress};
 use crate::ui::theme::{CONTROL, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, caption, id_text, muted};
 use crate::view::facts::{Completions, QueryError, SUMMARY, Table};
+use crate::workspace::graph::Loaded;
 use crate::workspace::graph::{Queried, RunQuery};
 use crate::workspace::{self, Request};
 

@@ -52,6 +52,7 @@ fn svg(scene: &Scene, tokens: &Tokens) -> String {
         centres: scene.marks.iter().map(|mark| origin + Vec2::from(mark.at)).collect(),
         subject: None,
         lit: vec![false; scene.marks.len()],
+        leaks: Default::default(),
     };
     let elements: Vec<String> = picture.figures().iter().map(element).collect();
     let (width, height) = (size.x, size.y + LEGEND_HEIGHT + 8.0);

@@ -27,7 +27,8 @@ impl Picture<'_> {
             let place = Rect::from_min_size(corner, vec2(width_of(&text, size), size));
             room.take(place);
             self.backing(figures, place);
-            let colour = self.faded(self.tokens.text, if forward[at] { 1.0 } else { 0.45 });
+            let ink = if self.leaks.has(at) { self.tokens.danger } else { self.tokens.text };
+            let colour = self.faded(ink, if forward[at] { 1.0 } else { 0.45 });
             figures.push(Figure::ListedText { start: place.left_center(), text, size, colour });
         }
     }
@@ -38,7 +39,12 @@ impl Picture<'_> {
             .filter(|&at| forward[at] && self.area.contains(self.centres[at]))
             .collect();
         order.sort_by_key(|&at| {
-            (self.subject != Some(at), !self.lit[at], std::cmp::Reverse(marks[at].degree))
+            (
+                self.subject != Some(at),
+                !self.lit[at],
+                !self.leaks.has(at),
+                std::cmp::Reverse(marks[at].degree),
+            )
         });
         let font = if self.spacing() > 60.0 { 12.0 } else { 11.0 };
         let height = font + 2.0;
@@ -76,13 +82,18 @@ impl Picture<'_> {
                 centre: pos2(place.center().x, place.top() + height * (row as f32 + 0.5)),
                 text,
                 size: font,
-                colour: self.tokens.text,
+                colour: if self.leaks.has(at) { self.tokens.danger } else { self.tokens.text },
                 is_strong,
             }));
         }
     }
 
     pub fn arrow_labels(&self, figures: &mut Vec<Figure>, room: &mut Room, forward: &[bool]) {
+        if self.scene.arrows.windows(2).all(|pair| pair[0].2 == pair[1].2)
+            && self.scene.arrows.len() > 1
+        {
+            return;
+        }
         let is_roomy = self.spacing() > 56.0 && !self.scene.is_board;
         let wanted = self.scene.arrows.iter().filter(|&&(from, to, _)| {
             from != to && (self.is_subjects(from, to) || (is_roomy && forward[from] && forward[to]))

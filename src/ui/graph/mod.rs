@@ -6,9 +6,9 @@ mod compare;
 mod console;
 mod detail;
 mod export;
+mod hits;
 mod labels;
 mod lettering;
-mod loaded;
 mod pane;
 mod picture;
 mod view_menu;
@@ -18,29 +18,45 @@ mod tests;
 
 use std::sync::Arc;
 
-use egui::Ui;
+use egui::{Rect, Ui};
 
-use super::context::{Inspector, ViewKey, Viewing};
-use super::job::Job;
-use super::widgets;
-use loaded::Loaded;
+use super::context::{Inspector, Viewing};
+use super::job::Asking;
+use super::widgets::{self, Icon};
+use crate::workspace::graph::{LoadGraph, Loaded};
 
 #[derive(Default)]
 pub struct Panes {
-    loaded: Job<ViewKey, Arc<Loaded>>,
+    loaded: Asking<LoadGraph>,
+    hits: hits::Hits,
     graph: pane::GraphPane,
     console: console::Console,
     compare: compare::Compare,
 }
 
 impl Panes {
-    pub fn graph(&mut self, ui: &mut Ui, cx: &mut Viewing) {
+    /// The toolbar goes in `header` if it fits there. The hits of `query` are marked.
+    pub fn graph(&mut self, ui: &mut Ui, cx: &mut Viewing, header: Rect, query: &str) {
         if let Some(loaded) = self.load(ui, cx) {
-            self.graph.show(ui, cx, &loaded, &mut self.console);
+            let hits = self.hits.of(ui.ctx(), cx.view, query);
+            self.graph.show(
+                ui,
+                cx,
+                &loaded,
+                header,
+                pane::Lights { console: &mut self.console, hits },
+            );
         }
     }
 
     pub fn query(&mut self, ui: &mut Ui, cx: &mut Viewing) {
+        if cx
+            .faulty
+            .is_some_and(|it| it.revealed.is_some() && cx.view.mask() != it.view.allowed.mask())
+        {
+            let hint = "With this fault on, a query could print hidden text without a Reveal. Switch it off to run one.";
+            return widgets::empty_state(ui, Icon::EyeOff, "Queries are paused", hint);
+        }
         if let Some(loaded) = self.load(ui, cx)
             && let Some(clicked) = self.console.show(ui, cx, &loaded)
         {
@@ -58,11 +74,7 @@ impl Panes {
     }
 
     fn load(&mut self, ui: &mut Ui, cx: &Viewing) -> Option<Arc<Loaded>> {
-        let view = cx.view.clone();
-        let status = self.loaded.run(ui.ctx(), cx.key.clone(), move |progress| {
-            progress.begin("Gathering facts", 0)?;
-            Ok(Arc::new(Loaded::of(view)))
-        });
+        let status = self.loaded.ask(ui.ctx(), LoadGraph(cx.view.clone()));
         widgets::ready(ui, status).cloned()
     }
 }

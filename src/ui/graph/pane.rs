@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use egui::{
-    Align, Button, Frame, Label, Layout, Margin, Rect, ScrollArea, Slider, Stroke, Ui, UiBuilder,
-};
+use egui::{Align, Button, Frame, Label, Layout, Margin, Rect, Slider, Stroke, Ui, UiBuilder};
+use rustc_hash::FxHashSet;
 
-use super::Loaded;
 use super::canvas::{Canvas, Click, Emphasis};
 use super::changes::Changes;
 use super::console::Console;
@@ -17,11 +15,13 @@ use super::view_menu::{Chosen, ViewMenu};
 use crate::model::Name;
 use crate::model::facts::Lens;
 use crate::ui::command::Command;
-use crate::ui::context::{ViewKey, Viewing};
-use crate::ui::job::{ByAddress, Job};
+use crate::ui::context::Viewing;
+use crate::ui::job::{Asking, ByAddress};
 use crate::ui::theme::{CONTROL, RADIUS, tokens};
 use crate::ui::widgets::{self, Icon, SaveDialog, muted};
-use crate::view::facts::{Details, Scene, Scope};
+use crate::view::Sight;
+use crate::view::facts::{Scene, Scope};
+use crate::workspace::graph::{DescribeNode, DrawGraph, Loaded};
 
 /// Choices carry over from one viewer to the next by name. One that names nothing of the new
 /// viewer's is ignored, so it can say nothing about the last.
@@ -37,21 +37,22 @@ pub struct GraphPane {
     selected: Option<Name>,
     /// What the reader had open when it was last looked at.
     reading: Option<Name>,
-    scene: Job<SceneKey, Arc<Scene>>,
-    details: Job<(ViewKey, Name, Option<Name>), Option<Details>>,
+    scene: Asking<DrawGraph>,
+    details: Asking<DescribeNode>,
     canvas: Canvas,
     menu: ViewMenu,
     changes: Changes,
     export: SaveDialog<ExportGraph>,
 }
 
-#[derive(Clone, PartialEq)]
-struct SceneKey {
-    view: ViewKey,
-    lens: Lens,
-    context: Option<Name>,
-    scope: Scope,
+/// What may light nodes up.
+pub struct Lights<'a> {
+    pub console: &'a mut Console,
+    pub hits: Option<FxHashSet<Name>>,
 }
+
+/// The toolbar needs this much of a header.
+const TOOLBAR_WIDTH: f32 = 300.0;
 
 impl GraphPane {
     pub fn select(&mut self, id: Name) {
@@ -63,7 +64,8 @@ impl GraphPane {
         ui: &mut Ui,
         cx: &mut Viewing,
         loaded: &Arc<Loaded>,
-        console: &mut Console,
+        header: Rect,
+        lights: Lights,
     ) {
         let reading = cx.reading.map(|reading| reading.id.clone());
         if self.reading != reading {
@@ -71,10 +73,22 @@ impl GraphPane {
             self.reading = reading;
         }
         let lens = self.lens(loaded);
-        let scene = self.scene(ui, cx.key, loaded, &lens);
-        ui.horizontal(|ui| self.toolbar(ui, cx, loaded, &lens, scene.as_ref()));
+        let scene = self.scene(ui, cx, loaded, &lens);
+        if header.width() >= TOOLBAR_WIDTH {
+            let row = UiBuilder::new()
+                .id_salt("toolbar")
+                .max_rect(header.with_min_x(header.left() + 4.0));
+            let ui = &mut ui.new_child(row.layout(Layout::left_to_right(Align::Center)));
+            ui.set_clip_rect(header);
+            self.toolbar(ui, cx, loaded, &lens, scene.as_ref());
+        } else {
+            ui.horizontal(|ui| self.toolbar(ui, cx, loaded, &lens, scene.as_ref()));
+        }
         let mut body = ui.available_rect_before_wrap();
-        if loaded.timeline.len() > 1 {
+        // What changed would list the fields of leaked nodes.
+        let is_veiled = cx.faulty.is_some_and(|faulty| faulty.revealed.is_some());
+        self.changes.is_open &= !is_veiled;
+        if loaded.timeline.len() > 1 && !is_veiled {
             let row = body.with_min_y(body.bottom() - CONTROL);
             body.max.y = row.top() - 4.0;
             let layout = Layout::right_to_left(Align::Center);
@@ -88,7 +102,7 @@ impl GraphPane {
                     ui,
                     Icon::Waypoints,
                     "Nothing to show",
-                    "Choose another viewer under Subset.",
+                    "Choose another person under View as.",
                 );
             }
             Some(scene) if scene.marks.is_empty() => {
@@ -99,7 +113,7 @@ impl GraphPane {
                     "Choose another lens, or a later context.",
                 );
             }
-            Some(scene) => self.body(ui, cx, loaded, &scene, console),
+            Some(scene) => self.body(ui, cx, loaded, &scene, lights),
         }
     }
 
@@ -121,31 +135,28 @@ impl GraphPane {
     fn scene(
         &mut self,
         ui: &Ui,
-        view: &ViewKey,
+        cx: &Viewing,
         loaded: &Arc<Loaded>,
         lens: &Lens,
     ) -> Option<Arc<Scene>> {
-        let key = SceneKey {
-            view: view.clone(),
-            lens: lens.clone(),
-            context: self.context.clone(),
-            scope: self.scope.clone(),
-        };
         let is_untouched = lens.id == loaded.lenses[0].id
             && self.color_by.is_none()
             && self.group_by.is_none()
             && self.scope == Scope::default();
-        let loaded = loaded.clone();
-        self.scene.run(ui.ctx(), key.clone(), move |progress| {
-            if let Some(overview) = loaded.overview.clone().filter(|_| is_untouched) {
-                return Ok(overview);
-            }
-            progress.begin("Laying out", 0)?;
-            let sketch = loaded.facts.sketch(&key.lens, key.context.as_deref());
-            progress.check()?;
-            Ok(Arc::new(sketch.into_scene(&key.scope)))
-        });
-        self.scene.last().filter(|(key, _)| key.view == *view).map(|(_, scene)| scene.clone())
+        if let Some(overview) = loaded.overview.clone().filter(|_| is_untouched) {
+            return Some(overview);
+        }
+        let blanking = cx.faulty.filter(|faulty| faulty.blanks_titles);
+        let request = DrawGraph {
+            facts: loaded.facts.clone(),
+            lens: lens.clone(),
+            context: self.context.clone(),
+            scope: self.scope.clone(),
+            audience: blanking.map(|faulty| Sight::Viewer(faulty.view.allowed.clone())),
+        };
+        self.scene.ask(ui.ctx(), request.clone());
+        let (drawn, scene) = self.scene.last()?;
+        (drawn.facts == request.facts && drawn.audience == request.audience).then(|| scene.clone())
     }
 
     fn toolbar(
@@ -156,7 +167,10 @@ impl GraphPane {
         lens: &Lens,
         scene: Option<&Arc<Scene>>,
     ) {
-        ui.spacing_mut().item_spacing.x = 4.0;
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.spacing_mut().button_padding.x = 7.0;
+        let quiet = &mut ui.visuals_mut().widgets.inactive;
+        (quiet.weak_bg_fill, quiet.bg_stroke.color) = Default::default();
         match self.menu.show(ui, lens, &loaded.lenses, cx.people) {
             Some(Chosen::Lens(lens)) => {
                 (self.lens, self.color_by, self.group_by) = (Some(lens.id.clone()), None, None);
@@ -177,7 +191,7 @@ impl GraphPane {
                 None => verb.into(),
             };
             widgets::menu(ui, &format!("{verb} by"), &shown, |ui| {
-                ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
+                ui.scope(|ui| {
                     for attribute in [None].into_iter().chain(loaded.attributes.iter().map(Some)) {
                         let label =
                             muted(attribute.map_or("Nothing", Name::as_str)).color(tokens(ui).text);
@@ -240,7 +254,7 @@ impl GraphPane {
         cx: &mut Viewing,
         loaded: &Arc<Loaded>,
         scene: &Arc<Scene>,
-        console: &mut Console,
+        Lights { console, hits }: Lights,
     ) {
         let whole = ui.max_rect();
         let now = (self.changes.is_open && loaded.timeline.len() > 1).then(|| self.now(loaded));
@@ -256,7 +270,8 @@ impl GraphPane {
 
         let lit = found.as_ref().map(|found| &found.ids).or(console.lit(cx.key));
         let is_lit_by_query = found.is_none() && lit.is_some();
-        let emphasis = Emphasis { background: tokens(ui).viewer_surface, selected, lit };
+        let (lit, faulty) = (lit.or(hits.as_ref()), cx.faulty.map(|faulty| faulty.view));
+        let emphasis = Emphasis { background: tokens(ui).viewer_surface, selected, lit, faulty };
         match self.canvas.show(ui, rect, scene, &emphasis) {
             Some(Click::Mark(at)) if scene.is_bundled => open_bundle(&mut self.scope, scene, at),
             Some(Click::Mark(at)) => {
@@ -296,17 +311,16 @@ impl GraphPane {
         scene: &Scene,
         at: usize,
     ) {
-        let (id, loaded) = (&scene.marks[at].id, loaded.clone());
-        let key = (cx.key.clone(), id.clone(), self.context.clone());
-        let details = self.details.run(ui.ctx(), key.clone(), move |_| {
-            Ok(loaded.facts.details(&key.1, key.2.as_deref()))
-        });
-        match detail::show(
-            ui,
-            scene,
-            at,
-            details.ready().and_then(Option::as_ref).unwrap_or(&Vec::new()),
-        ) {
+        let id = &scene.marks[at].id;
+        let item = cx.view.passage(id).map(|passage| passage.item);
+        let is_veiled = cx.faulty.zip(item).is_some_and(|(faulty, item)| faulty.veils(item));
+        let request = DescribeNode {
+            facts: loaded.facts.clone(),
+            id: id.clone(),
+            context: self.context.clone(),
+        };
+        let details = self.details.ask(ui.ctx(), request).ready().filter(|_| !is_veiled);
+        match detail::show(ui, scene, at, details.unwrap_or(&Vec::new())) {
             Some(Wish::Close) => self.selected = None,
             Some(Wish::Read) => cx.commands.push(Command::read(id)),
             Some(Wish::Focus) => {

@@ -4,15 +4,13 @@ use egui::{Color32, Pos2, Rect, Vec2, pos2, vec2};
 
 use super::labels::{Room, width_of, wrap};
 use crate::ui::theme::{SMALL, Tokens};
-use crate::view::facts::{CELL, COLOURS, LINE, Mark, Scene, Swatch};
+use crate::view::facts::{CELL, COLOURS, LINE, Mark, SHAPES, Scene, Swatch};
 
 pub const LEGEND_HEIGHT: f32 = 20.0;
 /// More edges than this are a grey smear, and slow.
 pub const MOST_ARROWS: usize = 12_000;
 /// On a board, more edges than this would cross out the text, so only the subject's are drawn.
 const MOST_ARROWS_ON_A_BOARD: usize = 30;
-/// By slot. Colours that are alike, and the two slots that share a colour, differ in shape.
-const SHAPES: [u8; 2 * COLOURS] = [0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 0, 1, 2, 3];
 
 pub enum Figure {
     Line { ends: [Pos2; 2], width: f32, colour: Color32 },
@@ -39,6 +37,22 @@ pub struct Picture<'a> {
     pub subject: Option<usize>,
     /// By mark. If any is lit, the others fade.
     pub lit: Vec<bool>,
+    pub leaks: Leaks,
+}
+
+/// What a faulty system shows and should not.
+#[derive(Default)]
+pub struct Leaks {
+    /// By mark, or empty.
+    pub marks: Vec<bool>,
+    /// Pairs of marks that only a hidden item joins.
+    pub bridges: Vec<(usize, usize)>,
+}
+
+impl Leaks {
+    pub fn has(&self, mark: usize) -> bool {
+        self.marks.get(mark) == Some(&true)
+    }
 }
 
 impl Picture<'_> {
@@ -48,6 +62,11 @@ impl Picture<'_> {
         let forward = self.in_the_foreground();
         let titles = self.frames(&mut figures, &mut room);
         self.arrows(&mut figures, &forward);
+        figures.extend(self.leaks.bridges.iter().map(|&(from, to)| Figure::Line {
+            ends: [self.centres[from], self.centres[to]],
+            width: 2.0,
+            colour: self.tokens.leak,
+        }));
         figures.extend(titles);
         self.marks(&mut figures, &mut room, &forward);
         if self.line().is_some() {
@@ -62,9 +81,12 @@ impl Picture<'_> {
 
     pub fn radius(&self, mark: &Mark) -> f32 {
         let usual = (2.0 + self.spacing() * 0.085).min(8.0);
-        let weight = if self.scene.is_bundled {
-            2.0
-        } else if self.scene.is_board {
+        if self.scene.is_bundled {
+            let most = self.scene.marks.iter().map(|mark| mark.stands_for).max().unwrap_or(1);
+            return (self.spacing() * 0.3).clamp(6.0, 30.0)
+                * (0.35 + 0.65 * (mark.stands_for as f32 / most as f32).sqrt());
+        }
+        let weight = if self.scene.is_board {
             0.72
         } else {
             1.0 + (mark.degree as f32).sqrt().min(4.5) * 0.12
@@ -199,8 +221,15 @@ impl Picture<'_> {
                 continue;
             }
             let swatch = mark.swatch.map(|swatch| &self.scene.legend[swatch]);
-            figures.push(self.symbol(swatch, centre, radius, if forward[at] { 1.0 } else { 0.22 }));
-            if self.lit[at] || self.subject == Some(at) {
+            self.symbol(figures, swatch, centre, radius, if forward[at] { 1.0 } else { 0.3 });
+            if self.leaks.has(at) {
+                let ring = |gap: f32| Figure::Ring {
+                    centre,
+                    radius: radius + gap,
+                    colour: self.tokens.leak,
+                };
+                figures.extend([ring(3.0), ring(4.0)]);
+            } else if self.lit[at] || self.subject == Some(at) {
                 figures.push(Figure::Ring {
                     centre,
                     radius: radius + 3.5,
@@ -215,7 +244,14 @@ impl Picture<'_> {
     }
 
     /// Shape as well as colour tells the categories apart.
-    fn symbol(&self, swatch: Option<&Swatch>, centre: Pos2, radius: f32, strength: f32) -> Figure {
+    fn symbol(
+        &self,
+        figures: &mut Vec<Figure>,
+        swatch: Option<&Swatch>,
+        centre: Pos2,
+        radius: f32,
+        strength: f32,
+    ) {
         let colour = match swatch {
             Some(Swatch { colour: Some([red, green, blue]), .. }) => {
                 Color32::from_rgb(*red, *green, *blue)
@@ -224,17 +260,10 @@ impl Picture<'_> {
             None if self.scene.legend.is_empty() => self.tokens.series[0],
             None => self.tokens.series[COLOURS],
         };
-        let fill = self.faded(colour, strength);
-        let corners: &[(f32, f32)] = match swatch.map_or(0, |swatch| SHAPES[swatch.slot]) {
-            1 => &[(-0.88, -0.88), (0.88, -0.88), (0.88, 0.88), (-0.88, 0.88)],
-            2 => &[(0.0, -1.22), (1.22, 0.0), (0.0, 1.22), (-1.22, 0.0)],
-            3 => &[(0.0, -1.2), (1.2, 0.85), (-1.2, 0.85)],
-            4 => &[(0.0, 1.2), (-1.2, -0.85), (1.2, -0.85)],
-            _ => return Figure::Disc { centre, radius, fill },
-        };
-        Figure::Polygon {
-            corners: corners.iter().map(|&corner| centre + Vec2::from(corner) * radius).collect(),
-            fill,
+        let slot = swatch.map_or(0, |swatch| swatch.slot);
+        figures.push(shape(slot % SHAPES, centre, radius, self.faded(colour, strength)));
+        if slot >= COLOURS * SHAPES {
+            figures.push(shape(slot % SHAPES, centre, radius * 0.45, self.background));
         }
     }
 
@@ -256,7 +285,7 @@ impl Picture<'_> {
             if is_last {
                 text = format!("+{}", self.scene.legend.len() - at);
             } else {
-                figures.push(self.symbol(Some(swatch), pos2(left, middle), 4.0, 1.0));
+                self.symbol(figures, Some(swatch), pos2(left, middle), 4.0, 1.0);
                 left += 8.0;
             }
             let (width, colour) = (width_of(&text, 11.0), self.tokens.muted);
@@ -268,4 +297,16 @@ impl Picture<'_> {
             left += width + 13.0;
         }
     }
+}
+
+fn shape(number: usize, centre: Pos2, radius: f32, fill: Color32) -> Figure {
+    let corners: &[(f32, f32)] = match number {
+        1 => &[(-0.88, -0.88), (0.88, -0.88), (0.88, 0.88), (-0.88, 0.88)],
+        2 => &[(0.0, -1.22), (1.22, 0.0), (0.0, 1.22), (-1.22, 0.0)],
+        3 => &[(0.0, -1.2), (1.2, 0.85), (-1.2, 0.85)],
+        4 => &[(0.0, 1.2), (-1.2, -0.85), (1.2, -0.85)],
+        _ => return Figure::Disc { centre, radius, fill },
+    };
+    let corners = corners.iter().map(|&corner| centre + Vec2::from(corner) * radius).collect();
+    Figure::Polygon { corners, fill }
 }

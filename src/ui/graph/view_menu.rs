@@ -36,7 +36,7 @@ impl ViewMenu {
         people: &[User],
     ) -> Option<Chosen<'a>> {
         // The rest of the toolbar needs its room too.
-        let name = if ui.available_width() > 375.0 {
+        let name = if ui.available_width() > 345.0 {
             format!("View: {}", title(current))
         } else {
             "View".into()

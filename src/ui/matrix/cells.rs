@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use egui::{Align2, Color32, Mesh, Painter, Rangef, Rect, Stroke, StrokeKind, Ui, vec2};
+use egui::emath::GuiRounding;
+use egui::{Align2, Color32, Painter, Rangef, Rect, Stroke, StrokeKind, Ui, vec2};
 
-use super::picture::change_colour;
+use super::picture::{Inks, change_colour};
 use super::viewport::Viewport;
 use crate::access::Verdict;
 use crate::matrix::Tile;
 use crate::review::diff::Counts;
 use crate::support::text::{count, thousands};
-use crate::ui::theme::{self, Tokens, tokens};
+use crate::ui::theme::{self, TINY, Tokens};
 use crate::ui::widgets::Icon;
 use crate::workspace::matrix::Tiles;
 
@@ -19,15 +20,15 @@ pub const LEGIBLE: f32 = 12.0;
 /// The smallest texel, so that a lone cell can be seen.
 pub const SMALLEST_MARK: f32 = 1.5;
 
-pub fn paint(ui: &Ui, viewport: &Viewport, picture: &Tiles) {
+pub fn paint(ui: &Ui, viewport: &Viewport, picture: &Tiles, inks: Inks) {
     let painter = ui.painter_at(viewport.area);
     if viewport.cell().min_elem() >= LEGIBLE
         && picture.grain() == [1, 1]
         && picture.covers(&viewport.in_sight())
     {
-        paint_each(&painter, viewport, picture, tokens(ui));
+        paint_each(&painter, viewport, picture, inks);
     } else {
-        paint_texture(ui, &painter, viewport, picture);
+        paint_texture(ui, &painter, viewport, picture, inks);
     }
 }
 
@@ -41,7 +42,8 @@ pub fn describe(tile: Tile, change: Option<Counts>) -> String {
     let holds = match verdicts[..] {
         [only] => only.to_owned(),
         _ => format!(
-            "{} of {} visible ({})",
+            "{} visible, {} of {} ({})",
+            percent(tile.share()),
             thousands(tile.visible),
             count(tile.cells, "cell"),
             verdicts.join(", ")
@@ -60,31 +62,47 @@ pub fn describe(tile: Tile, change: Option<Counts>) -> String {
     })
 }
 
+/// To one figure below 1%, so that no share reads as zero, and none as all unless it is.
+pub fn percent(share: f64) -> String {
+    let percent = share * 100.0;
+    if percent > 0.0 && percent < 0.95 {
+        format!("{percent:.*}%", (-(percent * 1.05).log10().floor()).max(1.0) as usize)
+    } else {
+        format!("{:.0}%", if share < 1.0 { percent.min(99.0) } else { percent })
+    }
+}
+
 /// The texture of the whole of `picture`, with texels no smaller than a mark at this size of a band.
-pub fn texture_for(ui: &Ui, picture: &Tiles, band: egui::Vec2) -> (egui::TextureHandle, [f64; 2]) {
+pub fn texture_for(
+    ui: &Ui,
+    picture: &Tiles,
+    band: egui::Vec2,
+    inks: Inks,
+) -> (egui::TextureHandle, [f64; 2]) {
     let grain = picture.grain();
     let merge = [0, 1].map(|axis| {
         ((SMALLEST_MARK / (band[axis] * grain[axis] as f32)).ceil() as usize).next_power_of_two()
     });
-    let texture = picture.texture(ui.ctx(), merge, tokens(ui));
+    let texture = picture.texture(ui.ctx(), merge, inks);
     let bands_across =
         [0, 1].map(|axis| (texture.resolution()[axis] * merge[axis] * grain[axis]) as f64);
     (texture, bands_across)
 }
 
-fn paint_texture(ui: &Ui, painter: &Painter, viewport: &Viewport, picture: &Tiles) {
-    let (texture, bands_across) = texture_for(ui, picture, viewport.cell());
+fn paint_texture(ui: &Ui, painter: &Painter, viewport: &Viewport, picture: &Tiles, inks: Inks) {
+    let (texture, bands_across) = texture_for(ui, picture, viewport.cell(), inks);
     let in_sight = viewport.in_sight();
     let shown = [0, 1].map(|axis| {
-        in_sight[axis].start.max(picture.bands[axis].start)
-            ..in_sight[axis].end.min(picture.bands[axis].end)
+        in_sight[axis].start.max(picture.extent()[axis].start)
+            ..in_sight[axis].end.min(picture.extent()[axis].end)
     });
     if shown.iter().any(Range::is_empty) {
         return;
     }
     let [u, v] = [0, 1].map(|axis| {
-        let at =
-            |band: usize| ((band - picture.bands[axis].start) as f64 / bands_across[axis]) as f32;
+        let at = |band: usize| {
+            ((band - picture.extent()[axis].start) as f64 / bands_across[axis]) as f32
+        };
         Rangef::new(at(shown[axis].start), at(shown[axis].end))
     });
     painter.image(
@@ -95,58 +113,53 @@ fn paint_texture(ui: &Ui, painter: &Painter, viewport: &Viewport, picture: &Tile
     );
 }
 
-fn paint_each(painter: &Painter, viewport: &Viewport, picture: &Tiles, tokens: &Tokens) {
-    let side = viewport.cell().min_elem();
-    let glyph = |verdict| {
-        let mark = tokens.mark(verdict);
-        painter.layout_no_wrap(
-            mark.glyph.unicode().into(),
-            theme::icon_font((side * 0.6).round()),
-            mark.ink,
-        )
-    };
-    let glyphs = Verdict::ALL.map(glyph);
-    let (fills, mut mesh) = (painter.add(egui::Shape::Noop), Mesh::default());
+fn paint_each(painter: &Painter, viewport: &Viewport, picture: &Tiles, inks: Inks) {
+    let (size, tokens) = (viewport.cell(), inks.tokens);
+    let font = theme::icon_font((size.min_elem() * 0.58).round().min(15.0));
+    let glyphs = Verdict::ALL.map(|verdict| {
+        let mark = inks.mark(verdict);
+        painter.layout_no_wrap(mark.glyph.unicode().into(), font.clone(), mark.ink)
+    });
+    let (gap, corner) = if size.min_elem() >= 18.0 { (2.0, 3) } else { (1.0, 0) };
     for cell in each_cell(viewport.in_sight()) {
-        let (rect, (tile, change)) = (snap(viewport.cell_rect(cell), painter), picture.at(cell));
-        let fill = picture.colour(tile, tokens);
-        mesh.add_colored_rect(rect, fill);
+        let rect =
+            GuiRounding::round_to_pixels(viewport.cell_rect(cell), painter.pixels_per_point());
+        let rect = Rect::from_min_max(rect.min + vec2(gap, gap), rect.max);
+        let (tile, change) = picture.at(cell);
+        let (is_opened, mut fill) = (picture.is_opened(cell), picture.colour(tile, inks));
+        if is_opened && tile.visible == 0 {
+            fill = fill.lerp_to_gamma(tokens.leak, 0.22);
+        }
+        painter.rect_filled(rect, corner, fill);
         let mut verdicts = tile.verdicts.iter().filter(|_| picture.is_wanted(tile));
         match (verdicts.next(), verdicts.next()) {
             // The commonest verdict stays blank, so that the others stand out.
             (None | Some(Verdict::NotGranted), None) => {}
             (Some(only), None) => {
                 let glyph = &glyphs[only as usize];
-                painter.galley(
-                    rect.center() - glyph.size() / 2.0,
-                    glyph.clone(),
-                    Color32::PLACEHOLDER,
-                );
+                let corner = rect.center() - glyph.size() / 2.0;
+                painter.galley(corner, glyph.clone(), Color32::PLACEHOLDER);
             }
-            _ if side >= 20.0 && tile.visible > 0 => {
-                let percent = (tile.visible * 100 / tile.cells).min(99);
-                let share = if percent == 0 { "<1".to_owned() } else { percent.to_string() };
-                painter.text(
-                    rect.center(),
-                    Align2::CENTER_CENTER,
-                    share,
-                    theme::regular(10.0),
-                    theme::ink_on(fill),
-                );
+            _ if size.x >= 20.0 && size.y >= 16.0 && tile.visible > 0 => {
+                let text = percent(tile.share());
+                let fits = |text: &&str| text.len() as f32 * 6.2 <= rect.width();
+                let bare = text.trim_end_matches('%');
+                let forms = [text.as_str(), bare, bare.trim_start_matches('0')];
+                let shown =
+                    forms.into_iter().skip(usize::from(size.x < 44.0)).find(fits).unwrap_or("·");
+                let (font, ink) = (theme::regular(TINY), theme::ink_on(fill));
+                painter.text(rect.center(), Align2::CENTER_CENTER, shown, font, ink);
             }
             _ => {}
+        }
+        let unusual = picture.exceeded(cell).map(|_| tokens.warning);
+        if let Some(colour) = is_opened.then_some(tokens.leak).or(unusual) {
+            painter.rect_stroke(rect, corner, Stroke::new(gap, colour), StrokeKind::Inside);
         }
         if let Some(change) = change {
             paint_change(painter, rect, change, tokens);
         }
     }
-    painter.set(fills, mesh);
-}
-
-/// Whole pixels, with an even gap between cells.
-fn snap(rect: Rect, painter: &Painter) -> Rect {
-    let rect = egui::emath::GuiRounding::round_to_pixels(rect, painter.pixels_per_point());
-    Rect::from_min_max(rect.min + vec2(1.0, 1.0), rect.max)
 }
 
 fn paint_change(painter: &Painter, rect: Rect, change: Counts, tokens: &Tokens) {

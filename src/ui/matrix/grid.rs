@@ -8,21 +8,22 @@ use egui::{
 };
 
 use super::cells::{self, LEGIBLE, SMALLEST_MARK};
+use super::describe::{Detail, describe, members_of};
 use super::headers::{self, Marked};
 use super::navigator::{self, BAR};
+use super::picture::Inks;
+use super::sheet::{ITEMS, PEOPLE, turned};
 use super::viewport::{COMFORTABLE, Viewport};
 use crate::matrix::Sheet;
 use crate::matrix::{ColumnGrouping, RowGrouping};
 use crate::model::{ItemIx, UserIx};
-use crate::support::text::plain_line;
 use crate::ui::command::{Cells, Command};
 use crate::ui::context::{Inspector, Viewpoint};
 use crate::ui::job::{Asking, ByAddress};
 use crate::ui::theme::tokens;
 use crate::ui::widgets;
-use crate::workspace::matrix::{Rasterise, Tiles};
+use crate::workspace::matrix::{Outline, Rasterise, Tiles};
 
-const ROW_NAMES: f32 = 148.0;
 const ZOOM_STEP: f32 = 1.6;
 
 #[derive(Default)]
@@ -31,7 +32,7 @@ pub struct Grid {
     whole: Asking<Rasterise>,
     /// The part in sight, when the whole is too coarse for the zoom or not yet drawn.
     part: Asking<Rasterise>,
-    /// The chosen column and row.
+    /// The chosen band of people, and of items.
     cursor: [Option<usize>; 2],
     /// What the cursor was last put on.
     followed: Option<(ByAddress<Sheet>, Option<UserIx>, Option<ItemIx>)>,
@@ -53,21 +54,28 @@ impl Grid {
         self.viewport.zoom_by(ZOOM_STEP.powi(steps), anchor);
     }
 
+    /// The picture of the whole of `sheet`, once it is drawn.
+    pub fn picture_of(&self, sheet: &Arc<Sheet>) -> Option<&Tiles> {
+        self.whole.last().filter(|(key, _)| Arc::ptr_eq(&key.sheet, sheet)).map(|(_, it)| &**it)
+    }
+
     /// Returns the cells to open up, if the user asked for that.
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, sheet: &Arc<Sheet>) -> Option<Cells> {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        cx: &mut Inspector,
+        sheet: &Arc<Sheet>,
+        inks: Inks,
+        outline: Option<&Outline>,
+    ) -> Option<Cells> {
         let rect = ui.max_rect();
-        let header = (rect.height() - BAR - sheet.size()[1] as f32 * 20.0)
-            .clamp(0.0, 150.0)
-            .max((rect.height() * 0.22).clamp(44.0, 110.0));
-        let corner = Rect::from_min_size(rect.min, vec2(ROW_NAMES, header));
-        let area = Rect::from_min_max(
-            corner.max,
-            rect.max - vec2(BAR.max(headers::overhang(header) - 4.0), BAR),
-        );
+        let header = headers::Header::suited_to(ui, rect, sheet, cx);
+        let corner = Rect::from_min_size(rect.min, vec2(header.titles_width, header.height));
+        let area = Rect::from_min_max(corner.max, rect.max - vec2(BAR.max(header.overhang()), BAR));
         if !area.is_positive() {
             return None;
         }
-        self.viewport.place(area, sheet.size());
+        self.viewport.place(area, turned(sheet.size()));
         self.follow(cx, sheet);
 
         let response = ui.interact(rect, ui.make_persistent_id("cells"), Sense::click_and_drag());
@@ -75,44 +83,34 @@ impl Grid {
         let hovered = response
             .hover_pos()
             .filter(|_| !response.dragged())
-            .map_or([None; 2], |pointer| self.bands_at(pointer));
+            .map_or([None; 2], |pointer| self.bands_at(pointer, &header));
         let clicked = response
             .interact_pointer_pos()
             .filter(|_| response.clicked_by(egui::PointerButton::Primary))
-            .map(|pointer| self.bands_at(pointer));
+            .map(|pointer| self.bands_at(pointer, &header));
         let drill = match clicked {
             Some(bands) => self.click(&response, bands, cx, sheet),
             None => self.move_by_keys(ui, &response, cx, sheet),
         };
 
-        let (whole, part) = self.pictures(ui, cx, sheet);
+        let (whole, part) = self.pictures(ui, cx, sheet, outline);
         let is_enough = part.as_ref().is_some_and(|part| part.covers(&self.viewport.in_sight()));
         let pictures: Vec<_> =
             whole.clone().filter(|_| !is_enough).into_iter().chain(part).collect();
-        pictures.iter().for_each(|picture| cells::paint(ui, &self.viewport, picture));
+        pictures.iter().for_each(|picture| cells::paint(ui, &self.viewport, picture, inks));
         let marked = Marked { chosen: self.cursor, hovered };
         headers::paint_corner(ui, corner, sheet);
-        headers::paint_rows(
-            ui,
-            Rect::from_x_y_ranges(corner.x_range(), area.y_range()),
-            &self.viewport,
-            sheet,
-            cx,
-            marked,
-        );
-        headers::paint_columns(
-            ui,
-            Rect::from_x_y_ranges(area.left()..=rect.right(), corner.y_range()),
-            &self.viewport,
-            sheet,
-            cx,
-            marked,
-        );
+        let titles = Rect::from_x_y_ranges(corner.x_range(), area.y_range());
+        headers::paint_items(ui, titles, &self.viewport, sheet, cx, marked);
+        let names = Rect::from_x_y_ranges(area.left()..=rect.right(), corner.y_range());
+        header.paint(ui, names, &self.viewport, sheet, cx, marked);
         self.paint_cursor(ui, response.has_focus());
-        self.name_cells(ui, response, hovered, |bands| describe(bands, cx, sheet, &pictures));
+        self.name_cells(ui, response, hovered, |bands, detail| {
+            describe(bands, detail, cx, sheet, &pictures)
+        });
         navigator::scroll_bars(ui, &mut self.viewport);
         if let Some(whole) = whole {
-            navigator::minimap(ui, &mut self.viewport, &whole);
+            navigator::minimap(ui, &mut self.viewport, &whole, inks);
         } else if pictures.is_empty() {
             widgets::ready(
                 &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0))),
@@ -136,19 +134,19 @@ impl Grid {
         let (rows, columns) = (&sheet.rows, &sheet.columns);
         // Bands may overlap, so the cursor stays if it is already on one that fits.
         if is_new || selected != cx.selected {
-            let kept = self.cursor[0].filter(|&at| {
+            let kept = self.cursor[ITEMS].filter(|&at| {
                 !is_new && cx.selected.is_some_and(|item| columns.members(at).contains(&item))
             });
-            self.cursor[0] = kept.or_else(|| sheet.column_of(cx.selected?));
+            self.cursor[ITEMS] = kept.or_else(|| sheet.column_of(cx.selected?));
         }
         if is_new || viewer != cx.viewer {
-            let kept = self.cursor[1].filter(|&at| {
+            let kept = self.cursor[PEOPLE].filter(|&at| {
                 !is_new && cx.viewer.is_some_and(|user| rows.members(at).contains(&user))
             });
-            self.cursor[1] = kept.or_else(|| sheet.row_of(cx.viewer?));
+            self.cursor[PEOPLE] = kept.or_else(|| sheet.row_of(cx.viewer?));
         }
         for (axis, has_moved) in
-            [selected != cx.selected, viewer != cx.viewer].into_iter().enumerate()
+            [viewer != cx.viewer, selected != cx.selected].into_iter().enumerate()
         {
             if let Some(band) = self.cursor[axis].filter(|_| has_moved) {
                 self.viewport.reveal(axis, band);
@@ -161,9 +159,11 @@ impl Grid {
         self.viewport.reset(0.0);
         let is_folded = sheet.shape.rows == RowGrouping::Similar
             || sheet.shape.columns == ColumnGrouping::Similar;
-        if !is_folded && self.viewport.cell().min_elem() < LEGIBLE {
+        let cell = self.viewport.cell();
+        if !is_folded && (cell.x < LEGIBLE || cell.y < COMFORTABLE - 3.0) {
             self.viewport.reset(COMFORTABLE);
         }
+        self.viewport.hold_height();
     }
 
     /// The pictures of the whole and of the part in sight, as far as they are needed and ready.
@@ -172,10 +172,13 @@ impl Grid {
         ui: &Ui,
         cx: &Inspector,
         sheet: &Arc<Sheet>,
+        outline: Option<&Outline>,
     ) -> (Option<Arc<Tiles>>, Option<Arc<Tiles>>) {
         let diff = cx.diff.filter(|_| sheet.world == cx.world());
         let request = |job: &mut Asking<Rasterise>, bands| {
-            job.ask(ui.ctx(), Rasterise { sheet: sheet.clone(), bands, diff: diff.cloned() });
+            let (diff, outline) =
+                (diff.cloned(), outline.filter(|_| sheet.world == cx.world()).cloned());
+            job.ask(ui.ctx(), Rasterise { sheet: sheet.clone(), bands, diff, outline });
             job.last().filter(|(key, _)| Arc::ptr_eq(&key.sheet, sheet)).map(|it| it.1.clone())
         };
         let (whole, cell) = (request(&mut self.whole, sheet.whole()), self.viewport.cell());
@@ -190,17 +193,18 @@ impl Grid {
             let in_sight = self.viewport.in_sight()[axis].clone();
             let step = in_sight.len().next_power_of_two().div_ceil(2);
             (in_sight.start / step).saturating_sub(1) * step
-                ..sheet.size()[axis].min((in_sight.end.div_ceil(step) + 1) * step)
+                ..self.viewport.bands[axis].min((in_sight.end.div_ceil(step) + 1) * step)
         });
+        let around = turned(around);
         let needs_part = !whole.as_ref().is_some_and(is_fine) && around != sheet.whole();
         let part = needs_part.then(|| request(&mut self.part, around)).flatten();
         (whole, part)
     }
 
-    fn bands_at(&self, pointer: egui::Pos2) -> [Option<usize>; 2] {
+    fn bands_at(&self, pointer: egui::Pos2, header: &headers::Header) -> [Option<usize>; 2] {
         let area = self.viewport.area;
         if pointer.y < area.top() {
-            [headers::column_at(&self.viewport, pointer), None]
+            [header.band_at(&self.viewport, pointer), None]
         } else if pointer.x < area.left() {
             [None, self.viewport.band_at(1, pointer.y)]
         } else {
@@ -249,13 +253,13 @@ impl Grid {
     /// Moves the cursor there. Returns false for a rolled-up band, for which nobody can stand.
     fn choose(
         &mut self,
-        [column, row]: [Option<usize>; 2],
+        [people, items]: [Option<usize>; 2],
         cx: &mut Inspector,
         sheet: &Sheet,
     ) -> bool {
-        self.cursor = [column.or(self.cursor[0]), row.or(self.cursor[1])];
-        let user = row.map(|row| sheet.user_for(row, cx.viewer));
-        let item = column.map(|column| sheet.item_for(column, cx.selected));
+        self.cursor = [people.or(self.cursor[PEOPLE]), items.or(self.cursor[ITEMS])];
+        let user = people.map(|band| sheet.user_for(band, cx.viewer));
+        let item = items.map(|band| sheet.item_for(band, cx.selected));
         cx.commands.push(match (user, item) {
             (Some(Some(user)), Some(Some(item))) => Command::SelectCell(user, item),
             (Some(Some(user)), None) => {
@@ -293,7 +297,7 @@ impl Grid {
             0 => {}
             steps => self.zoom(steps as i32),
         }
-        let (width, page) = (sheet.size()[0] as isize, self.viewport.room(1) as isize);
+        let (width, page) = (self.viewport.bands[PEOPLE] as isize, self.viewport.room(1) as isize);
         let steps = [
             presses(Key::ArrowRight) - presses(Key::ArrowLeft)
                 + (presses(Key::End) - presses(Key::Home)) * width,
@@ -305,12 +309,12 @@ impl Grid {
             ui.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
             let cell = [0, 1].map(|axis| {
                 self.cursor[axis].map_or(0, |band| {
-                    band.saturating_add_signed(steps[axis]).min(sheet.size()[axis] - 1)
+                    band.saturating_add_signed(steps[axis]).min(self.viewport.bands[axis] - 1)
                 })
             });
             (0..2).for_each(|axis| self.viewport.reveal(axis, cell[axis]));
             self.choose(cell.map(Some), cx, sheet);
-        } else if presses(Key::Enter) > 0 && !self.choose([self.cursor[0], None], cx, sheet) {
+        } else if presses(Key::Enter) > 0 && !self.choose([None, self.cursor[ITEMS]], cx, sheet) {
             return members_of(self.cursor, cx, sheet);
         }
         None
@@ -319,28 +323,19 @@ impl Grid {
     fn paint_cursor(&self, ui: &Ui, has_focus: bool) {
         let (painter, tokens, covered) =
             (ui.painter_at(self.viewport.area.expand(2.0)), tokens(ui), self.viewport.covered());
-        if let Some(row) = self.cursor[1] {
-            let span = self.viewport.band_span(1, row);
-            // The outline of a thin row goes around it, or it would cover the viewer's own cells.
+        if let Some(band) = self.cursor[PEOPLE] {
+            let span = self.viewport.band_span(PEOPLE, band);
+            // The outline of a thin band goes around it, or it would cover the viewer's own cells.
             let room = if span.span() < LEGIBLE { 2.0 } else { 0.0 };
-            let line = Rect::from_x_y_ranges(covered.x_range(), span.expand(room));
-            painter.rect_stroke(
-                line.translate(vec2(0.5, 0.5)),
-                2,
-                Stroke::new(if room > 0.0 { 1.0 } else { 1.5 }, tokens.good),
-                StrokeKind::Middle,
-            );
+            let line = Rect::from_x_y_ranges(span.expand(room), covered.y_range());
+            let edge = Stroke::new(if room > 0.0 { 1.0 } else { 1.5 }, tokens.accent);
+            painter.rect_stroke(line.translate(vec2(1.0, 1.0)), 4, edge, StrokeKind::Middle);
         }
         if let [Some(column), Some(row)] = self.cursor {
-            let cell = self.viewport.cell_rect([column, row]).translate(vec2(0.5, 0.5));
+            let cell = self.viewport.cell_rect([column, row]).translate(vec2(1.0, 1.0));
             let cell = Rect::from_center_size(cell.center(), cell.size().max(vec2(7.0, 7.0)));
-            painter.rect_stroke(cell, 3, Stroke::new(4.5, tokens.surface), StrokeKind::Middle);
-            painter.rect_stroke(
-                cell,
-                3,
-                Stroke::new(if has_focus { 2.5 } else { 1.8 }, tokens.text),
-                StrokeKind::Middle,
-            );
+            let edge = Stroke::new(if has_focus { 2.0 } else { 1.5 }, tokens.text);
+            painter.rect_stroke(cell, 4, edge, StrokeKind::Outside);
         }
     }
 
@@ -349,60 +344,25 @@ impl Grid {
         ui: &Ui,
         response: Response,
         hovered: [Option<usize>; 2],
-        describe: impl Fn([Option<usize>; 2]) -> String,
+        describe: impl Fn([Option<usize>; 2], Detail) -> String,
     ) {
         response.widget_info(|| {
             WidgetInfo::labeled(
                 Role::Grid,
                 true,
-                format!("Access matrix. {}", describe(self.cursor)),
+                format!("Access matrix. {}", describe(self.cursor, Detail::Brief)),
             )
         });
         if self.viewport.cell().min_elem() >= LEGIBLE && headers::is_announcing(ui) {
             for cell in cells::each_cell(self.viewport.in_sight()) {
                 let rect = self.viewport.cell_rect(cell).intersect(self.viewport.area);
-                headers::announce(ui, rect, cell, Role::GridCell, || describe(cell.map(Some)));
+                headers::announce(ui, rect, cell, Role::GridCell, || {
+                    describe(cell.map(Some), Detail::Brief)
+                });
             }
         }
         if hovered != [None; 2] {
-            response.on_hover_text_at_pointer(describe(hovered));
+            response.on_hover_text_at_pointer(describe(hovered, Detail::Full));
         }
     }
-}
-
-fn name(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet) -> String {
-    let names = bands[1]
-        .map(|row| sheet.row_heading(row, cx))
-        .into_iter()
-        .chain(bands[0].map(|column| sheet.column_heading(column, cx)));
-    plain_line(&names.map(|heading| heading.in_full()).collect::<Vec<_>>().join(", ")).into_owned()
-}
-
-fn describe(
-    bands: [Option<usize>; 2],
-    cx: &Inspector,
-    sheet: &Sheet,
-    pictures: &[Arc<Tiles>],
-) -> String {
-    let [Some(column), Some(row)] = bands else { return name(bands, cx, sheet) };
-    let exact = pictures.iter().find(|picture| {
-        picture.grain() == [1, 1] && picture.covers(&[column..column + 1, row..row + 1])
-    });
-    match exact.map(|picture| picture.at([column, row])) {
-        Some((tile, change)) => {
-            format!("{}: {}", name(bands, cx, sheet), cells::describe(tile, change))
-        }
-        None => {
-            format!("{}: click for the verdict, or double-click to zoom in", name(bands, cx, sheet))
-        }
-    }
-}
-
-/// The members of these bands, if there is more than one to open up.
-fn members_of(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet) -> Option<Cells> {
-    let items = bands[0].map(|column| sheet.columns.members(column).to_vec());
-    let users = bands[1].map(|row| sheet.rows.members(row).to_vec());
-    let has_several = items.as_ref().is_some_and(|items| items.len() > 1)
-        || users.as_ref().is_some_and(|users| users.len() > 1);
-    has_several.then(|| Cells { label: name(bands, cx, sheet), users, items })
 }

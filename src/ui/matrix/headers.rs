@@ -1,26 +1,30 @@
-//! The sticky names of the rows and columns.
+//! The sticky names of the people and titles of the items.
 
+use std::collections::BTreeSet;
 use std::f32::consts::FRAC_PI_3;
 
 use egui::epaint::TextShape;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
-    Align2, FontId, Pos2, Rect, Role, Sense, Shape, Stroke, TextFormat, Ui, WidgetInfo, pos2, vec2,
+    Align2, Pos2, Rect, Role, Sense, Shape, Stroke, TextFormat, Ui, WidgetInfo, pos2, vec2,
 };
 
-use super::sheet::Heading;
+use super::navigator::BAR;
+use super::sheet::{Heading, ITEMS, PEOPLE};
 use super::viewport::Viewport;
 use crate::matrix::Sheet;
 use crate::support::text::{count, plain_line};
 use crate::ui::context::Inspector;
-use crate::ui::theme::{self, SMALL, tokens};
+use crate::ui::theme::{self, SMALL, TINY, tokens};
 use crate::ui::widgets::paint_line;
 
-/// Column names lean by this much, which reads better than upright and packs tighter than 45°.
+/// Names lean by this much, which reads better than upright and packs tighter than 45°.
 const LEAN: f32 = FRAC_PI_3;
 /// Names need this much room each; below it only some are shown.
-const ROW_PITCH: f32 = 14.0;
-const COLUMN_PITCH: f32 = 15.0;
+const PITCH: f32 = 15.0;
+const FLAT_HEIGHT: f32 = 38.0;
+/// More names than this never fit side by side.
+const MOST_FLAT: usize = 30;
 
 /// The bands to mark on each axis: the chosen one, and the one under the pointer.
 #[derive(Clone, Copy, Default)]
@@ -29,70 +33,138 @@ pub struct Marked {
     pub hovered: [Option<usize>; 2],
 }
 
-/// How far right the top of a column's name is from its foot.
-pub fn overhang(height: f32) -> f32 {
-    height / LEAN.tan()
+/// How the names along the top are set, and the room left of them for titles.
+pub struct Header {
+    pub height: f32,
+    pub titles_width: f32,
+    /// Each band's two lines, if they all fit lying flat. Otherwise names lean.
+    flat: Option<Vec<[String; 2]>>,
 }
 
-pub fn column_at(viewport: &Viewport, pointer: Pos2) -> Option<usize> {
-    let foot = pointer.x - overhang(viewport.area.top() - pointer.y);
-    viewport.band_at(0, foot).filter(|_| viewport.area.x_range().contains(foot))
-}
-
-pub fn paint_rows(
-    ui: &Ui,
-    rect: Rect,
-    viewport: &Viewport,
-    sheet: &Sheet,
-    cx: &Inspector,
-    marked: Marked,
-) {
-    let (painter, tokens) = (ui.painter_at(rect), tokens(ui));
-    for row in named_bands(viewport, 1, ROW_PITCH, marked) {
-        let (span, heading) = (viewport.band_span(1, row), sheet.row_heading(row, cx));
-        let line = Rect::from_x_y_ranges(
-            rect.x_range(),
-            span.expand(((ROW_PITCH - span.span()) / 2.0).max(0.0)),
-        );
-        // Zoomed out, a name is taller than its row, and must not hang over the edge.
-        let overhang =
-            (rect.top() - line.top()).max(0.0) + (rect.bottom() - line.bottom()).min(0.0);
-        let line = if span.span() < ROW_PITCH { line.translate(vec2(0.0, overhang)) } else { line };
-        let is_viewer = marked.chosen[1] == Some(row);
-        if is_viewer || marked.hovered[1] == Some(row) {
-            painter.rect_filled(
-                line.shrink2(vec2(0.0, 0.5)).with_max_x(line.right() - 3.0),
-                4,
-                if is_viewer { tokens.viewer } else { tokens.raised },
-            );
-        }
-        let (ink, faint) = if is_viewer {
-            (tokens.on_viewer, tokens.on_viewer)
-        } else {
-            (tokens.text, tokens.muted)
+impl Header {
+    /// It does not depend on the height of `rect`, so that a drawer moves nothing.
+    pub fn suited_to(ui: &Ui, rect: Rect, sheet: &Sheet, cx: &Inspector) -> Self {
+        let width = |text: &str, size| {
+            let text = plain_line(&text[..text.floor_char_boundary(120)]).into_owned();
+            ui.painter().layout_no_wrap(text, theme::regular(size), tokens(ui).text).size().x
         };
-        let mut text = line.shrink2(vec2(8.0, 0.0));
-        if heading.detail.len() <= 12 {
-            text.max.x = painter
-                .text(
-                    text.right_center(),
-                    Align2::RIGHT_CENTER,
-                    plain_line(&heading.detail),
-                    theme::regular(10.5),
-                    faint,
-                )
-                .left()
-                - 4.0;
+        let widest = (rect.width() * 0.4).clamp(140.0, 380.0);
+        let title = |band| {
+            let Heading { name, detail, .. } = sheet.items_heading(band, cx);
+            width(&name, 12.5) + width(&detail, TINY) + 32.0
+        };
+        let (people, items) = (sheet.rows.len(), sheet.columns.len());
+        let titles_width = if items > MOST_FLAT {
+            widest
+        } else {
+            (0..items).map(title).fold(140.0, f32::max).min(widest)
+        };
+        let room = (rect.width() - titles_width - BAR) / people as f32 - 2.0;
+        let headings: Vec<_> =
+            (0..people.min(MOST_FLAT)).map(|it| sheet.people_heading(it, cx)).collect();
+        let lines = |heading: &Heading| match heading.name.split_once(' ') {
+            _ if heading.is_rolled_up || heading.detail.starts_with('+') => {
+                [heading.name.clone(), heading.detail.clone()]
+            }
+            Some((first, rest)) => [first.into(), rest.into()],
+            None => [heading.name.clone(), String::new()],
+        };
+        let mut flat: Vec<[String; 2]> = headings.iter().map(lines).collect();
+        // First names will do, if no two are the same.
+        let firsts: BTreeSet<_> = flat.iter().map(|[first, _]| first).collect();
+        if firsts.len() == flat.len() && flat.iter().any(|[_, rest]| width(rest, TINY) > room) {
+            flat.iter_mut().for_each(|[_, rest]| rest.clear());
         }
-        let size = if span.span() < 17.0 { SMALL } else { 12.5 };
-        paint_line(&painter, text, &heading.name, theme::regular(size), ink);
-        announce(ui, line.intersect(rect), ("row", row), Role::RowHeader, || {
-            format!("Row {}", heading.in_full())
-        });
+        let fits = |[first, rest]: &[String; 2]| width(first, SMALL).max(width(rest, TINY)) <= room;
+        if people <= MOST_FLAT && flat.iter().all(fits) {
+            return Self { height: FLAT_HEIGHT, titles_width, flat: Some(flat) };
+        }
+        let length = |it: &Heading| width(&it.name, SMALL) + width(counted(it), TINY) + 20.0;
+        let longest = headings.iter().map(length).fold(0.0, f32::max);
+        Self { height: (longest * LEAN.sin()).clamp(56.0, 112.0).round(), titles_width, flat: None }
+    }
+
+    /// How far right the top of a name is from its foot.
+    pub fn overhang(&self) -> f32 {
+        if self.flat.is_some() { 0.0 } else { self.height / LEAN.tan() - 10.0 }
+    }
+
+    pub fn band_at(&self, viewport: &Viewport, pointer: Pos2) -> Option<usize> {
+        let above = if self.flat.is_some() { 0.0 } else { viewport.area.top() - pointer.y };
+        let foot = pointer.x - above / LEAN.tan();
+        viewport.band_at(PEOPLE, foot).filter(|_| viewport.area.x_range().contains(foot))
+    }
+
+    pub fn paint(
+        &self,
+        ui: &Ui,
+        rect: Rect,
+        viewport: &Viewport,
+        sheet: &Sheet,
+        cx: &Inspector,
+        marked: Marked,
+    ) {
+        let (painter, tokens, foot) = (ui.painter_at(rect), tokens(ui), rect.bottom());
+        for band in named_bands(viewport, PEOPLE, PITCH, marked) {
+            let (span, heading) =
+                (viewport.band_span(PEOPLE, band), sheet.people_heading(band, cx));
+            if !viewport.area.x_range().contains(span.center()) {
+                continue;
+            }
+            let is_viewer = marked.chosen[PEOPLE] == Some(band);
+            let (fill, ink, faint) = match (is_viewer, marked.hovered[PEOPLE] == Some(band)) {
+                (true, _) => (Some(tokens.selected), tokens.accent, tokens.accent),
+                (_, is_hovered) => (is_hovered.then_some(tokens.raised), tokens.text, tokens.muted),
+            };
+            if let Some([first, rest]) = self.flat.as_ref().map(|flat| &flat[band]) {
+                let top = foot - if rest.is_empty() { 26.0 } else { FLAT_HEIGHT };
+                let plate =
+                    Rect::from_x_y_ranges(span.min + 1.0..=span.max + 1.0, top..=foot - 2.0);
+                painter.rect_filled(plate, 4, fill.unwrap_or_default());
+                for (text, down, size, ink) in
+                    [(first, 12.0, SMALL, ink), (rest, 26.0, TINY, faint)]
+                {
+                    let at = plate.center_top() + vec2(0.0, down);
+                    painter.text(
+                        at,
+                        Align2::CENTER_CENTER,
+                        plain_line(text),
+                        theme::regular(size),
+                        ink,
+                    );
+                }
+            } else {
+                if let Some(fill) = fill {
+                    let wide = span.expand(((PITCH - span.span()) / 2.0).max(0.0));
+                    let (left, right) = (pos2(wide.min, foot), pos2(wide.max, foot));
+                    let lean = vec2(self.height / LEAN.tan(), -self.height);
+                    let corners = vec![left, left + lean, right + lean, right];
+                    painter.add(Shape::convex_polygon(corners, fill, Stroke::NONE));
+                }
+                let wrap = TextWrapping::truncate_at_width(self.height / LEAN.sin() - 12.0);
+                let mut job = LayoutJob { wrap, ..LayoutJob::default() };
+                let name = plain_line(&heading.name[..heading.name.floor_char_boundary(120)]);
+                job.append(&name, 0.0, TextFormat::simple(theme::regular(SMALL), ink));
+                job.append(counted(&heading), 5.0, TextFormat::simple(theme::regular(TINY), faint));
+                let name = painter.layout_job(job);
+                let start = pos2(span.center() + 3.0, foot - 6.0)
+                    - vec2(LEAN.sin(), LEAN.cos()) * name.size().y / 2.0;
+                painter.add(TextShape::new(start, name, ink).with_angle(-LEAN));
+            }
+            let stub = Rect::from_x_y_ranges(span, foot - 8.0..=foot);
+            announce(ui, stub, ("people", band), Role::ColumnHeader, || {
+                format!("Column {}", heading.in_full())
+            });
+        }
     }
 }
 
-pub fn paint_columns(
+/// How many a band stands for, and never an id.
+fn counted(heading: &Heading) -> &str {
+    if heading.is_rolled_up || heading.detail.starts_with('+') { &heading.detail } else { "" }
+}
+
+pub fn paint_items(
     ui: &Ui,
     rect: Rect,
     viewport: &Viewport,
@@ -101,59 +173,50 @@ pub fn paint_columns(
     marked: Marked,
 ) {
     let (painter, tokens) = (ui.painter_at(rect), tokens(ui));
-    let (foot, lean) = (rect.bottom(), vec2(overhang(rect.height()), -rect.height()));
-    for column in named_bands(viewport, 0, COLUMN_PITCH, marked) {
-        let (span, heading) = (viewport.band_span(0, column), sheet.column_heading(column, cx));
-        if !viewport.area.x_range().contains(span.center()) {
-            continue;
+    for band in named_bands(viewport, ITEMS, PITCH - 2.0, marked) {
+        let (span, heading) = (viewport.band_span(ITEMS, band), sheet.items_heading(band, cx));
+        let room = ((PITCH - span.span()) / 2.0).max(0.0);
+        let line =
+            Rect::from_x_y_ranges(rect.x_range(), span.expand(room)).translate(vec2(0.0, 1.0));
+        // Zoomed out, a title is taller than its band, and must not hang over the edge.
+        let overhang =
+            (rect.top() - line.top()).max(0.0) + (rect.bottom() - line.bottom()).min(0.0);
+        let line = if room > 0.0 { line.translate(vec2(0.0, overhang)) } else { line };
+        let is_chosen = marked.chosen[ITEMS] == Some(band);
+        if is_chosen || marked.hovered[ITEMS] == Some(band) {
+            let plate = line.shrink2(vec2(0.0, 1.0)).with_max_x(line.right() - 2.0);
+            painter.rect_filled(plate, 4, if is_chosen { tokens.selected } else { tokens.raised });
         }
-        let is_chosen = marked.chosen[0] == Some(column);
-        if is_chosen || marked.hovered[0] == Some(column) {
-            let wide = span.expand(((COLUMN_PITCH - span.span()) / 2.0).max(0.0));
-            let (left, right) = (pos2(wide.min, foot), pos2(wide.max, foot));
-            let fill = if is_chosen { tokens.selected } else { tokens.raised };
-            painter.add(Shape::convex_polygon(
-                vec![left, left + lean, right + lean, right],
-                fill,
-                Stroke::NONE,
-            ));
+        let mut text = line.shrink2(vec2(8.0, 0.0));
+        if heading.detail.len() <= 9 {
+            let (detail, font) = (plain_line(&heading.detail), theme::regular(TINY));
+            let drawn =
+                painter.text(text.right_center(), Align2::RIGHT_CENTER, detail, font, tokens.muted);
+            text.max.x = drawn.left() - 6.0;
         }
-        let name = painter.layout_job(column_name(ui, &heading, rect.height() / LEAN.sin() - 12.0));
-        let start = pos2(span.center() + 3.0, foot - 6.0)
-            - vec2(LEAN.sin(), LEAN.cos()) * name.size().y / 2.0;
-        painter.add(TextShape::new(start, name, tokens.text).with_angle(-LEAN));
-        let stub = Rect::from_x_y_ranges(span, foot - 8.0..=foot);
-        announce(ui, stub, ("column", column), Role::ColumnHeader, || {
-            format!("Column {}", heading.in_full())
+        let size = if span.span() < 17.0 { SMALL } else { 12.5 };
+        paint_line(&painter, text, &heading.name, theme::regular(size), tokens.text);
+        announce(ui, line.intersect(rect), ("items", band), Role::RowHeader, || {
+            format!("Row {}", heading.in_full())
         });
     }
 }
 
 /// The corner between the two, which says how much the matrix holds.
 pub fn paint_corner(ui: &Ui, rect: Rect, sheet: &Sheet) {
-    let (rows, columns) = (&sheet.rows, &sheet.columns);
-    let describe = |members: usize, noun: &str, bands: usize, band: &str| {
-        if members == bands {
-            count(members, noun)
-        } else {
-            format!("{}, {}", count(members, noun), count(bands, band))
-        }
-    };
-    let lines = [
-        describe(sheet.members[1], "user", rows.len(), "row"),
-        describe(sheet.members[0], "item", columns.len(), "column"),
-    ];
-    let text = ui.painter().layout(
-        lines.join("\n"),
-        theme::regular(10.5),
-        tokens(ui).muted,
-        rect.width() - 8.0,
-    );
-    ui.painter_at(rect).galley(
-        rect.left_bottom() + vec2(8.0, -text.size().y - 5.0),
-        text,
-        tokens(ui).muted,
-    );
+    let mut text =
+        format!("{} · {}", count(sheet.members[0], "item"), count(sheet.members[1], "person"));
+    if sheet.size() != sheet.members {
+        text += &format!(
+            "\nin {} and {}",
+            count(sheet.columns.len(), "row"),
+            count(sheet.rows.len(), "column")
+        );
+    }
+    let text =
+        ui.painter().layout(text, theme::regular(SMALL), tokens(ui).muted, rect.width() - 8.0);
+    let corner = rect.left_bottom() + vec2(8.0, -text.size().y - 7.0);
+    ui.painter_at(rect).galley(corner, text, tokens(ui).muted);
 }
 
 /// Names a painted thing for screen readers and tests, when either is listening.
@@ -195,28 +258,4 @@ fn named_bands(
         })
         .chain(chosen)
         .chain(hovered)
-}
-
-fn column_name(ui: &Ui, heading: &Heading, length: f32) -> LayoutJob {
-    let mut job =
-        LayoutJob { wrap: TextWrapping::truncate_at_width(length), ..LayoutJob::default() };
-    let has_detail = !heading.is_rolled_up && (1..=7).contains(&heading.detail.len());
-    if has_detail {
-        job.append(
-            &plain_line(&heading.detail),
-            0.0,
-            TextFormat::simple(FontId::proportional(10.5), tokens(ui).muted),
-        );
-    }
-    // A letter and an ellipsis say nothing, so a short header holds the id or count alone.
-    if has_detail && length < 56.0 && (!heading.detail.starts_with('+') || heading.name.len() > 8) {
-        return job;
-    }
-    let name = &heading.name[..heading.name.floor_char_boundary(120)];
-    job.append(
-        &plain_line(name),
-        if has_detail { 4.0 } else { 0.0 },
-        TextFormat::simple(theme::regular(11.0), tokens(ui).text),
-    );
-    job
 }

@@ -1,6 +1,7 @@
-//! The Matrix pane: users by items, painted directly and virtualised both ways.
+//! The Matrix pane: items by people, painted directly and virtualised both ways.
 
 mod cells;
+mod describe;
 mod grid;
 mod headers;
 mod legend;
@@ -17,13 +18,16 @@ use egui::{Align, Layout, Ui, UiBuilder};
 use super::command::Cells;
 use super::context::Inspector;
 use super::job::Asking;
+use super::theme::tokens;
 use super::widgets::{self, Icon, UserPicker};
 use crate::matrix::{ColumnGrouping, RowGrouping};
 use crate::matrix::{Scope, Shape};
 use crate::model::UserIx;
 use crate::view::Snapshot;
-use crate::workspace::matrix::{Arrange, TakeCensus};
+use crate::workspace::faulty::OpenCells;
+use crate::workspace::matrix::{Arrange, FindSensitive, Outline, TakeCensus};
 use grid::Grid;
+use picture::Inks;
 
 #[derive(Default)]
 pub struct MatrixPane {
@@ -32,6 +36,10 @@ pub struct MatrixPane {
     text: String,
     /// Each drill-down or filter, with the shape to go back to.
     trail: Vec<Narrowing>,
+    pub is_sensitive_only: bool,
+    pub is_coloured_by_reason: bool,
+    sensitive: Asking<FindSensitive>,
+    opened: Asking<OpenCells>,
     census: Asking<TakeCensus>,
     sheet: Asking<Arrange>,
     grid: Grid,
@@ -50,7 +58,7 @@ impl MatrixPane {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
         let kb = cx.snapshot.kb();
         if kb.users.is_empty() || kb.item_count() == 0 {
-            let hint = "A matrix needs at least one user and one item. Problems says if something could not be read.";
+            let hint = "A matrix needs at least one user and one item. The Data screen says if something could not be read.";
             return widgets::empty_state(ui, Icon::Grid3x3, "Nothing to show", hint);
         }
         self.trail.retain_mut(|narrowing| narrowing.renumber(cx.snapshot));
@@ -58,7 +66,21 @@ impl MatrixPane {
             *self.shape.get_or_insert_with(|| shape_for(&Scope::default(), cx.snapshot));
         self.toolbar(ui, cx);
         shape = self.shape.unwrap_or(shape);
+        let mut among = None;
+        if self.is_sensitive_only {
+            let request =
+                FindSensitive { snapshot: cx.snapshot.clone(), location: cx.location.cloned() };
+            let status = self.sensitive.ask(ui.ctx(), request);
+            let Some(sensitive) = widgets::ready(ui, status) else { return };
+            among = Some(sensitive.clone());
+        }
+        let inks = Inks { tokens: tokens(ui), by_reason: self.is_coloured_by_reason };
+        let outline = cx.faults.first().and_then(|&fault| {
+            let cells = self.opened.ask(ui.ctx(), OpenCells(cx.world(), fault)).ready()?.clone();
+            Some(Outline { fault, cells, viewer: cx.viewer })
+        });
         let scope = Scope {
+            among,
             text: self.text.clone(),
             ..self.trail.last().map(|last| last.scope.clone()).unwrap_or_default()
         };
@@ -69,13 +91,16 @@ impl MatrixPane {
         let mut rest = ui.available_rect_before_wrap();
         let foot =
             UiBuilder::new().id_salt("legend").max_rect(rest).layout(Layout::bottom_up(Align::Min));
-        let mut verdicts = shape.verdicts;
-        rest.max.y -= legend::show(
+        let (mut verdicts, mut by_reason) = (shape.verdicts, inks.by_reason);
+        let picture = self.sheet.last().and_then(|(_, sheet)| self.grid.picture_of(sheet));
+        let legend = legend::Legend { inks, picture, changes: cx.diff.map(|diff| diff.total) };
+        rest.max.y -= legend.show(
             &mut ui.new_child(foot),
             self.census.status(),
-            cx.diff.map(|diff| diff.total),
             &mut verdicts,
-        ) + 6.0;
+            &mut by_reason,
+        );
+        self.is_coloured_by_reason = by_reason;
         self.shape = Some(Shape { verdicts, ..shape });
 
         let ui = &mut ui.new_child(UiBuilder::new().id_salt("grid").max_rect(rest));
@@ -91,12 +116,12 @@ impl MatrixPane {
                     ui,
                     Icon::SearchX,
                     "No cell matches",
-                    "Clear the search, the legend's filter or the chip beside it.",
+                    "Clear the search, Sensitive only or the legend's filter.",
                 );
             }
             Some((sheet, is_current)) => {
                 ui.multiply_opacity(if is_current { 1.0 } else { 0.55 });
-                if let Some(cells) = self.grid.show(ui, cx, &sheet) {
+                if let Some(cells) = self.grid.show(ui, cx, &sheet, inks, outline.as_ref()) {
                     self.drill(cells, cx.snapshot, shape);
                 }
             }
@@ -119,13 +144,14 @@ impl MatrixPane {
             outer_shape,
         }];
         self.text.clear();
+        self.is_sensitive_only = false;
     }
 
     pub fn focus(&mut self) {
         self.grid.focus();
     }
 
-    /// The users from top to bottom, for the keys that step through them.
+    /// The users from left to right, for the keys that step through them.
     pub fn user_order(&self, snapshot: &Snapshot) -> Option<&[UserIx]> {
         let (_, sheet) = self.sheet.last()?;
         let rows = &sheet.rows;

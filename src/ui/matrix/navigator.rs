@@ -3,6 +3,7 @@
 use egui::{Color32, Rect, Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 
 use super::cells::texture_for;
+use super::picture::Inks;
 use super::viewport::Viewport;
 use crate::ui::theme::tokens;
 use crate::workspace::matrix::Tiles;
@@ -16,7 +17,7 @@ pub fn scroll_bars(ui: &Ui, viewport: &mut Viewport) {
     let (area, share) = (viewport.area, viewport.share());
     let below = area.with_min_y(area.bottom()).with_max_y(area.bottom() + BAR);
     let beside = area.with_min_x(area.right()).with_max_x(area.right() + BAR);
-    for (axis, track, name) in [(0, below, "Scroll the columns"), (1, beside, "Scroll the rows")] {
+    for (axis, track, name) in [(0, below, "Scroll the people"), (1, beside, "Scroll the items")] {
         if share.size()[axis] > 0.999 {
             continue;
         }
@@ -39,17 +40,20 @@ pub fn scroll_bars(ui: &Ui, viewport: &mut Viewport) {
     }
 }
 
-pub fn minimap(ui: &Ui, viewport: &mut Viewport, whole: &Tiles) {
+pub fn minimap(ui: &Ui, viewport: &mut Viewport, whole: &Tiles, inks: Inks) {
     let (share, tokens) = (viewport.share(), tokens(ui));
     // In a short pane it would cover the very cells that it leads to.
-    if share.area() > MINIMAP_BELOW || viewport.area.height() < MINIMAP.y * 2.5 {
+    if share.area() > MINIMAP_BELOW
+        || share.width() > 0.999
+        || viewport.area.height() < MINIMAP.y * 2.5
+    {
         return;
     }
     let rect = Rect::from_min_size(viewport.area.max - MINIMAP - vec2(8.0, 8.0), MINIMAP);
     let response = ui.interact(rect, ui.make_persistent_id("minimap"), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Minimap"));
     let bands = vec2(viewport.bands[0] as f32, viewport.bands[1] as f32);
-    let (texture, across) = texture_for(ui, whole, MINIMAP / bands);
+    let (texture, across) = texture_for(ui, whole, MINIMAP / bands, inks);
     let used = Rect::from_min_max(
         pos2(0.0, 0.0),
         pos2(bands.x / across[0] as f32, bands.y / across[1] as f32),

@@ -1,11 +1,23 @@
-//! What the rows and columns of a sheet are called, and where each is.
+//! What the bands of a sheet are called, and where each is.
+//!
+//! Titles are long and need to lie flat, so the window turns a sheet: its rows of people run
+//! across, and its columns of items run down.
 
 use crate::matrix::{ColumnGrouping, RowGrouping, Sheet};
 use crate::model::{ItemIx, UserIx};
 use crate::support::text::thousands;
 use crate::ui::context::Inspector;
 
-/// What a row or a column is called.
+/// Positions in a pair of x and y.
+pub const PEOPLE: usize = 0;
+pub const ITEMS: usize = 1;
+
+/// From a sheet's order of the two axes to the window's, or back.
+pub fn turned<T>([first, second]: [T; 2]) -> [T; 2] {
+    [second, first]
+}
+
+/// What a band is called.
 pub struct Heading {
     pub name: String,
     /// An id, or how many it stands for.
@@ -41,7 +53,7 @@ impl Sheet {
     }
 
     /// A folded row is named after the viewer if they are in it.
-    pub fn row_heading(&self, row: usize, cx: &Inspector) -> Heading {
+    pub fn people_heading(&self, row: usize, cx: &Inspector) -> Heading {
         let (rows, kb) = (&self.rows, self.world.kb());
         let viewer = cx.viewer.filter(|&viewer| self.row_of(viewer) == Some(row));
         let (user, members) =
@@ -57,7 +69,7 @@ impl Sheet {
         }
     }
 
-    pub fn column_heading(&self, column: usize, cx: &Inspector) -> Heading {
+    pub fn items_heading(&self, column: usize, cx: &Inspector) -> Heading {
         let columns = &self.columns;
         let (first, members) = (columns.members(column)[0], columns.members(column).len());
         let (id, title) = (self.world.kb().item(first).id().as_str(), cx.title(first));
@@ -69,7 +81,7 @@ impl Sheet {
                 Heading::of(&title, if title == id { "" } else { id })
             }
             // A folder's name is a title too.
-            ColumnGrouping::Folder if cx.presenting => Heading::rolled_up("Folder", members),
+            ColumnGrouping::Folder if cx.blanks_titles() => Heading::rolled_up("Folder", members),
             _ => Heading::rolled_up(columns.label(column), members),
         }
     }

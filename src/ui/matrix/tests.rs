@@ -2,6 +2,7 @@ use egui::Key;
 use egui_kittest::kittest::Queryable;
 use serde_json::json;
 
+use super::picture::Inks;
 use crate::matrix::Sheet;
 use crate::matrix::{Scope, Shape};
 use crate::support::Progress;
@@ -15,11 +16,11 @@ use crate::workspace::matrix::Rasterise;
 const GUIDE: &str = "On-call guide (d04)";
 
 #[test]
-fn a_row_views_as_a_column_lists_readers_and_a_cell_says_why() {
+fn a_column_views_as_a_row_lists_readers_and_a_cell_says_why() {
     let mut window = open("demo:kestrel");
-    window.click("Row Zoe Whitaker (zoe)");
+    window.click("Column Zoe Whitaker (zoe)");
     assert!(window.viewers_text().contains("As Zoe Whitaker sees it"));
-    window.click(&format!("Column {GUIDE}"));
+    window.click(&format!("Row {GUIDE}"));
     assert!(
         window.pane_text("Readers").contains("Dev Malhotra: Engineering"),
         "{}",
@@ -34,7 +35,7 @@ fn a_row_views_as_a_column_lists_readers_and_a_cell_says_why() {
 fn the_keys_move_between_cells() {
     let mut window = open("demo:kestrel");
     window.click(&format!("Ana Ribeiro (ana), {GUIDE}: Not granted"));
-    for key in [Key::ArrowDown, Key::ArrowRight, Key::ArrowLeft] {
+    for key in [Key::ArrowRight, Key::ArrowDown, Key::ArrowUp] {
         window.key_press(key);
         window.settle();
     }
@@ -48,23 +49,28 @@ fn the_legend_and_the_search_narrow_the_matrix() {
     let cells = |window: &crate::ui::harness::Window| {
         window.query_all_by_role(egui::Role::GridCell).count()
     };
+    window.click("By reason");
     window.click("Denied: 1 cell");
     assert_eq!(cells(&window), 1);
     window.click("Denied: 1 cell");
-    window.fill("Find users or items", "on-call guide");
+    window.click("Sensitive only");
+    let matrix = window.pane_text("Matrix");
+    assert!(matrix.contains("Salary bands") && !matrix.contains("Booking travel"), "{matrix}");
+    window.click("Sensitive only");
+    window.fill("Find people or items", "on-call guide");
     assert_eq!(cells(&window), 9);
 }
 
 #[test]
 fn a_rolled_up_band_opens_to_its_members_and_two_users_compare() {
     let mut window = open("demo:kestrel");
-    window.click("Rows");
+    window.click("People");
     window.click("Kind of user");
-    window.get_by_label_contains("Row staff").click();
+    window.get_by_label_contains("Column staff").click();
     window.settle();
     assert!(
-        window.query_by_label("Row Ben Okafor (ben)").is_some()
-            && window.query_by_label("Row Dev Malhotra (dev)").is_none()
+        window.query_by_label("Column Ben Okafor (ben)").is_some()
+            && window.query_by_label("Column Dev Malhotra (dev)").is_none()
     );
 
     window.click("Compare the viewer with another user");
@@ -89,10 +95,11 @@ fn one_exceptional_cell_shows_at_every_zoom() {
         let snapshot = testing::snapshot(json!({"users": users, "docs": docs}));
         let (world, progress) = (World::at(snapshot, None), Progress::default());
         let sheet = Sheet::new(world, Scope::default(), Shape::default(), None, &progress).unwrap();
-        let request = Rasterise { bands: sheet.whole(), sheet: sheet.into(), diff: None };
+        let request =
+            Rasterise { bands: sheet.whole(), sheet: sheet.into(), diff: None, outline: None };
         let picture = request.run(&progress).unwrap();
         for merge in [1, 8, 128] {
-            let image = picture.image([merge; 2], &LIGHT);
+            let image = picture.image([merge; 2], Inks { tokens: &LIGHT, by_reason: false });
             let usual = image.pixels()[image.width() - 1];
             let odd = image
                 .pixels()
@@ -101,4 +108,20 @@ fn one_exceptional_cell_shows_at_every_zoom() {
             assert_eq!(odd.count(), 1, "merging {merge}");
         }
     }
+}
+
+#[test]
+fn opening_why_moves_no_cell() {
+    let mut window = open("demo:kestrel");
+    let cell = format!("Ana Ribeiro (ana), {GUIDE}: Not granted");
+    let before = window.get_by_label(&cell).rect();
+    window.click(&cell);
+    assert!(window.query_by_label("Why pane").is_some());
+    assert_eq!(window.get_by_label(&cell).rect(), before);
+}
+
+#[test]
+fn no_share_reads_as_none_or_all_unless_it_is() {
+    let shown = [0.0, 0.000_03, 0.000_98, 0.004, 0.25, 0.999, 1.0].map(super::cells::percent);
+    assert_eq!(shown, ["0%", "0.003%", "0.1%", "0.4%", "25%", "99%", "100%"]);
 }

@@ -25,56 +25,44 @@ const COLUMN_ORDERS: [(Order, &str); 4] = [
 
 impl MatrixPane {
     pub(super) fn toolbar(&mut self, ui: &mut Ui, cx: &Inspector) {
+        let is_wide = ui.available_width() > 640.0;
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 6.0;
-            widgets::search_field(
-                ui,
-                &mut self.text,
-                "Find users or items",
-                (ui.available_width() * 0.24).clamp(130.0, 240.0),
-            );
+            let width = (ui.available_width() - 480.0).clamp(110.0, 260.0);
+            widgets::search_field(ui, &mut self.text, "Find people or items", width);
             if let Some(shape) = &mut self.shape {
-                let (rows, columns) = (
-                    RowGrouping::ALL.map(|rows| (rows, rows.label())),
-                    ColumnGrouping::ALL.map(|columns| (columns, columns.label())),
-                );
-                axis_menu(
-                    ui,
-                    "Rows",
-                    (&mut shape.rows, &rows),
-                    (&mut shape.row_order, &ROW_ORDERS),
-                );
-                axis_menu(
-                    ui,
-                    "Columns",
-                    (&mut shape.columns, &columns),
-                    (&mut shape.column_order, &COLUMN_ORDERS),
-                );
+                let people = RowGrouping::ALL.map(|rows| (rows, rows.label()));
+                let items = ColumnGrouping::ALL.map(|columns| (columns, columns.label()));
+                let order = (&mut shape.column_order, &COLUMN_ORDERS[..]);
+                axis_menu(ui, "Items", is_wide, (&mut shape.columns, &items), order);
+                let order = (&mut shape.row_order, &ROW_ORDERS[..]);
+                axis_menu(ui, "People", is_wide, (&mut shape.rows, &people), order);
             }
+            let label = if is_wide { "Sensitive only" } else { "Sensitive" };
+            let switch = ui.add(Button::new(label).selected(self.is_sensitive_only));
+            self.is_sensitive_only ^= switch
+                .accessible_name("Sensitive only")
+                .on_hover_text("Only the items that Review counts as sensitive")
+                .clicked();
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.spacing_mut().item_spacing.x = 0.0;
-                self.zoom_buttons(ui);
+                self.zoom_buttons(ui, is_wide);
                 self.compare_button(ui, cx);
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| self.way_back(ui));
             });
         });
+        self.way_back(ui);
     }
 
-    fn zoom_buttons(&mut self, ui: &mut Ui) {
+    fn zoom_buttons(&mut self, ui: &mut Ui, is_wide: bool) {
         let is_fitted = self.grid.viewport.shows_everything();
-        if ui
-            .add_enabled_ui(!is_fitted, |ui| {
-                widgets::icon_button(ui, Icon::Scan, "Fit the whole matrix")
-            })
-            .inner
-            .clicked()
-        {
+        let fit = |ui: &mut Ui| widgets::icon_button(ui, Icon::Scan, "Fit the whole matrix");
+        if ui.add_enabled_ui(!is_fitted, fit).inner.clicked() {
             self.grid.viewport.reset(0.0);
         }
         for (icon, label, steps) in
             [(Icon::ZoomIn, "Zoom the matrix in", 1), (Icon::ZoomOut, "Zoom the matrix out", -1)]
         {
-            if widgets::icon_button(ui, icon, label).clicked() {
+            if is_wide && widgets::icon_button(ui, icon, label).clicked() {
                 self.grid.zoom(steps);
             }
         }
@@ -112,10 +100,11 @@ impl MatrixPane {
 
     fn way_back(&mut self, ui: &mut Ui) {
         let Some(last) = self.trail.last() else { return };
-        let chip = Button::new((widgets::icon(Icon::X), plain_line(&last.label).into_owned()))
-            .gap(4.0)
-            .selected(true)
-            .truncate();
+        let chip =
+            Button::new((widgets::icon(Icon::ArrowLeft), plain_line(&last.label).into_owned()))
+                .gap(4.0)
+                .selected(true)
+                .truncate();
         if ui
             .add(chip)
             .accessible_name(format!("Leave {}", last.label))
@@ -131,14 +120,15 @@ impl MatrixPane {
 fn axis_menu<G: Copy + PartialEq + Default>(
     ui: &mut Ui,
     name: &str,
+    is_wide: bool,
     (grouping, groupings): (&mut G, &[(G, &str)]),
     (order, orders): (&mut Order, &[(Order, &str)]),
 ) {
     let current =
         groupings.iter().find(|(each, _)| each == grouping).map_or("", |(_, label)| label);
-    widgets::menu(ui, name, current, |ui| {
+    widgets::menu(ui, name, if is_wide { current } else { name }, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        ui.label(caption(format!("{name} show")));
+        ui.label(caption(format!("{name} by")));
         for &(each, label) in groupings {
             if ui.selectable_value(grouping, each, label).clicked() {
                 *order = Order::Id;

@@ -1,4 +1,4 @@
-//! Which bands are in sight, and where. Axis 0 is x (columns) and axis 1 is y (rows).
+//! Which bands are in sight, and where. Axis 0 is x (people) and axis 1 is y (items).
 
 use std::ops::Range;
 
@@ -7,13 +7,15 @@ use egui::{Pos2, Rangef, Rect, Vec2};
 pub const COMFORTABLE: f32 = 22.0;
 const LARGEST: f32 = 48.0;
 /// A few bands are not stretched beyond this to fill the space.
-const LARGEST_FIT: f32 = 34.0;
+const LARGEST_FIT: Vec2 = Vec2::new(160.0, 44.0);
 
 /// Positions are counted in bands as `f64`: `f32` pixels hitch beyond a few million.
 #[derive(Clone)]
 pub struct Viewport {
     /// The side of a cell in points. An axis that would then fall short fills its space instead.
     zoom: f32,
+    /// Rows stay this tall when the pane shrinks, so that a drawer moves no cell.
+    held_height: f32,
     offset: [f64; 2],
     pub area: Rect,
     pub bands: [usize; 2],
@@ -21,7 +23,7 @@ pub struct Viewport {
 
 impl Default for Viewport {
     fn default() -> Self {
-        Self { zoom: 0.0, offset: [0.0; 2], area: Rect::ZERO, bands: [1; 2] }
+        Self { zoom: 0.0, held_height: 0.0, offset: [0.0; 2], area: Rect::ZERO, bands: [1; 2] }
     }
 }
 
@@ -32,9 +34,11 @@ impl Viewport {
     }
 
     pub fn cell(&self) -> Vec2 {
-        let cell = self.fitted().max(Vec2::splat(self.zoom));
-        // While both axes are legible, cells stay close to square.
-        if cell.min_elem() >= 12.0 { cell.min(Vec2::splat(cell.min_elem() * 1.2)) } else { cell }
+        self.fitted().max(Vec2::new(self.zoom, self.zoom.max(self.held_height)))
+    }
+
+    pub fn hold_height(&mut self) {
+        self.held_height = self.cell().y;
     }
 
     pub fn shows_everything(&self) -> bool {
@@ -102,7 +106,8 @@ impl Viewport {
     pub fn zoom_by(&mut self, factor: f32, anchor: Pos2) {
         let anchored = [0, 1].map(|axis| self.bands_to(axis, anchor[axis]));
         let smallest = self.fitted().min_elem();
-        let zoom = (self.zoom.max(smallest) * factor).min(LARGEST);
+        let zoom = (self.cell().min_elem() * factor).min(LARGEST);
+        self.held_height = 0.0;
         self.zoom = if zoom > smallest { zoom } else { 0.0 };
         for axis in 0..2 {
             self.scroll_to(
@@ -115,7 +120,7 @@ impl Viewport {
 
     /// Starts from the top left corner at this side of a cell; zero fits the whole.
     pub fn reset(&mut self, zoom: f32) {
-        (self.zoom, self.offset) = (zoom, [0.0; 2]);
+        (self.zoom, self.held_height, self.offset) = (zoom, 0.0, [0.0; 2]);
     }
 
     /// Puts this share of an axis, from 0 to 1, in the middle.
@@ -138,7 +143,7 @@ impl Viewport {
 
     fn fitted(&self) -> Vec2 {
         let bands = Vec2::new(self.bands[0] as f32, self.bands[1] as f32);
-        (self.area.size().max(Vec2::splat(1.0)) / bands).min(Vec2::splat(LARGEST_FIT))
+        (self.area.size().max(Vec2::splat(1.0)) / bands).min(LARGEST_FIT)
     }
 
     fn bands_to(&self, axis: usize, position: f32) -> f64 {

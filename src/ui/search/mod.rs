@@ -16,8 +16,10 @@ use super::context::{Viewing, Viewpoint};
 use super::job::{Asking, Job, Status};
 use super::theme::tokens;
 use super::widgets::{self, Icon};
-use crate::view::search::{Filter, Options, Query, SearchError};
-use crate::workspace::search::Search;
+use crate::lab::Fault;
+use crate::view::search::{Filter, Options, Query};
+use crate::workspace::faulty::SearchWithFault;
+use crate::workspace::search::{BuildIndex, Found, Search};
 use reader::Reader;
 
 const HINT: &str = "Search words or \"a phrase\"";
@@ -30,25 +32,36 @@ pub struct Panes {
     wants_focus: bool,
     choices: Choices,
     /// Apart from `search`, so that typing does not cancel the indexing.
-    index: Job<u64, Result<(), SearchError>>,
+    index: Asking<BuildIndex>,
     search: Asking<Search>,
+    with_fault: Asking<SearchWithFault>,
     reader: Reader,
 }
 
 /// What one viewer picked. A filter names one of their tags, so the next viewer starts afresh.
 #[derive(Default)]
 struct Choices {
-    viewpoint: Option<Viewpoint>,
+    whose: Option<(Viewpoint, Option<Fault>)>,
     filters: Vec<Filter>,
     list: results::List,
+}
+
+/// The last results, from the safe system or the faulty one.
+struct Answered<'a> {
+    text: &'a str,
+    found: &'a Found,
+    /// What the safe system gives, which with no fault is `found` itself.
+    safe: &'a Found,
+    earlier: Option<&'a str>,
+    is_current: bool,
 }
 
 impl Panes {
     /// The search box and results or, while `cx.reading` is set, the reader.
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Viewing) {
-        if self.choices.viewpoint.as_ref() != Some(&cx.key.viewpoint) {
-            self.choices =
-                Choices { viewpoint: Some(cx.key.viewpoint.clone()), ..Choices::default() };
+        let whose = Some((cx.key.viewpoint.clone(), cx.key.fault));
+        if self.choices.whose != whose {
+            self.choices = Choices { whose, ..Choices::default() };
         }
         // The id holds the viewer, or undo would bring back what the last one typed.
         ui.push_id(cx.key.viewpoint.clone(), |ui| match cx.reading {
@@ -100,12 +113,9 @@ impl Panes {
     }
 
     fn index_is_ready(&mut self, ui: &mut Ui, cx: &Viewing) -> bool {
-        let view = cx.view.clone();
-        match self
-            .index
-            .run(ui.ctx(), cx.key.generation, move |progress| Ok(view.prepare_search(progress)))
-        {
-            Status::Ready(Ok(())) => return true,
+        let request = BuildIndex { sight: cx.view.clone(), generation: cx.key.generation };
+        match self.index.ask(ui.ctx(), request) {
+            Status::Ready(()) => return true,
             Status::Working(progress) => {
                 let stop = ui.horizontal(|ui| {
                     widgets::working(ui, progress);
@@ -116,10 +126,8 @@ impl Panes {
                 }
                 return false;
             }
-            Status::Ready(Err(error)) => show_error(ui, error),
-            status => {
-                widgets::ready(ui, status);
-            }
+            Status::Stopped(stopped) => show_error(ui, stopped),
+            Status::Idle => {}
         }
         if widgets::button(ui, Icon::RefreshCw, "Index the text").clicked() {
             self.index = Job::default();
@@ -130,19 +138,49 @@ impl Panes {
     fn found(&mut self, ui: &mut Ui, cx: &mut Viewing) {
         let Choices { filters, list, .. } = &mut self.choices;
         let options = Options { filters: filters.clone(), ..Options::full(PAGE << list.doublings) };
-        let (sight, text) = (cx.view.clone(), self.typed.clone());
-        let request = Search { sight, text, options, is_being_typed: true };
-        if let Status::Stopped(stopped) = self.search.ask(ui.ctx(), request.clone()) {
-            return show_error(ui, stopped);
-        }
+        let (text, is_being_typed) = (self.typed.clone(), true);
         // While typing, the last results stay, but only if they are this view's.
-        let last = self.search.last().filter(|(last, _)| last.sight == request.sight);
-        let Some((answered, found)) = last else {
-            widgets::ready(ui, self.search.status());
+        let (last, failure) = if let Some(faulty) = cx.faulty {
+            let view = faulty.view.clone();
+            self.with_fault.ask(ui.ctx(), SearchWithFault { view, text, options, is_being_typed });
+            let last = self.with_fault.last().filter(|(last, _)| last.view == *faulty.view);
+            let last = last.map(|(request, it)| Answered {
+                text: &request.text,
+                found: &it.found,
+                safe: &it.safe,
+                earlier: it.earlier.as_deref(),
+                is_current: self.with_fault.pending().is_none(),
+            });
+            (last, self.with_fault.failure())
+        } else {
+            self.search
+                .ask(ui.ctx(), Search { sight: cx.view.clone(), text, options, is_being_typed });
+            let last = self.search.last().filter(|(last, _)| last.sight == *cx.view);
+            let last = last.map(|(request, found)| Answered {
+                text: &request.text,
+                found,
+                safe: found,
+                earlier: None,
+                is_current: self.search.pending().is_none(),
+            });
+            (last, self.search.failure())
+        };
+        if let Some(failure) = failure {
+            return show_error(ui, failure);
+        }
+        let Some(Answered { text, found, safe, earlier, is_current }) = last else {
+            ui.label(widgets::muted("Searching…"));
             return;
         };
-        let is_current = *answered == request;
-        match toolbar::show(ui, found, filters, answered.text.trim().is_empty()) {
+        let shows_words = cx.faulty.is_none_or(|faulty| faulty.shows_words());
+        let summary =
+            toolbar::Summary { found, safe, shows_words, is_browsing: text.trim().is_empty() };
+        let pick = summary.show(ui, filters);
+        if let Some(earlier) = earlier {
+            ui.label(widgets::muted(earlier).small().italics());
+        }
+        match pick {
+            Some(toolbar::Pick::Reveal) => cx.commands.push(Command::RevealWords),
             Some(toolbar::Pick::Suggestion(word)) => {
                 let start =
                     Query::unfinished_word(&self.typed).map_or(self.typed.len(), |last| last.start);
@@ -157,18 +195,18 @@ impl Panes {
         }
         if found.results.hits.is_empty() {
             list.wants_open &= !is_current;
-            return nothing_found(ui, answered);
+            return nothing_found(ui, text, filters);
         }
-        if let Some(id) = list.show(ui, found, is_current) {
+        if let Some(id) = list.show(ui, (found, safe), cx.faulty, is_current) {
             cx.commands.push(Command::read(id));
         }
     }
 }
 
-fn nothing_found(ui: &mut Ui, request: &Search) {
-    let (title, hint) = if !request.options.filters.is_empty() {
+fn nothing_found(ui: &mut Ui, text: &str, filters: &[Filter]) {
+    let (title, hint) = if !filters.is_empty() {
         ("No results", "Try other words, or clear the filters.")
-    } else if request.text.trim().is_empty() {
+    } else if text.trim().is_empty() {
         ("Nothing to search", "There are no items here. Try another viewer or another date.")
     } else {
         ("No results", "Try other words. A phrase in quotes must appear exactly.")

@@ -13,9 +13,9 @@ use crate::ui::context::{ViewKey, Viewing};
 use crate::ui::job::Job;
 use crate::ui::theme::{self, BODY, CONTROL, HEADING, SMALL, tokens};
 use crate::ui::widgets::{self, Icon};
-use crate::view::Passage;
 use crate::view::facts::Link;
 use crate::view::search::Query;
+use crate::view::{Passage, Subset};
 
 /// A long text is laid out about this many bytes at a time.
 const PAGE: usize = 20_000;
@@ -26,7 +26,7 @@ const MOST_LINKS: usize = 200;
 #[derive(Default)]
 pub struct Reader {
     marks: Job<(ViewKey, Reading, String), Vec<Range<usize>>>,
-    links: Job<(ViewKey, Name), Vec<Link>>,
+    links: Job<(ViewKey, Name, bool), Vec<Link>>,
     /// What is open, and on which page.
     place: Option<(Reading, usize)>,
 }
@@ -37,9 +37,20 @@ impl Reader {
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Viewing, reading: &Reading, typed: &str) {
-        let Some(passage) = cx.view.passage(&reading.id) else { return };
+        let sight = cx.faulty.map_or(cx.view, |faulty| &faulty.view.readable);
+        let Some(passage) = sight.passage(&reading.id) else { return };
         heading(ui, cx, &passage);
-        let (view, wanted, query) = (cx.view.clone(), reading.clone(), typed.to_owned());
+        if cx.faulty.is_some_and(|faulty| faulty.veils(passage.item)) {
+            ui.label("The faulty system shows this item's text, which the viewer may not read.");
+            if widgets::button(ui, Icon::Eye, "Reveal")
+                .on_hover_text("This is logged in Audit.")
+                .clicked()
+            {
+                cx.commands.push(Command::Reveal(passage.item));
+            }
+            return;
+        }
+        let (view, wanted, query) = (sight.clone(), reading.clone(), typed.to_owned());
         let key = (cx.key.clone(), reading.clone(), typed.to_owned());
         let status = self.marks.run(ui.ctx(), key, move |_| {
             Ok(marks(
@@ -60,10 +71,11 @@ impl Reader {
         turn_pages(ui, &mut page, pages.len());
         self.place = Some((reading.clone(), page));
 
-        let (view, item) = (cx.view.clone(), passage.item);
-        let links = self
-            .links
-            .run(ui.ctx(), (cx.key.clone(), reading.id.clone()), move |_| Ok(view.links(item)));
+        // A link has a title, which may be blanked.
+        let blanked = cx.faulty.filter(|it| it.blanks_titles).map(|it| it.view.allowed.subset());
+        let key = (cx.key.clone(), reading.id.clone(), blanked.is_some());
+        let (view, item) = (blanked.unwrap_or_else(|| Subset::clone(cx.view)), passage.item);
+        let links = self.links.run(ui.ctx(), key, move |_| Ok(view.links(item)));
         ScrollArea::vertical().id_salt((&reading.id, page)).auto_shrink(false).show(ui, |ui| {
             ui.set_max_width(ui.available_width().min(WIDEST));
             details(ui, &passage);
@@ -108,10 +120,16 @@ fn heading(ui: &mut Ui, cx: &mut Viewing, passage: &Passage) {
             {
                 cx.commands.push(Command::SelectItem(passage.item));
             }
+            if cx.user.is_some() && widgets::icon_button(ui, Icon::Route, "Show why").clicked() {
+                cx.commands.push(Command::Why(passage.item));
+            }
+            if cx.faulty.is_some_and(|faulty| faulty.is_leaked(passage.item)) {
+                widgets::pill(ui, Some(Icon::ShieldAlert), "Leaked", tokens(ui).danger);
+            }
+            let title = cx.faulty.map_or(passage.title, |it| it.title(passage.item, passage.title));
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 ui.add(
-                    Label::new(widgets::strong(passage.title).font(theme::semibold(HEADING)))
-                        .truncate(),
+                    Label::new(widgets::strong(title).font(theme::semibold(HEADING))).truncate(),
                 );
             });
         });

@@ -3,16 +3,18 @@
 use std::ops::Range;
 
 use egui::text::TextWrapping;
-use egui::{Align2, FontId, Rect, Role, ScrollArea, Ui, WidgetInfo, pos2};
+use egui::{Align2, FontId, Rect, Role, ScrollArea, Ui, WidgetInfo, pos2, vec2};
 
 use super::marked;
 use crate::model::Name;
 use crate::support::text::plain_line;
+use crate::ui::context::Faulty;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon};
-use crate::view::search::Hit;
+use crate::view::search::{Hit, Snippet};
 use crate::workspace::search::Found;
 
+const VEILED: &str = "Its text leaks here. Open it to reveal that.";
 const ROW: f32 = 62.0;
 /// Of a list in which no hit has text.
 const TITLE_ROW: f32 = 26.0;
@@ -47,7 +49,8 @@ impl List {
     pub fn show<'a>(
         &mut self,
         ui: &mut Ui,
-        found: &'a Found,
+        (found, safe): (&'a Found, &Found),
+        faulty: Option<Faulty>,
         is_current: bool,
     ) -> Option<&'a Name> {
         let hits = &found.results.hits;
@@ -72,7 +75,16 @@ impl List {
                     self.doublings += u32::from(more.inner.clicked() && is_current);
                     continue;
                 };
-                let name = format!("Read {}", hit.title);
+                let is_leaked = faulty.is_some_and(|faulty| faulty.is_leaked(hit.item));
+                let veiled = faulty.filter(|faulty| faulty.veils(hit.item)).map(|faulty| Hit {
+                    title: faulty.title(hit.item, &hit.title).into(),
+                    snippet: Snippet { text: VEILED.into(), highlights: Vec::new() },
+                    ..hit.clone()
+                });
+                let marks = if veiled.is_some() { &[][..] } else { &found.title_marks[at] };
+                let hit = veiled.as_ref().unwrap_or(hit);
+                let name =
+                    format!("Read {}{}", hit.title, if is_leaked { " (leaked)" } else { "" });
                 let (row, rect) = widgets::list_row(ui, height, self.cursor == Some(at), &name);
                 // The snippet is painted, so a screen reader gets it as the row's value.
                 row.widget_info(|| WidgetInfo {
@@ -84,7 +96,15 @@ impl List {
                         plain_line(&name),
                     )
                 });
-                paint_hit(ui, rect, hit, &found.title_marks[at]);
+                let same = faulty.and_then(|_| safe.results.hits.iter().find(|it| it.id == hit.id));
+                let due = same.map(|it| it.score).filter(|&due| due != hit.score);
+                paint_hit(
+                    ui,
+                    if is_leaked { mark_as_leaked(ui, rect) } else { rect },
+                    hit,
+                    marks,
+                    due,
+                );
                 if row.clicked() {
                     opened = Some(at);
                 }
@@ -95,19 +115,34 @@ impl List {
     }
 }
 
-fn paint_hit(ui: &Ui, rect: Rect, hit: &Hit, title_marks: &[Range<usize>]) {
+/// Returns the room that is left for the hit.
+fn mark_as_leaked(ui: &Ui, rect: Rect) -> Rect {
+    let (painter, tokens, row) = (ui.painter(), tokens(ui), rect.expand2(vec2(8.0, -1.0)));
+    painter.rect_filled(row, 4, tokens.leak.gamma_multiply(0.14));
+    painter.rect_filled(row.with_max_x(row.left() + 3.0), 1, tokens.leak);
+    let corner = rect.right_top() + vec2(0.0, TITLE_ROW / 2.0);
+    let word =
+        painter.text(corner, Align2::RIGHT_CENTER, "Leaked", theme::semibold(SMALL), tokens.danger);
+    rect.with_max_x(word.left() - 10.0)
+}
+
+/// `due` is the safe system's score, if that is another.
+fn paint_hit(ui: &Ui, rect: Rect, hit: &Hit, title_marks: &[Range<usize>], due: Option<f32>) {
     let (painter, tokens) = (ui.painter(), tokens(ui));
     let (mut heading, body) = rect.split_top_bottom_at_y(rect.top() + TITLE_ROW);
     let figures = FontId::monospace(11.0);
     // A listing has no scores.
     if hit.score > 0.0 {
-        let score = format!("{:.2}", hit.score);
+        let score = match due {
+            Some(due) => format!("{:.2}, not {due:.2}", hit.score),
+            None => format!("{:.2}", hit.score),
+        };
         let drawn = painter.text(
             heading.right_center(),
             Align2::RIGHT_CENTER,
             score,
             figures.clone(),
-            tokens.muted,
+            if due.is_some() { tokens.danger } else { tokens.muted },
         );
         heading.max.x = drawn.left() - 10.0;
     }

@@ -1,6 +1,6 @@
 //! The row between the box and the results: the count, suggestions and facets.
 
-use egui::{Align, Button, Layout, RichText, ScrollArea, Ui, vec2};
+use egui::{Align, Button, Layout, RichText, Ui, vec2};
 
 use crate::model::Name;
 use crate::support::text::{count, plain_line, thousands};
@@ -14,46 +14,77 @@ const HEIGHT: f32 = 22.0;
 pub enum Pick {
     Suggestion(Name),
     Filters(Vec<Filter>),
+    Reveal,
 }
 
-pub fn show(ui: &mut Ui, found: &Found, filters: &[Filter], is_browsing: bool) -> Option<Pick> {
-    let mut pick = None;
-    ui.allocate_ui_with_layout(
-        vec2(ui.available_width(), HEIGHT),
-        Layout::right_to_left(Align::Center),
-        |ui| {
+/// Whatever `found` has and `safe` lacks has leaked.
+pub struct Summary<'a> {
+    pub found: &'a Found,
+    pub safe: &'a Found,
+    /// Leaked suggestions and tags may be shown.
+    pub shows_words: bool,
+    pub is_browsing: bool,
+}
+
+impl Summary<'_> {
+    pub fn show(&self, ui: &mut Ui, filters: &[Filter]) -> Option<Pick> {
+        let mut pick = None;
+        let size = vec2(ui.available_width(), HEIGHT);
+        ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().interact_size.y = HEIGHT;
             ui.spacing_mut().button_padding = vec2(8.0, 2.0);
             ui.spacing_mut().item_spacing.x = 4.0;
-            let facets = &found.results.facets;
+            let facets = &if self.shows_words { self.found } else { self.safe }.results.facets;
             for (facet, name, values) in
                 [(Facet::Source, "Source", &facets.source), (Facet::Tag, "Tags", &facets.tags)]
             {
-                if let Some(chosen) = facet_menu(ui, facet, name, values, filters) {
-                    pick = Some(Pick::Filters(chosen));
-                }
+                pick =
+                    facet_menu(ui, facet, name, values, filters).map(Pick::Filters).or(pick.take());
             }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                ui.label(widgets::caption(count(
-                    found.results.total,
-                    if is_browsing { "item" } else { "result" },
-                )));
-                ui.add_space(4.0);
-                for filter in filters {
-                    let text = format!("{}  ×", filter.value);
-                    if chip(ui, &text, &format!("Clear the filter {}", filter.value), true) {
-                        pick = Some(Pick::Filters(toggled(filters, filter)));
-                    }
-                }
-                for word in &found.suggestions {
-                    if chip(ui, word, &format!("Complete as {word}"), false) {
-                        pick = Some(Pick::Suggestion(word.clone()));
-                    }
-                }
+                pick = self.chips(ui, filters).or(pick.take());
             });
-        },
-    );
-    pick
+        });
+        pick
+    }
+
+    fn chips(&self, ui: &mut Ui, filters: &[Filter]) -> Option<Pick> {
+        let (tokens, mut pick) = (tokens(ui), None);
+        let (total, due) = (self.found.results.total, self.safe.results.total);
+        let counted = count(total, if self.is_browsing { "item" } else { "result" });
+        if total == due {
+            ui.label(widgets::caption(counted));
+        } else {
+            ui.label(
+                widgets::caption(format!("{counted}, should be {}", thousands(due)))
+                    .color(tokens.danger),
+            );
+        }
+        ui.add_space(4.0);
+        for filter in filters {
+            let text = format!("{}  ×", filter.value);
+            if chip(ui, &text, &format!("Clear the filter {}", filter.value), tokens.accent) {
+                pick = Some(Pick::Filters(toggled(filters, filter)));
+            }
+        }
+        let (known, leaked): (Vec<_>, Vec<_>) =
+            self.found.suggestions.iter().partition(|word| self.safe.suggestions.contains(word));
+        let has_more = !leaked.is_empty() || self.found.results.facets != self.safe.results.facets;
+        if has_more
+            && !self.shows_words
+            && chip(ui, "Reveal words", "Reveal leaked suggestions and tags", tokens.danger)
+        {
+            pick = Some(Pick::Reveal);
+        }
+        let leaked =
+            leaked.into_iter().filter(|_| self.shows_words).map(|word| (word, tokens.danger));
+        for (word, ink) in leaked.chain(known.into_iter().map(|word| (word, tokens.text))) {
+            if chip(ui, word, &format!("Complete as {word}"), ink) {
+                pick = Some(Pick::Suggestion(word.clone()));
+            }
+        }
+        pick
+    }
 }
 
 /// Gives the new filters, if a value was clicked.
@@ -70,7 +101,7 @@ fn facet_menu(
     }
     widgets::menu(ui, name, name, |ui| {
         ui.set_width(200.0);
-        ScrollArea::vertical().max_height(280.0).show(ui, |ui| {
+        ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for FacetCount { value, count } in values {
                 let filter = Filter { facet, value: value.clone() };
@@ -101,14 +132,13 @@ fn toggled(filters: &[Filter], filter: &Filter) -> Vec<Filter> {
 }
 
 /// Left out if it does not fit. Returns true if it was clicked.
-fn chip(ui: &mut Ui, text: &str, name: &str, selected: bool) -> bool {
+fn chip(ui: &mut Ui, text: &str, name: &str, ink: egui::Color32) -> bool {
     let text = plain_line(text).into_owned();
     let font = theme::regular(SMALL);
     let width = ui.painter().layout_no_wrap(text.clone(), font.clone(), tokens(ui).text).size().x;
     if width + 2.0 * ui.spacing().button_padding.x + 2.0 > ui.available_width() {
         return false;
     }
-    let button =
-        Button::new(RichText::new(text).font(font)).selected(selected).corner_radius(HEIGHT / 2.0);
+    let button = Button::new(RichText::new(text).font(font).color(ink)).corner_radius(HEIGHT / 2.0);
     ui.add(button).accessible_name(plain_line(name)).on_hover_text(plain_line(name)).clicked()
 }

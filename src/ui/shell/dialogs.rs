@@ -2,19 +2,20 @@
 
 use egui::{Context, Grid, Id, Modal, Ui};
 
-use super::Dialog;
+use super::palette::Palette;
+use super::{Dialog, welcome};
 use crate::support::text::count;
 use crate::ui::action::Action;
 use crate::ui::app::App;
 use crate::ui::command::Command;
-use crate::ui::panes::Pane;
-use crate::ui::widgets::{self, Choice, Icon, caption, muted};
+use crate::ui::panes::{Pane, Screen};
+use crate::ui::widgets::{self, Icon, caption, muted};
 
 const MATRIX_KEYS: [(&str, &str); 6] = [
     ("Move between cells", "Arrows"),
     ("Move by a page", "Page Up, Page Down"),
-    ("First or last column", "Home, End"),
-    ("Readers of this column", "Enter"),
+    ("First or last person", "Home, End"),
+    ("Readers of this item", "Enter"),
     ("Zoom", "+, - or Ctrl+wheel"),
     ("Fit the whole matrix", "0"),
 ];
@@ -31,29 +32,32 @@ impl App {
             .frame(egui::Frame::window(&ctx.global_style()));
         let response = modal.show(ctx, |ui| match &mut dialog {
             Dialog::Open => self.open_dialog(ui),
-            Dialog::Palette(choice) => self.palette(ui, choice),
+            Dialog::Welcome => {
+                let chosen = welcome::show(ui);
+                self.close_with(ui, chosen);
+            }
+            Dialog::Palette(palette) => self.palette(ui, palette),
             Dialog::Help => help(ui),
             Dialog::Unsaved(_) => discard = self.unsaved(ui),
         });
         match dialog {
             Dialog::Unsaved(leaving) if discard => self.leave(ctx, leaving),
+            Dialog::Welcome if response.should_close() => self.settings.welcomed = true,
             _ if response.should_close() => self.failure = None,
             dialog => self.shell.dialog = Some(dialog),
         }
     }
 
-    fn palette(&mut self, ui: &mut Ui, choice: &mut Choice) {
-        ui.set_width(440.0);
-        ui.set_min_height(350.0);
-        let filter = choice.filter.to_lowercase();
-        let fits = |action: &Action| {
-            filter.split_whitespace().all(|word| action.label().to_lowercase().contains(word))
-        };
-        let (matches, ctx) = (Action::all().filter(fits).collect::<Vec<_>>(), ui.ctx().clone());
-        if let Some(&action) = widgets::chooser(ui, "Type a command", choice, &matches, |action| {
-            (action.label(), action.keys(&ctx))
-        }) {
-            self.commands.push(Command::Do(action));
+    fn palette(&mut self, ui: &mut Ui, palette: &mut Palette) {
+        let display = self.display();
+        let cx = self.session.as_ref().map(|it| it.inspector("", display, &mut self.commands));
+        let chosen = palette.show(ui, cx.as_ref());
+        self.close_with(ui, chosen);
+    }
+
+    fn close_with(&mut self, ui: &Ui, chosen: Option<Command>) {
+        if let Some(command) = chosen {
+            self.commands.push(command);
             ui.close();
         }
     }
@@ -83,19 +87,22 @@ fn help(ui: &mut Ui) {
     ui.set_width(720.0);
     ui.heading("Sightline");
     ui.label(
-        "The left side is the inspector's: it knows every item and rule. The right side shows what one person gets, \
+        "In Explore, the left side is the inspector's: it knows every item and rule. The right side shows what one person gets, \
          exactly as if the items hidden from them had never existed.",
     );
     ui.add_space(8.0);
     let ctx = ui.ctx().clone();
     let everywhere = Action::all()
-        .filter(|action| action.shortcut().is_some())
+        .filter(|action| action.shortcut().is_some() && !matches!(action, Action::Go(_)))
         .map(|action| (action.label(), action.keys(&ctx)));
     ui.columns_const(|[left, right]| {
         key_table(left, "Everywhere", everywhere);
         key_table(right, "In the matrix", MATRIX_KEYS.into_iter().map(|(what, keys)| (what.into(), keys.into())));
         right.add_space(8.0);
-        right.label(muted("Click a name to view as that person, a column to list its readers, and a cell to see why. Tab reaches every control."));
+        let screens = Screen::ALL.into_iter().map(|it| (it.title().into(), Action::Go(it).keys(&ctx)));
+        key_table(right, "Screens", screens);
+        right.add_space(8.0);
+        right.label(muted("Click a name to view as that person, a title to list its readers, and a cell to see why. Tab reaches every control."));
     });
 }
 

@@ -1,12 +1,15 @@
 //! Everything around the screens: the top bar, the rail and the dialogs.
 
 mod dialogs;
+mod fault_picker;
 mod gaps;
 pub mod logo;
 mod open;
+mod palette;
 mod rail;
 mod state;
 mod top_bar;
+mod welcome;
 
 use egui::{Align2, CentralPanel, Frame, Key, Margin, Modifiers, Panel, Ui};
 

@@ -11,7 +11,7 @@ use crate::workspace::Location;
 
 impl App {
     pub(super) fn open_dialog(&mut self, ui: &mut Ui) {
-        ui.set_width(560.0);
+        ui.set_width(600.0);
         ui.heading("Open a knowledge base");
         ui.label(muted("A native folder, a pair file, a graph pack or a vendor's export. You can also drop it on the window."));
         if let Some(failure) = &self.failure {
@@ -20,10 +20,7 @@ impl App {
         ui.add_space(2.0);
         ui.horizontal(|ui| {
             let entered =
-                self.shell.path.show(ui, "Path to open", 380.0, &[Pick::Folder, Pick::File]);
-            if ui.memory(|memory| memory.focused().is_none()) && !entered {
-                ui.memory_mut(|memory| memory.request_focus(ui.make_persistent_id("Path to open")));
-            }
+                self.shell.path.show(ui, "Path to open", 410.0, &[Pick::Folder, Pick::File]);
             let path = self.shell.path.path();
             let open = ui
                 .add_enabled_ui(path.is_some(), |ui| {

@@ -2,15 +2,18 @@
 
 use egui::{Align2, Area, Frame, Id, Margin, Order, RichText, vec2};
 
+use super::fault_picker::FaultPicker;
+use super::palette::Palette;
 use crate::support::text::plain_line;
 use crate::ui::theme::tokens;
-use crate::ui::widgets::{Choice, PathField, UserPicker};
+use crate::ui::widgets::{PathField, UserPicker};
 use crate::view::Snapshot;
 use crate::workspace::Location;
 
 pub enum Dialog {
     Open,
-    Palette(Choice),
+    Welcome,
+    Palette(Box<Palette>),
     Help,
     Unsaved(Leaving),
 }
@@ -25,6 +28,7 @@ pub enum Leaving {
 #[derive(Default)]
 pub struct TopBar {
     pub(super) viewers: UserPicker,
+    pub faults: FaultPicker,
     pub(super) wants_choice: bool,
     /// What is being typed as the date.
     pub(super) date: Option<String>,
@@ -41,6 +45,10 @@ pub struct Shell {
 }
 
 impl Shell {
+    pub fn ask_for_a_path(&mut self) {
+        (self.dialog, self.path.wants_focus) = (Some(Dialog::Open), true);
+    }
+
     pub fn notify(&mut self, ctx: &egui::Context, message: String) {
         let reading_time = 2.5 + message.len() as f64 / 18.0;
         self.toast = Some((message, ctx.time() + reading_time));

@@ -1,4 +1,4 @@
-//! The bar that always says what is open, who the viewer is, and as of when.
+//! The bar that always says what is open, who the viewer is, as of when, and with which fault.
 
 use egui::{Align, Button, Key, Layout, Ui, vec2};
 use jiff::{SignedDuration, Timestamp};
@@ -11,14 +11,14 @@ use crate::support::text::{count, plain_line};
 use crate::ui::action::Action;
 use crate::ui::app::App;
 use crate::ui::command::Command;
-use crate::ui::panes::Pane;
+use crate::ui::panes::{Pane, Screen};
 use crate::ui::session::Session;
 use crate::ui::theme::{CONTROL, RAIL, tokens};
 use crate::ui::widgets::{self, Icon, muted};
 
 impl App {
     pub(super) fn top_bar(&mut self, ui: &mut Ui) {
-        let is_wide = ui.available_width() > 1180.0;
+        let is_wide = ui.available_width() > 1200.0;
         ui.horizontal(|ui| {
             ui.add_space((RAIL - 20.0) / 2.0);
             logo::show(ui);
@@ -30,9 +30,10 @@ impl App {
                 plain_line(name.unwrap_or("Open")).into_owned(),
             ))
             .gap(6.0)
+            .frame_when_inactive(false)
             .truncate();
             let open = ui
-                .allocate_ui(vec2(if is_wide { 250.0 } else { 130.0 }, CONTROL), |ui| ui.add(open))
+                .allocate_ui(vec2(if is_wide { 220.0 } else { 110.0 }, CONTROL), |ui| ui.add(open))
                 .inner;
             if open
                 .accessible_name(Action::Open.label())
@@ -43,9 +44,13 @@ impl App {
             }
             if let Some(session) = &self.session {
                 ui.add_space(8.0);
-                self.shell.top_bar.viewer(ui, session, &mut self.commands);
+                let (bar, commands) = (&mut self.shell.top_bar, &mut self.commands);
+                ui.spacing_mut().item_spacing.x = 6.0;
+                bar.viewer(ui, session, is_wide, commands);
                 ui.add_space(8.0);
-                self.shell.top_bar.date(ui, session, &mut self.commands);
+                bar.date(ui, session, commands);
+                ui.add_space(8.0);
+                bar.faults.show(ui, session, if is_wide { 200.0 } else { 120.0 }, commands);
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.tools(ui, is_wide));
         });
@@ -53,7 +58,7 @@ impl App {
 
     fn tools(&mut self, ui: &mut Ui, is_wide: bool) {
         let tokens = tokens(ui);
-        ui.spacing_mut().item_spacing.x = 2.0;
+        ui.spacing_mut().item_spacing.x = 4.0;
         let Some(session) = &self.session else { return };
         gaps::show(ui, session, &mut self.commands);
         if let Some(cause) = &session.reload_failure {
@@ -68,10 +73,7 @@ impl App {
                 self.commands.push(Command::Do(Action::Reload));
             }
         }
-        if !session.faults.is_empty() && ui.button("Switch faults off").clicked() {
-            self.commands.push(Command::SetFaults(Default::default()));
-        }
-        if session.can_undo() || session.can_redo() {
+        if ui.available_width() > 200.0 && (session.can_undo() || session.can_redo()) {
             action_button(ui, Icon::Redo2, Action::Redo, session.can_redo(), &mut self.commands);
             action_button(ui, Icon::Undo2, Action::Undo, session.can_undo(), &mut self.commands);
         }
@@ -88,6 +90,12 @@ impl App {
                 self.commands.push(Command::Show(Pane::Changes));
             }
         }
+        if self.screens.current() == Screen::Explore && ui.available_width() > 124.0 {
+            let button = widgets::button(ui, Icon::Play, "Watch a leak");
+            if button.on_hover_text(hint(ui, Action::WatchLeak)).clicked() {
+                self.commands.push(Command::Do(Action::WatchLeak));
+            }
+        }
     }
 }
 
@@ -96,28 +104,39 @@ impl TopBar {
         self.wants_choice = true;
     }
 
-    fn viewer(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    fn viewer(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        is_wide: bool,
+        commands: &mut Vec<Command>,
+    ) {
         let kb = session.snapshot().kb();
         ui.label(muted("View as"));
         let name = session.viewpoint.as_ref().map_or_else(
             || "Nobody".into(),
             |viewpoint| widgets::describe_viewpoint(&kb.users, viewpoint).0,
         );
+        let width = if is_wide { 160.0 } else { 130.0 };
         let button = Button::new(widgets::strong(name))
             .right_text(widgets::icon(Icon::ChevronDown))
-            .min_size(vec2(170.0, CONTROL))
+            .min_size(vec2(width, CONTROL))
             .truncate();
-        let response = ui.allocate_ui(vec2(170.0, CONTROL), |ui| ui.add(button)).inner;
+        let response = ui.allocate_ui(vec2(width, CONTROL), |ui| ui.add(button)).inner;
         let response =
             response.accessible_name("View as").on_hover_text(hint(ui, Action::ChooseViewer));
         if response.clicked() || std::mem::take(&mut self.wants_choice) {
             self.viewers.toggle(session.viewer());
         }
-        commands.extend(self.viewers.any_viewpoint(&response, &kb.users).map(Command::ViewAs));
+        commands
+            .extend(self.viewers.any_viewpoint(&response, session.snapshot()).map(Command::ViewAs));
+        if !is_wide {
+            return;
+        }
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            action_button(ui, Icon::ArrowUp, Action::PreviousViewer, true, commands);
-            action_button(ui, Icon::ArrowDown, Action::NextViewer, true, commands);
+            action_button(ui, Icon::ChevronLeft, Action::PreviousViewer, true, commands);
+            action_button(ui, Icon::ChevronRight, Action::NextViewer, true, commands);
         });
     }
 

@@ -1,7 +1,9 @@
 //! Buttons and fields, each with an accessible name.
 
 use egui::containers::menu::MenuButton;
-use egui::{Align2, Button, Frame, Margin, Response, RichText, Stroke, TextEdit, Ui, vec2};
+use egui::{
+    Align2, Button, Frame, Margin, Response, RichText, ScrollArea, Stroke, TextEdit, Ui, vec2,
+};
 use lucide_icons::Icon;
 
 use super::labels::icon;
@@ -35,7 +37,9 @@ pub fn icon_button(ui: &mut Ui, glyph: Icon, label: &str) -> Response {
 pub fn menu(ui: &mut Ui, name: &str, current: &str, contents: impl FnOnce(&mut Ui)) -> Response {
     let button =
         Button::new((plain_line(current).into_owned(), icon(Icon::ChevronDown).weak())).gap(4.0);
-    MenuButton::from_button(button).ui(ui, contents).0.accessible_name(name)
+    let tallest = ui.ctx().content_rect().height() * 0.7;
+    let area = ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest);
+    MenuButton::from_button(button).ui(ui, |ui| area.show(ui, contents)).0.accessible_name(name)
 }
 
 /// One line of text. `ui.add` it after any further settings, and give it an `accessible_name`.

@@ -7,7 +7,7 @@ use egui::{
 };
 use lucide_icons::Icon;
 
-use crate::access::Verdict;
+use crate::access::{Outcome, Verdict};
 use crate::model::Origin;
 use crate::support::text::plain_line;
 use crate::ui::theme::{self, BODY, Mark, SMALL, tokens};
@@ -44,7 +44,7 @@ pub fn pill(ui: &mut Ui, icon: Option<Icon>, text: &str, colour: Color32) -> Res
 
 pub fn verdict_pill(ui: &mut Ui, verdict: Verdict) -> Response {
     let mark = tokens(ui).mark(verdict);
-    let fill = if verdict == Verdict::NotGranted { tokens(ui).border } else { mark.fill };
+    let fill = if verdict.outcome() == Outcome::Denied { tokens(ui).border } else { mark.fill };
     paint_pill(ui, Some(mark.glyph), verdict.label(), fill, theme::ink_on(fill))
         .on_hover_text(verdict.meaning())
 }

@@ -56,10 +56,23 @@ pub fn chooser<'a, T>(
     matches: &'a [T],
     describe: impl Fn(&T) -> (String, String),
 ) -> Option<&'a T> {
+    growing_chooser(ui, hint, choice, matches, true, describe)
+}
+
+/// A [`chooser`] whose matches come from a job. Enter waits until they are complete.
+pub fn growing_chooser<'a, T>(
+    ui: &mut Ui,
+    hint: &str,
+    choice: &mut Choice,
+    matches: &'a [T],
+    is_complete: bool,
+    describe: impl Fn(&T) -> (String, String),
+) -> Option<&'a T> {
     const IN_SIGHT: f32 = 12.0;
     let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key));
     let (down, up, enter) = (presses(Key::ArrowDown), presses(Key::ArrowUp), presses(Key::Enter));
-    choice.cursor = (choice.cursor + down).saturating_sub(up).min(matches.len().saturating_sub(1));
+    let last = if is_complete { matches.len().saturating_sub(1) } else { usize::MAX };
+    choice.cursor = (choice.cursor + down).saturating_sub(up).min(last);
     let filter = search_field(ui, &mut choice.filter, hint, f32::INFINITY);
     let is_new = !filter.has_focus();
     if is_new {
@@ -69,13 +82,15 @@ pub fn chooser<'a, T>(
         choice.cursor = 0;
         ui.ctx().request_repaint();
     }
-    if matches.is_empty() {
+    if matches.is_empty() && is_complete {
         ui.label(muted("Nothing matches."));
     }
     let mut chosen = None;
-    if enter > 0 && filter.changed() {
-        // `matches` is a frame behind the typing, so Enter waits for it.
-        ui.data_mut(|data| data.insert_temp(filter.id, true));
+    if filter.changed() || !is_complete {
+        // `matches` is behind the typing, so Enter waits for it.
+        if enter > 0 {
+            ui.data_mut(|data| data.insert_temp(filter.id, true));
+        }
     } else if enter > 0 || ui.data_mut(|data| data.remove_temp(filter.id)) == Some(true) {
         chosen = matches.get(choice.cursor);
     }

@@ -2,6 +2,7 @@
 //! gives nothing, so typing is always offered.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use egui::{Key, Ui};
 use lucide_icons::Icon;
@@ -14,8 +15,19 @@ use crate::ui::theme::CONTROL;
 pub struct PathField {
     pub text: String,
     pub wants_focus: bool,
-    dialog: Job<(), Option<PathBuf>>,
+    dialog: Job<(), Browsed>,
+    has_no_dialog: bool,
 }
+
+enum Browsed {
+    Path(PathBuf),
+    Cancelled,
+    NoDialog,
+}
+
+/// Nobody cancels a dialog this quickly, so none was shown.
+const QUICKEST_CANCEL: Duration = Duration::from_millis(700);
+const NO_DIALOG: &str = "No file dialog opened: this desktop has no file portal. Type the path, or drop it on the window.";
 
 /// What a browse button asks the system for.
 #[derive(Clone, Copy)]
@@ -47,9 +59,18 @@ impl PathField {
                 self.browse(ui.ctx(), pick);
             }
         }
-        if let Some((_, Ok(Some(path)))) = self.dialog.take() {
-            self.text = path.display().to_string();
-            return true;
+        match self.dialog.take() {
+            Some((_, Ok(Browsed::Path(path)))) => {
+                self.text = path.display().to_string();
+                return true;
+            }
+            Some((_, Ok(Browsed::NoDialog))) => {
+                (self.has_no_dialog, self.wants_focus) = (true, true)
+            }
+            _ => self.has_no_dialog &= !typed.changed() && (typed.has_focus() || self.wants_focus),
+        }
+        if self.has_no_dialog {
+            typed.show_tooltip_text(NO_DIALOG);
         }
         entered && self.path().is_some()
     }
@@ -68,7 +89,7 @@ impl PathField {
         let name =
             self.path().and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
         self.dialog.start(ctx, (), move |_| {
-            let dialog = rfd::AsyncFileDialog::new();
+            let (dialog, opened) = (rfd::AsyncFileDialog::new(), Instant::now());
             let picked = match pick {
                 Pick::Folder => pollster::block_on(dialog.pick_folder()),
                 Pick::File => pollster::block_on(dialog.pick_file()),
@@ -76,7 +97,11 @@ impl PathField {
                     pollster::block_on(dialog.set_file_name(name.unwrap_or_default()).save_file())
                 }
             };
-            Ok(picked.map(|file| file.path().to_owned()))
+            Ok(match picked {
+                Some(file) => Browsed::Path(file.path().to_owned()),
+                None if opened.elapsed() < QUICKEST_CANCEL => Browsed::NoDialog,
+                None => Browsed::Cancelled,
+            })
         });
     }
 }

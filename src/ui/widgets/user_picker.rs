@@ -2,20 +2,21 @@
 
 use egui::{Popup, PopupCloseBehavior, Response};
 
-use super::list::{Choice, chooser};
+use super::list::{Choice, growing_chooser};
 use crate::model::{User, UserIx, UserKind};
 use crate::ui::context::Viewpoint;
+use crate::ui::job::Asking;
+use crate::view::Snapshot;
+use crate::workspace::find::{FindPeople, describes};
 
 /// Drops from a button: call [`Self::toggle`] when that is clicked, and `user` or `any_viewpoint` every frame.
 #[derive(Default)]
 pub struct UserPicker {
-    open: Option<Open>,
-}
-
-struct Open {
-    choice: Choice,
-    /// The filter that the matches were found for.
-    found: Option<(String, Vec<Viewpoint>)>,
+    /// `Some` while it is open.
+    choice: Option<Choice>,
+    /// A filter, and who fits it by their own record.
+    found: Option<(String, Vec<Option<UserIx>>)>,
+    finding: Asking<FindPeople>,
 }
 
 /// What tells one user from another at a glance.
@@ -52,68 +53,70 @@ pub fn describe_viewpoint(users: &[User], viewpoint: &Viewpoint) -> (String, Str
 impl UserPicker {
     pub fn toggle(&mut self, current: Option<UserIx>) {
         let choice = Choice { filter: String::new(), cursor: current.map_or(0, UserIx::index) };
-        self.open = self.open.is_none().then_some(Open { choice, found: None });
+        *self = Self { choice: self.choice.is_none().then_some(choice), ..Self::default() };
     }
 
     /// The user chosen in this frame.
     pub fn user(&mut self, button: &Response, users: &[User]) -> Option<UserIx> {
-        let Viewpoint::User(id) = self.show(button, users, |_| None)? else { return None };
-        Some(UserIx(users.binary_search_by(|user| user.id.cmp(&id)).ok()? as u32))
+        let filter = self.choice.as_ref()?.filter.trim().to_lowercase();
+        let matches = self.found.take().filter(|(known, _)| *known == filter).map_or_else(
+            || {
+                let fits = (0..).zip(users).filter(|(_, user)| describes(user, &filter));
+                let mut found: Vec<_> = fits.collect();
+                found.sort_by_key(|(_, user)| !user.id.eq_ignore_ascii_case(&filter));
+                found.into_iter().map(|(at, _)| Some(UserIx(at))).collect()
+            },
+            |(_, matches)| matches,
+        );
+        let chosen = self.show(button, users, &matches, true);
+        self.found = Some((filter, matches));
+        chosen.flatten().filter(|user| user.index() < users.len())
     }
 
-    /// Like [`Self::user`], and offers the unmasked view too.
-    pub fn any_viewpoint(&mut self, button: &Response, users: &[User]) -> Option<Viewpoint> {
-        self.show(button, users, |filter| {
-            "unmasked".contains(filter).then_some(Viewpoint::Unmasked)
-        })
+    /// Like [`Self::user`]. It also finds the members of nested groups, and the unmasked view.
+    pub fn any_viewpoint(&mut self, button: &Response, snapshot: &Snapshot) -> Option<Viewpoint> {
+        let (text, users) = (self.choice.as_ref()?.filter.clone(), &snapshot.kb().users);
+        let unmasked = "unmasked".contains(&text.trim().to_lowercase()).then_some(None);
+        let request = FindPeople { snapshot: snapshot.clone(), text };
+        let is_complete = self.finding.ask(&button.ctx, request).ready().is_some();
+        let last = self.finding.last().filter(|(asked, _)| asked.snapshot == *snapshot);
+        let found = last.into_iter().flat_map(|(_, found)| found).map(|&user| Some(user));
+        let matches: Vec<_> = found.chain(unmasked).collect();
+        let chosen = self.show(button, users, &matches, is_complete)?;
+        Some(
+            chosen.map_or(Viewpoint::Unmasked, |user| {
+                Viewpoint::User(users[user.index()].id.clone())
+            }),
+        )
     }
 
+    /// An entry of `None` is the unmasked view.
     fn show(
         &mut self,
         button: &Response,
         users: &[User],
-        extra: impl Fn(&str) -> Option<Viewpoint>,
-    ) -> Option<Viewpoint> {
-        let Open { choice, found } = self.open.as_mut()?;
-        let filter = choice.filter.trim().to_lowercase();
-        found.take_if(|(known, _)| *known != filter);
-        let (_, matches) = found.get_or_insert_with(|| {
-            (filter.clone(), matching(users, &filter).chain(extra(&filter)).collect())
-        });
-        let mut is_open = true;
+        matches: &[Option<UserIx>],
+        is_complete: bool,
+    ) -> Option<Option<UserIx>> {
+        let (choice, mut is_open) = (self.choice.as_mut()?, true);
+        let describe = |entry: &Option<UserIx>| match entry {
+            Some(user) => users
+                .get(user.index())
+                .map(|it| (it.label().into(), describe_user(it)))
+                .unwrap_or_default(),
+            None => describe_viewpoint(users, &Viewpoint::Unmasked),
+        };
         let popup = Popup::from_response(button)
             .open_bool(&mut is_open)
             .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
         let shown = popup.gap(4.0).show(|ui| {
-            ui.set_width(380.0);
-            chooser(ui, "Find a user", choice, matches, |viewpoint| {
-                describe_viewpoint(users, viewpoint)
-            })
-            .cloned()
+            ui.set_width(400.0);
+            growing_chooser(ui, "Find a user", choice, matches, is_complete, describe).copied()
         });
         let chosen = shown.and_then(|shown| shown.inner);
         if !is_open || chosen.is_some() {
-            self.open = None;
+            self.choice = None;
         }
         chosen
     }
-}
-
-/// Users whose names, address or groups hold `filter`; an exact id comes first.
-fn matching<'a>(users: &'a [User], filter: &str) -> impl Iterator<Item = Viewpoint> + use<'a> {
-    let fits = |user: &&User| {
-        let mut names =
-            std::iter::once(&user.id).chain(&user.name).chain(&user.email).chain(&user.groups);
-        filter.is_empty() || names.any(|name| name.to_lowercase().contains(filter))
-    };
-    let mut found: Vec<_> = users.iter().filter(fits).collect();
-    if !filter.is_empty() {
-        found.sort_by_cached_key(|user| {
-            (
-                !user.id.eq_ignore_ascii_case(filter),
-                !user.label().to_lowercase().starts_with(filter),
-            )
-        });
-    }
-    found.into_iter().map(|user| Viewpoint::User(user.id.clone()))
 }

@@ -10,14 +10,37 @@ use crate::view::corpus::{Corpus, LINKS};
 
 /// All that an overview needs of every item, as numbers. Viewers share it.
 pub struct Digest {
-    /// Sorted. An item is shaded by its least tag.
-    pub shades: Vec<Option<Name>>,
-    /// By item: a position in `shades`.
-    pub shade_of: Vec<u32>,
+    /// An item is shaded by its least tag.
+    pub shades: Sorting,
+    pub sources: Sorting,
     /// By item: a bit for each of [`DETAILS`] that it has.
     pub details_of: Vec<u8>,
     /// From, to, and a position in [`RELATIONS`].
     pub edges: Vec<(ItemIx, ItemIx, u8)>,
+}
+
+/// Items sorted by one name each.
+pub struct Sorting {
+    /// In order.
+    pub names: Vec<Option<Name>>,
+    /// By item: a position in `names`.
+    places: Vec<u32>,
+}
+
+impl Sorting {
+    fn of(by_item: Vec<Option<&Name>>) -> Self {
+        let names: BTreeSet<_> =
+            by_item.iter().copied().collect::<rustc_hash::FxHashSet<_>>().into_iter().collect();
+        let places: FxHashMap<_, u32> = names.iter().copied().zip(0..).collect();
+        Self {
+            places: by_item.iter().map(|name| places[name]).collect(),
+            names: names.into_iter().map(|name| name.cloned()).collect(),
+        }
+    }
+
+    pub fn place(&self, item: ItemIx) -> usize {
+        self.places[item.index()] as usize
+    }
 }
 
 pub const DETAILS: [&str; 5] = ["owner", "source", "tags", "updated", "version"];
@@ -38,14 +61,12 @@ impl Digest {
                 passage.version.is_some(),
             ];
             (
-                passage.tags.iter().min(),
+                (passage.tags.iter().min(), passage.source),
                 held.into_iter().rev().fold(0, |bits, is_held| bits << 1 | u8::from(is_held)),
             )
         };
-        let (least_tags, details_of): (Vec<_>, Vec<u8>) = items().map(describe).unzip();
-        let shades: BTreeSet<_> =
-            least_tags.iter().copied().collect::<rustc_hash::FxHashSet<_>>().into_iter().collect();
-        let places: FxHashMap<_, u32> = shades.iter().copied().zip(0..).collect();
+        let ((least_tags, sources), details_of): ((Vec<_>, Vec<_>), Vec<u8>) =
+            items().map(describe).unzip();
         let edges = items().flat_map_iter(|item| {
             corpus.edges_of(item).filter_map(move |(relation, id)| {
                 let relation = RELATIONS.iter().position(|&known| known == relation)?;
@@ -53,8 +74,8 @@ impl Digest {
             })
         });
         Self {
-            shade_of: least_tags.iter().map(|tag| places[tag]).collect(),
-            shades: shades.into_iter().map(|tag| tag.cloned()).collect(),
+            shades: Sorting::of(least_tags),
+            sources: Sorting::of(sources),
             details_of,
             edges: edges.collect(),
         }

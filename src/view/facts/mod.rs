@@ -8,6 +8,7 @@ pub(super) mod digest;
 mod fold;
 mod graph;
 mod items;
+mod kinship;
 mod layout;
 mod lens;
 mod masked;
@@ -26,7 +27,7 @@ pub use lens::{Change, Details};
 pub use masked::Facts;
 pub use overview::Overview;
 pub use query::{Completions, QueryError, SUMMARY, Table};
-pub use scene::{COLOURS, Mark, Scene, Scope, Swatch};
+pub use scene::{COLOURS, Mark, SHAPES, Scene, Scope, Swatch};
 pub use sketch::Sketch;
 
 use serde::Serialize;

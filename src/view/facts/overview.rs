@@ -55,21 +55,25 @@ impl Subset {
 
     /// A dot for each bundle, and the bundle of any visible item.
     fn bundles<'a>(&self, digest: &'a Digest) -> (Vec<Dot>, Box<dyn Fn(ItemIx) -> usize + 'a>) {
-        let shade = |item: ItemIx| digest.shade_of[item.index()] as usize;
-        let mut sizes = vec![0; digest.shades.len()];
-        self.mask.iter().for_each(|item| sizes[shade(item)] += 1);
-        if divides_well(sizes.iter().filter(|&&size| size > 0).count()) {
-            let (mut dots, mut places) = (Vec::new(), vec![0; sizes.len()]);
-            for (at, &size) in sizes.iter().enumerate().filter(|&(_, &size)| size > 0) {
-                places[at] = dots.len();
-                let shade = &digest.shades[at];
-                dots.push(Dot::bundle(
-                    shade.clone().unwrap_or_else(|| "(none)".into()),
-                    shade.clone(),
-                    size,
-                ));
+        let shade = |item: ItemIx| digest.shades.place(item);
+        for sorting in [&digest.shades, &digest.sources] {
+            // For each name: how many items have it, and their shade while they share one.
+            let mut parts = vec![(0, None); sorting.names.len()];
+            for item in self.mask.iter() {
+                let (size, shared) = &mut parts[sorting.place(item)];
+                *shared = Some(shade(item)).filter(|&own| *size == 0 || *shared == Some(own));
+                *size += 1;
             }
-            return (dots, Box::new(move |item| places[shade(item)]));
+            if divides_well(parts.iter().filter(|(size, _)| *size > 0).count()) {
+                let (mut dots, mut places) = (Vec::new(), vec![0; parts.len()]);
+                for (at, &(size, shared)) in parts.iter().enumerate().filter(|(_, it)| it.0 > 0) {
+                    places[at] = dots.len();
+                    let name = sorting.names[at].clone().unwrap_or_else(|| "(none)".into());
+                    let shade = shared.and_then(|shade| digest.shades.names[shade].clone());
+                    dots.push(Dot::bundle(name, shade, size));
+                }
+                return (dots, Box::new(move |item| places[sorting.place(item)]));
+            }
         }
         let items: Vec<_> = self.mask.iter().collect();
         let runs = items.chunks(run_length(items.len()));
@@ -77,7 +81,7 @@ impl Subset {
             let [first, last] =
                 [run[0], run[run.len() - 1]].map(|item| self.corpus.kb.item(item).id());
             let is_alike = run.iter().all(|&item| shade(item) == shade(run[0]));
-            let shade = digest.shades[shade(run[0])].clone().filter(|_| is_alike);
+            let shade = digest.shades.names[shade(run[0])].clone().filter(|_| is_alike);
             Dot::bundle(run_name(first, last), shade, run.len())
         };
         let starts: Vec<_> = runs.clone().map(|run| run[0]).collect();

@@ -8,8 +8,13 @@ use super::sketch::{MOST_DRAWN, Sketch};
 use crate::model::Name;
 use crate::model::facts::Colours;
 
-/// How many colours a theme has for categories. Twice as many are told apart, by shape.
+/// How many colours a theme has for categories, and how many shapes.
 pub const COLOURS: usize = 7;
+pub const SHAPES: usize = 5;
+/// Each colour in each shape, solid and hollow.
+const SLOTS: usize = COLOURS * SHAPES * 2;
+/// More nodes without links than this are bundled, and fewer are listed.
+const MOST_LISTED: usize = 40;
 
 /// Which part of a sketch is drawn.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -35,6 +40,10 @@ pub struct Scene {
     pub is_board: bool,
     /// Every mark is a bundle of nodes.
     pub is_bundled: bool,
+    /// What the groups or bundles go by, where no lens chose that.
+    pub grouped_by: Option<&'static str>,
+    /// The bundle of each node, unless there are too many nodes to draw one by one.
+    pub bundle_of: BTreeMap<Name, Name>,
     /// What the scope came to: the label of the focus and the names of the opened bundles.
     pub trail: Vec<Name>,
 }
@@ -53,7 +62,7 @@ pub struct Mark {
 #[derive(Debug, PartialEq)]
 pub struct Swatch {
     pub value: Name,
-    /// Below twice [`COLOURS`]. A value keeps its slot from one viewer to the next where it can.
+    /// Gives its colour and its shape. It follows from the value alone, so every viewer has the same.
     pub slot: usize,
     /// The pack's own colour for it.
     pub colour: Option<[u8; 3]>,
@@ -70,21 +79,42 @@ impl Sketch {
             self.style.is_board = false;
         }
         let mut opened = scope.opened.iter();
-        while self.dots.len() > MOST_DRAWN {
-            let (bundle_of, names) = self.bundles();
+        loop {
+            let kinship = (self.dots.len() <= MOST_DRAWN).then(|| self.kinship()).flatten();
+            let grouped_by = kinship.as_ref().and_then(|kinship| kinship.by);
+            let (bundle_of, names) = match kinship {
+                Some(kinship) if self.dots.len() > MOST_LISTED && grouped_by.is_some() => {
+                    kinship.bundles()
+                }
+                Some(kinship) => {
+                    self.dots
+                        .iter_mut()
+                        .zip(kinship.groups)
+                        .for_each(|(dot, group)| dot.group = Some(group));
+                    self.style.is_board = true;
+                    return Scene { trail, grouped_by, ..self.placed() };
+                }
+                None if self.dots.len() > MOST_DRAWN => self.bundles(),
+                None => return Scene { trail, ..self.placed() },
+            };
             let Some(chosen) =
                 opened.next().and_then(|name| names.iter().position(|own| own == name))
             else {
+                let members = self.dots.iter().zip(&bundle_of).filter(|_| grouped_by.is_some());
+                let members =
+                    members.map(|(dot, &at)| (dot.id.clone(), names[at].clone())).collect();
+                let bundles = self.bundled(&bundle_of, names).placed();
                 return Scene {
                     is_bundled: true,
                     trail,
-                    ..self.bundled(&bundle_of, names).placed()
+                    grouped_by,
+                    bundle_of: members,
+                    ..bundles
                 };
             };
             trail.push(names[chosen].clone());
             self = self.keeping(&bundle_of.iter().map(|&own| own == chosen).collect::<Vec<_>>());
         }
-        Scene { trail, ..self.placed() }
     }
 
     fn placed(self) -> Scene {
@@ -153,26 +183,28 @@ impl Sketch {
         }
         let mut values: Vec<&Name> = counts.keys().copied().collect();
         values.sort_by_key(|value| std::cmp::Reverse(counts[value]));
-        let mut taken = [false; 2 * COLOURS];
-        let swatch = |(rank, value): (usize, &Name)| {
-            let colour = self.style.node_colours.get(value).copied();
+        let swatch = |value: &Name| {
             let fixed = self.style.slots.iter().position(|shade| shade == value);
-            let wanted = fixed.unwrap_or_else(|| value.bytes().map(usize::from).sum());
-            let mut slots =
-                (0..COLOURS).map(|step| rank / COLOURS * COLOURS + (wanted + step) % COLOURS);
-            // A value with a colour of its own takes only a shape from its slot, and may share that.
-            let slot = match self.style.node_colours.keys().position(|own| own == value) {
-                Some(at) => at % (2 * COLOURS),
-                None => slots.find(|&slot| !std::mem::replace(&mut taken[slot], true))?,
-            };
-            Some(Swatch { value: value.clone(), slot, colour })
+            // A value with a colour of its own takes only a shape from its slot.
+            let own = self.style.node_colours.keys().position(|own| own == value);
+            let slot = own.or(fixed).unwrap_or_else(|| slot_of(value)) % SLOTS;
+            Swatch {
+                value: value.clone(),
+                slot,
+                colour: self.style.node_colours.get(value).copied(),
+            }
         };
-        let swatches = values.into_iter().take(2 * COLOURS).enumerate().filter_map(swatch);
+        let swatches = values.into_iter().map(swatch);
         let is_present = |swatch: &Swatch| {
             self.dots.iter().any(|dot| dot.is_present && dot.shade.as_ref() == Some(&swatch.value))
         };
         swatches.filter(is_present).collect()
     }
+}
+
+/// Making room for another value would let what else a viewer sees change a colour.
+fn slot_of(value: &str) -> usize {
+    value.bytes().fold(0, |hash, byte| (hash * 151 + usize::from(byte)) % 65_521)
 }
 
 impl Scene {

@@ -13,6 +13,10 @@ pub const MOST_DRAWN: usize = 2_000;
 /// The most bundles that stand in for a larger graph.
 const MOST_BUNDLES: usize = 120;
 
+/// The attributes that group nodes without links, likeliest first, and what each is called.
+pub(super) const KIN: [(&str, &str); 3] =
+    [("source", "source"), ("tags", "tag"), ("owner", "owner")];
+
 #[derive(Default)]
 pub struct Sketch {
     /// In id order.
@@ -38,6 +42,8 @@ pub(super) struct Dot {
     pub label: Name,
     pub shade: Option<Name>,
     pub group: Option<Name>,
+    /// Its value for each of [`KIN`].
+    pub kin: [Option<Name>; KIN.len()],
     /// A node that comes later keeps its place free, so that nothing jumps as time moves.
     pub is_present: bool,
     /// More than one for a bundle.
@@ -46,7 +52,16 @@ pub(super) struct Dot {
 
 impl Dot {
     pub fn bundle(name: Name, shade: Option<Name>, stands_for: usize) -> Self {
-        Self { id: name.clone(), label: name, shade, group: None, is_present: true, stands_for }
+        let kin = Default::default();
+        Self {
+            id: name.clone(),
+            label: name,
+            shade,
+            group: None,
+            kin,
+            is_present: true,
+            stands_for,
+        }
     }
 }
 
@@ -86,6 +101,7 @@ impl Facts {
                 label: fold.label(node),
                 shade: lens.color_by.as_ref().and_then(|attr| category(fold, node, attr)),
                 group: (!groups.is_empty()).then(|| groups.join(" · ").into()),
+                kin: KIN.map(|(attr, _)| category(fold, node, attr)),
                 is_present: fold.is_present(node),
                 stands_for: 1,
             }
@@ -185,10 +201,10 @@ impl Sketch {
         self.keeping(&near)
     }
 
-    /// Each node's bundle, and their names: by group or shade if that divides them, else by id.
+    /// Each node's bundle, and their names: by group, shade or source if that divides them, else by id.
     pub(super) fn bundles(&self) -> (Vec<usize>, Vec<Name>) {
         let by_group: fn(&Dot) -> &Option<Name> = |dot| &dot.group;
-        for key in [by_group, |dot| &dot.shade] {
+        for key in [by_group, |dot| &dot.shade, |dot| &dot.kin[0]] {
             let mut keys: Vec<&Option<Name>> = self.dots.iter().map(key).collect();
             keys.sort_unstable();
             keys.dedup();

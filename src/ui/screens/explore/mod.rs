@@ -2,7 +2,7 @@
 
 mod viewer;
 
-use egui::{Align, Layout, Rect, Stroke, Ui};
+use egui::{Align, Align2, Layout, Rect, Stroke, Ui};
 
 #[cfg(test)]
 pub use viewer::VIEWERS_SIDE;
@@ -14,7 +14,7 @@ use crate::ui::pane_states::Panes;
 use crate::ui::panes::Pane;
 use crate::ui::session::{Display, Session};
 use crate::ui::settings::Splits;
-use crate::ui::theme::tokens;
+use crate::ui::theme::{self, SMALL, tokens};
 use crate::ui::widgets::{self, Cut, HEADER, Icon, split};
 
 const GAP: f32 = 8.0;
@@ -38,6 +38,8 @@ pub struct Explore {
     results: Pane,
     is_detail_open: bool,
     is_replay_open: bool,
+    /// The window is too short for both drawers at once.
+    is_short: bool,
     last_used: Pane,
     /// The pane last used has the whole screen.
     pub is_enlarged: bool,
@@ -60,6 +62,7 @@ impl Default for Explore {
             results: Pane::Search,
             is_detail_open: false,
             is_replay_open: false,
+            is_short: false,
             last_used: Pane::Matrix,
             is_enlarged: false,
             covered: None,
@@ -82,6 +85,7 @@ impl Explore {
 
     pub fn open_detail(&mut self, pane: Pane) {
         (self.detail, self.is_detail_open) = (pane, true);
+        self.is_replay_open &= !self.is_short;
     }
 
     /// Whether an enlarged pane leaves no place for Why and Readers.
@@ -110,6 +114,7 @@ impl Explore {
 
     pub fn show(&mut self, ui: &mut Ui, parts: &mut Parts, splits: &mut Splits) {
         let whole = ui.available_rect_before_wrap();
+        self.is_short = whole.height() * splits.above_replay < ROOM_FOR_TWO;
         match self.last_used {
             _ if !self.is_enlarged => {}
             Pane::Replay => return self.replay(ui, whole, parts),
@@ -159,12 +164,25 @@ impl Explore {
 
     fn inspectors_side(&mut self, ui: &mut Ui, side: Rect, parts: &mut Parts, splits: &mut Splits) {
         // An open Replay takes the drawer's room.
-        let has_drawer = self.is_detail_open && (self.is_enlarged || side.height() >= ROOM_FOR_TWO);
+        let has_drawer =
+            self.is_detail_open && (self.is_enlarged || !self.is_replay_open || !self.is_short);
         let cut = || split(ui, "Divider above Why", side, Cut::TopBottom, &mut splits.matrix);
         let (rect, drawer) =
             has_drawer.then(cut).map_or((side, None), |(rect, drawer)| (rect, Some(drawer)));
         widgets::surface(ui, rect);
-        let body = self.tabs(ui, rect, &[Pane::Matrix, Pane::Compare], self.overview, parts);
+        let (body, spare) =
+            self.tabs(ui, rect, &[Pane::Matrix, Pane::Compare], self.overview, parts);
+        if self.overview == Pane::Matrix && drawer.is_none() && spare.width() > 380.0 {
+            let (hint, font) =
+                ("Click a cell to see why, or a name to view as them", theme::regular(SMALL));
+            ui.painter().text(
+                spare.right_center(),
+                Align2::RIGHT_CENTER,
+                hint,
+                font,
+                tokens(ui).muted,
+            );
+        }
         widgets::region(ui, body, self.overview.title(), |ui| {
             parts.inspect(|cx, panes| match self.overview {
                 Pane::Compare => panes.graph.compare(ui, cx),
@@ -178,7 +196,7 @@ impl Explore {
 
     fn viewers_side(&mut self, ui: &mut Ui, side: Rect, parts: &mut Parts, splits: &mut Splits) {
         let Some(mut ui) = viewer::frame(ui, side, parts.session, parts.commands) else { return };
-        let (ui, rect) = (&mut ui, side.with_min_y(side.top() + 34.0).shrink(1.0));
+        let (rect, ui) = (ui.max_rect(), &mut ui);
         let all = [Pane::Search, Pane::Ask, Pane::Query, Pane::Graph];
         if self.is_enlarged || side.height() < ROOM_FOR_TWO {
             let front = if self.last_used == Pane::Graph { Pane::Graph } else { self.results };
@@ -199,14 +217,24 @@ impl Explore {
         front: Pane,
         parts: &mut Parts,
     ) {
-        let body = self.tabs(ui, rect, tabs, front, parts);
-        let (panes, viewing) = (&mut *parts.panes, parts.session.viewing(parts.commands));
+        let (body, spare) = self.tabs(ui, rect, tabs, front, parts);
+        let (panes, session) = (&mut *parts.panes, parts.session);
+        let viewing = session.viewing(parts.display.presenting, parts.commands);
         widgets::region(ui, body, front.title(), |ui| {
-            let Some(mut viewing) = viewing else { return };
+            let Some(mut viewing) = viewing else {
+                if let Some(failure) = session.fault_failure() {
+                    widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, &failure.to_string());
+                }
+                return;
+            };
             match front {
                 Pane::Ask => panes.ask.ask(ui, &mut viewing),
                 Pane::Query => panes.graph.query(ui, &mut viewing),
-                Pane::Graph => panes.graph.graph(ui, &mut viewing),
+                Pane::Graph => {
+                    let query =
+                        if self.results == Pane::Search { panes.search.query() } else { "" };
+                    panes.graph.graph(ui, &mut viewing, spare, query);
+                }
                 _ => panes.search.show(ui, &mut viewing),
             }
         });
@@ -241,7 +269,7 @@ impl Explore {
         }
     }
 
-    /// The header of a pane that can be enlarged. Returns the room below it.
+    /// The header of a pane that can be enlarged. Returns the room below it, and the room left in it.
     fn tabs(
         &mut self,
         ui: &mut Ui,
@@ -249,11 +277,12 @@ impl Explore {
         tabs: &[Pane],
         front: Pane,
         parts: &mut Parts,
-    ) -> Rect {
+    ) -> (Rect, Rect) {
         if ui.rect_contains_pointer(rect) && ui.input(|input| input.pointer.any_pressed()) {
             self.last_used = front;
         }
-        widgets::header(ui, rect, tabs[0].title(), |ui| {
+        let mut spare = Rect::ZERO;
+        let body = widgets::header(ui, rect, tabs[0].title(), |ui| {
             for &pane in tabs {
                 if widgets::tab(ui, pane.title(), pane == front).clicked() {
                     parts.commands.push(Command::Show(pane));
@@ -268,8 +297,10 @@ impl Explore {
                 if widgets::icon_button(ui, icon, &label).clicked() {
                     parts.commands.push(Command::Enlarge(wanted));
                 }
+                spare = ui.available_rect_before_wrap();
             });
-        })
+        });
+        (body, spare)
     }
 }
 

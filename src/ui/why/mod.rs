@@ -1,20 +1,19 @@
 //! The Why pane: what decides the selected cell.
 
-use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
+mod picture;
+
+use egui::{Align, Label, Layout, ScrollArea, Ui};
 
 use super::command::Command;
 use super::context::Inspector;
 use super::job::Asking;
-use super::panes::Pane;
 use super::theme::tokens;
 use super::widgets::{self, Icon, muted, strong};
-use crate::access::{Cause, Effect, Verdict};
+use crate::access::{Outcome, Verdict};
 use crate::model::{Item, ItemIx, UserIx};
-use crate::support::text::{count, plain_line, plain_text};
+use crate::support::text::{count, plain_text};
 use crate::workspace::access::Explain;
 
-/// A chain of groups longer than this is shown by its two ends.
-const LONGEST_PATH: usize = 8;
 const MOST_CAUSES: usize = 30;
 const REVEALED_BYTES: usize = 20_000;
 
@@ -74,9 +73,8 @@ impl WhyPane {
                 };
                 widgets::notice(ui, Icon::Eye, tokens(ui).warning, &plain_text(text));
             }
-            for cause in explanation.because.iter().take(MOST_CAUSES) {
-                show_cause(ui, cause, explanation.verdict);
-            }
+            let causes = &explanation.because[..explanation.because.len().min(MOST_CAUSES)];
+            picture::show(ui, cx, (user, item), explanation.verdict, causes);
             if let Some(rest @ 1..) = explanation.because.len().checked_sub(MOST_CAUSES) {
                 ui.label(muted(format!(
                     "`sightline explain` lists {}.",
@@ -117,62 +115,16 @@ fn heading(ui: &mut Ui, cx: &mut Inspector, user: UserIx, at: ItemIx, verdict: V
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 8.0;
             widgets::verdict_pill(ui, verdict);
-            ui.label(strong(kb.user(user).label()));
-            ui.label(widgets::icon(Icon::ArrowRight).weak());
-            if item.id().as_str() != title {
-                ui.add(Label::new(widgets::id_text(item.id())).truncate());
-            }
-            if ui.add(Label::new(strong(&title)).truncate().sense(egui::Sense::click())).clicked() {
-                cx.commands.push(Command::Show(Pane::Readers));
-            }
-        });
-    });
-}
-
-fn show_cause(ui: &mut Ui, cause: &Cause, verdict: Verdict) {
-    let tokens = tokens(ui);
-    let is_overruled = cause.effect == Effect::Allows && verdict != Verdict::Visible;
-    ui.spacing_mut().interact_size.y = 18.0;
-    ui.horizontal_top(|ui| {
-        let (mark, _) = ui.allocate_exact_size(egui::vec2(18.0, 18.0), egui::Sense::hover());
-        widgets::paint_mark(ui.painter(), mark, tokens.mark(cause.row));
-        ui.vertical(|ui| {
-            ui.spacing_mut().item_spacing = egui::vec2(6.0, 1.0);
-            ui.horizontal_wrapped(|ui| {
-                if is_overruled {
-                    ui.label(muted("Would have allowed:"));
-                }
-                ui.label(plain_line(&cause.text));
-                ui.label(widgets::origin_text(&cause.origin));
-            });
-            if cause.path.len() > 1 || cause.remedy.is_some() {
-                ui.horizontal_wrapped(|ui| {
-                    show_path(ui, cause);
-                    if let Some(remedy) = &cause.remedy {
-                        ui.label(muted(format!("To change it: {remedy}")).small());
-                    }
-                });
+            let verb = match verdict.outcome() {
+                Outcome::Visible => "sees",
+                Outcome::Unknown => "may or may not see",
+                Outcome::LinkOnly => "needs a link to see",
+                Outcome::Denied | Outcome::OutOfScope => "cannot see",
+            };
+            let sentence = strong(format!("{} {verb} {title}", kb.user(user).label()));
+            if ui.add(Label::new(sentence).truncate().sense(egui::Sense::click())).clicked() {
+                cx.commands.push(Command::SelectItem(at));
             }
         });
     });
-    ui.spacing_mut().interact_size.y = super::theme::CONTROL;
-}
-
-fn show_path(ui: &mut Ui, cause: &Cause) {
-    let steps = cause.path.len();
-    for (at, step) in cause.path.iter().enumerate().filter(|_| steps > 1) {
-        let is_middle = at >= LONGEST_PATH / 2 && at + LONGEST_PATH / 2 < steps;
-        if is_middle && at > LONGEST_PATH / 2 {
-            continue;
-        }
-        if at > 0 {
-            ui.label(RichText::new("›").weak());
-        }
-        if is_middle {
-            ui.label(muted(count(steps - LONGEST_PATH, "more group")).small());
-        } else {
-            widgets::pill(ui, None, &step.label, tokens(ui).accent)
-                .on_hover_text(widgets::origin_text(&step.origin));
-        }
-    }
 }

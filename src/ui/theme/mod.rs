@@ -1,5 +1,8 @@
 //! Colours, type and spacing, named for their jobs.
 
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 
 use egui::epaint::text::VariationCoords;
@@ -9,11 +12,14 @@ use egui::{
 };
 use lucide_icons::Icon;
 
-use crate::access::Verdict;
+use crate::access::{Outcome, Verdict};
 
+// The type scale. Space goes in steps of four points.
+pub const TINY: f32 = 10.5;
 pub const SMALL: f32 = 11.5;
 pub const BODY: f32 = 13.0;
 pub const HEADING: f32 = 15.0;
+pub const TITLE: f32 = 22.0;
 pub const RADIUS: u8 = 6;
 /// The height of a button, a field or a list row.
 pub const CONTROL: f32 = 26.0;
@@ -26,11 +32,11 @@ pub const PADDING: i8 = 10;
 pub struct Tokens {
     /// Behind and between the panes.
     pub backdrop: Color32,
-    /// The inspector's panes: cool.
+    /// The cards that screens are made of.
     pub surface: Color32,
-    /// The viewer's panes: warm, so that nobody confuses the two sides.
+    /// The viewer's side.
     pub viewer_surface: Color32,
-    /// The band and frame that say who the viewer is.
+    /// Whatever says who the viewer is.
     pub viewer: Color32,
     pub on_viewer: Color32,
     /// Cards, buttons and hovered rows.
@@ -50,8 +56,13 @@ pub struct Tokens {
     pub warning: Color32,
     /// A failure, a leak, a loss.
     pub danger: Color32,
+    /// The frame of a faulty system, and the cells that it opens. Nothing else is this red.
+    pub leak: Color32,
+    pub on_leak: Color32,
     /// For categories, such as graph nodes by attribute.
     pub series: [Color32; 8],
+    /// In the order of [`Outcome`]. Visible is the loudest, and hidden the quietest.
+    outcomes: [Color32; 5],
     /// In the order of [`Verdict::ALL`].
     cells: [Color32; Verdict::COUNT],
 }
@@ -79,14 +90,14 @@ const fn palette<const N: usize>(hexes: [u32; N]) -> [Color32; N] {
 }
 
 pub static LIGHT: Tokens = Tokens {
-    backdrop: rgb(0xe9ecf1),
+    backdrop: rgb(0xeff1f5),
     surface: rgb(0xffffff),
-    viewer_surface: rgb(0xfffcf5),
-    viewer: rgb(0x0f5f5c),
+    viewer_surface: rgb(0xffffff),
+    viewer: rgb(0x1f5fc4),
     on_viewer: rgb(0xffffff),
     raised: rgb(0xf1f3f7),
     field: rgb(0xffffff),
-    border: rgb(0xd5dae3),
+    border: rgb(0xdcdfe6),
     text: rgb(0x1b2230),
     muted: rgb(0x586274),
     accent: rgb(0x1f5fc4),
@@ -95,7 +106,10 @@ pub static LIGHT: Tokens = Tokens {
     highlight: rgb(0xffe69a),
     good: rgb(0x08714f),
     warning: rgb(0x875800),
-    danger: rgb(0xb53412),
+    danger: rgb(0xb92b1c),
+    leak: rgb(0xd0281c),
+    on_leak: rgb(0xffffff),
+    outcomes: palette([0x2f72dd, 0xf1f3f7, 0xf7d94a, 0xa9cdf8, 0xe9dfcc]),
     series: palette([
         0x0072b2, 0xd98c00, 0x009e73, 0xc2619a, 0x3fa7dc, 0xd55e00, 0x6a58c2, 0x74808f,
     ]),
@@ -106,14 +120,14 @@ pub static LIGHT: Tokens = Tokens {
 };
 
 pub static DARK: Tokens = Tokens {
-    backdrop: rgb(0x0c0e13),
-    surface: rgb(0x161a22),
-    viewer_surface: rgb(0x1e1c19),
-    viewer: rgb(0x1c6f69),
+    backdrop: rgb(0x0c0d11),
+    surface: rgb(0x15171d),
+    viewer_surface: rgb(0x15171d),
+    viewer: rgb(0x2a68cf),
     on_viewer: rgb(0xffffff),
-    raised: rgb(0x232834),
-    field: rgb(0x10131a),
-    border: rgb(0x2f3644),
+    raised: rgb(0x20232c),
+    field: rgb(0x101217),
+    border: rgb(0x2a2e39),
     text: rgb(0xe4e8f0),
     muted: rgb(0x9ba5b7),
     accent: rgb(0x74aefc),
@@ -122,7 +136,10 @@ pub static DARK: Tokens = Tokens {
     highlight: rgb(0x5c4a12),
     good: rgb(0x52d0a0),
     warning: rgb(0xeebb55),
-    danger: rgb(0xff9270),
+    danger: rgb(0xff8f80),
+    leak: rgb(0xd8362a),
+    on_leak: rgb(0xffffff),
+    outcomes: palette([0x3b82f0, 0x1d2028, 0xe8cf52, 0x24466f, 0x3a3428]),
     series: palette([
         0x56a4e8, 0xe9a934, 0x36bf96, 0xdb8fbb, 0x8fd3f5, 0xf07f3c, 0xa294ee, 0x97a2b2,
     ]),
@@ -164,11 +181,27 @@ pub fn contrast(a: Color32, b: Color32) -> f32 {
 }
 
 impl Tokens {
+    pub fn outcome(&self, outcome: Outcome) -> Color32 {
+        self.outcomes[outcome as usize]
+    }
+
+    /// The colour of its outcome, with the glyph of its reason.
+    pub fn mark(&self, verdict: Verdict) -> Mark {
+        let fill = self.outcome(verdict.outcome());
+        let ink = match verdict.outcome() {
+            Outcome::Visible => Color32::WHITE,
+            Outcome::Denied | Outcome::OutOfScope => self.muted,
+            Outcome::Unknown | Outcome::LinkOnly => ink_on(fill),
+        };
+        Mark { fill, ink, ..self.reason_mark(verdict) }
+    }
+
+    /// A colour for each reason, for those who choose that.
     pub fn fill(&self, verdict: Verdict) -> Color32 {
         self.cells[verdict as usize]
     }
 
-    pub fn mark(&self, verdict: Verdict) -> Mark {
+    pub fn reason_mark(&self, verdict: Verdict) -> Mark {
         let glyph = match verdict {
             Verdict::Visible => Icon::Check,
             Verdict::Inactive => Icon::UserX,
@@ -274,93 +307,5 @@ fn apply(tokens: &Tokens, style: &mut egui::Style) {
         state.fg_stroke = Stroke::new(1.3, tokens.text);
         state.corner_radius = CornerRadius::same(RADIUS);
         state.expansion = 0.0;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
-    const VISIONS: [(&str, [[f32; 3]; 3]); 4] = [
-        ("typical", [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]),
-        ("protanopia", [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]]),
-        ("deuteranopia", [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]]),
-        ("tritanopia", [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]]),
-    ];
-
-    fn seen_with(vision: [[f32; 3]; 3], colour: Color32) -> [f32; 3] {
-        let linear = egui::Rgba::from(colour);
-        vision.map(|[r, g, b]| {
-            f32::from(egui::ecolor::gamma_u8_from_linear_f32(
-                r * linear.r() + g * linear.g() + b * linear.b(),
-            ))
-        })
-    }
-
-    #[test]
-    fn text_and_glyphs_have_enough_contrast_in_both_themes() {
-        for tokens in [&LIGHT, &DARK] {
-            let inks = [
-                tokens.text,
-                tokens.muted,
-                tokens.accent,
-                tokens.good,
-                tokens.warning,
-                tokens.danger,
-            ];
-            let papers = [
-                tokens.backdrop,
-                tokens.surface,
-                tokens.viewer_surface,
-                tokens.raised,
-                tokens.field,
-                tokens.selected,
-            ];
-            let pairs = inks.into_iter().flat_map(|ink| papers.map(|paper| (ink, paper)));
-            let reversed = [
-                (tokens.on_viewer, tokens.viewer),
-                (tokens.on_accent, tokens.accent),
-                (tokens.text, tokens.highlight),
-            ];
-            for (ink, paper) in pairs.chain(reversed) {
-                assert!(
-                    contrast(ink, paper) >= 4.5,
-                    "{ink:?} on {paper:?}: {}",
-                    contrast(ink, paper)
-                );
-            }
-            for mark in Verdict::ALL.map(|verdict| tokens.mark(verdict)) {
-                assert!(contrast(mark.ink, mark.fill) >= 3.0, "{:?}", mark.glyph);
-            }
-        }
-    }
-
-    #[test]
-    fn the_main_verdicts_stay_apart_for_colour_blind_viewpoint() {
-        use Verdict::{Confidential, Deny, NotGranted, Region, Unresolved, Visible};
-        let main = [Visible, NotGranted, Deny, Confidential, Region, Unresolved];
-        for (tokens, (name, vision)) in
-            [&LIGHT, &DARK].into_iter().flat_map(|tokens| VISIONS.map(|vision| (tokens, vision)))
-        {
-            for (at, &a) in main.iter().enumerate() {
-                for &b in &main[..at] {
-                    let (one, other) =
-                        (seen_with(vision, tokens.fill(a)), seen_with(vision, tokens.fill(b)));
-                    let distance = (0..3)
-                        .map(|channel| (one[channel] - other[channel]).powi(2))
-                        .sum::<f32>()
-                        .sqrt();
-                    assert!(distance >= 35.0, "{a:?} and {b:?} are {distance} apart with {name}");
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn every_verdict_has_its_own_glyph() {
-        let glyphs: std::collections::HashSet<_> =
-            Verdict::ALL.map(|verdict| LIGHT.mark(verdict).glyph.unicode()).into();
-        assert_eq!(glyphs.len(), Verdict::COUNT);
     }
 }
