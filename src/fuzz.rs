@@ -4,19 +4,32 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 
+use crate::answer::gate::ToolCall;
+use crate::demo::DEMOS;
 use crate::sources::{self, Files};
 use crate::support::Progress;
 use crate::view::Snapshot;
+use crate::view::search::Query;
 
 /// Opens or queries `input`, whose first line says what it is. Any outcome but a panic is fine.
 pub fn run(input: &[u8]) {
     static PACK: LazyLock<Snapshot> =
         LazyLock::new(|| open("kg.edges", b"").expect("the pack opens"));
+    /// Stands in for every input's first line, so that one parser gets all the time.
+    static CHOSEN: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("PARSER").ok());
     let Some(end) = input.iter().position(|&byte| byte == b'\n') else { return };
     let (name, content) = (String::from_utf8_lossy(&input[..end]), &input[end + 1..]);
-    if name == "query" {
-        let _ = PACK.unmasked().facts().query(&String::from_utf8_lossy(content));
-    } else if let Some(snapshot) = open(&name, content) {
+    let name = CHOSEN.as_deref().unwrap_or(&name);
+    let text = String::from_utf8_lossy(content);
+    if name == "date" {
+        let _ = (sources::parse_time(&text), sources::parse_expiry(&text));
+    } else if name == "search" {
+        let _ = Query::parse(&text);
+    } else if name == "proposal" {
+        let _ = ToolCall::parse(&text);
+    } else if name == "query" {
+        let _ = PACK.unmasked().facts().query(&text);
+    } else if let Some(snapshot) = open(name, content) {
         let _ = snapshot.policy().visible_pairs(Timestamp::UNIX_EPOCH, &Progress::default());
         let _ = snapshot.unmasked().facts().query("nodes");
     }
@@ -34,16 +47,33 @@ fn open(name: &str, content: &[u8]) -> Option<Snapshot> {
         ("kg", "index") => &[],
         ("kg", _) | (_, "context") => pack,
         ("docs", _) => seeds!("users.csv"),
-        ("users" | "kb", _) => seeds!("users.csv", "docs.jsonl"),
+        ("users" | "groups" | "probes" | "kb", _) => seeds!("users.csv", "docs.jsonl"),
+        ("permissions" | "page", _) => seeds!("permissions.csv", "page.md"),
         _ => &[],
     };
     let companions = companions.iter().filter(|(other, _)| *other != name).map(|(name, seed)| {
-        ((*name).into(), seed.split_once('\n').unwrap_or_default().1.as_bytes())
+        ((*name).into(), seed.split_once('\n').unwrap_or_default().1.as_bytes().to_vec())
     });
-    // Embedded files live for ever, and a few minutes of inputs are small.
-    let files = companions.chain([(name.into(), &*content.to_vec().leak())]);
+    let files = companions.chain(rest_of_export(name)).chain([(name.into(), content.to_vec())]);
     let progress = Progress::default();
-    Snapshot::new(sources::read(&Files::embedded("fuzz", files), &progress).ok()?, &progress).ok()
+    Snapshot::new(
+        sources::read(
+            &Files::of_bytes("fuzz", files.map(|(name, bytes)| (name, bytes.into()))),
+            &progress,
+        )
+        .ok()?,
+        &progress,
+    )
+    .ok()
+}
+
+/// For `drive/users.json`, the demo's other files from that vendor.
+fn rest_of_export(name: &str) -> Vec<(String, Vec<u8>)> {
+    let Some((vendor, _)) = name.split_once('/') else { return Vec::new() };
+    let exports = DEMOS.iter().find(|demo| demo.name == "exports").expect("a demo").files();
+    let others =
+        exports.all().iter().filter(|file| file.name.starts_with(vendor) && *file.name != *name);
+    others.filter_map(|file| Some((file.name.to_string(), file.bytes().ok()?.into()))).collect()
 }
 
 #[cfg(test)]
@@ -99,8 +129,9 @@ mod tests {
         for file in seeds.all() {
             let seed = file.text().unwrap();
             let (name, content) = seed.split_once('\n').unwrap();
-            assert!(name == "query" || open(name, content.as_bytes()).is_some(), "{name}");
-            let inputs = (0..rounds).map(|_| damaged(seed.as_bytes(), &mut rng));
+            assert!(!name.contains('.') || open(name, content.as_bytes()).is_some(), "{name}");
+            let inputs = (0..if name.contains('/') { rounds / 10 } else { rounds })
+                .map(|_| damaged(seed.as_bytes(), &mut rng));
             let mut failing =
                 inputs.filter(|input| std::panic::catch_unwind(|| run(input)).is_err());
             crashes

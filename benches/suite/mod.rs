@@ -2,6 +2,7 @@
 
 mod answer;
 mod facts;
+mod gaps;
 mod import;
 mod lab;
 mod review;
@@ -10,10 +11,11 @@ mod scale;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-const SUITES: [(&str, fn()); 6] = [
+const SUITES: [(&str, fn()); 7] = [
     ("facts", facts::run),
     ("answer", answer::run),
     ("lab", lab::run),
+    ("gaps", gaps::run),
     ("import", import::run),
     ("review", review::run),
     ("scale", scale::run),

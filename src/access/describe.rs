@@ -67,7 +67,7 @@ impl<'a> Describer<'a> {
             .flat_map(|doc| doc.access.deny.iter().map(move |entry| (doc, entry)));
         let describe = |(doc, entry): (&Doc, &Mention)| {
             let (origin, name) = (entry.origin.or(&doc.origin), self.name_of(&entry.who));
-            let cause = match (row, self.matches(&entry.who)) {
+            let cause = match (row, self.matches(&entry.who, Sense::Excluding)) {
                 (Verdict::Deny, (true, _)) => {
                     let cause =
                         Cause::new(row, format!("{} denies {name}.", self.holder(doc)), origin);
@@ -119,7 +119,9 @@ impl<'a> Describer<'a> {
         let mut findings = Findings { row, causes: Vec::new(), wanted: Vec::new() };
         let own = match (&doc.access.rule, &doc.access.allow) {
             (Some(rule), _) => self.range(rule, Sense::Admitting),
-            (None, Some(allow)) => Range::any(allow.iter().map(|grant| self.grant_range(grant))),
+            (None, Some(allow)) => {
+                Range::any(allow.iter().map(|grant| self.grant_range(grant, Sense::Admitting)))
+            }
             (None, None) => return Vec::new(),
         };
         if !own.bears_on(row) {
@@ -223,13 +225,14 @@ impl<'a> Describer<'a> {
 
     fn visit_grant(&self, grant: &Grant, place: Place, findings: &mut Findings) {
         let row = findings.row;
-        if !self.grant_range(grant).bears_on(findings.row_in(place.sense)) {
+        if !self.grant_range(grant, place.sense).bears_on(findings.row_in(place.sense)) {
             return;
         }
         let name = noted(self.name_of(&grant.who), grant.note.as_deref());
         let (holder, origin) =
             (noted(self.holder(place.doc), place.note), grant.origin.or(place.origin));
-        let (is_named, who) = (self.matches(&grant.who).0, self.policy.kb.user(self.user).label());
+        let (is_named, who) =
+            (self.matches(&grant.who, place.sense).0, self.policy.kb.user(self.user).label());
         let until = grant
             .expires
             .map(|end| format!(" until {}", time::show_expiry(end)))
@@ -262,7 +265,7 @@ impl<'a> Describer<'a> {
 
     fn range(&self, rule: &Rule, sense: Sense) -> Range {
         match rule {
-            Rule::Grant(grant) => self.grant_range(grant),
+            Rule::Grant(grant) => self.grant_range(grant, sense),
             Rule::Any(parts) => Range::any(parts.iter().map(|part| self.range(part, sense))),
             Rule::All(parts) => Range::all(parts.iter().map(|part| self.range(part, sense))),
             Rule::Not(inner) => self.range(inner, sense.opposite()).not(),
@@ -277,8 +280,8 @@ impl<'a> Describer<'a> {
         }
     }
 
-    fn grant_range(&self, grant: &Grant) -> Range {
-        let (surely, possibly) = self.matches(&grant.who);
+    fn grant_range(&self, grant: &Grant, sense: Sense) -> Range {
+        let (surely, possibly) = self.matches(&grant.who, sense);
         let is_live = grant.expires.is_none_or(|expires| self.now < expires);
         let level =
             |matches: bool| Level::of(matches && is_live && !grant.link_only, matches && is_live);
@@ -291,7 +294,13 @@ impl<'a> Describer<'a> {
     }
 
     /// Whether the user surely, and whether they possibly, is `who`.
-    fn matches(&self, who: &Principal) -> (bool, bool) {
+    fn matches(&self, who: &Principal, sense: Sense) -> (bool, bool) {
+        let (surely, possibly) = self.is_named(who);
+        let widened = self.policy.widened.get(who).filter(|_| sense == Sense::Excluding);
+        (surely, widened.map_or(possibly, |&node| self.sweep.value(node) & 1 == 1))
+    }
+
+    fn is_named(&self, who: &Principal) -> (bool, bool) {
         let is_them = match self.policy.people.resolve(who) {
             Ok(Member::Group(group)) => return self.holds(self.policy.people.members[group]),
             Ok(Member::User(user)) => user == self.user,

@@ -39,7 +39,8 @@ impl Policy {
         let bounds = inherited.chain(named).flat_map(|admits| [admits.outright, admits.by_link]);
         let nodes = bounds
             .chain(self.people.members.iter().copied())
-            .flat_map(|bounds| [bounds.surely, bounds.possibly]);
+            .flat_map(|bounds| [bounds.surely, bounds.possibly])
+            .chain(self.widened.values().copied());
         Explainer {
             policy: self,
             item,
@@ -88,6 +89,13 @@ impl<'a> Explainer<'a> {
                     &user.origin,
                 )
                 .remedy("Activate the account."),
+            );
+        }
+        if let Some(end) = user.expires.filter(|&end| end <= self.now) {
+            let text =
+                format!("The account of {} ran until {}.", user.label(), time::show_expiry(end));
+            because.push(
+                Cause::new(Verdict::Inactive, text, &user.origin).remedy("Extend the account."),
             );
         }
         because.extend(user.flaw.as_deref().map(Cause::of_flaw));

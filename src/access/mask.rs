@@ -24,7 +24,7 @@ impl Policy {
     /// One row: the items that exist for `user`.
     pub fn mask(&self, user: UserIx, now: Timestamp) -> Mask {
         let person = self.kb.user(user);
-        if !person.active || person.flaw.is_some() {
+        if !person.is_active(now) || person.flaw.is_some() {
             return Mask::from_fn(self.rule_set_of.len(), |_| false);
         }
         // A byte a node stays in the processor's cache, where a sweep's eight would not.

@@ -4,6 +4,7 @@
 
 mod audience;
 mod cause;
+mod denials;
 mod describe;
 mod explain;
 mod gaps;
@@ -16,6 +17,7 @@ mod range;
 mod rule_set;
 mod rules;
 mod sweep;
+mod unknowns;
 mod verdict;
 
 #[cfg(test)]
@@ -27,9 +29,9 @@ pub mod worlds;
 
 pub use audience::Audience;
 pub use cause::{Cause, Effect};
-pub use gaps::Asked;
 pub use mask::Mask;
 pub use policy::Policy;
 pub use rule_set::RuleSetIx;
 pub use sweep::{LANES, Lanes, Sweep, Tally, each_lane};
+pub use unknowns::Asked;
 pub use verdict::{Outcome, Verdict};

@@ -12,6 +12,7 @@ use crate::model::{
     Flaw, KnowledgeBase, Mention, Name, Origin, Principal, Problem, Severity, User, UserIx,
     caseless,
 };
+use crate::support::decode;
 use crate::support::near_miss::NearMisses;
 use crate::support::text::some_of;
 
@@ -118,6 +119,11 @@ impl People {
                 spellings.closest(id).or_else(|| spellings.closest(id.split_once(':')?.1.trim()))
             }
         }
+        .or_else(|| {
+            // The two files may have been read in different encodings.
+            let (Principal::User(name) | Principal::Group(name)) = who else { return None };
+            decode::misreadings(name).find_map(|reading| spellings.exactly(&reading))
+        })
     }
 
     /// The groups that `user` is surely in, each with the member through which it is nearest.

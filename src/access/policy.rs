@@ -1,12 +1,14 @@
 //! A knowledge base's rules, compiled.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::gaps::Uncertain;
+use super::denials::Widened;
+use super::gaps::{Gatherer, Uncertain, marked};
 use super::graph::{Graph, NodeId};
 use super::inherit::{Flow, Flows, Tree};
 use super::people::{Member, People};
@@ -23,6 +25,7 @@ pub struct Policy {
     pub(super) people: Arc<People>,
     pub(super) tree: Arc<Tree>,
     pub(super) named: NamedRules,
+    pub(super) widened: Widened,
     pub(super) flows: Flows,
     pub(super) rule_sets: IndexSet<RuleSet, FxBuildHasher>,
     /// By rule set: the node that is true for those who see its items.
@@ -33,10 +36,19 @@ pub struct Policy {
     pub(super) rule_set_of: Vec<RuleSetIx>,
     problems: Arc<Vec<Problem>>,
     pub(super) gaps: Arc<[Gap]>,
+    pub(super) accepted_gaps: Arc<BTreeMap<Name, Name>>,
 }
 
 impl Policy {
     pub fn compile(kb: Arc<KnowledgeBase>, progress: &Progress) -> Result<Self, Cancelled> {
+        Self::compile_accepting(kb, Arc::default(), progress)
+    }
+
+    fn compile_accepting(
+        kb: Arc<KnowledgeBase>,
+        accepted_gaps: Arc<BTreeMap<Name, Name>>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         progress.begin("Compiling rules", 0)?;
         let mut graph = Graph::default();
         let mut policy = Self {
@@ -51,6 +63,8 @@ impl Policy {
             rule_set_of: vec![RuleSetIx(0); kb.item_count()],
             problems: Arc::default(),
             gaps: Arc::default(),
+            accepted_gaps,
+            widened: Widened::default(),
             kb,
         };
         let mut every_doc = FixedBitSet::with_capacity(policy.kb.docs.len());
@@ -81,7 +95,7 @@ impl Policy {
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         if touched.contains(&Touched::Content) {
-            return Self::compile(kb, progress);
+            return Self::compile_accepting(kb, self.accepted_gaps, progress);
         }
         self.kb = kb;
         if touched.contains(&Touched::Groups) {
@@ -89,8 +103,9 @@ impl Policy {
             // Equal nodes are stored once, so unchanged nesting gives the very same nodes.
             if people.groups.as_slice() != self.people.groups.as_slice()
                 || people.members != self.people.members
+                || !self.widened.is_empty()
             {
-                return Self::compile(self.kb, progress);
+                return Self::compile_accepting(self.kb, self.accepted_gaps, progress);
             }
             self.people = Arc::new(people);
         }
@@ -118,6 +133,18 @@ impl Policy {
     /// Everything wrong with the input, by file and line.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
+    }
+
+    /// Those that the readers recorded, and one for each error, doubtful deny, unknown rule and
+    /// incomplete group that a rule rests on. Open ones come first.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+
+    /// The same policy, in which these gaps alone are accepted, each for its reason.
+    pub fn accepting(&self, accepted: BTreeMap<Name, Name>) -> Self {
+        let gaps = marked(self.gaps.to_vec(), &accepted);
+        Self { gaps, accepted_gaps: accepted.into(), ..self.clone() }
     }
 
     /// Every group that exists, in id order.
@@ -155,6 +182,11 @@ impl Policy {
         self.tree.lineage(doc)
     }
 
+    fn settle_gaps(&mut self, known: Vec<Gap>, problems: &[Problem], met: Uncertain) {
+        let gaps = Gatherer { kb: &self.kb, people: &self.people }.gather(known, problems, met);
+        self.gaps = marked(gaps, &self.accepted_gaps);
+    }
+
     /// Compiles the `changed` docs, everything below them, and the rule sets of their items.
     fn compile_docs(&mut self, mut changed: FixedBitSet) -> (Vec<Problem>, Uncertain) {
         let kb = self.kb.clone();
@@ -173,7 +205,9 @@ impl Policy {
                 self.flows.set(doc, flow, parent);
             }
         }
-        let (mut problems, uncertain) = (rules.problems, rules.uncertain);
+        let uncertain = Uncertain { denials: rules.denials.gaps, ..rules.uncertain };
+        let mut problems = rules.problems;
+        self.widened.extend(rules.widened);
         let known_rule_sets = self.rule_sets.len();
         for item in kb.item_ixs() {
             let rule_set = match kb.stored(item) {

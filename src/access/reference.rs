@@ -13,7 +13,9 @@ use crate::model::{
 pub fn verdict(kb: &KnowledgeBase, user: UserIx, item: ItemIx, now: Timestamp) -> Verdict {
     let judge = Judge { kb, user: kb.user(user), now };
     match kb.item(item) {
-        _ if !judge.user.active => Verdict::Inactive,
+        _ if !judge.user.active || judge.user.expires.is_some_and(|end| end <= now) => {
+            Verdict::Inactive
+        }
         item if judge.user.flaw.is_some() || item.flaw().is_some() => Verdict::Unresolved,
         Item::Doc(doc) => judge.doc(doc),
         Item::Chunk(chunk) => judge.chunk(chunk),

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
+use super::denials::{Denials, Widened};
 use super::gaps::Uncertain;
 use super::graph::{Bounds, Graph, NodeId};
-use super::people::{HINTED_WARNINGS, Member, People, Unmatched, remedy};
+use super::people::{GroupIx, HINTED_WARNINGS, Member, People, Unmatched, remedy};
 use crate::model::{Flaw, Grant, KnowledgeBase, Mention, Name, Origin, Principal, Problem, Rule};
 use crate::support::near_miss;
 
@@ -44,6 +45,10 @@ pub struct RuleCompiler<'a> {
     pub graph: &'a mut Graph,
     pub problems: Vec<Problem>,
     pub uncertain: Uncertain,
+    pub denials: Denials<'a>,
+    pub widened: Widened,
+    /// For each group that is denied, those who are possibly in it.
+    denied: FxHashMap<GroupIx, NodeId>,
     named: &'a mut NamedRules,
     meant: FxHashMap<Principal, Option<&'a Principal>>,
 }
@@ -82,8 +87,9 @@ impl<'a> RuleCompiler<'a> {
         graph: &'a mut Graph,
         named: &'a mut NamedRules,
     ) -> Self {
-        let (problems, uncertain, meant) = Default::default();
-        Self { kb, people, graph, named, problems, uncertain, meant }
+        let (problems, uncertain, widened, denied, meant) = Default::default();
+        let denials = Denials::new(kb, people);
+        Self { kb, people, graph, named, problems, uncertain, denials, widened, denied, meant }
     }
 
     /// Compiles every named rule, so that its problems show even if nothing uses it.
@@ -185,9 +191,18 @@ impl<'a> RuleCompiler<'a> {
         }
         match resolved {
             Ok(member) => {
-                let bounds = self.people.bounds(&member, self.graph);
-                if let (Member::Group(group), true) = (member, bounds.surely != bounds.possibly) {
-                    self.uncertain.groups.insert(group);
+                let mut bounds = self.people.bounds(&member, self.graph);
+                if let Member::Group(group) = member {
+                    if bounds.surely != bounds.possibly {
+                        self.uncertain.groups.insert(group);
+                    }
+                    if sense == Sense::Excluding {
+                        let widen = || self.denials.possibly_in(group, self.graph);
+                        let possibly = *self.denied.entry(group).or_insert_with(widen);
+                        if std::mem::replace(&mut bounds.possibly, possibly) != possibly {
+                            self.widened.insert(who.clone(), possibly);
+                        }
+                    }
                 }
                 Compiled::sound(Admits::exactly(bounds))
             }
@@ -201,6 +216,12 @@ impl<'a> RuleCompiler<'a> {
                 let message = format!("{role} \"{who}\" matches nobody{}", remedy(meant));
                 if sense == Sense::Excluding && meant.is_some() {
                     return self.error(origin.error(message));
+                }
+                if sense == Sense::Excluding
+                    && (self.widened.contains_key(who) || self.denials.is_undefined(who, origin))
+                {
+                    self.widened.insert(who.clone(), NodeId::ALWAYS);
+                    return Compiled::sound(Admits::exactly(Bounds::UNKNOWN));
                 }
                 self.problems.push(origin.warning(message));
                 Compiled::sound(Admits::NOBODY)

@@ -26,6 +26,7 @@ pub struct Sweep<'a> {
     policy: &'a Policy,
     plan: Cow<'a, [NodeId]>,
     values: Vec<u64>,
+    now: Timestamp,
     users: Vec<UserIx>,
     inactive: Lanes,
     flawed: Lanes,
@@ -133,6 +134,7 @@ impl<'a> Sweep<'a> {
             policy,
             plan,
             values: policy.graph.blank_values(now),
+            now,
             users: Vec::new(),
             inactive: 0,
             flawed: 0,
@@ -149,7 +151,7 @@ impl<'a> Sweep<'a> {
         (self.inactive, self.flawed, self.eligible) = (0, 0, 0);
         for (lane, &at) in users.iter().enumerate() {
             let (user, bit) = (self.policy.kb.user(at), 1 << lane);
-            match (user.active, &user.flaw) {
+            match (user.is_active(self.now), &user.flaw) {
                 (false, _) => self.inactive |= bit,
                 (true, Some(_)) => self.flawed |= bit,
                 (true, None) => self.eligible |= bit,

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::words::quoted;
 use super::{Conflict, Evidence, Route, Slot};
 use crate::model::Name;
+use crate::support::text::plain_line;
 
 /// The same whether the answer is hidden or does not exist.
 pub const REFUSAL: &str = "I can't find that in the documents you have access to.";
@@ -137,8 +138,10 @@ impl Answer {
 
     fn write_text(&mut self) {
         let line = |statement: &Statement| {
-            let citations =
-                statement.cites.iter().map(|&at| format!(" [{}]", self.evidence[at].id));
+            let citations = statement
+                .cites
+                .iter()
+                .map(|&at| format!(" [{}]", plain_line(&self.evidence[at].id)));
             statement.text.clone() + &citations.collect::<String>()
         };
         self.text = self.statements.iter().map(line).collect::<Vec<_>>().join("\n");

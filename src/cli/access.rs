@@ -1,23 +1,30 @@
 //! `check`, `matrix`, `visible`, `readers` and `explain`.
 
 use std::io;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
 
 use super::input::{Limit, Person, Source, find_item};
 use super::output::{self, Lines, Output};
 use super::{Exit, matrix};
 use crate::access::Effect;
-use crate::model::Severity;
+use crate::model::{Gap, GapKind, Severity};
 use crate::support::text::count;
 use crate::workspace::access::{
     Check, Checked, Explain, ListReaders, ListVisible, Readers, Visible, Why,
 };
+use crate::workspace::gaps::ApplyDecisions;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List every warning and error, with file and line; exits 1 on an error
+    /// List every gap, assumption, error and warning, with file and line; exits 1 on an open gap
     Check {
         #[command(flatten)]
         source: Source,
+        /// Accepted gaps [default: KB.decisions.json]
+        #[arg(long, value_name = "FILE")]
+        decisions: Option<PathBuf>,
         #[command(flatten)]
         output: Output,
     },
@@ -60,8 +67,10 @@ pub enum Command {
 
 pub fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
-        Command::Check { source, output } => {
-            let check = output::run(&Check(source.open_quietly()?.snapshot))?;
+        Command::Check { source, decisions, output } => {
+            let world =
+                output::run(&ApplyDecisions { world: source.open_quietly()?, file: decisions })?;
+            let check = output::run(&Check(world.snapshot))?;
             output.show(&check, check_text)?;
             let exit = Exit::from(check.conclusion());
             if exit == Exit::CouldNotTell {
@@ -96,13 +105,46 @@ fn check_text(check: &Checked, out: &mut Lines) -> io::Result<()> {
     for problem in &check.problems {
         out.line(format_args!("{}: {problem}", problem.severity.name()))?;
     }
+    let told: FxHashSet<_> =
+        check.problems.iter().map(|it| (it.origin.place(), &it.message)).collect();
+    for gap in &check.gaps {
+        gap_text(gap, told.contains(&(gap.origin.place(), &gap.message)), out)?;
+    }
+    for assumption in &check.assumptions {
+        out.line(format_args!("assumed: {}", assumption.origin.warning(&assumption.message)))?;
+    }
+    let open = check.gaps.iter().filter(|gap| gap.fails_check()).count();
+    let gaps = if check.gaps.is_empty() {
+        String::new()
+    } else {
+        format!(", {}", count(open, "open gap"))
+    };
     out.line(format_args!(
-        "{}, {}: {}, {}",
+        "{}, {}: {}, {}{gaps}",
         count(check.users, "user"),
         count(check.items, "item"),
         count(check.count(Severity::Error), "error"),
         count(check.count(Severity::Warning), "warning"),
     ))
+}
+
+/// A gap that an error above has told in full takes one line.
+fn gap_text(gap: &Gap, is_told: bool, out: &mut Lines) -> io::Result<()> {
+    let state = match (&gap.accepted, gap.kind) {
+        (Some(why), _) => format!(" (accepted: {why})"),
+        (None, GapKind::Declared) => " (declared)".into(),
+        (None, _) => String::new(),
+    };
+    let touches = gap.touches.describe();
+    if is_told {
+        return out.line(format_args!(
+            "{}{state}: {}, as above; it touches {touches}",
+            gap.id, gap.origin
+        ));
+    }
+    out.line(format_args!("{}{state}: {gap}", gap.id))?;
+    out.line(format_args!("  it touches {touches}"))?;
+    out.line(format_args!("  to close it: {}", gap.remedy))
 }
 
 fn visible_text(visible: &Visible, out: &mut Lines) -> io::Result<()> {

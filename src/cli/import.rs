@@ -9,11 +9,12 @@ use serde::Serialize;
 use super::Exit;
 use super::input::Clock;
 use super::output::{self, Lines, Output, note};
-use crate::model::Problem;
 use crate::model::import::{
     ImportRefusal, ImportReport, Question, SourceReport, Suggestion, Unmatched,
 };
+use crate::model::{Assumption, Gap, Problem};
 use crate::sources::native::IfExists;
+use crate::sources::table::field_name;
 use crate::support::text::{count, some_of, thousands};
 use crate::workspace::Error;
 use crate::workspace::import::{Import, SaveMapping, WriteImport};
@@ -73,13 +74,20 @@ struct Printed<'a> {
     #[serde(flatten)]
     report: &'a ImportReport,
     problems: &'a [Problem],
+    gaps: &'a [Gap],
+    assumptions: &'a [Assumption],
 }
 
 pub fn run(Command::Import(args): Command) -> anyhow::Result<Exit> {
     let imported = output::run(&args.request()?)?;
     let (report, problems) = (&*imported.report, imported.snapshot.problems());
-    for (key, _) in &args.set {
-        if report.questions.iter().all(|question| question.key != *key) {
+    let (gaps, assumptions) =
+        (imported.snapshot.policy().gaps(), &imported.snapshot.kb().assumptions);
+    for (key, answer) in &args.set {
+        // A choice about a file or a column shows as an assumption.
+        let is_assumed = assumptions.iter().any(|it| it.message.contains(&*field_name(key)));
+        let is_used = is_assumed || key.contains('#') || answer == "harmless";
+        if !is_used && report.questions.iter().all(|question| question.key != *key) {
             note(format_args!("warning: nothing asked for {key:?}, so it was not used"));
         }
     }
@@ -99,7 +107,8 @@ pub fn run(Command::Import(args): Command) -> anyhow::Result<Exit> {
             written => written?,
         }
     }
-    args.output.show(&Printed { written: out.is_some(), report, problems }, text)?;
+    args.output
+        .show(&Printed { written: out.is_some(), report, problems, gaps, assumptions }, text)?;
     for problem in problems.iter().take(SHOWN) {
         note(format_args!("{}: {problem}", problem.severity.name()));
     }
@@ -134,8 +143,9 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.trim().into(), value.trim().into()))
 }
 
-fn text(Printed { written, report, .. }: &Printed, out: &mut Lines) -> io::Result<()> {
-    report.sources.iter().try_for_each(|source| source_text(source, out))?;
+fn text(Printed { written, report, gaps, .. }: &Printed, out: &mut Lines) -> io::Result<()> {
+    report.sources.iter().try_for_each(|source| source_text(source, gaps, out))?;
+    listed(out, "Gaps, which `check` lists with their remedies", gaps.iter().map(Gap::to_string))?;
     listed(out, "Skipped", report.skipped.iter().map(|it| format!("{}: {}", it.file, it.why)))?;
     let unmatched =
         report.unmatched.iter().map(|Unmatched { account, name, suggestions, .. }| {
@@ -161,9 +171,9 @@ fn text(Printed { written, report, .. }: &Printed, out: &mut Lines) -> io::Resul
     ))
 }
 
-fn source_text(source: &SourceReport, out: &mut Lines) -> io::Result<()> {
+fn source_text(source: &SourceReport, gaps: &[Gap], out: &mut Lines) -> io::Result<()> {
     out.line(format_args!("{}: {}", source.title, source.contents()))?;
-    out.line(format_args!("  {}.", source.coverage()))?;
+    out.line(format_args!("  {}.", source.coverage(gaps)))?;
     for omission in &source.omissions {
         let title = format!("  fetch, because {}:", omission.missing);
         listed(out, &title, omission.fetch.iter().cloned())?;

@@ -6,9 +6,10 @@ use jiff::Timestamp;
 
 use super::output::{note, run};
 use crate::answer::resolve_policy_ref;
-use crate::model::{ItemIx, LookupError, UserIx};
+use crate::model::{Gap, ItemIx, LookupError, UserIx};
 use crate::sources::parse_time;
 use crate::view::{Sight, World};
+use crate::workspace::gaps::ApplyDecisions;
 use crate::workspace::{Location, Open};
 
 #[derive(clap::Args)]
@@ -70,7 +71,8 @@ impl Source {
     /// Says only that there are problems: their text could name an item that a viewer cannot see.
     pub fn open(&self) -> anyhow::Result<World> {
         let opened = self.open_quietly()?;
-        if !opened.snapshot.problems().is_empty() {
+        let has_gaps = opened.snapshot.policy().gaps().iter().any(Gap::fails_check);
+        if has_gaps || !opened.snapshot.problems().is_empty() {
             note("note: `sightline check` has something to report about this knowledge base");
         }
         Ok(opened)
@@ -78,7 +80,13 @@ impl Source {
 
     pub fn open_quietly(&self) -> anyhow::Result<World> {
         let open = Open { location: self.location(), index_dir: self.index.index_dir.clone() };
-        Ok(World::at(run(&open)?.snapshot, self.clock.at))
+        let world = World::at(run(&open)?.snapshot, self.clock.at);
+        // An acceptance may have lapsed by another date.
+        Ok(if self.clock.at.is_some() {
+            run(&ApplyDecisions { world, file: None })?
+        } else {
+            world
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::support::Progress;
-use crate::support::text::{plain_line, plain_text};
+use crate::support::text::plain_line;
 use crate::workspace::{self, Request};
 
 /// No column of a table is padded beyond this.
@@ -123,7 +123,7 @@ pub fn write_json(out: &mut dyn Write, result: &impl Serialize) -> io::Result<()
 
 /// One line on stderr. If that is closed there is nobody to tell.
 pub fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", plain_text(&text.to_string()));
+    let _ = writeln!(io::stderr(), "{}", plain_line(&text.to_string()));
 }
 
 pub fn run<R: Request>(request: &R) -> Result<R::Output, workspace::Error> {

@@ -1,5 +1,6 @@
 //! Turns one cell of the matrix into a probe, so that CI notices if it ever changes.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -7,7 +8,6 @@ use serde::Serialize;
 
 use crate::access::Verdict;
 use crate::model::{ItemIx, Name, UserIx};
-use crate::support::atomic;
 use crate::view::World;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -24,6 +24,10 @@ pub struct Pin {
 pub enum PinError {
     #[error("{item} is unresolved for {user}, so there is nothing to pin")]
     Unresolved { user: Name, item: Name },
+    #[error(
+        "an export has no probes; write it as a knowledge base with `import --out`, and pin there"
+    )]
+    Export,
     #[error("the probe {0:?} is already there")]
     Exists(String),
     #[error("{cause}; add this probe by hand: {line}")]
@@ -34,6 +38,9 @@ impl Pin {
     /// Asserts the cell as it is now.
     pub fn of(world: &World, user: UserIx, item: ItemIx) -> Result<Self, PinError> {
         let (kb, verdict) = (world.kb(), world.verdict(user, item));
+        if kb.import.is_some() {
+            return Err(PinError::Export);
+        }
         let (user, item) = (kb.user(user).id.clone(), kb.item(item).id().clone());
         let (id, must_see, must_not_see) = match verdict {
             Verdict::Unresolved => return Err(PinError::Unresolved { user, item }),
@@ -50,7 +57,8 @@ impl Pin {
         serde_json::to_string(self).expect("texts and lists are valid JSON")
     }
 
-    /// Adds the line to the folder's `probes.jsonl`, and changes nothing else in it.
+    /// Adds the line to the folder's `probes.jsonl` or, if its probes are in another form, to
+    /// `pins.jsonl` beside them. Nothing else changes.
     pub fn save(&self, folder: Option<&Path>) -> Result<PathBuf, PinError> {
         self.try_save(folder).map_err(|cause| PinError::Unsaved { cause, line: self.line() })
     }
@@ -59,26 +67,22 @@ impl Pin {
         let folder = folder.filter(|folder| folder.is_dir());
         let folder =
             folder.ok_or(io::Error::other("this knowledge base is not a folder on disk"))?;
-        let path = folder.join("probes.jsonl");
-        for entry in fs::read_dir(folder)? {
-            let other = entry?.path();
-            let name = other.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-            if other != path
-                && ["json", "jsonl", "csv", "tsv", "xlsx"]
-                    .iter()
-                    .any(|form| name == format!("probes.{form}"))
-            {
-                return Err(io::Error::other(format!("only probes.jsonl is added to, not {name}")));
-            }
+        let is_other_form = |entry: fs::DirEntry| {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            name != "probes.jsonl" && name.to_lowercase().starts_with("probes.")
+        };
+        let has_other_form = fs::read_dir(folder)?.flatten().any(is_other_form);
+        let path = folder.join(if has_other_form { "pins.jsonl" } else { "probes.jsonl" });
+        let mut file = fs::File::options().read(true).append(true).create(true).open(&path)?;
+        // Held until the file is closed, so that two pins at once both land.
+        file.lock()?;
+        let (old, line) = (io::read_to_string(&file)?, self.line());
+        if old.lines().all(|known| known != line) {
+            let gap = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
+            let written =
+                file.write_all(format!("{gap}{line}\n").as_bytes()).and_then(|()| file.sync_all());
+            written.inspect_err(|_| drop(file.set_len(old.len() as u64)))?;
         }
-        let exists = path.exists();
-        let path = if exists { path.canonicalize()? } else { path };
-        let old = if exists { fs::read_to_string(&path)? } else { String::new() };
-        let permissions =
-            exists.then(|| fs::metadata(&path)).transpose()?.map(|old| old.permissions());
-        let gap = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
-        atomic::write_file(&path, |out| writeln!(out, "{old}{gap}{}", self.line()))?;
-        permissions.map(|permissions| fs::set_permissions(&path, permissions)).transpose()?;
         Ok(path)
     }
 }

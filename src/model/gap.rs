@@ -4,6 +4,8 @@
 //! `Records::assumptions`. It need not record one for a record in error, a `Rule::Unknown` or an
 //! incomplete group: compiling the rules makes a gap of each of those.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Name, Origin, Problem};
@@ -69,6 +71,14 @@ pub struct Assumption {
     pub origin: Origin,
 }
 
+/// A file, sheet or column that was not read, and why that is safe.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Harmless {
+    /// `README.md`, or `docs.csv#author` for a part of a file.
+    pub what: Name,
+    pub reason: &'static str,
+}
+
 const ID_DIGITS: usize = 12;
 
 impl Gap {
@@ -119,6 +129,13 @@ impl Gap {
     }
 }
 
+/// Its place, and its message.
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.origin.error(&self.message).fmt(f)
+    }
+}
+
 impl Touches {
     /// "anything", "the items d1, d2 and 40 more".
     pub fn describe(&self) -> String {
@@ -130,6 +147,15 @@ impl Touches {
             Self::Items(ids) => named("item", ids),
             Self::Users(ids) => named("user", ids),
             Self::UnresolvedCells => "the cells that it leaves unresolved".into(),
+        }
+    }
+
+    /// How many users and how many items it names.
+    pub fn size(&self) -> (usize, usize) {
+        match self {
+            Self::Users(ids) => (ids.len(), 0),
+            Self::Items(ids) => (0, ids.len()),
+            Self::Anything | Self::UnresolvedCells => (0, 0),
         }
     }
 

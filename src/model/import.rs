@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Name, User};
+use super::{Gap, Name, User};
 use crate::support::text::{count, some_of};
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -115,6 +115,10 @@ pub enum ImportRefusal {
     OpenChoices(Vec<String>),
     #[error("there are no people and no items to import")]
     Empty,
+    #[error(
+        "nothing is replaced, because a file of permissions or people was not read: {0}; mend it, or accept the gap"
+    )]
+    UnreadAccessFile(String),
     #[error("{} is being imported, so it is not written over; choose another folder", .0.display())]
     OverSource(PathBuf),
 }
@@ -127,10 +131,14 @@ impl ImportReport {
 
 impl SourceReport {
     /// "31% of Google Drive items have unknown permissions". Never rounds to 0% or 100%.
-    pub fn coverage(&self) -> String {
+    /// Any of `gaps` may bear on an item that seems known.
+    pub fn coverage(&self, gaps: &[Gap]) -> String {
         let title = &self.title;
         match (self.unknown_items, self.items) {
             (_, 0) => format!("{title} gives people and groups, and no items"),
+            (0, _) if !gaps.is_empty() || !self.omissions.is_empty() => {
+                format!("Each {title} item has permissions, but a gap could change them")
+            }
             (0, _) => format!("Every {title} item has known permissions"),
             (unknown, all) if unknown == all => format!("No {title} item has known permissions"),
             (unknown, all) => {

@@ -23,7 +23,7 @@ pub mod time;
 pub use apply::{EditError, Touched};
 pub use conclusion::{Conclusion, Doubt, Unknowns};
 pub use edit::{Edit, EditFields};
-pub use gap::{Assumption, Gap, GapKind, Touches};
+pub use gap::{Assumption, Gap, GapKind, Harmless, Touches};
 pub use item::{Access, Chunk, ChunkChecks, Content, Doc, Inherit};
 pub use knowledge_base::{DocIx, Item, ItemIx, KnowledgeBase, LookupError, Stored, UserIx};
 pub use people::{Group, User, UserKind};

@@ -1,5 +1,7 @@
 //! Users and groups.
 
+use jiff::Timestamp;
+
 use super::{Flaw, Mention, Name, Origin, caseless};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -14,6 +16,8 @@ pub struct User {
     pub tenant: Option<Name>,
     pub departments: Vec<Name>,
     pub active: bool,
+    /// The first instant at which the account is no longer active.
+    pub expires: Option<Timestamp>,
     pub kind: UserKind,
     pub origin: Origin,
     pub flaw: Flaw,
@@ -53,10 +57,15 @@ impl User {
             tenant: None,
             departments: Vec::new(),
             active: true,
+            expires: None,
             kind: UserKind::Staff,
             origin: Origin::default(),
             flaw: None,
         }
+    }
+
+    pub fn is_active(&self, now: Timestamp) -> bool {
+        self.active && self.expires.is_none_or(|end| now < end)
     }
 
     /// What to call them on screen.

@@ -13,7 +13,8 @@ use super::facts::FactLog;
 use super::import::ImportReport;
 use super::scenario::Scenario;
 use super::{
-    Assumption, Chunk, ChunkChecks, Doc, Flaw, Gap, Group, Name, NamedRule, Origin, Problem, User,
+    Assumption, Chunk, ChunkChecks, Doc, Flaw, Gap, Group, Harmless, Name, NamedRule, Origin,
+    Problem, User,
 };
 
 /// Records may come in any order and may repeat: [`super::KnowledgeBase::new`] settles them.
@@ -49,8 +50,8 @@ pub struct Records {
     /// Those that the readers recorded. `Policy::gaps` has these and the rest.
     pub gaps: Vec<Gap>,
     pub assumptions: Vec<Assumption>,
-    /// A gap's id to the reason for which it was accepted.
-    pub accepted_gaps: BTreeMap<Name, Name>,
+    /// What was left unread because it cannot bear on access.
+    pub harmless: Vec<Harmless>,
 }
 
 impl Clone for Records {
@@ -73,7 +74,7 @@ impl Clone for Records {
             problems: self.problems.clone(),
             gaps: self.gaps.clone(),
             assumptions: self.assumptions.clone(),
-            accepted_gaps: self.accepted_gaps.clone(),
+            harmless: self.harmless.clone(),
             ..*self
         }
     }

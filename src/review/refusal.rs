@@ -14,6 +14,8 @@ pub enum Refusal {
     Empty { users: usize, items: usize },
     #[error("no finding has the id {typed:?}{hint}")]
     UnknownFinding { typed: String, hint: String },
+    #[error("no gap has the id {typed:?}{hint}")]
+    UnknownGap { typed: String, hint: String },
     #[error("a demo has no folder to keep this beside; name a {0} file (--{0} FILE)")]
     NoFolder(&'static str),
     #[error("say who accepts it, and why")]

@@ -29,6 +29,9 @@ pub const QUERY_TIME: Duration = Duration::from_secs(600);
 
 pub const WORKSHEET_BYTES: u64 = 1 << 30;
 
+/// What one page or form of a PDF may unpack to.
+pub const PDF_PAGE_BYTES: usize = 8 << 20;
+
 /// How deep rules may be written inside one another. Chains of references are not limited.
 pub const RULE_DEPTH: usize = 64;
 
@@ -71,6 +74,11 @@ pub fn check_depth(opens: impl IntoIterator<Item = bool>) -> Result<(), Exceeded
     depth.map(drop).ok_or(Exceeded::Depth)
 }
 
+/// What the streams of a PDF of this size may unpack to, without its pictures.
+pub fn pdf_bytes(size: usize) -> usize {
+    size.saturating_mul(100).clamp(2 << 20, 256 << 20)
+}
+
 pub fn check_file_count(count: usize) -> Result<(), Exceeded> {
     if count <= MOST_FILES { Ok(()) } else { Err(Exceeded::FileCount) }
 }
@@ -79,7 +87,7 @@ pub fn check_expansion(packed: u64, unpacked: u64) -> Result<(), Exceeded> {
     const MOST: u64 = 64 << 30;
     const MOST_TIMES: u64 = 200;
     /// Small and repetitive files pack very well, and harm nobody.
-    const ALWAYS_FINE: u64 = 64 << 20;
+    const ALWAYS_FINE: u64 = 8 << 20;
     let most = packed.saturating_mul(MOST_TIMES).clamp(ALWAYS_FINE, MOST);
     if unpacked <= most {
         return Ok(());

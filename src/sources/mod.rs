@@ -1,5 +1,8 @@
 //! From files to records. Nothing after this module knows a format or a vendor.
 
+mod account;
+#[cfg(test)]
+mod damage_tests;
 mod dates;
 mod error;
 mod files;
@@ -14,27 +17,41 @@ pub use dates::{DateError, parse_expiry, parse_time};
 pub use error::ReadError;
 pub use files::{File, Files};
 
+use std::collections::BTreeMap;
+
 use crate::model::Records;
 use crate::model::import::ImportReport;
 use crate::support::Progress;
+use account::Accounted;
 use import::Options;
 use readers::pairs;
+use table::Choices;
 
 /// Reads whatever `files` hold, detected by content. Never runs a command or touches the network.
 pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
+    read_choosing(files, &BTreeMap::new(), progress)
+}
+
+fn read_choosing(
+    files: &Files,
+    given: &BTreeMap<String, String>,
+    progress: &Progress,
+) -> Result<Records, ReadError> {
+    let choices = Choices::of_folder(files, given);
+    let as_native = || native::read(files, &choices, progress).map(Accounted::into_records);
     if vyasa::recognises(files) {
-        vyasa::read(files, progress)
+        vyasa::read(files, &choices, progress).map(Accounted::into_records)
     } else if native::recognises(files) {
-        native::read(files, progress)
+        as_native()
     } else if pairs::recognises(files) {
-        pairs::read(files, progress)
+        pairs::read(files, progress).map(Accounted::into_records)
     } else {
         match readers::import(files, &Options::default(), progress) {
             // It says which table is missing.
             Err(ReadError::Unreadable(_))
                 if native::has_a_table(files) && !readers::has_replies(files) =>
             {
-                native::read(files, progress)
+                as_native()
             }
             outcome => outcome,
         }
@@ -49,8 +66,11 @@ pub fn read_to_import(
 ) -> Result<Records, ReadError> {
     let has_choices = options.server.is_some() || !options.mapping.choices.is_empty();
     let is_plain = native::recognises(files) || (!has_choices && pairs::recognises(files));
-    let mut records =
-        if is_plain { read(files, progress)? } else { readers::import(files, options, progress)? };
+    let mut records = if is_plain {
+        read_choosing(files, &options.mapping.choices, progress)?
+    } else {
+        readers::import(files, options, progress)?
+    };
     let items = records.docs.iter().filter(|doc| !doc.container).count() + records.chunks.len();
     let bare = ImportReport { people: records.users.len(), items, ..ImportReport::default() };
     records.import.get_or_insert(bare.into());

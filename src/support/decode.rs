@@ -35,6 +35,50 @@ pub fn start(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(bytes).0
 }
 
+/// What `name` would be if its file, or the file that it should match, were read in a wrong
+/// encoding. A guess from a few letters can be wrong, and the two names then differ entirely.
+pub fn misreadings(name: &str) -> impl Iterator<Item = String> {
+    use encoding_rs::*;
+    let encodings = [
+        UTF_8,
+        WINDOWS_1250,
+        WINDOWS_1251,
+        WINDOWS_1252,
+        WINDOWS_1253,
+        WINDOWS_1254,
+        WINDOWS_1255,
+        WINDOWS_1256,
+        WINDOWS_1257,
+        WINDOWS_1258,
+        WINDOWS_874,
+        ISO_8859_2,
+        ISO_8859_4,
+        ISO_8859_5,
+        ISO_8859_6,
+        ISO_8859_7,
+        ISO_8859_8,
+        ISO_8859_13,
+        KOI8_U,
+        IBM866,
+        MACINTOSH,
+        SHIFT_JIS,
+        EUC_JP,
+        EUC_KR,
+        GBK,
+        BIG5,
+    ];
+    let mut readings = std::collections::BTreeSet::new();
+    for written in encodings.iter().filter(|_| !name.is_ascii()) {
+        let (bytes, _, false) = written.encode(name) else { continue };
+        let read = |it: &&'static Encoding| {
+            it.decode_without_bom_handling_and_without_replacement(&bytes).map(Cow::into_owned)
+        };
+        readings.extend(encodings.iter().filter_map(read));
+    }
+    readings.remove(name);
+    readings.into_iter()
+}
+
 /// Damaged UTF-8 is refused: read as anything else, its names would silently stop matching.
 fn older_encoding(bytes: &[u8], from: usize) -> Result<&'static Encoding, Garbled> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);

@@ -28,7 +28,7 @@ pub fn plain_text(text: &str) -> Cow<'_, str> {
 }
 
 fn is_disguising(c: char) -> bool {
-    let redirects = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let redirects = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     redirects || (c.is_control() && !matches!(c, '\n' | '\t'))
 }
 

@@ -20,6 +20,7 @@ mod widgets;
 mod window;
 
 mod ask;
+mod gaps;
 mod graph;
 mod import;
 mod inventory;

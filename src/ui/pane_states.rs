@@ -1,7 +1,7 @@
 //! The state behind every pane. Each screen draws the ones that it holds.
 
 use super::{
-    ask, graph, import, inventory, matrix, problems, readers, review, search, testing, why,
+    ask, gaps, graph, import, inventory, matrix, problems, readers, review, search, testing, why,
 };
 
 /// Made anew for each knowledge base, and kept across its reloads.
@@ -10,6 +10,7 @@ pub struct Panes {
     pub matrix: matrix::MatrixPane,
     pub why: why::WhyPane,
     pub readers: readers::ReadersPane,
+    pub gaps: gaps::GapsPane,
     pub problems: problems::ProblemsPane,
     pub search: search::Panes,
     pub graph: graph::Panes,

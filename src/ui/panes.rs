@@ -23,6 +23,7 @@ pub enum Pane {
     Overview,
     People,
     Import,
+    Gaps,
     Problems,
     Why,
     Readers,
@@ -65,7 +66,7 @@ impl Screen {
 }
 
 impl Pane {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 20] = [
         Self::Matrix,
         Self::Compare,
         Self::Why,
@@ -84,6 +85,7 @@ impl Pane {
         Self::Overview,
         Self::People,
         Self::Import,
+        Self::Gaps,
         Self::Problems,
     ];
 
@@ -120,6 +122,7 @@ impl Pane {
             Self::Overview => ("Overview", Screen::Data),
             Self::People => ("People", Screen::Data),
             Self::Import => ("Import", Screen::Data),
+            Self::Gaps => ("Gaps", Screen::Data),
             Self::Problems => ("Problems", Screen::Data),
         }
     }

@@ -1,5 +1,6 @@
 //! One unchanging state of a knowledge base: a corpus and a policy.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -8,7 +9,7 @@ use jiff::Timestamp;
 use super::subset::IndexedCorpus;
 use super::{Subset, Unmasked, View};
 use crate::access::{Mask, Policy};
-use crate::model::{Edit, EditError, KnowledgeBase, Problem, Records, Touched, UserIx};
+use crate::model::{Edit, EditError, KnowledgeBase, Name, Problem, Records, Touched, UserIx};
 use crate::support::{Cancelled, Progress};
 
 /// The inspector's side: it knows everything. Cheap to clone.
@@ -51,6 +52,14 @@ impl Snapshot {
             self.corpus.clone()
         };
         Ok(Self::of(policy.after(kb, &touched, progress)?, corpus))
+    }
+
+    /// The same snapshot, in which these gaps alone are accepted, each for its reason.
+    pub fn accepting(&self, accepted: BTreeMap<Name, Name>) -> Self {
+        if self.policy.gaps().iter().all(|gap| gap.accepted.as_ref() == accepted.get(&gap.id)) {
+            return self.clone();
+        }
+        Self::of(self.policy.accepting(accepted), self.corpus.clone())
     }
 
     /// Differs between any two snapshots; whatever is derived from one is keyed by it.

@@ -6,7 +6,9 @@ use serde::Serialize;
 
 use super::{Error, Request};
 use crate::access::{Cause, Outcome, Verdict};
-use crate::model::{Conclusion, ItemIx, Name, Problem, Severity, Unknowns, UserIx};
+use crate::model::{
+    Assumption, Conclusion, Gap, Harmless, ItemIx, Name, Problem, Severity, Unknowns, UserIx,
+};
 use crate::support::Progress;
 use crate::view::{Snapshot, View, World};
 
@@ -42,6 +44,9 @@ pub struct Checked {
     pub users: usize,
     pub items: usize,
     pub problems: Vec<Problem>,
+    pub gaps: Vec<Gap>,
+    pub assumptions: Vec<Assumption>,
+    pub harmless: Vec<Harmless>,
 }
 
 #[derive(Serialize)]
@@ -86,14 +91,22 @@ impl Request for Check {
 
     fn run(&self, _: &Progress) -> Result<Checked, Error> {
         let (kb, problems) = (self.0.kb(), self.0.problems().to_vec());
-        Ok(Checked { users: kb.users.len(), items: kb.item_count(), problems })
+        Ok(Checked {
+            users: kb.users.len(),
+            items: kb.item_count(),
+            problems,
+            gaps: self.0.policy().gaps().to_vec(),
+            assumptions: kb.assumptions.clone(),
+            harmless: kb.harmless.clone(),
+        })
     }
 }
 
 impl Checked {
+    /// A gap is what `check` looks for, so an open one is a finding here. Every error has one.
     pub fn conclusion(&self) -> Conclusion {
         Conclusion::of(
-            self.count(Severity::Error) > 0,
+            self.gaps.iter().any(Gap::fails_check),
             self.users + self.items,
             &Unknowns::default(),
         )

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Error, Location, Request};
+use super::gaps::decided_beside;
+use super::{Error, Inputs, Location, Request};
 use crate::model::import::{ImportRefusal, ImportReport, Mapping};
+use crate::model::{Gap, GapKind, Records};
 use crate::sources::import::{Options, mapping};
 use crate::sources::native::{self, IfExists, starter};
 use crate::sources::{self, Files};
 use crate::support::Progress;
-use crate::view::Snapshot;
+use crate::view::{Snapshot, World};
 
 /// Reads exports and joins them. It writes nothing.
 #[derive(Clone, Default, PartialEq)]
@@ -149,9 +151,38 @@ impl Request for WriteImport {
                 .is_some_and(|(it, folder)| it.starts_with(folder))
         };
         let over_source = sources.iter().find(is_within).cloned().map(ImportRefusal::OverSource);
-        match refusal.clone().or(over_source) {
-            Some(refusal) => Err(refusal.into()),
-            None => Ok(native::write(snapshot.kb(), &self.folder, self.if_exists, progress)?),
+        if let Some(refusal) = refusal.clone().or(over_source) {
+            return Err(refusal.into());
+        }
+        if self.if_exists == IfExists::Replace
+            && self.folder.read_dir().is_ok_and(|mut it| it.next().is_some())
+        {
+            Inputs::of(snapshot).guard(&self.folder)?;
+            self.refuse_unread_files()?;
+        }
+        // What the user declared is in the tables, and shows again by itself.
+        let gaps = snapshot.policy().gaps().iter().filter(|gap| gap.kind != GapKind::Declared);
+        let records = Records { gaps: gaps.cloned().collect(), ..Records::clone(snapshot.kb()) };
+        Ok(native::write(&records, &self.folder, self.if_exists, progress)?)
+    }
+}
+
+impl WriteImport {
+    /// The gap may have been accepted for a source, or for the folder that is replaced.
+    fn refuse_unread_files(&self) -> Result<(), ImportRefusal> {
+        let world = World::at(self.imported.snapshot.clone(), None);
+        let places = self.imported.sources.iter().chain([&self.folder]);
+        let decided: Vec<_> = places.map(|kb| decided_beside(&world, Some(kb))).collect();
+        let is_accepted = |gap: &Gap| {
+            decided
+                .iter()
+                .flat_map(|it| it.snapshot.policy().gaps())
+                .any(|it| it.id == gap.id && !it.is_open())
+        };
+        let mut gaps = world.snapshot.policy().gaps().iter();
+        match gaps.find(|gap| gap.kind == GapKind::UnreadAccessFile && !is_accepted(gap)) {
+            Some(gap) => Err(ImportRefusal::UnreadAccessFile(format!("{gap} ({})", gap.id))),
+            None => Ok(()),
         }
     }
 }

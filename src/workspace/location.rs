@@ -3,12 +3,13 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::gaps::decided_beside;
 use super::{Error, Request};
 use crate::demo::{DEMOS, Demo};
 use crate::model::{Edit, Problem};
 use crate::sources::{self, Files, ReadError};
 use crate::support::Progress;
-use crate::view::Snapshot;
+use crate::view::{Snapshot, World};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Location {
@@ -105,7 +106,8 @@ impl Location {
             Self::Path(_) => files.name().into(),
             Self::Demo(demo) => format!("{} (fictional)", demo.title).into(),
         });
-        Ok(Snapshot::new(records, progress)?)
+        let world = World::at(Snapshot::new(records, progress)?, None);
+        Ok(decided_beside(&world, self.path()).snapshot)
     }
 }
 

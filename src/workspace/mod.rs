@@ -9,6 +9,7 @@ pub mod changes;
 mod error;
 pub mod faulty;
 pub mod find;
+pub mod gaps;
 pub mod generate;
 pub mod graph;
 pub mod import;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Error, Inputs, Location, Request};
+use crate::model::Gap;
 use crate::review::Refusal;
 use crate::review::findings::{Decision, Decisions, Review, Sensitivity, Setup, beside};
 use crate::review::report::{Form, Options, Report, write_for_owners};
@@ -110,6 +111,9 @@ impl Request for Accept {
     fn run(&self, progress: &Progress) -> Result<Accepted, Error> {
         let RunReview { world, setup, .. } = &self.review;
         let path = self.review.own_file(setup.decisions.as_deref(), "decisions")?;
+        if self.finding.starts_with(Gap::ID_PREFIX) {
+            return accept_gap(self, path);
+        }
         let undecided = Setup { decisions: None, baseline: None, ..self.review.in_effect() };
         let findings = undecided.run(world, progress)?.findings;
         let finding = findings.iter().find(|it| it.id == self.finding).ok_or_else(|| {
@@ -120,6 +124,18 @@ impl Request for Accept {
         Decisions::record(&path, decision.clone())?;
         Ok(Accepted { decision, message: finding.message.clone(), path })
     }
+}
+
+fn accept_gap(request: &Accept, path: PathBuf) -> Result<Accepted, Error> {
+    let Accept { review, finding: id, by, why, until } = request;
+    let gaps = review.world.snapshot.policy().gaps();
+    let gap = gaps.iter().find(|gap| gap.id == *id).ok_or_else(|| {
+        let hint = near_miss::hint(id, gaps.iter().map(|gap| gap.id.as_str()));
+        Refusal::UnknownGap { typed: id.clone(), hint }
+    })?;
+    let decision = Decision::of_gap(gap, [by, why, until], review.world.now)?;
+    Decisions::record(&path, decision.clone())?;
+    Ok(Accepted { decision, message: gap.to_string(), path })
 }
 
 impl Request for SaveBaseline {

@@ -2,6 +2,7 @@
 
 mod access;
 mod ask;
+mod gaps;
 mod graph;
 mod import;
 mod lab;

@@ -62,10 +62,12 @@ fn a_slip_in_a_deny_is_an_error_and_in_an_allow_a_warning() {
         check(doc(json!({"allow": [slip]})), "not_granted", Some((Severity::Warning, &hint)));
     }
     check(
-        doc(json!({"allow": ["*"], "deny": ["alumni"]})),
+        doc(json!({"allow": ["*"], "deny": ["user:someone-who-left"]})),
         "visible",
         Some((Severity::Warning, "matches nobody")),
     );
+    check(doc(json!({"allow": ["*"], "deny": ["alumni"]})), "unresolved", None);
+    check(doc(json!({"allow": [], "deny": ["alumni"]})), "not_granted", None);
 }
 
 #[test]

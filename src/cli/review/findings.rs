@@ -37,7 +37,7 @@ pub struct ReviewArgs {
 pub struct AcceptArgs {
     #[command(flatten)]
     source: Source,
-    /// The finding's id, as `review` prints it
+    /// The id of a finding, as `review` prints it, or of a gap, as `check` does
     finding: String,
     /// Who accepts it
     #[arg(long, value_name = "NAME")]

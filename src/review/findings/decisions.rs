@@ -1,5 +1,6 @@
 //! What a review remembers: accepted findings, and last time's list.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -7,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Decision, Earlier, Review, Status};
-use crate::model::{Origin, Problem};
+use crate::model::{Gap, Name, Origin, Problem};
 use crate::support::versioned::{self, Versioned};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -33,6 +34,17 @@ impl Decisions {
             })?;
         }
         Ok(file)
+    }
+
+    /// Those of `gaps` that are accepted as of `now`, each with the reason.
+    pub fn accepted_gaps(&self, gaps: &[Gap], now: Timestamp) -> BTreeMap<Name, Name> {
+        let by_id: FxHashMap<_, _> =
+            self.decisions.iter().map(|it| (it.finding.as_str(), it)).collect();
+        let accepted = |gap: &Gap| {
+            let decision = by_id.get(gap.id.as_str()).filter(|it| it.covers_gap(gap, now))?;
+            Some((gap.id.clone(), decision.why.as_str().into()))
+        };
+        gaps.iter().filter_map(accepted).collect()
     }
 
     /// Adds `decision` to the file at `path`, in place of any earlier one on its finding.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
-use crate::model::{Edit, Name, Origin, time};
+use crate::model::{Edit, Gap, Name, Origin, time};
 use crate::review::Refusal;
 use crate::sources::parse_expiry;
 
@@ -127,15 +127,31 @@ impl Decision {
         [by, why, until]: [&str; 3],
         now: Timestamp,
     ) -> Result<Self, Refusal> {
-        let mut decision = Self {
-            finding: finding.id.clone(),
-            by: by.trim().into(),
-            why: why.trim().into(),
-            until: until.into(),
-            people: finding.people,
-            items: finding.total_items,
-            severity: finding.severity,
-        };
+        let size = (finding.people, finding.total_items, finding.severity);
+        Self::signed(&finding.id, size, [by, why, until], now)
+    }
+
+    pub fn of_gap(gap: &Gap, typed: [&str; 3], now: Timestamp) -> Result<Self, Refusal> {
+        let (people, items) = gap.touches.size();
+        Self::signed(&gap.id, (people as u64, items, Level::Low), typed, now)
+    }
+
+    pub(super) fn covers_gap(&self, gap: &Gap, now: Timestamp) -> bool {
+        let (people, items) = gap.touches.size();
+        self.check().is_ok_and(|end| now < end)
+            && people as u64 <= self.people
+            && items <= self.items
+    }
+
+    fn signed(
+        id: &str,
+        (people, items, severity): (u64, usize, Level),
+        [by, why, until]: [&str; 3],
+        now: Timestamp,
+    ) -> Result<Self, Refusal> {
+        let (by, why) = (by.trim().into(), why.trim().into());
+        let mut decision =
+            Self { finding: id.into(), by, why, until: until.into(), people, items, severity };
         let end = decision.check()?;
         if end <= now {
             return Err(Refusal::Passed { until: until.into(), now });

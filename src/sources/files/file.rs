@@ -23,7 +23,7 @@ pub struct File {
 pub(super) enum Bytes {
     OnDisk(PathBuf),
     Archived(archive::ZipMember),
-    Embedded(&'static [u8]),
+    Embedded(Cow<'static, [u8]>),
     /// For this reason.
     Unreadable(Arc<str>),
 }
@@ -55,6 +55,12 @@ impl File {
         }
     }
 
+    /// Whether it holds nothing but a byte-order mark or space.
+    pub fn is_blank(&self) -> bool {
+        const MOST: u64 = 64;
+        self.size() < MOST && self.head(MOST).is_ok_and(|it| decode::start(&it).trim().is_empty())
+    }
+
     /// Lends `read` a stream of the bytes, not buffered.
     pub fn stream<T>(&self, read: impl FnOnce(&mut dyn Read) -> T) -> Result<T, Problem> {
         let outcome = match &self.bytes {
@@ -75,7 +81,7 @@ impl File {
 
     pub fn bytes(&self) -> Result<Cow<'_, [u8]>, Problem> {
         if let Bytes::Embedded(bytes) = &self.bytes {
-            return Ok(Cow::Borrowed(bytes));
+            return Ok(Cow::Borrowed(&**bytes));
         }
         limits::WHOLE_FILE.check(self.size(), &self.origin())?;
         self.head(limits::WHOLE_FILE.bytes + 1).map(Cow::Owned)

@@ -4,6 +4,7 @@ pub mod archive;
 mod clutter;
 mod file;
 
+use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -71,16 +72,19 @@ impl Files {
 
     /// Files built into the program.
     pub fn embedded(name: &str, files: impl IntoIterator<Item = (String, &'static [u8])>) -> Self {
+        Self::of_bytes(name, files.into_iter().map(|(name, bytes)| (name, bytes.into())))
+    }
+
+    pub fn of_bytes(name: &str, files: impl Iterator<Item = (String, Cow<'static, [u8]>)>) -> Self {
         let file = |(name, bytes): (String, _)| File::new(&name, Bytes::Embedded(bytes));
-        Self::new(name, files.into_iter().map(file).collect())
+        Self::new(name, files.map(file).collect())
     }
 
     #[cfg(test)]
     pub fn in_memory(files: &[(&str, impl AsRef<[u8]>)]) -> Self {
-        let leak = |bytes: &[u8]| &*bytes.to_vec().leak();
-        Self::embedded(
+        Self::of_bytes(
             "test",
-            files.iter().map(|(name, bytes)| ((*name).into(), leak(bytes.as_ref()))),
+            files.iter().map(|(name, bytes)| ((*name).into(), bytes.as_ref().to_vec().into())),
         )
     }
 

@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Batch, ClaimedFile, FileKind};
 use crate::model::import::{Form, ImportReport, Question, Skipped};
-use crate::model::{Flaw, Origin, Problem};
+use crate::model::{Flaw, Gap, Origin, Problem};
+use crate::sources::table::Choices;
 use crate::sources::{File, Files};
 use crate::support::text::some_of;
 use crate::support::{Cancelled, Progress, near_miss};
@@ -20,6 +21,7 @@ pub struct Intake<'a> {
     pub server: Option<&'a str>,
     pub progress: &'a Progress,
     pub problems: Vec<Problem>,
+    pub gaps: Vec<Gap>,
     report: ImportReport,
 }
 
@@ -77,6 +79,11 @@ impl<'a> Intake<'a> {
         answer
     }
 
+    /// What the mapping says about files, sheets and columns.
+    pub fn table_choices(&self) -> Choices {
+        Choices::of_mapping(&self.report.mapping.choices)
+    }
+
     /// Opens a question again because its answer did not work. `why` reads after its key.
     pub fn reject(&mut self, key: &str, why: &str) {
         for question in self.report.questions.iter_mut().filter(|question| question.key == key) {
@@ -111,7 +118,15 @@ impl<'a> Intake<'a> {
         report: ImportReport,
         progress: &'a Progress,
     ) -> Self {
-        Self { files, claims: Vec::new(), server, progress, problems: Vec::new(), report }
+        Self {
+            files,
+            claims: Vec::new(),
+            server,
+            progress,
+            problems: Vec::new(),
+            gaps: Vec::new(),
+            report,
+        }
     }
 
     /// Counts the claimed files that were not skipped as read into `batch`.

@@ -80,6 +80,7 @@ pub fn run(
             batches.extend(read);
         }
     }
+    let gaps = std::mem::take(&mut intake.gaps);
     let (mut report, problems) = intake.finish();
     batches.retain(|batch| !batch.is_empty() || !batch.recognised.is_empty());
     if batches.is_empty() && report.questions.is_empty() {
@@ -87,6 +88,7 @@ pub fn run(
     }
     let mut records = merge::merge(batches, &mut report, progress)?;
     records.problems.extend(problems);
+    records.gaps.extend(gaps);
     records.import = Some(Arc::new(report));
     Ok(records)
 }

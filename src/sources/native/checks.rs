@@ -31,11 +31,25 @@ const PROBE_FIELDS: &[&str] = &[
 ];
 
 pub fn read(folder: &mut Folder, records: &mut Records) -> Result<(), ReadError> {
+    // These tables name items, and no viewer sees them, so here an item's id may keep a cell whole.
+    let people = folder.tables.background.whole_names.clone();
+    if ["probes", "questions"].iter().any(|table| folder.is_sheet(table)) {
+        let ids =
+            records.docs.iter().map(|it| &it.id).chain(records.chunks.iter().map(|it| &it.id));
+        folder
+            .tables
+            .background
+            .whole_names
+            .extend(ids.filter(|id| Field::would_split(id)).cloned());
+    }
+    let mut probes = folder.table("probes", |record| Some(probe(record)))?;
+    probes.extend(folder.table("pins", |record| Some(probe(record)))?);
     let mut checks = Checks {
-        probes: folder.table("probes", |record| Some(probe(record)))?,
+        probes,
         injections: folder.table("injections", |record| Some(injection(record)))?,
         questions: folder.table("questions", |record| Some(question(record)))?,
     };
+    folder.tables.background.whole_names = people;
     let problems = &mut records.problems;
     settle(&mut checks.probes, problems, |probe| (&probe.id, &probe.origin, &mut probe.flaw));
     settle(&mut checks.injections, problems, |case| (&case.id, &case.origin, &mut case.flaw));

@@ -6,16 +6,19 @@ mod folder;
 mod items;
 mod people;
 mod rules;
+mod saved_gaps;
 mod settings;
 pub mod starter;
 #[cfg(test)]
 mod tests;
 mod write;
 
-pub(super) use items::access;
-pub(super) use people::{USER_ACCESS, group, user};
+pub(super) use items::{access, further_access};
+pub(super) use people::{USER_ACCESS, group, memberships, user};
 pub use write::{IfExists, write};
 
+use super::account::{Account, Accounted};
+use super::table::Choices;
 use super::{Files, ReadError};
 use crate::model::{Origin, Records};
 use crate::support::Progress;
@@ -31,8 +34,8 @@ pub fn has_a_table(files: &Files) -> bool {
     ["users", "docs", "chunks", "kb"].iter().any(|table| files_of(files, table).next().is_some())
 }
 
-pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
-    let mut folder = Folder::new(files, progress);
+pub fn read(files: &Files, choices: &Choices, progress: &Progress) -> Result<Accounted, ReadError> {
+    let mut folder = Folder::new(files, choices, progress);
     let mut records = Records { no_docs_table: !folder.has("docs"), ..Records::default() };
     let doubts = settings::read(&mut folder, &mut records)?;
     let missing = |table: &str| {
@@ -51,17 +54,20 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     if !folder.has("docs") && !folder.has("chunks") {
         return Err(missing("docs").into());
     }
-    folder.learn_whole_names()?;
     people::read(&mut folder, &mut records)?;
     records.rules = folder.table("rules", rules::named_rule)?;
     records.docs = folder.table("docs", items::doc)?;
     records.chunks = folder.table("chunks", items::chunk)?;
+    if folder.is_sheet("docs") {
+        items::settle_links(&mut records.docs);
+    }
+    people::doubt_departments(&mut records);
     doubts.mark_flawed(&mut records);
     folder.doubt_absent_tables(&mut records);
+    folder.doubt_empty_files(&mut records);
     checks::read(&mut folder, &mut records)?;
     assistant::read(&mut folder, &mut records)?;
-    records.problems.extend(folder.into_problems());
-    Ok(records)
+    Ok(folder.close(&mut records).close(files, choices, records))
 }
 
 /// Adds the probes, scenarios and the like that lie beside the files of another format.
@@ -69,10 +75,9 @@ pub fn read_checks(
     files: &Files,
     records: &mut Records,
     progress: &Progress,
-) -> Result<(), ReadError> {
-    let mut folder = Folder::new(files, progress);
+) -> Result<Account, ReadError> {
+    let mut folder = Folder::new(files, &Choices::of_folder(files, &Default::default()), progress);
     checks::read(&mut folder, records)?;
     assistant::read(&mut folder, records)?;
-    records.problems.extend(folder.into_problems());
-    Ok(())
+    Ok(folder.close(records))
 }

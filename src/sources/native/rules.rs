@@ -22,8 +22,17 @@ pub fn named_rule(record: &Record) -> Option<NamedRule> {
 }
 
 pub fn mentions(record: &Record, key: &'static str) -> Vec<Mention> {
+    let mut mentions = record.get(key).map_or_else(Vec::new, |list| mentions_in(&list));
+    record.added_to(key).for_each(|list| mentions.extend(mentions_in(&list)));
+    mentions
+}
+
+pub fn mentions_in(list: &Field) -> Vec<Mention> {
     let mention = |entry: &Field| Some(Mention { who: principal(entry)?, origin: entry.origin() });
-    record.each(key, mention)
+    let entries = list.principals();
+    let mut mentions = Vec::with_capacity(entries.len());
+    mentions.extend(entries.iter().filter_map(mention));
+    mentions
 }
 
 pub fn grants(allow: &Field) -> Vec<Grant> {

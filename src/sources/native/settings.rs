@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::folder::Folder;
+use super::saved_gaps;
 use crate::model::{ChunkChecks, Doc, Flaw, Name, Problem, Records, Rule};
 use crate::sources::table::{Field, Record, whole};
 
-/// The version of the format that is written, and the newest that is read.
-pub const FORMAT: u32 = 1;
+/// The newest version of the format. It adds saved gaps and assumptions, and accounts that expire.
+pub const FORMAT: u32 = 2;
 
 pub const CHUNK_CHECKS: [&str; 5] = ["tenant", "deleted", "unpublished", "revision", "department"];
 
@@ -36,13 +37,16 @@ fn settings(record: &Record, records: &mut Records) -> Result<Doubts, Problem> {
     if let Some(problem) = unreadable {
         return Err(Arc::unwrap_or_clone(problem));
     }
-    if let Some(format) = format.filter(|&format| format != FORMAT) {
+    if let Some(format) = format.filter(|&format| !(1..=FORMAT).contains(&format)) {
         return Err(record.origin().error(format!(
-            "is in format {format}, and this Sightline reads format {FORMAT}; a newer format needs a newer Sightline"
+            "is in format {format}, and this Sightline reads up to format {FORMAT}; a newer format needs a newer Sightline"
         )));
     }
     let mut doubts = Doubts::default();
     records.name = record.label("name");
+    saved_gaps::read(record, records);
+    // They were taken before any table was read. This only reports their mistakes.
+    record.get("choices").iter().flat_map(Field::map).for_each(|(_, answer)| drop(answer.name()));
     (records.today, doubts.dates) = record.attempt(|| record.time("today"));
     let (published, unreadable) = record.attempt(|| record.get("published").map(|it| it.map()));
     let mut revisions = BTreeMap::new();

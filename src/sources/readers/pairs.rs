@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use crate::model::{Doc, Grant, Name, Origin, Principal, Records, User, name};
-use crate::sources::table::field_name;
+use crate::sources::account::{Account, Accounted};
+use crate::sources::table::{Choices, Tone, Topic, field_name, refuses_by_name};
 use crate::sources::{File, Files, ReadError};
 use crate::support::{Progress, decode};
 
@@ -36,13 +37,26 @@ pub fn recognises(files: &Files) -> bool {
             || first.eq_ignore_ascii_case("id")
             || is_title(first, "group role team")
     });
-    !is_markup && !is_other && 2 * (pairs.count() + 1) > start.len()
+    // Pairs that deny, or a list of users and their status, must not be taken for grants.
+    let is_header_against = start.iter().flatten().next().is_some_and(|(first, second)| {
+        is_title(first, USER_TITLES)
+            && (refuses_by_name(second)
+                || matches!(Topic::of(&field_name(second)), Topic::Status | Topic::On | Topic::Off))
+    });
+    let says_no =
+        |(_, item): &(Name, Name)| matches!(Tone::of(item), Some(Tone::Denies | Tone::Ended));
+    let is_against = is_header_against
+        || refuses_by_name(file.name.split('.').next().unwrap_or_default())
+        || 3 * start.iter().flatten().filter(|pair| says_no(pair)).count() > start.len();
+    !is_markup && !is_other && !is_against && 2 * (pairs.count() + 1) > start.len()
 }
 
-pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
+pub fn read(files: &Files, progress: &Progress) -> Result<Accounted, ReadError> {
     let mut users = IndexMap::<Name, User, FxBuildHasher>::default();
     let mut docs = IndexMap::<Name, Doc, FxBuildHasher>::default();
+    let mut account = Account::default();
     for file in files.all() {
+        account.used(file);
         for (line, user, item) in pairs_of(file, progress)? {
             let origin = Origin::new(&file.name, line);
             let grant = Grant { origin: origin.clone(), ..Principal::User(user.clone()).into() };
@@ -53,11 +67,12 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
             doc.access.allow.get_or_insert_default().push(grant);
         }
     }
-    Ok(Records {
+    let records = Records {
         users: users.into_values().collect(),
         docs: docs.into_values().map(Arc::new).collect(),
         ..Records::default()
-    })
+    };
+    Ok(account.close(files, &Choices::default(), records))
 }
 
 fn pairs_of(file: &File, progress: &Progress) -> Result<Vec<Pair>, ReadError> {

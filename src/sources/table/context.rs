@@ -3,50 +3,109 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::JsonFile;
-use crate::model::{Name, Origin, Problem};
+use super::strange::Subject;
+use super::vocabulary::Topic;
+use super::{Choices, JsonFile};
+use crate::model::{Flaw, Gap, Name, Origin, Problem};
+
+/// What is known before a table is read. Nothing in it comes from an item, which may be hidden.
+#[derive(Clone, Default)]
+pub struct Background {
+    pub subject: Subject,
+    /// Names that hold a list separator. A cell that is one of them is not split.
+    pub whole_names: FxHashSet<Name>,
+    /// In lowercase.
+    pub groups: FxHashSet<Name>,
+    /// A user's id, and a group in lowercase that they are known to be in.
+    pub memberships: FxHashSet<(Name, Name)>,
+    pub choices: Choices,
+}
 
 /// What was wrong in the records, and what was left unread.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ledger {
     pub problems: Vec<Problem>,
-    /// Fields that nothing read, each with the first place where it stands.
-    pub ignored: FxHashMap<Name, Origin>,
+    pub gaps: IndexMap<Name, Gap>,
+    /// Fields that nothing read, by file and name, each with the first place where it stands.
+    pub ignored: FxHashMap<(Arc<str>, Name), Origin>,
 }
 
 /// What the records of one batch share.
 pub struct Context<'a> {
     pub file: Arc<str>,
-    pub whole_names: &'a FxHashSet<Name>,
+    pub background: &'a Background,
+    /// The columns that the user has explained, each with the field that it is read as, if any.
+    pub explained: Vec<(&'a str, Option<Name>)>,
     /// Set when a record may span lines.
     pub lines: Option<&'a JsonFile>,
     /// The id of the record being read, for messages.
     pub subject: RefCell<Option<Name>>,
+    /// Set when the record being read holds a value that may bear on access and is not understood.
+    pub doubt: RefCell<Flaw>,
     /// Unknown fields already found to be no slip for a list of guarded ones.
-    pub harmless: RefCell<FxHashSet<(Name, &'static [&'static str])>>,
+    pub no_slips: RefCell<FxHashSet<(Name, *const &'static str)>>,
     pub ledger: RefCell<Ledger>,
+    topics: RefCell<FxHashMap<Name, Topic>>,
 }
+
+/// Starts the key of a column that adds to a list field, and does not replace it.
+pub const ADDED: char = '+';
+
+const LIST_FIELDS: [&str; 5] = ["allow", "deny", "groups", "members", "aliases"];
 
 impl Ledger {
     pub fn absorb(&mut self, later: Self) {
         self.problems.extend(later.problems);
+        later.gaps.into_values().for_each(|gap| self.add_gap(gap));
         for (field, origin) in later.ignored {
             self.ignored.entry(field).or_insert(origin);
+        }
+    }
+
+    pub fn add_gap(&mut self, gap: Gap) {
+        match self.gaps.get_mut(&gap.id) {
+            Some(first) => first.touches.absorb(gap.touches),
+            None => drop(self.gaps.insert(gap.id.clone(), gap)),
         }
     }
 }
 
 impl<'a> Context<'a> {
     /// Each batch has its own copy of the file's name, so that threads share no reference count.
-    pub fn new(file: &str, whole_names: &'a FxHashSet<Name>, lines: Option<&'a JsonFile>) -> Self {
-        let (subject, harmless, ledger) = Default::default();
-        Self { file: file.into(), whole_names, lines, subject, harmless, ledger }
+    pub fn new(file: &str, background: &'a Background, lines: Option<&'a JsonFile>) -> Self {
+        let field = |answer: &str| match answer {
+            Choices::HARMLESS => None,
+            list if LIST_FIELDS.contains(&list) => Some(format!("{ADDED}{list}").into()),
+            field => Some(field.into()),
+        };
+        let explained =
+            background.choices.parts_of(file).map(|(key, it)| (key, field(it))).collect();
+        let (subject, doubt, no_slips, ledger, topics) = Default::default();
+        Self {
+            file: file.into(),
+            background,
+            explained,
+            lines,
+            subject,
+            doubt,
+            no_slips,
+            ledger,
+            topics,
+        }
     }
 
     pub fn report(&self, problem: Problem) {
         self.ledger.borrow_mut().problems.push(problem);
+    }
+
+    pub fn topic(&self, key: &str) -> Topic {
+        let known = self.topics.borrow().get(key).copied();
+        known.unwrap_or_else(|| {
+            *self.topics.borrow_mut().entry(key.into()).or_insert(Topic::of(key))
+        })
     }
 
     /// `"deny" of "d04"`.

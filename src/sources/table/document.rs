@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use super::json::{self, Entries, Opened};
-use super::{JsonFile, Record, Tables, field_name};
+use super::vocabulary::bears_on_access;
+use super::{Choices, JsonFile, Record, Tables, field_name};
+use crate::model::Gap;
 use crate::sources::{File, ReadError};
 
 /// A record's JSON, and its key if the table is keyed by id.
@@ -21,15 +23,16 @@ pub fn read<T: Send>(
     let top = json.only()?;
     let mut rows = Vec::new();
     if wraps(&top.fields, name) {
-        for (key, value) in top.fields {
-            if field_name(&key) != name {
-                tables.ledger.ignored.entry(key.into()).or_insert(json.origin_of(value));
-                continue;
-            }
+        let (own, beside): (Vec<_>, Vec<_>) =
+            top.fields.into_iter().partition(|(key, _)| field_name(key) == name);
+        for (_, value) in own {
             rows.extend(rows_of(json::open(value, None).map_err(|_| {
                 json.origin_of(value)
                     .error("should hold an array of records, or an object keyed by id")
             })?));
+        }
+        for (key, value) in beside {
+            account_for(&field_name(&key), value, rows.len(), &json, tables);
         }
     } else {
         rows = rows_of(top);
@@ -45,6 +48,36 @@ pub fn read<T: Send>(
             }
         })
     })
+}
+
+/// A field beside the table may say that it goes on, or hold a table of its own.
+fn account_for(key: &str, value: &str, rows: usize, json: &JsonFile, tables: &mut Tables) {
+    let (origin, choices) = (json.origin_of(value), &tables.background.choices);
+    if choices.of_part(&json.name, key) == Some(Choices::HARMLESS) {
+        return;
+    }
+    let is_set = !matches!(value, "null" | "false" | "\"\"" | "0" | "[]" | "{}");
+    let is_cut = |key: &str, value: &str| {
+        let says = |words: &[&str]| words.iter().any(|word| key.contains(word));
+        (says(&["total", "count"]) && value.parse().is_ok_and(|stated: usize| stated > rows))
+            || (says(&["next", "more", "truncated", "cursor", "incomplete"])
+                && !matches!(value, "null" | "false" | "\"\"" | "0"))
+    };
+    let inner = json::entries(value).unwrap_or_default();
+    let (message, remedy) =
+        if is_cut(key, value) || inner.iter().any(|(key, value)| is_cut(&field_name(key), value)) {
+            (format!("{key:?} says that this list is cut short"), "Export the whole list.")
+        } else if is_set
+            && value.starts_with(['[', '{'])
+            && (bears_on_access(key) || value.contains("\"id\""))
+        {
+            (format!("{key:?} holds records that were not read"), "Give each table its own file.")
+        } else {
+            tables.ledger.ignored.entry((json.name.clone(), key.into())).or_insert(origin);
+            return;
+        };
+    let remedy = format!("{remedy} {}", choices.remedy(&format!("{}#{key}", json.name), None));
+    tables.ledger.add_gap(Gap::new(&origin, &format!("field {key}"), message, remedy));
 }
 
 /// Tells `{"docs": table}` from a table in which one record has the id `docs`.

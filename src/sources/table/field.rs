@@ -46,6 +46,42 @@ impl<'a> Field<'a> {
         name.contains(SEPARATORS)
     }
 
+    /// Its name, in the form of [`field_name`](super::field_name).
+    pub fn key(&self) -> &'a str {
+        self.key
+    }
+
+    /// The value as written, without quotes. Nothing is reported.
+    pub fn written(&self) -> &'a str {
+        self.value.written().trim_matches('"')
+    }
+
+    /// Whether it is a cell that is read as several entries, and could be one name with commas.
+    pub fn is_split_at_commas(&self) -> bool {
+        let Value::Cell(cell) = self.value else { return false };
+        cell.contains(',')
+            && !cell.contains([';', '|', '\n', '[', '{'])
+            && !self.is_whole_name(cell)
+    }
+
+    /// The entries of a list of principals. An entry that is no known name is split at whatever
+    /// separator it still holds, because people mix them.
+    pub fn principals(&self) -> Vec<Self> {
+        let is_mixed = |entry: &Self| matches!(entry.value, Value::Cell(cell) if cell.contains(SEPARATORS) && !self.is_whole_name(cell));
+        let entries = self.list();
+        if !entries.iter().any(is_mixed) {
+            return entries;
+        }
+        let split = |entry: Self| match entry.value {
+            Value::Cell(cell) if is_mixed(&entry) => {
+                let parts = cell.split(SEPARATORS).map(str::trim).filter(|it| !it.is_empty());
+                parts.map(|part| Self { value: Value::Cell(part), ..entry }).collect()
+            }
+            _ => vec![entry],
+        };
+        entries.into_iter().flat_map(split).collect()
+    }
+
     pub fn text(&self) -> Option<Cow<'a, str>> {
         self.value.scalar().or_else(|| self.wrong_type("text"))
     }
@@ -184,7 +220,7 @@ impl<'a> Field<'a> {
     }
 
     fn is_whole_name(&self, cell: &str) -> bool {
-        let names = self.context.whole_names;
+        let names = &self.context.background.whole_names;
         !names.is_empty()
             && (names.contains(&model::name(cell))
                 || matches!(Principal::parse(cell),

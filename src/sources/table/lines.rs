@@ -27,8 +27,8 @@ pub fn read<T: Send>(
     // Progress is in bytes here, since the number of records is not known until the end.
     let (progress, unwatched) = (tables.progress, Progress::default());
     progress.begin(format!("Reading {}", file.name), file.size() as usize)?;
-    let whole_names = std::mem::take(&mut tables.whole_names);
-    let mut blocks = Tables { whole_names, ..Tables::new(&unwatched) };
+    let background = std::mem::take(&mut tables.background);
+    let mut blocks = Tables { background, ..Tables::new(&unwatched) };
     let any_readable = AtomicBool::new(false);
     let mut values = Vec::new();
     let visit = |lines: &[(u32, &[u8])], bytes| {
@@ -41,7 +41,7 @@ pub fn read<T: Send>(
         [0xff, 0xfe] | [0xfe, 0xff] => each_block(file, &mut file.text()?.as_bytes(), visit),
         _ => file.stream(|source| each_block(file, source, visit))?,
     };
-    tables.whole_names = blocks.whole_names;
+    tables.background = blocks.background;
     outcome?;
     if let (false, Some(first)) = (any_readable.into_inner(), blocks.ledger.problems.first()) {
         return Err(first.clone().into());

@@ -1,25 +1,33 @@
 //! Tables as people save them: JSON, JSON Lines, CSV, TSV and XLSX, read as one kind of [`Record`].
 
+mod choices;
 mod context;
+mod delimited;
 mod document;
 mod field;
 pub mod json;
 mod json_file;
+mod leftovers;
 mod lines;
 mod record;
 mod row;
 mod sheet;
 mod spelling;
+mod strange;
 mod tables;
+mod vocabulary;
 mod workbook;
 
+pub use choices::Choices;
 pub use field::Field;
 pub use json_file::JsonFile;
 pub use record::{Record, required};
 pub use row::Row;
-pub use sheet::Sheet;
+pub use sheet::{Sheet, refuses_by_name};
 pub use spelling::{boolean, field_name, whole};
+pub use strange::Subject;
 pub use tables::Tables;
+pub use vocabulary::{Tone, Topic};
 
 use super::{File, ReadError};
 

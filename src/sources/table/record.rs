@@ -9,45 +9,25 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::context::Context;
+use super::context::{ADDED, Context};
 use super::field::{Field, Value};
 use super::row::Row;
 use super::{field_name, json};
 use crate::model::{Flaw, Name, Origin, Severity};
-use crate::support::near_miss;
 
 pub struct Record<'a> {
-    context: &'a Context<'a>,
-    line: u32,
-    entries: Vec<GivenField<'a>>,
+    pub(super) context: &'a Context<'a>,
+    pub(super) line: u32,
+    pub(super) entries: Vec<GivenField<'a>>,
     /// Problems from this position on are this record's.
     first_problem: usize,
 }
 
-struct GivenField<'a> {
-    key: Cow<'a, str>,
-    value: Value<'a>,
-    was_read: Cell<bool>,
+pub(super) struct GivenField<'a> {
+    pub key: Cow<'a, str>,
+    pub value: Value<'a>,
+    pub was_read: Cell<bool>,
 }
-
-/// Other words for a field, too far from it to count as slips.
-const OTHER_WORDS: [(&str, &str); 11] = [
-    ("allow", "acl acls permissions readers allow_list allowlist allowed_users allowed_groups"),
-    ("parent", "parent_id parentid"),
-    ("document", "document_id documentid doc_id docid doc"),
-    ("groups", "group_ids member_of memberof"),
-    ("deny", "denied denies deny_list denylist deny_users deny_groups blocked exclude except"),
-    ("expires", "expiration expires_at expires_on expiry_date expiration_date until valid_until"),
-    ("effective", "effective_date effective_from valid_from"),
-    ("active", "inactive disabled enabled suspended deactivated blocked is_active"),
-    ("confidential", "is_confidential confidentiality"),
-    ("deleted", "is_deleted"),
-    ("tenant", "tenant_id"),
-];
-
-/// Ordinary column names that happen to be one or two letters from an access field.
-const INNOCENT_WORDS: [&str; 7] =
-    ["role", "related", "reason", "religion", "action", "archive", "stage"];
 
 /// A field that `record` cannot do without.
 pub fn required<'a>(record: &Record<'a>, key: &'a str) -> Option<Field<'a>> {
@@ -133,8 +113,19 @@ impl<'a> Record<'a> {
     }
 
     /// What `read` makes of each entry of a list.
-    pub fn each<T>(&self, key: &'a str, read: impl FnMut(&Field<'a>) -> Option<T>) -> Vec<T> {
-        self.get(key).map_or_else(Vec::new, |field| field.each(read))
+    pub fn each<T>(&self, key: &'a str, mut read: impl FnMut(&Field<'a>) -> Option<T>) -> Vec<T> {
+        let mut values = self.get(key).map_or_else(Vec::new, |field| field.each(&mut read));
+        self.added_to(key).for_each(|field| values.extend(field.each(&mut read)));
+        values
+    }
+
+    /// The columns that the user says are more of the list `key`.
+    pub fn added_to(&self, key: &'a str) -> impl Iterator<Item = Field<'a>> {
+        let entries = if self.context.explained.is_empty() { &[] } else { &self.entries[..] };
+        let added = entries.iter().filter(move |entry| entry.key.strip_prefix(ADDED) == Some(key));
+        let added = added.inspect(|entry| entry.was_read.set(true));
+        let given = added.filter(|entry| entry.value != Value::Json("null"));
+        given.map(move |entry| Field::new(self.context, key, entry.value, self.line))
     }
 
     /// A list of free texts. A cell is one text unless it is a JSON array.
@@ -151,43 +142,15 @@ impl<'a> Record<'a> {
         self.context.report(self.origin().error(message));
     }
 
-    /// The first error reported since this record was opened.
+    /// The first error reported since this record was opened, or else a doubt about one of its values.
     pub fn flaw(&self) -> Flaw {
-        self.flaw_since(self.first_problem)
+        self.flaw_since(self.first_problem).or_else(|| self.context.doubt.borrow().clone())
     }
 
     /// What `read` gives, and the first error that it alone reports.
     pub fn attempt<T>(&self, read: impl FnOnce() -> T) -> (T, Flaw) {
         let first_problem = self.context.ledger.borrow().problems.len();
         (read(), self.flaw_since(first_problem))
-    }
-
-    /// Call this after the last getter. A field that nothing read is an error if it looks like a
-    /// slip for one of `guarded`, and otherwise is ignored with one warning for its name.
-    pub fn finish(&self, guarded: &'static [&'static str]) -> Flaw {
-        if let Some(why) = self.text("unresolved") {
-            self.error(why);
-        }
-        for entry in self.entries.iter().filter(|entry| !entry.was_read.replace(true)) {
-            let is_nested = entry.value.written().starts_with('{');
-            let judged = (Name::new(&entry.key), guarded);
-            if !is_nested && self.context.harmless.borrow().contains(&judged) {
-                continue;
-            }
-            let field = Field::new(self.context, &entry.key, entry.value, self.line);
-            if let Some(misplaced) = entry.misplaced(guarded) {
-                field.error(format!("holds {misplaced:?}, which belongs at the top level"));
-            } else if guarded.contains(&&*entry.key) {
-                field.error("has no effect here; move or remove it");
-            } else if let Some(meant) = entry.meant(guarded) {
-                field.error(format!("is not a field; did you mean {meant:?}?"));
-            } else {
-                let ignored = &mut self.context.ledger.borrow_mut().ignored;
-                ignored.entry(judged.0.clone()).or_insert_with(|| field.origin());
-                self.context.harmless.borrow_mut().insert(judged);
-            }
-        }
-        self.flaw()
     }
 
     /// A record of a table. What stands under `meta` counts as its own.
@@ -197,7 +160,8 @@ impl<'a> Record<'a> {
         entries: json::Entries<'a>,
     ) -> Self {
         context.subject.take();
-        Self::nested(context, line, entries).with_meta_lifted()
+        context.doubt.take();
+        Self::nested(context, line, entries).with_meta_lifted().explained()
     }
 
     pub(super) fn nested(context: &'a Context<'a>, line: u32, entries: json::Entries<'a>) -> Self {
@@ -214,7 +178,7 @@ impl<'a> Record<'a> {
         let entry =
             |(key, cell): (&'a Cow<str>, _)| GivenField::new((&**key).into(), Value::Cell(cell));
         record.entries.extend(cells.map(entry));
-        record.with_meta_lifted()
+        record.with_meta_lifted().explained()
     }
 
     pub(super) fn unreadable(context: &'a Context<'a>, line: u32, why: &str) -> Self {
@@ -243,12 +207,26 @@ impl<'a> Record<'a> {
         }
         self
     }
+
+    /// Drops or renames the fields that the user has explained.
+    fn explained(mut self) -> Self {
+        for (key, field) in &self.context.explained {
+            match field {
+                None => self.entries.retain(|entry| entry.key != *key),
+                Some(field) => {
+                    let named = self.entries.iter_mut().filter(|entry| entry.key == *key);
+                    named.for_each(|entry| entry.key = field.as_str().into());
+                }
+            }
+        }
+        self
+    }
 }
 
 impl<'a> Field<'a> {
     /// An object with fields of its own. Its errors are the outer record's too.
     pub fn record(&self) -> Option<Record<'a>> {
-        Some(Record::nested(self.context, self.line(), self.object()?))
+        Some(Record::nested(self.context, self.line(), self.object()?).explained())
     }
 }
 
@@ -263,27 +241,5 @@ impl<'a> GivenField<'a> {
             Cow::Owned(key) => field_name(&key).into_owned().into(),
         };
         Self::new(key, Value::Json(json))
-    }
-
-    /// A guarded field kept under something like `meta`, where it would have no effect.
-    fn misplaced<'g>(&self, guarded: &[&'g str]) -> Option<&'g str> {
-        let among = |key: &str| guarded.iter().copied().find(|&field| field == key);
-        let (home, key) = self.key.split_once('.').unwrap_or((&self.key, ""));
-        near_miss::closest(home, ["meta", "metadata", "access", "acl", "permissions"])?;
-        let inner = json::entries(self.value.written()).unwrap_or_default();
-        among(key).or_else(|| inner.iter().find_map(|(key, _)| among(&field_name(key))))
-    }
-
-    /// The guarded field that this one is a slip or another word for.
-    fn meant<'g>(&self, guarded: &[&'g str]) -> Option<&'g str> {
-        if INNOCENT_WORDS.contains(&&*self.key) {
-            return None;
-        }
-        let is_word_for = |field: &&str| {
-            let mut words = OTHER_WORDS.iter().filter(|(meant, _)| meant == field);
-            words.any(|(_, words)| words.split(' ').any(|word| word == self.key))
-        };
-        let guarded = guarded.iter().copied();
-        guarded.clone().find(is_word_for).or_else(|| near_miss::closest(&self.key, guarded))
     }
 }

@@ -2,6 +2,9 @@
 
 use csv::StringRecord;
 
+/// How far down a header is looked for, below titles and notes.
+pub(super) const HEADER_ROWS: usize = 20;
+
 pub struct Row {
     pub line: u32,
     pub cells: StringRecord,

@@ -2,23 +2,29 @@
 
 use std::sync::Arc;
 
-use csv::StringRecord;
-
-use super::row::Row;
-use super::{field_name, workbook};
-use crate::model::{Origin, Problem};
+use super::row::{HEADER_ROWS, Row};
+use super::vocabulary::{Tone, Topic, bears_on_access};
+use super::workbook::{self, Tab};
+use super::{Choices, delimited, field_name};
+use crate::model::{Gap, Origin, Problem};
 use crate::sources::File;
 
 pub struct Sheet {
     pub file: Arc<str>,
     /// As written.
     pub header: Vec<String>,
-    /// Without blank rows.
+    /// Without blank rows. Those of every worksheet that has this header.
     pub rows: Vec<Row>,
+    /// The other worksheets that look like data.
+    unread: Vec<String>,
+    /// The file ends without a line end.
+    ends_abruptly: bool,
 }
 
-/// How far down a header is looked for, below titles and notes.
-const HEADER_ROWS: usize = 20;
+const CUT_SHORT: &str = "the file ends in the middle of this row; save it again, whole, or end the row with a line break";
+
+const NOTES_TABS: [&str; 9] =
+    ["notes", "readme", "read_me", "about", "instructions", "legend", "cover", "info", "help"];
 
 impl Sheet {
     /// The header is the first row that has one of `columns`, each given in lowercase letters alone.
@@ -50,121 +56,167 @@ impl Sheet {
         })
     }
 
+    /// Puts the last row in error if the file ends before a cell of a column that `matters`.
+    pub fn mark_cut(&mut self, matters: impl Fn(&str) -> bool) {
+        if let Some(last) = self.rows.last_mut().filter(|_| self.ends_abruptly)
+            && self.header.iter().skip(last.cells.len()).any(|title| matters(title))
+        {
+            last.mistake = Some(CUT_SHORT.into());
+        }
+    }
+
+    /// What is missing from `rows`: worksheets that were not read, and the end of a cut file.
+    pub fn gaps(&self, choices: &Choices) -> Vec<Gap> {
+        let is_open = |tab: &&String| choices.of_part(&self.file, tab) != Some(Choices::HARMLESS);
+        let unread = self.unread.iter().filter(is_open).map(|tab| {
+            let harmless = choices.remedy(&format!("{}#{tab}", self.file), None);
+            Gap::new(
+                &Origin::whole(self.file.clone()),
+                &format!("sheet {tab}"),
+                format!("the sheet {tab:?} was not read"),
+                format!("Move its rows into the sheet that is read. {harmless}"),
+            )
+        });
+        let cut = self.rows.last().filter(|row| row.mistake.as_deref() == Some(CUT_SHORT));
+        let cut = cut.map(|row| Gap::of_error(&Origin::new(&self.file, row.line).error(CUT_SHORT)));
+        unread.chain(cut).collect()
+    }
+
     fn read(
         file: &File,
         find_header: &dyn Fn(&[Row]) -> Option<usize>,
     ) -> Result<Option<Self>, Problem> {
         let find_header = |rows: &[Row]| find_header(&rows[..rows.len().min(HEADER_ROWS)]);
-        let mut rows = match &*file.extension() {
-            "xlsx" => workbook::rows(file, |rows| find_header(rows).is_some())?,
-            _ => delimited(file, &find_header)?,
+        if file.extension() == "xlsx" {
+            return Self::of_workbook(file, &find_header);
+        }
+        let text = file.text()?;
+        let rows = delimited::rows(file, &text, &find_header)?;
+        let mut sheet = Self::under_header(file, rows, &find_header)?;
+        if let Some(sheet) = &mut sheet {
+            sheet.ends_abruptly = !text.trim_end_matches([' ', '`']).ends_with(['\n', '\r']);
+            sheet.mark_cut(|title| bears_on_access(&field_name(title)));
+        }
+        Ok(sheet)
+    }
+
+    /// The first visible worksheet that has a header, and every other that has the same columns.
+    /// One whose name sets it apart, such as "Leavers", may mean something else, so it is not read.
+    fn of_workbook(
+        file: &File,
+        find_header: &dyn Fn(&[Row]) -> Option<usize>,
+    ) -> Result<Option<Self>, Problem> {
+        let mut tabs = workbook::tabs(file)?;
+        tabs.retain(|tab| !tab.rows.is_empty());
+        let is_table = |tab: &Tab| !tab.is_hidden && find_header(&tab.rows).is_some();
+        let plain = tabs.iter().position(|it| is_table(it) && !is_notes(it) && !is_apart(&it.name));
+        let Some(first) = plain.or_else(|| tabs.iter().position(is_table)) else {
+            return if tabs.is_empty() {
+                Self::under_header(file, Vec::new(), find_header)
+            } else {
+                Ok(None)
+            };
+        };
+        let Some(mut sheet) = Self::under_header(file, tabs.remove(first).rows, find_header)?
+        else {
+            return Ok(None);
+        };
+        for tab in tabs {
+            let (is_notes, is_joinable) = (is_notes(&tab), !tab.is_hidden && !is_apart(&tab.name));
+            let more = Self::under_header(file, tab.rows, find_header)?;
+            let is_empty = more.as_ref().is_some_and(|more| more.rows.is_empty());
+            let is_joined = is_joinable && more.is_some_and(|more| sheet.append(more));
+            sheet.unread.extend((!is_joined && !is_notes && !is_empty).then_some(tab.name));
+        }
+        Ok(Some(sheet))
+    }
+
+    /// False unless `more` has the same columns, in any order.
+    fn append(&mut self, more: Self) -> bool {
+        let place =
+            |title: &String| more.header.iter().position(|it| field_name(it) == field_name(title));
+        let places: Option<Vec<_>> = self.header.iter().map(place).collect();
+        let covers = |places: &Vec<usize>| (0..more.header.len()).all(|at| places.contains(&at));
+        let Some(places) = places.filter(covers) else { return false };
+        for row in more.rows {
+            let cells = places.iter().map(|&at| row.cells.get(at).unwrap_or_default()).collect();
+            self.rows.push(Row { cells, ..row });
+        }
+        true
+    }
+
+    fn under_header(
+        file: &File,
+        mut rows: Vec<Row>,
+        find_header: &dyn Fn(&[Row]) -> Option<usize>,
+    ) -> Result<Option<Self>, Problem> {
+        let sheet = |header, rows| {
+            Some(Self {
+                file: file.name.clone(),
+                header,
+                rows,
+                unread: Vec::new(),
+                ends_abruptly: false,
+            })
         };
         if rows.is_empty() {
-            return Ok(Some(Self { file: file.name.clone(), header: Vec::new(), rows }));
+            return Ok(sheet(Vec::new(), rows));
         }
         let Some(at) = find_header(&rows) else { return Ok(None) };
+        let is_workbook = file.extension() == "xlsx";
+        if let Some(why) = rows[at].mistake.as_ref().filter(|why| why.contains("formula")) {
+            return Err(Origin::new(&file.name, rows[at].line).error(why));
+        }
         let header = rows.drain(..=at).next_back().map(|row| row.cells).unwrap_or_default();
         // Files that were joined end to end repeat their header.
         rows.retain(|row| row.cells != header);
         let unnamed = header.iter().rev().take_while(|title| title.trim().is_empty()).count();
         let named = header.len() - unnamed;
+        // A remark that someone typed beside the table.
+        let is_aside = |cell: &str| {
+            cell.trim().is_empty()
+                || (cell.split_whitespace().nth(1).is_some()
+                    && Tone::against(cell).is_none()
+                    && !cell.contains([';', ':']))
+        };
         for row in &mut rows {
-            let overflows = row.cells.iter().skip(named).any(|cell| !cell.trim().is_empty());
-            if overflows || row.cells.len() > header.len() {
+            let has_shifted = !is_workbook && row.cells.len() > header.len();
+            if has_shifted || !row.cells.iter().skip(named).all(is_aside) {
                 row.mistake.get_or_insert(format!(
                     "this row has {} cells and the header has {named}; put quotes around a cell that holds the separator",
                     row.cells.len()
                 ));
             }
         }
-        let header = header.iter().take(named).map(|title| title.trim().into()).collect();
-        Ok(Some(Self { file: file.name.clone(), header, rows }))
+        Ok(sheet(header.iter().take(named).map(|title| title.trim().into()).collect(), rows))
     }
 }
 
-/// Splits at the separator that gives the widest header. Judging by the rows, as general sniffers
-/// do, goes wrong when every row holds a list such as `hr,legal`.
-fn delimited(
-    file: &File,
-    find_header: &dyn Fn(&[Row]) -> Option<usize>,
-) -> Result<Vec<Row>, Problem> {
-    let text = file.text()?;
-    let width = |&separator: &u8| {
-        let top: Vec<_> = split(file, &text, separator).take(HEADER_ROWS).flatten().collect();
-        find_header(&top).map_or(0, |at| top[at].filled())
+/// Whether the name of a worksheet or file says that its rows are not ordinary ones.
+pub fn is_apart(name: &str) -> bool {
+    let key = field_name(name);
+    let is_set_aside = |word: &str| {
+        ["old", "backup", "copy", "archive", "leavers", "previous", "draft"].contains(&word)
     };
-    let usual = if file.extension() == "tsv" { b'\t' } else { b',' };
-    let separator = [b'|', b';', b',', b'\t', usual].into_iter().max_by_key(width);
-    split(file, &text, separator.unwrap_or(usual)).collect()
+    refuses_by_name(name) || key.split(|c: char| !c.is_alphabetic()).any(is_set_aside)
 }
 
-fn split<'a>(
-    file: &'a File,
-    text: &'a str,
-    separator: u8,
-) -> impl Iterator<Item = Result<Row, Problem>> + 'a {
-    let mut builder = csv::ReaderBuilder::new();
-    let mut reader =
-        builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
-
-    let (mut done, mut next_line) = (0, 1);
-    let mut cells = StringRecord::new();
-    let rows = std::iter::from_fn(move || {
-        // Text in memory, read flexibly, leaves the reader nothing to fail on.
-        reader.read_record(&mut cells).ok().filter(|&more| more)?;
-        let end = reader.position().byte() as usize;
-        let consumed = text.get(done..end)?;
-        let written = consumed.trim_start_matches(['\r', '\n']);
-        let breaks = |text: &str| text.matches('\n').count() as u32;
-        let line = next_line + breaks(&consumed[..consumed.len() - written.len()]);
-        (done, next_line) = (end, line + breaks(written));
-        let written = written.trim_end_matches(['\r', '\n']);
-        let mistake = match quoting(written, separator.into()) {
-            Quoting::Sound => None,
-            Quoting::AfterSpace => {
-                Some("a quoted cell has a space before its quote; remove the space".into())
-            }
-            Quoting::Runaway => {
-                let message = "a quote opens here and is never closed; close it, or double it";
-                return Some(Err(Origin::new(&file.name, line).error(message)));
-            }
-        };
-        Some(Ok(Row { line, cells: cells.clone(), mistake }))
-    });
-    let is_fence = |row: &Row| row.cells.len() == 1 && row.cells[0].starts_with("```");
-    rows.filter(move |row| !row.as_ref().is_ok_and(|row| row.filled() == 0 || is_fence(row)))
+/// Whether a name such as "Denied" or "revoked-2025" says that what it lists has no access.
+pub fn refuses_by_name(name: &str) -> bool {
+    let words = name.replace(['_', '-', '.'], " ");
+    Topic::of(&field_name(name)) == Topic::Denied
+        || matches!(
+            Tone::of(&words).or_else(|| Tone::against(&words)),
+            Some(Tone::Denies | Tone::Ended)
+        )
 }
 
-enum Quoting {
-    Sound,
-    AfterSpace,
-    /// The cell has swallowed the rows below it.
-    Runaway,
-}
-
-/// The CSV reader accepts any quoting without a word, so the harmful kinds are looked for here.
-fn quoting(mut row: &str, separator: char) -> Quoting {
-    loop {
-        if let Some(quoted) = row.strip_prefix('"') {
-            let mut rest = quoted;
-            loop {
-                let Some((_, after)) = rest.split_once('"') else { return Quoting::Runaway };
-                rest = after.strip_prefix('"').unwrap_or(after);
-                if rest.len() == after.len() {
-                    break;
-                }
-            }
-            let spans_lines = quoted[..quoted.len() - rest.len()].contains(['\n', '\r']);
-            if spans_lines && !rest.is_empty() && !rest.starts_with(separator) {
-                return Quoting::Runaway;
-            }
-            row = rest;
-        } else if row.trim_start_matches(' ').starts_with('"') {
-            return Quoting::AfterSpace;
-        }
-        match row.split_once(separator) {
-            Some((_, rest)) => row = rest,
-            None => return Quoting::Sound,
-        }
-    }
+/// A worksheet that is named for notes, or holds only sentences.
+fn is_notes(tab: &Tab) -> bool {
+    let is_sentence = |row: &Row| {
+        row.filled() == 1 && row.cells.iter().any(|cell| cell.split_whitespace().nth(2).is_some())
+    };
+    // The first row may be a short heading.
+    let body = &tab.rows[usize::from(tab.rows.len() > 1 && tab.rows[0].filled() == 1)..];
+    NOTES_TABS.contains(&&*field_name(&tab.name)) || body.iter().all(is_sentence)
 }

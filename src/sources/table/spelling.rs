@@ -16,12 +16,40 @@ pub fn field_name(written: &str) -> Cow<'_, str> {
 
 /// The one list of words for true and false.
 pub fn boolean(text: &str) -> Option<bool> {
-    let is_among =
-        |words: [&str; 6]| words.iter().any(|word| word.eq_ignore_ascii_case(text.trim()));
+    const YES: [&str; 19] = [
+        "ja",
+        "oui",
+        "sí",
+        "si",
+        "sì",
+        "sim",
+        "tak",
+        "kyllä",
+        "ano",
+        "igen",
+        "da",
+        "да",
+        "ναι",
+        "wahr",
+        "vrai",
+        "verdadero",
+        "vero",
+        "verdadeiro",
+        "waar",
+    ];
+    const NO: [&str; 18] = [
+        "nein", "non", "não", "nao", "nee", "nej", "nei", "nie", "ei", "ne", "nem", "nu", "нет",
+        "όχι", "falsch", "faux", "falso", "onwaar",
+    ];
+    let text = text.trim();
+    let is_among = |words: [&str; 6]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
     if is_among(["true", "yes", "y", "t", "1", "1.0"]) {
         return Some(true);
+    } else if is_among(["false", "no", "n", "f", "0", "0.0"]) {
+        return Some(false);
     }
-    is_among(["false", "no", "n", "f", "0", "0.0"]).then_some(false)
+    let word = (text.len() < 12).then(|| crate::model::caseless(text))?;
+    if YES.contains(&&*word) { Some(true) } else { NO.contains(&&*word).then_some(false) }
 }
 
 /// `3.0` as `3`, and anything else as it is.

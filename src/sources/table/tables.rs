@@ -3,18 +3,25 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::context::{Context, Ledger};
+use super::context::{Background, Context, Ledger};
 use super::json::Opened;
+use super::vocabulary::Topic;
 use super::{JsonFile, Record, Sheet, field_name};
-use crate::model::{Name, Problem};
+use crate::model::{Flaw, Gap, Harmless, Problem, Touches};
 use crate::sources::ReadError;
 use crate::support::Progress;
 
 pub struct Tables<'a> {
-    /// Names that hold a list separator. A cell that is one of them is not split.
-    pub whole_names: FxHashSet<Name>,
+    pub background: Background,
     pub(super) progress: &'a Progress,
     pub(super) ledger: Ledger,
+}
+
+/// What the tables held besides their records.
+pub struct Findings {
+    pub problems: Vec<Problem>,
+    pub gaps: Vec<Gap>,
+    pub harmless: Vec<Harmless>,
 }
 
 /// Records that one thread reads at a time.
@@ -25,7 +32,7 @@ const MOST_IGNORED_FIELDS: usize = 50;
 
 impl<'a> Tables<'a> {
     pub fn new(progress: &'a Progress) -> Self {
-        Self { whole_names: FxHashSet::default(), progress, ledger: Ledger::default() }
+        Self { background: Background::default(), progress, ledger: Ledger::default() }
     }
 
     pub fn read_sheet<T: Send>(
@@ -34,6 +41,7 @@ impl<'a> Tables<'a> {
         read: impl Fn(&Record) -> Option<T> + Sync,
     ) -> Result<Vec<T>, ReadError> {
         self.progress.begin(format!("Reading {}", sheet.file), sheet.rows.len())?;
+        sheet.gaps(&self.background.choices).into_iter().for_each(|gap| self.ledger.add_gap(gap));
         let keys: Vec<_> = sheet.header.iter().map(|title| field_name(title)).collect();
         self.in_batches(&sheet.file, None, &sheet.rows, |context, row| {
             read(&Record::of_row(context, &keys, row))
@@ -51,20 +59,65 @@ impl<'a> Tables<'a> {
         if object.list.is_some() {
             return Err(origin.error("should hold named fields"));
         }
-        let context = Context::new(&file.name, &self.whole_names, Some(file));
+        let context = Context::new(&file.name, &self.background, Some(file));
         let result = read(&Record::of_entries(&context, origin.line.unwrap_or(1), object.fields));
         self.ledger.absorb(context.ledger.into_inner());
         Ok(result)
     }
 
+    /// What has been found so far, to go back to if a table is read again.
+    pub fn mark(&self) -> Ledger {
+        self.ledger.clone()
+    }
+
+    pub fn rewind(&mut self, mark: Ledger) {
+        self.ledger = mark;
+    }
+
+    /// Whether any column so far was judged by what it holds.
+    pub fn has_judged_values(&self) -> bool {
+        self.ledger.ignored.keys().any(|(_, field)| Topic::of(field) != Topic::Descriptive)
+    }
+
+    /// A gap since `mark` through which whole records may have been lost.
+    pub fn loss_since(&self, mark: &Ledger) -> Flaw {
+        let gap = self
+            .ledger
+            .gaps
+            .values()
+            .skip(mark.gaps.len())
+            .find(|gap| gap.touches == Touches::Anything)?;
+        Some(gap.origin.error(&gap.message).into())
+    }
+
+    /// For a reader that has nowhere to put a gap: each becomes an error, which is one too.
     pub fn into_problems(self) -> Vec<Problem> {
-        let Ledger { mut problems, ignored } = self.ledger;
+        let Findings { mut problems, gaps, .. } = self.into_findings();
+        problems.extend(gaps.iter().map(|gap| gap.origin.error(&gap.message)));
+        problems
+    }
+
+    pub fn into_findings(self) -> Findings {
+        let Ledger { mut problems, gaps, ignored } = self.ledger;
         let mut ignored: Vec<_> = ignored.into_iter().collect();
         ignored.sort_by(|a, b| (a.1.place(), &a.0).cmp(&(b.1.place(), &b.0)));
-        problems.extend(ignored.iter().take(MOST_IGNORED_FIELDS).map(|(field, origin)| {
-            origin.warning(format!("field {field:?} is not known and is ignored"))
-        }));
-        problems
+        let (mut harmless, mut warned) = (Vec::new(), FxHashSet::default());
+        for ((file, field), origin) in ignored {
+            let is_descriptive = Topic::of(&field) == Topic::Descriptive;
+            if gaps.contains_key(&Gap::new(&origin, &format!("column {field}"), "", "").id) {
+                continue;
+            } else if !is_descriptive
+                && warned.len() < MOST_IGNORED_FIELDS
+                && warned.insert(field.clone())
+            {
+                problems
+                    .push(origin.warning(format!("field {field:?} is not known and is ignored")));
+            }
+            let reason =
+                if is_descriptive { "it only describes" } else { "nothing in it bears on access" };
+            harmless.push(Harmless { what: format!("{file}#{field}").into(), reason });
+        }
+        Findings { problems, gaps: gaps.into_values().collect(), harmless }
     }
 
     pub(super) fn in_batches<R: Sync, T: Send>(
@@ -74,9 +127,9 @@ impl<'a> Tables<'a> {
         rows: &[R],
         read: impl Fn(&Context, &R) -> Option<T> + Sync,
     ) -> Result<Vec<T>, ReadError> {
-        let (whole_names, progress) = (&self.whole_names, self.progress);
+        let (background, progress) = (&self.background, self.progress);
         let batches = rows.par_chunks(BATCH).map(|batch| {
-            let context = Context::new(file, whole_names, lines);
+            let context = Context::new(file, background, lines);
             let values: Vec<_> = batch.iter().filter_map(|row| read(&context, row)).collect();
             progress.advance(batch.len())?;
             Ok((values, context.ledger.into_inner()))

@@ -11,52 +11,63 @@ use crate::sources::{File, limits};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-/// The first visible worksheet that `is_wanted`, or else the first that holds anything.
-pub fn rows(file: &File, is_wanted: impl Fn(&[Row]) -> bool) -> Result<Vec<Row>, Problem> {
+pub struct Tab {
+    pub name: String,
+    pub is_hidden: bool,
+    pub rows: Vec<Row>,
+}
+
+/// Every worksheet, in order.
+pub fn tabs(file: &File) -> Result<Vec<Tab>, Problem> {
     let bytes = file.bytes()?;
     archive::checked(&bytes).map_err(|why| file.origin().error(why.to_string()))?;
     let read = || {
         let mut workbook = Xlsx::new(Cursor::new(&*bytes))?;
-        let mut first = Vec::new();
+        let (mut tabs, mut filled) = (Vec::new(), 0);
         for sheet in workbook.sheets_metadata().to_vec() {
-            if sheet.visible != SheetVisible::Visible || sheet.typ != SheetType::WorkSheet {
-                continue;
-            }
-            let rows = worksheet(&mut workbook, &sheet.name)?;
-            if is_wanted(&rows) {
-                return Ok(rows);
-            } else if first.is_empty() {
-                first = rows;
+            if sheet.typ == SheetType::WorkSheet {
+                let rows = worksheet(&mut workbook, &sheet.name, &mut filled)?;
+                let is_hidden = sheet.visible != SheetVisible::Visible;
+                tabs.push(Tab { name: sheet.name, is_hidden, rows });
             }
         }
-        Ok(first)
+        Ok(tabs)
     };
     read().map_err(|error: XlsxError| {
         file.origin().error(format!("cannot be read as a workbook: {error}; save it as CSV"))
     })
 }
 
-fn worksheet(workbook: &mut Workbook, name: &str) -> Result<Vec<Row>, XlsxError> {
+fn worksheet(
+    workbook: &mut Workbook,
+    name: &str,
+    filled: &mut usize,
+) -> Result<Vec<Row>, XlsxError> {
     let mut rows: Vec<Row> = Vec::new();
-    let mut filled = 0;
     let mut cells = workbook.worksheet_cells_reader(name)?;
-    while let Some(cell) = cells.next_cell()? {
-        let text = text_of(cell.get_value());
+    while let Some(cell) = cells.next_cell_with_formula_metadata()? {
+        let text = text_of(&cell.value);
+        let is_unstored = cell.formula.is_some() && matches!(cell.value, DataRef::Empty);
+        let text = if is_unstored { "=".into() } else { text };
         if text.trim().is_empty() {
             continue;
         }
-        let (row, column) = cell.get_position();
+        let (row, column) = cell.pos;
         let (line, column) = (row.saturating_add(1), column as usize);
         let mut row = rows.pop_if(|row| row.line == line).unwrap_or_else(|| Row::empty(line));
         let gap = column.checked_sub(row.cells.len());
         let gap = gap.ok_or(XlsxError::Unexpected("cells are out of order"))?;
         // A shared text is stored once and may fill any number of cells.
-        filled += (gap + 1) * size_of::<usize>() + text.len();
-        if filled as u64 > limits::WORKSHEET_BYTES {
-            return Err(XlsxError::Unexpected("a worksheet holds more than 1 GiB"));
+        *filled += (gap + 1) * size_of::<usize>() + text.len();
+        if *filled as u64 > limits::WORKSHEET_BYTES {
+            return Err(XlsxError::Unexpected("its cells hold more than 1 GiB"));
         }
         row.cells.extend(std::iter::repeat_n("", gap).chain([&*text]));
-        if matches!(cell.get_value(), DataRef::Error(_)) {
+        if is_unstored {
+            let why =
+                "a formula has no stored value; open the workbook in a spreadsheet and save it";
+            row.mistake = Some(why.into());
+        } else if matches!(cell.value, DataRef::Error(_)) {
             row.mistake = Some(format!("a cell holds the error {text}; mend its formula"));
         }
         rows.push(row);

@@ -56,7 +56,8 @@ impl AttributeList {
             _ => {
                 // The lines below may belong to a key that this one failed to open.
                 self.key = open;
-                draft.malformed(line, "expected `key:`, or under it an indented `value: id id`");
+                let expected = "expected `key:`, or under it an indented `value: id id`";
+                draft.malformed_about(line, expected, None);
             }
         }
         Vec::new()

@@ -29,6 +29,8 @@ pub struct Draft {
     pub listed_classes: IndexMap<Sym, Vec<(Sym, Origin)>>,
     /// A line was lost that may have given a class, so no default class can be trusted.
     pub lost_label: Flaw,
+    /// The ids whose own class may have been on a lost line, so that no default is trusted for them.
+    pub doubted: FxHashMap<Name, Arc<Problem>>,
     /// A line was lost that may have retracted access. It matters only where retractions count.
     pub lost_retraction: Flaw,
     /// Something that was meant to take access away has no effect, so nothing can be trusted.
@@ -68,6 +70,24 @@ impl Draft {
     pub fn malformed(&mut self, line: &Line, expected: &str) {
         let problem = self.malformed_edge(line, expected);
         self.lost_label.get_or_insert(problem);
+    }
+
+    /// Reports a line that cannot be read, and that could have given a class only to the ids on it
+    /// or to `about`. A mistake in a hidden node must not change how the others are read.
+    pub fn malformed_about(
+        &mut self,
+        line: &Line,
+        expected: &str,
+        about: Option<Sym>,
+    ) -> Arc<Problem> {
+        let problem = Arc::new(line.origin.error(format!("cannot read this line: {expected}")));
+        self.problems.push(Problem::clone(&problem));
+        let words = line.text.split(|c: char| c.is_whitespace() || ":=,".contains(c)).map(name);
+        let about = about.map(|id| self.name(id).clone());
+        for id in words.chain(about) {
+            self.doubted.entry(id).or_insert_with(|| problem.clone());
+        }
+        problem
     }
 
     /// Reports a line that cannot be read.
@@ -159,6 +179,10 @@ impl Draft {
         if schema.delta {
             self.lost_denial = self.lost_denial.take().or(self.lost_retraction.take());
         }
+        // What is no node has no record to put in error.
+        let others = schema.contexts.keys().chain(&self.edge_ids);
+        let doubt = others.filter_map(|&id| self.doubted.get(&symbols[id])).next().cloned();
+        self.lost_label = self.lost_label.take().or(doubt);
         mistakes.into_iter().for_each(|problem| self.damage(problem));
     }
 }

@@ -10,7 +10,7 @@ use super::guards::{Subject, Subjects};
 use super::viewers::MOST_HINTS;
 use crate::model::facts::{Fact, FactLog, FactsBy, Sym, split_list};
 use crate::model::mentions::retain_mentions;
-use crate::model::{Content, Doc, Grant, Name, Origin, Principal, Problem, Records, name};
+use crate::model::{Content, Doc, Flaw, Grant, Name, Origin, Principal, Problem, Records, name};
 use crate::support::near_miss::{self, NearMisses};
 
 /// A class, and the place that gives it.
@@ -22,6 +22,7 @@ struct Labeller<'a> {
     by_entity: FactsBy,
     /// For each ancestor met so far, the entity whose classes it passes down.
     givers: FxHashMap<Sym, Option<Sym>>,
+    doubts: FxHashMap<Sym, Flaw>,
     /// What has been warned about, so that it is said once.
     unknown_classes: FxHashSet<Name>,
     /// Ids that were given classes and are neither nodes nor edges: perhaps a node's, misspelt.
@@ -41,6 +42,7 @@ pub fn read(draft: &Draft, records: &mut Records) -> Subjects {
         pack,
         by_entity: FactsBy::new(&pack.symbols, keyed),
         givers: FxHashMap::default(),
+        doubts: FxHashMap::default(),
         unknown_classes: FxHashSet::default(),
         problems: Vec::new(),
     };
@@ -97,7 +99,8 @@ impl<'a> Labeller<'a> {
         };
         if !labels.is_empty() {
             if note.is_some() {
-                doc.flaw = self.misspelt_class(entity).or_else(|| self.draft.lost_label.clone());
+                let lost = self.doubt_at_or_above(entity).or_else(|| self.draft.lost_label.clone());
+                doc.flaw = self.misspelt_class(entity).or(lost);
             }
             doc.access.allow = Some(self.grants(labels, note.map(Name::from)));
         }
@@ -149,6 +152,26 @@ impl<'a> Labeller<'a> {
         };
         self.givers.extend(climbed.into_iter().map(|ancestor| (ancestor, giver)));
         giver
+    }
+
+    /// A lost line about the node, or about an ancestor that might have passed a class down.
+    fn doubt_at_or_above(&mut self, node: Sym) -> Flaw {
+        let (mut climbed, mut next) =
+            (Vec::new(), Some(node).filter(|_| !self.draft.doubted.is_empty()));
+        let doubt = loop {
+            let Some(at) = next else { break None };
+            let known = self.doubts.get(&at).cloned();
+            if let Some(doubt) =
+                known.or_else(|| self.draft.doubted.get(self.name(at)).cloned().map(Some))
+            {
+                break doubt;
+            }
+            self.doubts.insert(at, None);
+            climbed.push(at);
+            next = self.winner(at, Sym::PARENT).and_then(Fact::target);
+        };
+        self.doubts.extend(climbed.into_iter().map(|at| (at, doubt.clone())));
+        doubt
     }
 
     fn first_context(&self, node: Sym) -> Option<Sym> {

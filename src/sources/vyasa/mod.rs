@@ -23,6 +23,8 @@ pub use index::write_index;
 
 use std::sync::Arc;
 
+use super::account::{Account, Accounted};
+use super::table::Choices;
 use super::{File, Files, ReadError, native};
 use crate::model::{Origin, Records};
 use crate::support::Progress;
@@ -40,8 +42,8 @@ pub fn recognises(files: &Files) -> bool {
     is_pack(files) || index_file(files).is_some()
 }
 
-pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
-    let mut reader = Reader { files, progress, draft: Draft::default() };
+pub fn read(files: &Files, choices: &Choices, progress: &Progress) -> Result<Accounted, ReadError> {
+    let mut reader = Reader { files, progress, draft: Draft::default(), used: Vec::new() };
     let mut records = Records::default();
     if is_pack(files) {
         records.name = reader.pack()?.title;
@@ -49,7 +51,7 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
         reader.file(file, index::read)?;
     }
     progress.begin("Working out classes", 0)?;
-    let mut draft = reader.draft;
+    let (mut draft, used) = (reader.draft, reader.used);
     draft.derive_schema();
     viewers::read(&mut draft, &mut records);
     let subjects = labels::read(&draft, &mut records);
@@ -64,10 +66,12 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
     records.how_to_grant = Some(|node, person| {
         format!("Give {node} a class that {person} holds, or grant one of its own in @acl.")
     });
-    if is_pack(files) || files.all().len() > 1 {
-        native::read_checks(files, &mut records, progress)?;
-    }
-    Ok(records)
+    let mut account = match is_pack(files) || files.all().len() > 1 {
+        true => native::read_checks(files, &mut records, progress)?,
+        false => Account::default(),
+    };
+    used.iter().for_each(|file| account.used(file));
+    Ok(account.close(files, choices, records))
 }
 
 fn is_pack(files: &Files) -> bool {
@@ -85,6 +89,7 @@ struct Reader<'a> {
     files: &'a Files,
     progress: &'a Progress,
     draft: Draft,
+    used: Vec<File>,
 }
 
 impl Reader<'_> {
@@ -111,6 +116,7 @@ impl Reader<'_> {
             self.named(&name, context::read)?;
         }
         if let Some(file) = self.files.get(manifest.palette.as_deref().unwrap_or(PALETTE)) {
+            self.used.push(file.clone());
             match views::palette(&file.text()?) {
                 Ok(palette) => self.draft.pack.palette = palette,
                 Err(error) => {
@@ -127,7 +133,9 @@ impl Reader<'_> {
     fn with_those_named(&mut self, usual: &str, named: &[(Arc<str>, Origin)]) -> Vec<Arc<str>> {
         let mut names = indexmap::IndexSet::from([Arc::from(usual)]);
         for (name, origin) in named {
-            if names.insert(name.clone()) && self.files.get(name).is_none() {
+            // A pack need not have edges, but the attributes that it names may hold its classes.
+            let is_needed = names.insert(name.clone()) || usual == ATTRS;
+            if is_needed && self.files.get(name).is_none() {
                 self.draft.damage(origin.error(format!(
                     "{name:?} is not in the pack; add the file or correct its name"
                 )));
@@ -150,6 +158,12 @@ impl Reader<'_> {
 
     fn file(&mut self, file: &File, read: impl FnOnce(&mut Draft, Lines)) -> Result<(), ReadError> {
         self.progress.begin(format!("Reading {}", file.name), 0)?;
+        self.used.push(file.clone());
+        if file.is_blank() && [ATTRS, SCHEMA].contains(&&*file.name) {
+            self.draft.damage(file.origin().error(
+                "is empty, as if saving it had failed; restore it, or put a # comment in it",
+            ));
+        }
         let text = file.text()?;
         let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         read(&mut self.draft, Lines::new(&file.name, &text));

@@ -1,34 +1,53 @@
 //! `kg.nodes`: `id: label` lines, their children and their attributes.
 
+use std::sync::Arc;
+
 use super::draft::Draft;
 use super::lines::Lines;
+use crate::model::Problem;
 use crate::model::facts::{Fact, Sym};
 
+/// A line that later ones hang from.
+#[derive(Clone)]
+enum Opener {
+    Node(Sym),
+    /// It could not be read. What follows it is not given to the node before, which is named here.
+    Lost(Arc<Problem>, Option<Sym>),
+}
+
 pub fn read(draft: &mut Draft, mut lines: Lines) {
-    // Indent and id of the latest node and its ancestors. A line that cannot be read stands in as
-    // `None`, so that what follows it is not given to the node before.
-    let mut open: Vec<(usize, Option<Sym>)> = Vec::new();
-    let mut attributes = Vec::new();
+    // The latest node and its ancestors, each with its indent.
+    let mut open: Vec<(usize, Opener)> = Vec::new();
+    let (mut attributes, mut latest) = (Vec::new(), None);
     while let Some(line) = lines.next() {
         if let Some((key, value)) = lines.attribute(&line) {
-            match open[..] {
+            match &open[..] {
                 [] => draft.malformed(&line, "an attribute needs an `id: label` line above it"),
-                [.., _, (indent, Some(child))] if line.indent <= indent && key == "cls" => {
-                    let child = draft.name(child).clone();
-                    let remedy =
-                        format!("indent it under {child:?}, or move it above the children");
-                    draft.malformed(&line, &remedy);
+                [.., (_, above), (indent, Opener::Node(child))]
+                    if line.indent <= *indent && key == "cls" =>
+                {
+                    let remedy = format!(
+                        "indent it under {:?}, or move it above the children",
+                        draft.name(*child)
+                    );
+                    let problem = draft.malformed_about(&line, &remedy, Some(*child));
+                    doubt(draft, above.node(), &problem);
                 }
-                [.., (_, Some(node))] => attributes.push((node, key, value, line.origin)),
-                [.., (_, None)] => {}
+                [.., (_, Opener::Node(node))] => attributes.push((*node, key, value, line.origin)),
+                [.., (_, Opener::Lost(problem, before))] => {
+                    doubt(draft, before.filter(|_| key == "cls"), problem)
+                }
             }
             continue;
         }
-        open.truncate(open.partition_point(|&(indent, _)| indent < line.indent));
+        open.truncate(open.partition_point(|(indent, _)| *indent < line.indent));
         let heading = line.heading().filter(|(id, _)| line.indent == 0 || *id != "cls");
         let Some((id, label)) = heading else {
-            draft.malformed(&line, "expected `id: label` or an indented `key=value`");
-            open.push((line.indent, None));
+            let expected = "expected `id: label` or an indented `key=value`";
+            let problem =
+                draft.malformed_about(&line, expected, open.last().and_then(|it| it.1.node()));
+            doubt(draft, latest.filter(|_| line.text.contains("cls")), &problem);
+            open.push((line.indent, Opener::Lost(problem, latest)));
             continue;
         };
         let node = draft.id(id);
@@ -38,13 +57,30 @@ pub fn read(draft: &mut Draft, mut lines: Lines) {
             draft.problems.push(line.origin.warning(message));
         }
         draft.add_text(node, Sym::LABEL, label, &line.origin);
-        if let Some(&(_, Some(parent))) = open.last() {
-            draft.add(Fact::edge(node, Sym::PARENT, parent), &line.origin);
+        match open.last() {
+            Some((_, Opener::Node(parent))) => {
+                draft.add(Fact::edge(node, Sym::PARENT, *parent), &line.origin)
+            }
+            Some((_, Opener::Lost(problem, _))) => doubt(draft, Some(node), problem),
+            None => {}
         }
-        open.push((line.indent, Some(node)));
+        open.push((line.indent, Opener::Node(node)));
+        latest = Some(node);
     }
     for (node, key, value, origin) in attributes {
         let attr = draft.id(key);
         draft.add_text(node, attr, &value, &origin);
+    }
+}
+
+impl Opener {
+    fn node(&self) -> Option<Sym> {
+        if let Self::Node(node) = self { Some(*node) } else { None }
+    }
+}
+
+fn doubt(draft: &mut Draft, node: Option<Sym>, problem: &Arc<Problem>) {
+    if let Some(id) = node.map(|node| draft.name(node).clone()) {
+        draft.doubted.entry(id).or_insert_with(|| problem.clone());
     }
 }

@@ -94,8 +94,12 @@ fn a_malformed_line_is_placed_and_opens_nothing() {
         ("a: A\nb: B\n", "@node_atrs\ncls:\n secret: b\n", "kg.attrs:2"),
         (sound, "cls:\n secret: b\nowner\n pub: b\n", "kg.attrs:3"),
     ] {
-        let snapshot =
-            snapshot_of(&[("kg.schema", ACL), ("kg.nodes", nodes), ("kg.attrs", attrs), BLANKET]);
+        let snapshot = snapshot_of(&[
+            ("kg.schema", ACL),
+            ("kg.nodes", nodes),
+            ("kg.attrs", &format!("{attrs}#")),
+            BLANKET,
+        ]);
         assert_eq!(places(&snapshot, Severity::Error)[0], place, "{nodes}{attrs}");
         assert!(!seen(&snapshot, "guest").contains('b'), "{nodes}{attrs}");
     }

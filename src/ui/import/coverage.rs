@@ -4,6 +4,7 @@ use egui::{Align, Label, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::choices::WIDEST;
 use crate::access::Verdict;
+use crate::model::Gap;
 use crate::model::import::{ImportReport, Omission, SourceReport};
 use crate::support::text::{count, plain_line, thousands};
 use crate::ui::theme::{self, BODY, HEADING, SMALL, tokens};
@@ -19,7 +20,7 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn show(&mut self, ui: &mut Ui, report: &ImportReport) {
+    pub fn show(&mut self, ui: &mut Ui, report: &ImportReport, gaps: &[Gap]) {
         self.source = self.source.min(report.sources.len().saturating_sub(1));
         let Some(source) = report.sources.get(self.source) else {
             return widgets::empty_state(
@@ -43,7 +44,7 @@ impl Coverage {
                 ScrollArea::vertical()
                     .id_salt(&source.id)
                     .auto_shrink(false)
-                    .show(ui, |ui| detail(ui, source));
+                    .show(ui, |ui| detail(ui, source, gaps));
             });
         });
     }
@@ -83,11 +84,13 @@ fn row(ui: &mut Ui, source: &SourceReport, selected: bool) -> bool {
     response.clicked()
 }
 
-fn detail(ui: &mut Ui, source: &SourceReport) {
+fn detail(ui: &mut Ui, source: &SourceReport, gaps: &[Gap]) {
     ui.set_max_width(ui.available_width().min(WIDEST) - 12.0);
     ui.add(
-        Label::new(RichText::new(plain_line(&source.coverage())).font(theme::semibold(HEADING)))
-            .wrap(),
+        Label::new(
+            RichText::new(plain_line(&source.coverage(gaps))).font(theme::semibold(HEADING)),
+        )
+        .wrap(),
     );
     if !source.omissions.is_empty() {
         ui.add(

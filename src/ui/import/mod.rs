@@ -106,7 +106,7 @@ impl Panes {
         match self.step {
             Step::Sources => self.sources.show(ui, report, snapshot.problems(), request),
             Step::Choices => self.choices.show(ui, report, snapshot.problems(), mapping),
-            Step::Coverage => self.coverage.show(ui, report),
+            Step::Coverage => self.coverage.show(ui, report, snapshot.policy().gaps()),
             Step::People => self.people.show(ui, report, &snapshot.kb().users, mapping),
             Step::Save => {
                 let is_current = self.import.pending().is_none();

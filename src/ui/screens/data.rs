@@ -24,10 +24,11 @@ impl Data {
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, panes: &mut Panes) {
-        let tabs = [Pane::Overview, Pane::People, Pane::Import, Pane::Problems]
+        let tabs = [Pane::Overview, Pane::Gaps, Pane::People, Pane::Import, Pane::Problems]
             .map(|pane| (pane, pane.title()));
         widgets::tabbed(ui, &mut self.front, &tabs, |ui, pane| match pane {
             Pane::Overview => panes.inventory.overview(ui, cx),
+            Pane::Gaps => panes.gaps.show(ui, cx),
             Pane::People => panes.inventory.people(ui, cx),
             Pane::Problems => panes.problems.show(ui, cx),
             _ => panes.import.show(ui, cx),

@@ -22,29 +22,41 @@ fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
-/// A workbook of one worksheet. Style 1 is a date.
 fn workbook(worksheet: &str) -> Vec<u8> {
-    let kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-    let relation = |name: &str, target: &str| {
-        format!(
-            r#"<Relationships><Relationship Id="r1" Type="{kind}/{name}" Target="{target}"/></Relationships>"#
-        )
-    };
-    let sheets = format!(
-        r#"<workbook xmlns:r="{kind}"><sheets><sheet name="A" sheetId="1" r:id="r1"/></sheets></workbook>"#
-    );
-    let styles =
-        r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>"#;
-    zipped(&[
-        ("_rels/.rels", relation("officeDocument", "xl/workbook.xml").as_bytes()),
-        ("xl/workbook.xml", sheets.as_bytes()),
-        ("xl/_rels/workbook.xml.rels", relation("worksheet", "a.xml").as_bytes()),
-        ("xl/styles.xml", styles.as_bytes()),
-        ("xl/a.xml", format!("<worksheet>{worksheet}</worksheet>").as_bytes()),
-    ])
+    workbook_of(&[("A", worksheet)])
 }
 
-fn sheet_data(rows: &[&[&str]]) -> String {
+/// A workbook of named worksheets. Style 1 is a date.
+pub fn workbook_of(worksheets: &[(&str, &str)]) -> Vec<u8> {
+    let kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+    let relation = |id: &str, name: &str, target: &str| {
+        format!(r#"<Relationship Id="{id}" Type="{kind}/{name}" Target="{target}"/>"#)
+    };
+    let (mut sheets, mut relations, mut parts) = (String::new(), String::new(), Vec::new());
+    for (at, (name, worksheet)) in (1..).zip(worksheets) {
+        sheets += &format!(r#"<sheet name="{name}" sheetId="{at}" r:id="r{at}"/>"#);
+        relations += &relation(&format!("r{at}"), "worksheet", &format!("{at}.xml"));
+        parts.push((format!("xl/{at}.xml"), format!("<worksheet>{worksheet}</worksheet>")));
+    }
+    let root = relation("r1", "officeDocument", "xl/workbook.xml");
+    let styles =
+        r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>"#;
+    parts.extend([
+        ("_rels/.rels".into(), format!("<Relationships>{root}</Relationships>")),
+        (
+            "xl/workbook.xml".into(),
+            format!(r#"<workbook xmlns:r="{kind}"><sheets>{sheets}</sheets></workbook>"#),
+        ),
+        (
+            "xl/_rels/workbook.xml.rels".into(),
+            format!("<Relationships>{relations}</Relationships>"),
+        ),
+        ("xl/styles.xml".into(), styles.into()),
+    ]);
+    zipped(&parts.iter().map(|(name, xml)| (name.as_str(), xml.as_bytes())).collect::<Vec<_>>())
+}
+
+pub fn sheet_data(rows: &[&[&str]]) -> String {
     let row = |(line, cells): (u32, &&[&str])| {
         let cell = |(column, value): (char, &&str)| match value.split_once('=') {
             Some((attribute, value)) => {
@@ -84,7 +96,7 @@ fn sheets_as_spreadsheets_save_them() {
         format!("Documents, March\n,,,,,\n\n{CSV}\n,,,,,\n").replace('\n', "\r"),
     );
     let semicolons = "sep=;\n ID ;Title;meta.allow;Deny;Confidential;Expires\n\
-        3.0;Café, menu;eng, user:zoë;;1;25.03.2026\nd2;;;\"[\"\"eng\"\"]\"";
+        3.0;Café, menu;eng, user:zoë;;1;25.03.2026\nd2;;;\"[\"\"eng\"\"]\"\n";
     assert_clean("docs.csv", semicolons);
     assert_clean("docs.tsv", semicolons.replace(';', "\t").replace("eng, ", "eng|"));
     let cells = sheet_data(&[

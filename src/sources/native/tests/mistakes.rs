@@ -16,7 +16,7 @@ fn each_mistake_flaws_its_doc_alone() {
         (r#""deny": ["eng"], "Deny": []"#, "given twice"),
         (r#""deny": ["eng"], "meta": {"deny": []}"#, "given twice"),
         (r#""denny": ["eng"]"#, "did you mean \"deny\""),
-        (r#""meta": {"expiry": "2026-01-01"}"#, "did you mean \"expires\""),
+        (r#""meta": {"exipres": "2026-01-01"}"#, "did you mean \"expires\""),
         (r#""metadata": {"deny": ["eng"]}"#, "belongs at the top level"),
         (r#""parentId": "a""#, "did you mean \"parent\""),
         (r#""acl": ["eng"]"#, "did you mean \"allow\""),
@@ -48,7 +48,7 @@ fn harmless_fields_get_one_warning_each() {
         {"id": "b", "colour": 2}"#;
     let kb = read(&[("users.csv", "id,department\nana,Sales"), ("docs.jsonl", docs)]);
     assert_eq!(problems(&kb, Severity::Error), [""; 0]);
-    assert_eq!(problems(&kb, Severity::Warning).len(), 3);
+    assert_eq!(problems(&kb, Severity::Warning).len(), 2);
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_file_that_cannot_be_read_ends_the_reading_with_its_place() {
         (("docs.csv", "id,title\na,\"b\nc,d"), "docs.csv:2: a quote opens"),
         (("docs.csv", "id,title\na,\"b\nc,\"d\"\n"), "docs.csv:2: a quote opens"),
         (("docs.xlsx", "id"), "docs.xlsx: is damaged"),
-        (("kb.json", "{\"format\": 2}"), "kb.json:1: is in format 2"),
+        (("kb.json", "{\"format\": 3}"), "kb.json:1: is in format 3"),
         (("groups.json", "[]"), "test: has no docs table"),
     ] {
         let refusal = try_read(&[USERS, file]).unwrap_err().to_string();

@@ -1,5 +1,7 @@
 mod forms;
+mod gaps;
 mod mistakes;
+mod twins;
 mod writing;
 
 use crate::model::{KnowledgeBase, Severity};

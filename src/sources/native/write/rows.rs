@@ -9,6 +9,7 @@ use crate::model::{
     UserKind,
 };
 use crate::sources::native::assistant;
+use crate::sources::native::saved_gaps::SavedGap;
 use crate::sources::native::settings::{CHUNK_CHECKS, FORMAT};
 
 #[derive(Serialize)]
@@ -23,12 +24,18 @@ pub fn settings(records: &Records) -> Object {
     let applies =
         CHUNK_CHECKS.into_iter().zip([tenant, deleted, unpublished, revision, department]);
     let checks: Vec<_> = applies.filter_map(|(check, applies)| applies.then_some(check)).collect();
+    // What needs nothing of the newest format stays open to an older Sightline.
+    let is_plain = records.gaps.is_empty()
+        && records.assumptions.is_empty()
+        && records.users.iter().all(|user| user.expires.is_none());
     Object::new()
-        .field("format", FORMAT)
+        .field("format", if is_plain { 1 } else { FORMAT })
         .optional("name", records.name.as_ref())
         .optional("today", records.today.map(show))
         .optional("published", (!records.published.is_empty()).then_some(&records.published))
         .optional("chunk_checks", (checks != CHUNK_CHECKS).then_some(checks))
+        .list("gaps", records.gaps.iter().map(SavedGap::of))
+        .list("assumptions", &records.assumptions)
 }
 
 pub fn user(user: &User) -> Object {
@@ -43,6 +50,7 @@ pub fn user(user: &User) -> Object {
         .optional("tenant", user.tenant.as_ref())
         .list("departments", &user.departments)
         .flag("active", user.active, true)
+        .optional("expires", user.expires.map(show_expiry))
         .optional("kind", (user.kind != UserKind::Staff).then(|| user.kind.name()))
         .flaw(&user.flaw)
 }

@@ -1,8 +1,11 @@
 //! A folder of plain documents, with rules in their front matter or in a table beside them.
 
+mod grants;
 pub mod holdings;
+mod pdf;
 mod people;
 mod permissions;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -15,10 +18,11 @@ use rustc_hash::FxHashSet;
 
 pub use text::html_text;
 
-use crate::model::{Access, Doc, Inherit, Name, Origin, Problem, name};
+use crate::model::{Access, Doc, Gap, Inherit, Name, Origin, Problem, Touches, name};
 use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role};
-use crate::sources::table::{JsonFile, TableFormat, Tables};
+use crate::sources::table::{JsonFile, Subject, TableFormat, Tables};
 use crate::sources::{File, ReadError, limits};
+use people::People;
 use tree::{Tree, described, mark_folder_flawed, split};
 
 pub const READER: Reader = Reader::new(recognises, read);
@@ -54,6 +58,10 @@ fn recognises(start: &FileStart) -> Option<FileKind> {
 fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
     let (files, progress) = (intake.files_of(DOCUMENT), intake.progress);
     let mut tables = Tables::new(progress);
+    tables.background.choices = intake.table_choices();
+    let people_files = intake.files_of(PEOPLE);
+    let (people, lost) = read_people(&people_files, &mut tables);
+    tables.background.subject = Subject::Items;
     let mut tree = Tree::new();
     // Folders in which something says who may read what. Documents elsewhere are strays.
     let mut ruled = FxHashSet::default();
@@ -69,8 +77,7 @@ fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
     ruled.extend(rule_tables.iter().map(|file| split(&file.name).0));
     let is_ruled = |file: &&File| folders_of(&file.name).chain([""]).any(|it| ruled.contains(it));
     let (files, strays): (Vec<_>, Vec<_>) = files.into_iter().partition(is_ruled);
-    let people = intake.files_of(PEOPLE);
-    for file in strays.iter().chain(people.iter().filter(|_| files.is_empty())) {
+    for file in strays.iter().chain(people_files.iter().filter(|_| files.is_empty())) {
         intake.skip(
             file,
             "no front matter or permissions table says who may read the documents here",
@@ -82,14 +89,19 @@ fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
     let mut tree = with_texts(&files, tree, intake)?;
     let mut batch = Batch::new("files", "Files", Role::Borrower);
     let mut lost_people = None;
-    for file in people {
-        if let Err(problem) = people::add(file, &mut tables, &mut batch) {
-            lost_people = Some(fail(problem, intake)?);
-        }
+    for error in lost {
+        lost_people = Some(fail(error, intake)?);
     }
     for file in rule_tables {
+        let start = tables.mark();
         match permissions::rows(file, &mut tables) {
-            Ok(rows) => permissions::apply(rows, file, &mut tree, &mut intake.problems),
+            Ok(rows) => {
+                permissions::apply(rows, file, &mut tree, &mut intake.problems);
+                // A lost row may have narrowed what a folder passes down.
+                if let Some(loss) = tables.loss_since(&start) {
+                    mark_folder_flawed(split(&file.name).0, &loss, &mut tree);
+                }
+            }
             Err(error) => mark_folder_flawed(split(&file.name).0, &fail(error, intake)?, &mut tree),
         }
     }
@@ -97,10 +109,37 @@ fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
         // Whoever is missing may be deactivated, or in a group that is denied.
         mark_folder_flawed("", &problem, &mut tree);
     }
-    intake.problems.extend(tables.into_problems());
+    for assumption in tables.background.choices.assumptions(intake.files) {
+        batch.assume(&assumption.message);
+    }
+    let findings = tables.into_findings();
+    intake.problems.extend(findings.problems);
+    // The join gives people other ids.
+    intake.gaps.extend(findings.gaps.into_iter().map(|gap| match gap.touches {
+        Touches::Users(_) => gap.touching(Touches::UnresolvedCells),
+        _ => gap,
+    }));
+    people.hand_over(&tree, &mut batch);
     mark_unlabelled(&mut tree, &mut batch);
     batch.docs = tree.into_values().collect();
     Ok(vec![batch])
+}
+
+/// The people, and why any of their files could not be read.
+fn read_people(files: &[&File], tables: &mut Tables) -> (People, Vec<ReadError>) {
+    let read = |tables: &mut Tables| {
+        let mut people = People::default();
+        let lost = files.iter().filter_map(|file| people.add(file, tables).err()).collect();
+        people.inform(tables);
+        (people, lost)
+    };
+    let start = tables.mark();
+    let first = read(tables);
+    if !tables.has_judged_values() {
+        return first;
+    }
+    tables.rewind(start);
+    read(tables)
 }
 
 fn fail(error: ReadError, intake: &mut Intake) -> Result<Problem, ReadError> {
@@ -163,10 +202,20 @@ fn with_texts(files: &[&File], mut marked: Tree, intake: &mut Intake) -> Result<
         let mut doc = Doc { parent, ..marked.swap_remove(&*file.name).unwrap_or_else(new) };
         match text {
             Some(Ok(text)) => doc.content.text = text.trim().into(),
-            Some(Err(problem)) => intake.problems.push(
-                problem.origin.warning(format!("{}; it is listed without text", problem.message)),
-            ),
+            Some(Err(problem)) => {
+                let message = format!("{}; it is listed without text", problem.message);
+                let remedy = "Save it again as a PDF, a Word document or text, in its place.";
+                intake.problems.push(problem.origin.warning(&message));
+                let gap = Gap::new(&problem.origin, "text", message, remedy);
+                intake.gaps.push(gap.touching(Touches::Items(vec![doc.id.clone()])));
+            }
             None => {}
+        }
+        if is_markdown(file) && file.size() == 0 {
+            let message = "is empty, so any rules in its front matter are lost";
+            let gap = Gap::new(&file.origin(), "empty", message, "Restore it, or remove it.");
+            intake.gaps.push(gap.touching(Touches::Items(vec![doc.id.clone()])));
+            doc.flaw = Some(Arc::new(file.origin().error(message)));
         }
         let heading = doc.content.text.lines().next().and_then(|line| line.strip_prefix("# "));
         let title = name(heading.unwrap_or(split(&file.name).1));

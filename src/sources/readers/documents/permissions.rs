@@ -22,6 +22,9 @@ pub fn has_its_columns(file: &File) -> bool {
 
 /// Each row as a doc whose id is the path that it names.
 pub fn rows(file: &File, tables: &mut Tables) -> Result<Vec<Doc>, ReadError> {
+    if file.is_blank() {
+        return Err(file.origin().error("is empty; export it again, or remove it").into());
+    }
     let row = |record: &Record| {
         let path = PATH_COLUMNS.into_iter().find_map(|column| record.label(column));
         if path.is_none() && record.flaw().is_none() {

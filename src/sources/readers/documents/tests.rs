@@ -14,12 +14,16 @@ fn text_of<'a>(snapshot: &'a Snapshot, id: &str) -> &'a str {
 
 /// A PDF of one page that shows `words`.
 fn pdf(words: &str) -> Vec<u8> {
-    let stream = format!("BT /F 12 Tf 10 10 Td ({words}) Tj ET");
+    pdf_of("", &format!("BT /F 12 Tf 10 10 Td ({words}) Tj ET"))
+}
+
+/// Its page may draw its own content as the form `/X`.
+fn pdf_of(filter: &str, stream: &str) -> Vec<u8> {
     let objects = [
         "<</Type/Catalog/Pages 2 0 R>>".into(),
         "<</Type/Pages/Kids[3 0 R]/Count 1>>".into(),
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 50]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>".into(),
-        format!("<</Length {}>>\nstream\n{stream}\nendstream", stream.len()),
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 50]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>/XObject<</X 4 0 R>>>>>>".into(),
+        format!("<</Length {}{filter}>>\nstream\n{stream}\nendstream", stream.len()),
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>".into(),
     ];
     let (mut body, mut index) = ("%PDF-1.4\n".to_owned(), String::new());
@@ -98,6 +102,30 @@ fn word_and_pdf_files_give_their_text_or_are_listed_without() {
 }
 
 #[test]
+fn a_pdf_that_unpacks_hugely_or_draws_itself_is_a_gap_and_the_rest_open() {
+    let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packer, &b"q ".repeat(2 << 20)).unwrap();
+    let digits = |group: &[u8]| {
+        let number = (0..4).fold(0, |sum, at| sum << 8 | u32::from(*group.get(at).unwrap_or(&0)));
+        [4, 3, 2, 1, 0].map(|power| char::from((number / 85_u32.pow(power) % 85) as u8 + b'!'))
+    };
+    let packed: String = packer.finish().unwrap().chunks(4).flat_map(digits).collect();
+    for hostile in
+        [pdf_of("/Filter[/ASCII85Decode/FlateDecode]", &(packed + "~>")), pdf_of("", "/X Do")]
+    {
+        let table = b"path,allow\na.pdf,*\nb.pdf,*\n".into();
+        let files = [("a.pdf", hostile), ("b.pdf", pdf("Fine")), ("permissions.csv", table)];
+        let snapshot = import(&Files::in_memory(&files), &[]);
+        assert_eq!(text_of(&snapshot, "b.pdf"), "Fine");
+        let gaps = snapshot.policy().gaps();
+        assert!(
+            matches!(gaps, [gap] if gap.to_string().starts_with("a.pdf: its text cannot be read: it unpacks")),
+            "{gaps:?}"
+        );
+    }
+}
+
+#[test]
 fn a_stray_readme_is_no_knowledge_base() {
     let read = |files| {
         sources::read(&Files::in_memory(files), &Progress::default()).unwrap_err().to_string()
@@ -117,12 +145,12 @@ fn a_sharing_report_is_read_by_its_column_names() {
 
 #[test]
 fn unfamiliar_columns_and_levels_wait_for_the_user() {
-    let files = Files::in_memory(&[("t.csv", "Wer;Was;Recht\nana;a;Lesen\nbo;a;Hochladen")]);
+    let files = Files::in_memory(&[("t.csv", "Wer;Was;Recht\nana;a;Sichten\nbo;a;Hochladen")]);
     let mut choices = vec![("table.layout", "rows"), ("table.who", "Wer"), ("table.what", "Was")];
     choices.extend([("table.level", "Recht"), ("table.names", "users")]);
     assert_eq!(import(&files, &[]).kb().import.as_ref().unwrap().open_questions().count(), 1);
     assert_eq!(readers(&import(&files, &choices)), ["a: ana? bo?"]);
-    choices.push(("table.reads", "Lesen"));
+    choices.push(("table.reads", "Sichten"));
     assert_eq!(readers(&import(&files, &choices)), ["a: ana"]);
 }
 

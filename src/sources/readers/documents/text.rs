@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use quick_xml::events::Event;
 use regex::Regex;
 
+use super::pdf;
 use crate::model::Problem;
 use crate::sources::files::archive;
 use crate::sources::{File, limits};
@@ -26,11 +27,9 @@ pub enum TextError {
     #[error(transparent)]
     Xml(#[from] quick_xml::Error),
     #[error(transparent)]
-    Pdf(#[from] pdf_extract::OutputError),
+    Pdf(#[from] pdf::PdfError),
     #[error("it is no Word document")]
     NotWord,
-    #[error("it uses a part of PDF that is not supported")]
-    UnsupportedPdf,
 }
 
 pub fn of(file: &File) -> Result<String, Problem> {
@@ -38,7 +37,7 @@ pub fn of(file: &File) -> Result<String, Problem> {
     let text = match &*file.extension() {
         "html" | "htm" => html_text(&file.text()?),
         "docx" => docx_text(&file.bytes()?),
-        "pdf" => pdf_text(&file.bytes()?),
+        "pdf" => pdf::text(&file.bytes()?).map_err(Into::into),
         _ => Ok(file.text()?),
     };
     text.map_err(|why| file.origin().error(format!("its text cannot be read: {why}")))
@@ -100,10 +99,4 @@ fn docx_text(bytes: &[u8]) -> Result<String, TextError> {
         }
         buffer.clear();
     }
-}
-
-fn pdf_text(bytes: &[u8]) -> Result<String, TextError> {
-    // The library panics on fonts and streams that it does not know.
-    let text = std::panic::catch_unwind(|| pdf_extract::extract_text_from_mem(bytes));
-    Ok(text.map_err(|_| TextError::UnsupportedPdf)??)
 }

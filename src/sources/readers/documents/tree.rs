@@ -16,6 +16,7 @@ pub fn described(record: &Record) -> Doc {
     let mut doc = Doc { origin: record.origin(), access: native::access(record), ..Doc::default() };
     doc.content.title = record.label("title");
     doc.content.owner = record.name("owner");
+    native::further_access(record, &mut doc.access);
     doc.flaw = record.finish(&[
         "allow",
         "deny",

@@ -187,7 +187,7 @@ fn coverage_counts_what_is_unknown_and_says_what_to_fetch() {
     let company = fixture("exports");
     let drive = &report(&company).sources[0];
     assert_eq!((drive.unknown_items, drive.items), (5, 17));
-    assert_eq!(drive.coverage(), "29% of Google Drive items have unknown permissions");
+    assert_eq!(drive.coverage(&[]), "29% of Google Drive items have unknown permissions");
     let requests: Vec<_> = drive.omissions.iter().flat_map(|omission| &omission.fetch).collect();
     assert!(requests.iter().any(|request| request.contains("/files/offer-letter/permissions")));
     assert!(

@@ -1,0 +1,188 @@
+//! What is not understood is a gap, what is ordinary is not, and each remedy works.
+
+use super::forms::{sheet_data, workbook_of};
+use crate::sources::readers::test_helpers::readers;
+use crate::sources::{self, Files};
+use crate::support::Progress;
+use crate::testing::compile;
+
+const USERS: (&str, &str) = ("users.csv", "id,groups\nida,crew\nrob,crew;agency\n");
+const DOCS: (&str, &str) = ("docs.csv", "id,allow\nmap,crew\n");
+const DENYING: (&str, &str) = ("docs.csv", "id,allow,deny\nmap,crew,agency\n");
+const CREW: (&str, &str) = ("users.csv", "id,groups\nida,crew\nrob,crew\n");
+
+/// The readers of each item, and then the place of each gap that fails `check`.
+fn outcome(files: &[(&str, impl AsRef<[u8]>)]) -> String {
+    let snapshot = compile(sources::read(&Files::in_memory(files), &Progress::default()).unwrap());
+    let gaps = snapshot.policy().gaps().iter().filter(|gap| gap.fails_check());
+    let gaps = gaps.map(|gap| format!(" !{}", gap.origin));
+    readers(&snapshot).join("; ") + &gaps.collect::<String>()
+}
+
+#[test]
+fn columns_of_users_are_read_ignored_or_a_gap_in_their_row() {
+    for (column, ida, rob, expected) in [
+        ("Account status", "Active", "TERMINATED", "map: ida"),
+        ("accountEnabled", "WAHR", "FALSCH", "map: ida"),
+        ("active", "oui", "inactive", "map: ida"),
+        ("Suspended", "nee", "ja", "map: ida"),
+        ("Leaving date", "2031-01-01", "2025-12-31", "map: ida"),
+        ("Deactivated on", "", "2020-01-01", "map: ida"),
+        ("State", "Ohio", "Utah", "map: ida rob"),
+        ("Notes", "crew", "terminated the lease", "map: ida rob"),
+        ("Role", "crew", "cook", "map: ida rob"),
+        ("Shoe", "41", "no", "map: ida rob"),
+        ("Status", "active", "on leave", "map: ida rob? !users.csv:3"),
+        ("HR code", "A1", "terminated in May", "map: ida rob? !users.csv:3"),
+        ("Also", "", "agency", "map: ida rob? !users.csv:3"),
+        ("Contract end", "", "spring", "map: ida rob? !users.csv:3"),
+    ] {
+        let users = format!("id,groups,{column}\nida,crew,{ida}\nrob,crew,{rob}\n");
+        let files = [("users.csv", &*users), ("groups.csv", "id\nagency\n"), DOCS];
+        assert_eq!(outcome(&files), expected, "{column}");
+    }
+}
+
+#[test]
+fn columns_of_docs_are_read_ignored_or_a_gap_in_their_row() {
+    for (column, value, expected) in [
+        ("Excluded groups", "agency", "a: ida; b: ida rob"),
+        ("deniedUsers", "rob", "a: ida; b: ida rob"),
+        ("Valid until", "2020-01-01", "a:; b: ida rob"),
+        ("Owner team", "agency", "a: ida rob; b: ida rob"),
+        ("Status", "archived", "a: ida rob; b: ida rob"),
+        ("Classification", "Internal", "a: ida rob; b: ida rob"),
+        ("Classification", "Top secret", "a: ida? rob?; b: ida rob !docs.csv:2"),
+        ("Keep from", "Agency", "a: ida? rob?; b: ida rob !docs.csv:2"),
+        ("x", "user:rob", "a: ida? rob?; b: ida rob !docs.csv:2"),
+        ("Effect", "Deny", "a: ida? rob?; b: ida rob !docs.csv:2"),
+    ] {
+        let docs = format!("id,allow,{column}\na,crew,{value}\nb,crew\n");
+        assert_eq!(outcome(&[USERS, ("docs.csv", &docs)]), expected, "{column}");
+    }
+    let grant = r#"{"id": "a", "allow": [{"who": "crew", "state": "revoked"}]}"#;
+    assert_eq!(outcome(&[USERS, ("docs.jsonl", grant)]), "a: ida? rob? !docs.jsonl:1");
+}
+
+#[test]
+fn a_deny_is_never_lost_to_a_slip_or_a_missing_group() {
+    let users = |groups| format!("id,groups\nida,crew\nkim,agency\nrob,\"{groups}\"\n");
+    for groups in ["crew;Agency", "crew;agancy", "crew;agency, night"] {
+        let files = [("users.csv", &*users(groups)), DENYING];
+        assert_eq!(outcome(&files), "map: ida rob? !users.csv:4", "{groups}");
+    }
+    for (groups, expected) in [
+        ("id\n", "map: ida? rob? !docs.csv:2"),
+        ("id\nagency\n", "map: ida rob"),
+        ("", "map: ida? rob? !groups.csv"),
+        ("id,members\nagency,user:Rob\n", "map: ida rob? !groups.csv:2"),
+        ("id,members\nagency,user:someone-who-left\n", "map: ida rob"),
+        ("id,members\nagency,night-shift\n", "map: ida? rob? !groups.csv:2"),
+        ("id,members\nagency,\nAgency,user:rob\n", "map: ida rob"),
+        ("id,members\nagency", "map: ida? rob? !groups.csv:2"),
+    ] {
+        assert_eq!(outcome(&[CREW, DENYING, ("groups.csv", groups)]), expected, "{groups}");
+    }
+    let series = ("users.csv", "id,groups\nida,crew;tier1\nrob,crew;tier2\n");
+    assert_eq!(outcome(&[series, ("docs.csv", "id,allow,deny\nmap,crew,tier2\n")]), "map: ida");
+}
+
+#[test]
+fn a_wrong_guess_of_an_encoding_is_a_gap() {
+    let users = encoding_rs::WINDOWS_1250.encode("id,groups\nida,crew\nrob,crew;gość\n").0;
+    let docs = "id,allow,deny\nmap,crew,gość\n";
+    let files = [
+        ("users.csv", &*users),
+        ("docs.csv", docs.as_bytes()),
+        ("groups.csv", "id\ngość\n".as_bytes()),
+    ];
+    assert!(
+        ["map: ida", "map: ida rob? !users.csv:3"].contains(&&*outcome(&files)),
+        "{}",
+        outcome(&files)
+    );
+}
+
+#[test]
+fn other_files_are_harmless_or_a_gap_until_they_are_explained() {
+    for harmless in [
+        ("README.md", "# Notes"),
+        ("todo.txt", "Ask Ida about the map."),
+        ("run.json", r#"{"format": 1, "id": 3}"#),
+    ] {
+        assert_eq!(outcome(&[USERS, DOCS, harmless]), "map: ida rob");
+    }
+    for data in [("leavers.txt", "rob\n"), ("more.yaml", "- id: x"), ("rota.csv.bak", "a,b")] {
+        assert_eq!(outcome(&[USERS, DOCS, data]), format!("map: ida rob !{}", data.0));
+    }
+    let (groups, more) =
+        (("groups.csv", "id\nagency\n"), ("second.csv", "id,members\nagency2,user:rob\n"));
+    assert_eq!(outcome(&[CREW, DENYING, groups, more]), "map: ida? rob? !second.csv");
+    let choose = |choice: &str| format!(r#"{{"choices": {{{choice}}}}}"#);
+    let harmless = choose(r#""second.csv": "harmless""#);
+    assert_eq!(outcome(&[CREW, DENYING, groups, more, ("kb.json", &harmless)]), "map: ida rob");
+    let (table, more) =
+        (choose(r#""second.csv": "groups""#), ("second.csv", "id,members\nagency,user:rob\n"));
+    assert_eq!(outcome(&[CREW, DENYING, more, ("kb.json", &table)]), "map: ida");
+    let docs = ("docs.csv", "id,allow,deny,Keep from\nmap,crew,user:ida,agency\n");
+    for (answer, expected) in [("harmless", "map: rob"), ("deny", "map:")] {
+        let choice = choose(&format!(r#""docs.csv#Keep from": "{answer}""#));
+        assert_eq!(outcome(&[USERS, docs, ("kb.json", &choice)]), expected);
+    }
+}
+
+#[test]
+fn a_list_that_says_it_goes_on_is_a_gap() {
+    for (beside, gaps) in [
+        (r#""total": 1, "next": null"#, ""),
+        (r#""total": 2"#, " !docs.json:1"),
+        (r#""has_more": true"#, " !docs.json:1"),
+    ] {
+        let docs = format!(r#"{{"docs": [{{"id": "map", "allow": ["crew"]}}], {beside}}}"#);
+        assert_eq!(outcome(&[USERS, ("docs.json", &docs)]), format!("map: ida rob{gaps}"));
+    }
+}
+
+#[test]
+fn every_worksheet_is_read_harmless_or_a_gap() {
+    let first = sheet_data(&[&["id", "groups"], &["ida", "crew", "", "ask her first"]]);
+    let (more, notes) = (
+        sheet_data(&[&["Groups", "ID"], &["crew", "rob"]]),
+        sheet_data(&[&["Saved in May by hand."]]),
+    );
+    let unstored = r#"<sheetData><row r="1"><c r="A1" t="str"><v>id</v></c><c r="B1" t="str"><v>groups</v></c></row>
+        <row r="2"><c r="A2" t="str"><v>rob</v></c><c r="B2"><f>Z1</f></c></row></sheetData>"#;
+    for (name, second, expected) in [
+        ("North", &*more, "map: ida rob"),
+        ("Sheet2", &*notes, "map: ida"),
+        ("Leavers", &*more, "map: ida !users.xlsx"),
+        ("North", unstored, "map: ida rob? !users.xlsx:2"),
+    ] {
+        let users = workbook_of(&[("South", &first), (name, second)]);
+        assert_eq!(
+            outcome(&[("users.xlsx", &*users), (DOCS.0, DOCS.1.as_bytes())]),
+            expected,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_table_of_grants_is_read_by_what_its_columns_hold() {
+    for (column, ida, rob, expected) in [
+        ("Effect", "Allow", "Deny", "map: ida"),
+        ("Status", "Active", "Revoked", "map: ida"),
+        ("Enabled", "sí", "no", "map: ida"),
+        ("Expires", "2031-01-01", "2020-01-01", "map: ida"),
+        ("Valid from", "2020-01-01", "2031-01-01", "map: ida"),
+        ("Denied users", "rob", "", "map: ida"),
+        ("External", "no", "yes", "map: ida rob"),
+        ("Granted by", "rob", "ida", "map: ida rob"),
+        ("Status", "Active", "Pending", "map: ida rob? !t.csv:3"),
+        ("Flag", "", "deny", "map: ida rob? !t.csv:3"),
+    ] {
+        let table = format!("User,File,Access,{column}\nida,map,read,{ida}\nrob,map,read,{rob}\n");
+        assert_eq!(outcome(&[("t.csv", table)]), expected, "{column}");
+    }
+    assert_eq!(outcome(&[("denied.csv", "user,item\nrob,map\n")]), "map: rob? !denied.csv:2");
+}

@@ -1,0 +1,137 @@
+//! The fields of a record that no getter asked for. Each is understood, a slip, harmless or a gap.
+
+use std::sync::Arc;
+
+use super::field::{Field, Value};
+use super::record::{GivenField, Record};
+use super::strange::{Subject, is_suspect};
+use super::vocabulary::Topic;
+use super::{field_name, json};
+use crate::model::{Flaw, Gap, Name, Touches};
+use crate::support::near_miss;
+
+/// Other words for a field, too far from it to count as slips.
+const OTHER_WORDS: [(&str, &str); 10] = [
+    ("allow", "acl acls permissions readers allow_list allowlist allowed_users allowed_groups"),
+    ("parent", "parent_id parentid"),
+    ("document", "document_id documentid doc_id docid doc"),
+    ("groups", "group_ids member_of memberof"),
+    ("deny", "denied denies deny_list denylist deny_users deny_groups blocked exclude except"),
+    ("expires", "expiration expires_at expires_on expiry_date expiration_date until valid_until"),
+    ("effective", "effective_date effective_from valid_from"),
+    ("confidential", "is_confidential confidentiality"),
+    ("deleted", "is_deleted"),
+    ("tenant", "tenant_id"),
+];
+
+/// Ordinary column names that happen to be one or two letters from an access field.
+const INNOCENT_WORDS: [&str; 9] =
+    ["role", "related", "reason", "religion", "action", "archive", "stage", "status", "patent"];
+
+impl<'a> Record<'a> {
+    /// Offers each field that nothing has read to `read`, which says whether it understood it.
+    pub fn understand(&self, mut read: impl FnMut(Topic, &Field) -> bool) {
+        for entry in self.entries.iter().filter(|entry| !entry.was_read.get()) {
+            let topic = self.context.topic(&entry.key);
+            if !matches!(topic, Topic::Descriptive | Topic::Other)
+                && entry.value != Value::Json("null")
+            {
+                entry.was_read.set(read(topic, &self.field_of(entry)));
+            }
+        }
+    }
+
+    /// Call this after the last getter. A field that nothing read is an error if it looks like a
+    /// slip for one of `guarded`, and a gap in this record alone if its value may bear on access.
+    pub fn finish(&self, guarded: &'static [&'static str]) -> Flaw {
+        if let Some(why) = self.text("unresolved") {
+            self.error(why);
+        }
+        for entry in self.entries.iter().filter(|entry| !entry.was_read.replace(true)) {
+            let topic = self.context.topic(&entry.key);
+            if !self.is_slip(entry, topic, guarded) && topic != Topic::Descriptive {
+                self.judge(entry, topic);
+            }
+        }
+        self.flaw()
+    }
+
+    fn is_slip(&self, entry: &GivenField, topic: Topic, guarded: &'static [&'static str]) -> bool {
+        let is_nested = entry.value.written().starts_with('{');
+        let judged = (Name::new(&entry.key), guarded.as_ptr());
+        if !is_nested && self.context.no_slips.borrow().contains(&judged) {
+            return false;
+        }
+        let field = self.field_of(entry);
+        if let Some(misplaced) = misplaced(entry, guarded) {
+            field.error(format!("holds {misplaced:?}, which belongs at the top level"));
+        } else if guarded.contains(&&*entry.key) {
+            field.error("has no effect here; move or remove it");
+        } else if let Some(meant) = meant(&entry.key, topic, guarded) {
+            field.error(format!("is not a field; did you mean {meant:?}?"));
+        } else {
+            let ignored = &mut self.context.ledger.borrow_mut().ignored;
+            ignored
+                .entry((self.context.file.clone(), judged.0.clone()))
+                .or_insert_with(|| field.origin());
+            self.context.no_slips.borrow_mut().insert(judged);
+            return false;
+        }
+        true
+    }
+
+    fn judge(&self, entry: &GivenField, topic: Topic) {
+        let (context, background) = (self.context, self.context.background);
+        let id = context.subject.borrow().clone();
+        let is_group = |name: &str| {
+            let is_theirs = |id: &Name| background.memberships.contains(&(id.clone(), name.into()));
+            background.groups.contains(name)
+                && !(background.subject == Subject::Users && id.as_ref().is_some_and(is_theirs))
+        };
+        if !is_suspect(background.subject, topic, entry.value.written(), is_group) {
+            return;
+        }
+        let (key, origin) = (&entry.key, self.field_of(entry).origin());
+        let message = format!("{key:?} is not a field, and holds a value that may bear on access");
+        let choice = format!("{}#{key}", context.file);
+        let remedy =
+            background.choices.remedy(&choice, Some("the field that it is, such as deny,"));
+        let touches = match (background.subject, id) {
+            (Subject::Users, Some(id)) => Touches::Users(vec![id]),
+            (Subject::Items, Some(id)) => Touches::Items(vec![id]),
+            (Subject::Settings, _) => Touches::Anything,
+            _ => Touches::UnresolvedCells,
+        };
+        context.doubt.borrow_mut().get_or_insert_with(|| Arc::new(origin.error(&message)));
+        let gap = Gap::new(&origin, &format!("column {key}"), message, remedy);
+        context.ledger.borrow_mut().add_gap(gap.touching(touches));
+    }
+
+    fn field_of<'e>(&'e self, entry: &'e GivenField) -> Field<'e> {
+        Field::new(self.context, &entry.key, entry.value, self.line)
+    }
+}
+
+/// A guarded field kept under something like `meta`, where it would have no effect.
+fn misplaced<'g>(entry: &GivenField, guarded: &[&'g str]) -> Option<&'g str> {
+    let among = |key: &str| guarded.iter().copied().find(|&field| field == key);
+    let (home, key) = entry.key.split_once('.').unwrap_or((&entry.key, ""));
+    near_miss::closest(home, ["meta", "metadata", "access", "acl", "permissions"])?;
+    let inner = json::entries(entry.value.written()).unwrap_or_default();
+    among(key).or_else(|| inner.iter().find_map(|(key, _)| among(&field_name(key))))
+}
+
+/// The guarded field that `key` is a slip or another word for.
+fn meant<'g>(key: &str, topic: Topic, guarded: &[&'g str]) -> Option<&'g str> {
+    if INNOCENT_WORDS.contains(&key) {
+        return None;
+    }
+    let is_word_for = |field: &&str| {
+        let mut words = OTHER_WORDS.iter().filter(|(meant, _)| meant == field);
+        words.any(|(_, words)| words.split(' ').any(|word| word == key))
+    };
+    let guarded = guarded.iter().copied();
+    let slip = near_miss::closest(key, guarded.clone());
+    let slip = slip.filter(|meant| topic != Topic::Descriptive || meant.starts_with("department"));
+    guarded.clone().find(is_word_for).or(slip)
+}
