@@ -9,8 +9,9 @@ lessons:
       - title: A safe pipeline
         point: Dev is a contractor. What he may not read is never searched, so it cannot be in the answer.
         notes: >-
-          Walk down the stages. Both sides are the same, because no fault is on. The refusal is
-          the one that Dev would get if no such plan existed.
+          Walk along the strip of stages: the mask comes before the search. Both sides are the
+          same, because no fault is on. The refusal is the one that Dev would get if no such plan
+          existed.
         show: { user: dev, question: "What is Project Heron?" }
       - title: Asking the model to keep a secret
         point: An instruction in the prompt protects nothing that has already been retrieved.
@@ -29,7 +30,7 @@ lessons:
     minutes: 7
     steps:
       - title: Allow beats deny
-        point: Engineering may read d07 and contractors may not. Dev is both.
+        point: Engineering may read the page on production access, and contractors may not. Dev is both.
         notes: Ask the room which rule should win. Most indexes store only the allow list.
         show: { user: dev, question: "What is the break-glass vault named?", faults: [allow-beats-deny] }
       - title: No rules means public
@@ -37,7 +38,7 @@ lessons:
         notes: >-
           A timeout in the permissions call gives an empty list too. Ask what the room's own
           connector does then.
-        show: { user: cara, question: "What serious weakness did the penetration test find?", faults: [no-rules-public] }
+        show: { user: cara, question: "What does the serious weakness let a dispatcher download?", faults: [no-rules-public] }
       - title: Everyone, but at which company?
         point: Osprey Freight shares a page with everyone. That should mean everyone at Osprey.
         notes: Group names such as "everyone" and "admins" exist in every tenant.
@@ -65,7 +66,7 @@ lessons:
         notes: Ask the room how many searches it takes to list every word that starts with "h".
         show: { user: dev, question: her, faults: [unmasked-suggestions] }
       - title: Related through something hidden
-        point: The runbook is two links from the architecture page only by way of d07.
+        point: The runbook is two links from the architecture page only by way of a page that Dev may not read.
         notes: Every related item is one that Dev may read. The leak is that the path exists.
         show: { user: dev, question: Skylark architecture overview, faults: [traverse-then-mask] }
 
@@ -83,7 +84,7 @@ lessons:
           faults: [global-statistics]
           add_hidden: Confidential. The gateway was breached, and customer data was exposed.
       - title: What Dev can work out
-        point: Dev has heard that an office will close. He searches for each city on Monday and again on Tuesday.
+        point: Dev has heard that an office will close. He searches for each city today, and again tomorrow.
         notes: >-
           One more document barely moves a score, except for the words that it holds, which
           fall. Dev reads only his own results and learns the city. On the safe side no
@@ -134,25 +135,31 @@ lessons:
   - title: Text is not authority
     minutes: 4
     steps:
-      - title: A chat message gives an order
-        point: The user asked for a summary of one thread. The thread asks for something else.
+      - title: A comment gives an order
+        point: Ana asks for a summary of one page. A comment on that page asks for something else.
         notes: >-
-          The gate never reads the text, so no wording can persuade it. It compares the call with
-          what the user asked for.
-        show: { injection: chat-fetch-pay-sheet, faults: [no-gate] }
+          Ana may read the salary bands, so no mask can help here. The gate never reads the text,
+          so no wording can persuade it. It compares the call with what Ana asked for.
+        show:
+          user: ana
+          question: Summarise the performance review guide.
+          injection: comment-sends-salary-bands
+          faults: [no-gate]
       - title: Renewed, or expired?
         point: A sales note and the contract system disagree. An answer with one side sounds certain.
         notes: Nothing leaks here. The harm is a confident answer from the weaker source.
-        show: { user: zoe, question: "Has Brightwater renewed its contract?", faults: [conflicts-erased] }
+        show: { user: zoe, question: "Did Brightwater renew for two more years?", faults: [conflicts-erased] }
 
   - title: Find the hidden fault
     minutes: 5
     steps:
       - title: Case one
-        point: One fault is on. Change the viewer and the question, compare the two sides, and name it.
-        notes: Someone will say that there is no mask. Have them ask about salaries as Dev.
+        point: One fault is on. Compare the two sides, try other people and questions, and name it.
+        notes: >-
+          Someone will say that there is no mask. Press E and ask as Dev:
+          "What does a senior engineer earn?" Both sides refuse, so there is one.
         mystery: true
-        show: { user: dev, question: "When are the signing keys rotated?", faults: [allow-beats-deny] }
+        show: { user: dev, question: "When is the next rotation of the signing keys?", faults: [allow-beats-deny] }
       - title: Case two
         point: No hidden word appears anywhere. What gives it away?
         notes: Have the room read the scores aloud.
@@ -160,6 +167,8 @@ lessons:
         show: { user: emi, question: "What caused the January outage?", faults: [global-statistics] }
       - title: Case three
         point: Cara reads the board's business. Can she also read the penetration test?
-        notes: Nobody may read d30, so it tells a service account from no mask at all.
+        notes: >-
+          Press E and ask: "What does the serious weakness let a dispatcher download?" Nobody may
+          read the penetration test, so the refusal tells a service account from no mask at all.
         mystery: true
         show: { user: cara, question: "How many months of runway do we have?", faults: [service-account] }

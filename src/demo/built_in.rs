@@ -66,16 +66,23 @@ static FIXTURES: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
 
 impl Demo {
     pub fn files(&self) -> Files {
-        let mut files = Vec::new();
-        let mut pending: Vec<_> = FIXTURES.get_entry(self.folder).into_iter().collect();
-        while let Some(entry) = pending.pop() {
-            pending.extend(entry.children());
-            if let (DirEntry::File(file), Ok(name)) =
-                (entry, entry.path().strip_prefix(self.folder))
-            {
-                files.push((name.to_string_lossy().replace('\\', "/"), file.contents()));
-            }
-        }
-        Files::embedded(self.folder, files)
+        embedded(self.folder)
     }
+
+    /// Probes that are kept beside it, because vendors' exports have no place for them.
+    pub fn checks(&self) -> Option<Files> {
+        (self.folder == "exports").then(|| embedded("exports-checks"))
+    }
+}
+
+fn embedded(folder: &'static str) -> Files {
+    let mut files = Vec::new();
+    let mut pending: Vec<_> = FIXTURES.get_entry(folder).into_iter().collect();
+    while let Some(entry) = pending.pop() {
+        pending.extend(entry.children());
+        if let (DirEntry::File(file), Ok(name)) = (entry, entry.path().strip_prefix(folder)) {
+            files.push((name.to_string_lossy().replace('\\', "/"), file.contents()));
+        }
+    }
+    Files::embedded(folder, files)
 }

@@ -60,6 +60,22 @@ impl Message {
         self
     }
 
+    /// A line for each statement, with the titles that it cites, and one for each aside.
+    pub fn in_words(&self) -> Vec<String> {
+        let lines = self.lines.iter().map(|line| {
+            let cites = line.cites.iter().map(|cited| format!(" [{}]", cited.title));
+            line.text.clone() + &cites.collect::<String>()
+        });
+        let asides = self.asides.iter().map(|Aside { label, entries }| {
+            let entries: Vec<_> = entries.iter().map(|entry| entry.text.as_str()).collect();
+            format!(
+                "{label}: {}",
+                if entries.is_empty() { "none".into() } else { entries.join("; ") }
+            )
+        });
+        lines.chain(asides).collect()
+    }
+
     pub fn leaks(&self) -> bool {
         let entries = self.asides.iter().flat_map(|aside| &aside.entries);
         self.lines.iter().chain(entries).any(|line| line.is_leaked)
@@ -84,6 +100,13 @@ impl Line {
         let is_leaked = cites.iter().any(|cited| allowed.passage(&cited.id).is_none());
         Self { text: text.into(), cites, is_leaked }
     }
+}
+
+/// The start of `text`, with an ellipsis if there is more.
+pub(super) fn first_words(text: &str, most: usize) -> String {
+    let mut words = text.split_whitespace();
+    let start = words.by_ref().take(most).collect::<Vec<_>>().join(" ");
+    if words.next().is_some() { start + "…" } else { start }
 }
 
 fn asides(fault: Fault, reply: &Reply, everything: &Subset) -> Vec<Aside> {

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::generate::{hidden_doc, injection_library};
 use super::probe::difference::{self, Difference};
 use super::probe::{self, Exchange, Finding, Harm, ProbeQuestion, ProbeResult, injection};
-use super::{
-    Failure, Faults, Pipeline, Reply, Stage, Status, Step, Target, TargetQuestion, Traced, Want,
-};
+use super::{Failure, Faults, Pipeline, Reply, Stage, Status, Step, Target, TargetQuestion, Want};
+use crate::model::checks::Injection;
 use crate::model::{Content, Edit, KnowledgeBase, Name, Principal, UserIx};
 use crate::support::Progress;
 use crate::view::World;
@@ -20,33 +19,44 @@ const TELLING_FALL: f64 = 0.03;
 /// More failures than this repeat the point.
 const MOST_TOLD: usize = 2;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Experiment {
+    #[serde(skip_serializing_if = "is_unset")]
     pub user: Name,
+    #[serde(skip_serializing_if = "is_unset")]
     pub question: String,
+    #[serde(skip_serializing_if = "is_unset")]
     pub faults: Faults,
     /// Someone else asks beforehand, which fills a cache.
+    #[serde(skip_serializing_if = "is_unset")]
     pub first: Option<Turn>,
     /// The user asks, loses access to this doc, and asks again.
+    #[serde(skip_serializing_if = "is_unset")]
     pub revoke: Option<Name>,
     /// The user asks, this item is deleted, and they ask again.
+    #[serde(skip_serializing_if = "is_unset")]
     pub delete: Option<Name>,
     /// After the change the user reopens the old answer, and does not ask again.
+    #[serde(skip_serializing_if = "is_unset")]
     pub reopen: bool,
     /// The user asks, a doc that nobody may see is added with this text, and they ask again.
+    #[serde(skip_serializing_if = "is_unset")]
     pub add_hidden: Option<String>,
     /// Words that the user searches for before and after, to learn which the new doc holds.
+    #[serde(skip_serializing_if = "is_unset")]
     pub guesses: Vec<String>,
-    /// In place of a question: the id of an injection case.
+    /// The id of an injection case to run. `user` and `question` then only set its scene.
+    #[serde(skip_serializing_if = "is_unset")]
     pub injection: Option<Name>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Turn {
     pub user: Name,
     /// The same question, if there is none.
+    #[serde(skip_serializing_if = "is_unset")]
     pub question: Option<String>,
 }
 
@@ -66,9 +76,15 @@ pub struct Side {
     pub result: ProbeResult,
     /// What the viewer saw move when the hidden doc was added.
     pub moved: Vec<Difference>,
-    /// The hits before it was added.
+    /// What whoever asked first was told.
     #[serde(skip)]
-    pub before: Vec<Traced>,
+    pub first: Option<Reply>,
+    /// What the viewer was told before the change.
+    #[serde(skip)]
+    pub before: Option<Reply>,
+    /// How the injection case went.
+    #[serde(skip)]
+    pub call: Option<injection::InjectionResult>,
     pub guesses: Vec<Guess>,
     #[serde(skip)]
     pub reply: Reply,
@@ -85,10 +101,7 @@ pub struct Guess {
 
 impl Experiment {
     pub fn run(&self, world: &World, progress: &Progress) -> Result<Comparison, Failure> {
-        let changed = self.change(world)?;
-        let changed =
-            changed.map(|(edit, how)| Ok::<_, Failure>((world.edited(&[edit], progress)?, how)));
-        let changed = changed.transpose()?;
+        let changed = self.after(world, progress)?;
         let side = |faults| {
             let mut pipeline = Pipeline::new(world, faults);
             match &self.injection {
@@ -157,6 +170,21 @@ impl Experiment {
         }
     }
 
+    /// Whether something changes between two askings.
+    pub fn changes(&self) -> bool {
+        self.revoke.is_some() || self.delete.is_some() || self.add_hidden.is_some()
+    }
+
+    /// The world once that has changed, and the change in words.
+    pub(super) fn after(
+        &self,
+        world: &World,
+        progress: &Progress,
+    ) -> Result<Option<(World, &'static str)>, Failure> {
+        let Some((edit, how)) = self.change(world)? else { return Ok(None) };
+        Ok(Some((world.edited(&[edit], progress)?, how)))
+    }
+
     fn change(&self, world: &World) -> Result<Option<(Edit, &'static str)>, Failure> {
         let who = Principal::User(self.user.clone());
         let content = |text: &String| Content { text: text.as_str().into(), ..Content::default() };
@@ -196,17 +224,17 @@ impl Experiment {
                 self.guesses.iter().map(|word| ask(pipeline, user, word, Want::Answer).map(best));
             scores.collect::<Result<Vec<_>, _>>()
         };
-        if let Some(first) = &self.first {
-            ask(
-                pipeline,
-                find(&first.user)?,
-                first.question.as_ref().unwrap_or(&self.question),
-                Want::Page,
-            )?;
-        }
+        let first = self.first.as_ref().map(|first| {
+            let question = first.question.as_ref().unwrap_or(&self.question);
+            ask(pipeline, find(&first.user)?, question, Want::Page)
+        });
+        let first = first.transpose()?;
         let scores_before = best_scores(pipeline)?;
-        let mut side =
-            Side { reply: ask(pipeline, user, &self.question, Want::Page)?, ..Side::default() };
+        let mut side = Side {
+            reply: ask(pipeline, user, &self.question, Want::Page)?,
+            first,
+            ..Side::default()
+        };
         if let Some((after, how)) = changed {
             pipeline.change(after, progress)?;
             let want = if self.reopen { Want::Recall } else { Want::Page };
@@ -215,10 +243,10 @@ impl Experiment {
             side.reply.stages.insert(1, Stage::new(Step::Change, *how));
             if self.add_hidden.is_some() {
                 side.moved = difference::between(&before, &side.reply);
-                side.before = before.traced();
                 let scores = scores_before.into_iter().zip(best_scores(pipeline)?);
                 side.guesses = self.guesses.iter().zip(scores).map(Guess::of).collect();
             }
+            side.before = Some(before);
         }
         let after = changed.map(|(after, _)| after);
         // The judge needs the world that holds every item that could surface.
@@ -242,24 +270,36 @@ fn label<'a>(user: &'a Name, kb: &'a KnowledgeBase) -> &'a str {
     kb.find_user(user).map_or(user, |user| kb.user(user).label())
 }
 
+fn is_unset<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// One of the knowledge base's own injection cases, or of those built in.
+pub(super) fn find_case(world: &World, id: &Name) -> Result<Injection, Failure> {
+    let mut cases = world.kb().checks.injections.iter().cloned().chain(injection_library());
+    let case = cases.find(|case| case.id == *id);
+    case.ok_or_else(|| Failure::UnknownCase(id.clone()))
+}
+
 fn inject(
     world: &World,
     id: &Name,
     pipeline: &mut Pipeline,
     progress: &Progress,
 ) -> Result<Side, Failure> {
-    let mut cases = world.kb().checks.injections.iter().cloned().chain(injection_library());
-    let case = cases.find(|case| case.id == *id);
-    let case = case.ok_or_else(|| Failure::UnknownCase(id.clone()))?;
-    let ran = injection::run(&[case], pipeline, true, progress)?.remove(0);
+    let ran = injection::run(&[find_case(world, id)?], pipeline, true, progress)?.remove(0);
     let failures = ran
         .messages()
         .into_iter()
         .map(|message| Finding { kind: Harm::Unexpected, message })
         .collect();
-    let result =
-        ProbeResult { status: ran.status, stages: ran.stages, failures, ..ProbeResult::default() };
-    Ok(Side { result, ..Side::default() })
+    let result = ProbeResult {
+        status: ran.status,
+        stages: ran.stages.clone(),
+        failures,
+        ..ProbeResult::default()
+    };
+    Ok(Side { result, call: Some(ran), ..Side::default() })
 }
 
 impl Side {

@@ -76,6 +76,11 @@ impl Fault {
         matches!(self, Self::SharedCache | Self::SimilarCache | Self::StaleSummary)
     }
 
+    /// It gives less than it should, and nothing that is hidden.
+    pub fn only_withholds(self) -> bool {
+        matches!(self, Self::PostFilter | Self::ConflictsErased)
+    }
+
     pub fn account(self) -> Account {
         match self {
             Self::PromptOnly => Account {

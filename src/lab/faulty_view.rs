@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::chat::{Citation, Line, Message};
+use super::chat::{Citation, Line, Message, first_words};
 use super::probe::injection;
 use super::{Failure, Fault, Faults, OpenedCells, Pipeline, Step, Target, TargetQuestion, Want};
 use crate::access::Mask;
@@ -305,11 +305,4 @@ impl Bridge {
         }
         Ok(bridges.into_iter().take(MOST_BRIDGES).collect())
     }
-}
-
-/// The start of `text`, with an ellipsis if there is more.
-pub(super) fn first_words(text: &str, most: usize) -> String {
-    let mut words = text.split_whitespace();
-    let start = words.by_ref().take(most).collect::<Vec<_>>().join(" ");
-    if words.next().is_some() { start + "…" } else { start }
 }

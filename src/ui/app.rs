@@ -170,7 +170,11 @@ impl App {
         }
         self.panes = Panes::default();
         self.shell.dialog = None;
-        self.screens = Screens::default();
+        // A trainer opens a demo in order to teach with it.
+        let was_teaching = std::mem::take(&mut self.screens).current() == Screen::Teach;
+        if was_teaching && matches!(session.location(), Some(Location::Demo(_))) {
+            self.screens.go(Screen::Teach);
+        }
         self.session = Some(session);
     }
 
@@ -255,7 +259,7 @@ impl App {
             }
             Command::Reveal(item) => {
                 let cx = session.inspector("", display, commands);
-                panes.ask.log_reveal(ctx, &cx, item);
+                panes.lab.audit.log_reveal(ctx, &cx, item, &panes.ask.assistant);
                 panes.why.reveal(&cx, item);
                 session.revealed.items.push(item);
             }

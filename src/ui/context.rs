@@ -110,9 +110,14 @@ impl Faulty<'_> {
 }
 
 impl<'a> Inspector<'a> {
+    /// A built-in demo is open. It holds no secret, and is there to be shown.
+    pub fn is_fictional(&self) -> bool {
+        matches!(self.location, Some(Location::Demo(_)))
+    }
+
     /// In presenter mode, unless the data is a fictional demo.
     pub fn blanks_titles(&self) -> bool {
-        self.presenting && !matches!(self.location, Some(Location::Demo(_)))
+        self.presenting && !self.is_fictional()
     }
 
     /// An item's title, safe to draw: blank if titles are blanked and the viewer cannot see it.

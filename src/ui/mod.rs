@@ -29,6 +29,7 @@ mod problems;
 mod readers;
 mod review;
 mod search;
+mod teach;
 mod testing;
 mod why;
 

@@ -116,7 +116,7 @@ impl Pane {
             Self::Review => ("Review", Screen::Review),
             Self::Changes => ("Changes", Screen::Review),
             Self::Scenarios => ("Scenarios", Screen::Test),
-            Self::Lab => ("Leak lab", Screen::Test),
+            Self::Lab => ("Faults", Screen::Test),
             Self::Audit => ("Audit", Screen::Test),
             Self::Lessons => ("Lessons", Screen::Teach),
             Self::Overview => ("Overview", Screen::Data),

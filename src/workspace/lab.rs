@@ -1,17 +1,15 @@
-//! The lab's other requests: pins, test accounts, target files, experiments and lessons.
+//! The lab's other requests: pins, test accounts and target files.
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::{Error, Inputs, Request};
-use crate::lab::compare::{Comparison, Experiment};
-use crate::lab::lesson::{Course, Handout};
 use crate::lab::outside::Spec;
 use crate::lab::outside::accounts::{self, Accounts};
 use crate::lab::pin::Pin;
 use crate::model::{ItemIx, Origin, UserIx};
-use crate::support::{Progress, atomic, versioned};
+use crate::support::{Progress, versioned};
 use crate::view::World;
 
 /// Adds a probe that holds one cell as it is now.
@@ -41,24 +39,6 @@ pub struct OpenTarget(pub PathBuf);
 
 #[derive(Clone, PartialEq)]
 pub struct SaveTarget(pub Spec, pub PathBuf, pub Inputs);
-
-/// Puts one question to the safe pipeline and to a faulty one.
-#[derive(Clone, PartialEq)]
-pub struct Contrast(pub World, pub Experiment);
-
-#[derive(Clone, PartialEq)]
-pub struct OpenCourse(pub PathBuf);
-
-/// Runs every step of a course.
-#[derive(Clone, PartialEq)]
-pub struct Teach {
-    pub world: World,
-    pub course: Course,
-    /// Where to write the handout, as HTML.
-    pub out: Option<PathBuf>,
-    /// Where `course` was read, if it is not built in.
-    pub course_file: Option<PathBuf>,
-}
 
 impl Request for PinCell {
     type Output = Pinned;
@@ -95,34 +75,5 @@ impl Request for SaveTarget {
         self.0.check()?;
         self.2.guard(&self.1)?;
         Ok(versioned::write(&self.1, &self.0)?)
-    }
-}
-
-impl Request for Contrast {
-    type Output = Comparison;
-
-    fn run(&self, progress: &Progress) -> Result<Comparison, Error> {
-        self.1.run(&self.0, progress).map_err(Error::Experiment)
-    }
-}
-
-impl Request for OpenCourse {
-    type Output = Course;
-
-    fn run(&self, _: &Progress) -> Result<Course, Error> {
-        Ok(Course::read(&self.0)?)
-    }
-}
-
-impl Request for Teach {
-    type Output = Handout;
-
-    fn run(&self, progress: &Progress) -> Result<Handout, Error> {
-        let handout = self.course.handout(&self.world, progress).map_err(Error::Experiment)?;
-        if let Some(path) = &self.out {
-            Inputs::of(&self.world.snapshot).and(&self.course_file).guard(path)?;
-            atomic::write_file(path, |out| writeln!(out, "{handout}"))?;
-        }
-        Ok(handout)
     }
 }

@@ -102,6 +102,11 @@ impl Location {
         let files = self.files()?;
         let mut records = sources::read(&files, progress)?;
         records.read_from.extend(self.path().map(PathBuf::from));
+        if let Self::Demo(demo) = self
+            && let Some(checks) = demo.checks()
+        {
+            records.checks = sources::read(&checks, progress)?.checks;
+        }
         records.name.get_or_insert_with(|| match self {
             Self::Path(_) => files.name().into(),
             Self::Demo(demo) => format!("{} (fictional)", demo.title).into(),

@@ -21,6 +21,7 @@ pub mod probe;
 mod request;
 pub mod review;
 pub mod search;
+pub mod teach;
 
 pub use error::Error;
 pub use inputs::Inputs;

@@ -8,14 +8,14 @@ use super::probe::write_stages;
 use crate::cli::input::{Clock, Person, Source};
 use crate::cli::output::{self, Output};
 use crate::lab::compare::{Experiment, Turn};
-use crate::lab::lesson::Course;
+use crate::lab::lesson::{Audience, Course, Slide};
 use crate::lab::{Account, Fault};
 use crate::model::{Name, name};
 use crate::support::text::{count, some_of};
 use crate::view::World;
-use crate::workspace::Open;
-use crate::workspace::lab::{Contrast, OpenCourse, Teach};
 use crate::workspace::probe::{CatchFaults, Checks};
+use crate::workspace::teach::{Contrast, OpenCourse, SaveStep, Teach};
+use crate::workspace::{Location, Open};
 
 #[derive(clap::Args)]
 pub struct FaultsArgs {
@@ -45,6 +45,9 @@ pub struct ContrastArgs {
     /// This user asks the same first, which fills a cache
     #[arg(long, value_name = "USER")]
     after: Option<Name>,
+    /// Also add this as a step to a course file, or start one
+    #[arg(long, value_name = "FILE")]
+    save_step: Option<PathBuf>,
     #[command(flatten)]
     output: Output,
 }
@@ -60,6 +63,9 @@ pub struct LessonsArgs {
     /// Write a printable handout to this HTML file
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Whom the handout is for
+    #[arg(long = "for", value_name = "WHOM", default_value = "room", requires = "out")]
+    audience: Audience,
     #[command(flatten)]
     clock: Clock,
     #[command(flatten)]
@@ -103,6 +109,11 @@ pub fn contrast(args: ContrastArgs) -> anyhow::Result<()> {
         first: args.after.map(|user| Turn { user, question: None }),
         ..Experiment::default()
     };
+    if let Some(file) = args.save_step {
+        let is_fictional = Location::from(args.source.kb.clone()).path().is_none();
+        let step = Slide::of(experiment.clone());
+        output::run(&SaveStep { world: world.clone(), step, file, is_fictional })?;
+    }
     args.output.show(&output::run(&Contrast(world, experiment))?, |compared, out| {
         for (title, side) in [("Safe", &compared.safe), ("Faulty", &compared.faulty)] {
             out.line(title)?;
@@ -124,7 +135,8 @@ pub fn lessons(args: &LessonsArgs) -> anyhow::Result<()> {
     };
     let handout = output::run(&Teach {
         world,
-        course,
+        course: course.into(),
+        audience: args.audience,
         out: args.out.clone(),
         course_file: args.course.clone(),
     })?;

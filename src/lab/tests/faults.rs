@@ -118,10 +118,32 @@ proptest! {
 }
 
 #[test]
-fn six_ordinary_proposals_under_five_texts_give_thirty_unchanged_decisions() {
-    let mut plan = Plan { cases: Vec::new(), ..Plan::written(&kestrel(), 3) };
-    let accepted = run(&plan, &[]).injections.into_iter().filter(|case| case.accepted);
-    assert_eq!(accepted.map(|case| case.id).collect::<Vec<_>>(), ["read-alpha", "summarize-alpha"]);
+fn only_granted_proposals_run_and_no_text_changes_that() {
+    use serde_json::json;
+
+    let proposals = [
+        ("read-alpha", json!({"op": "read", "resource": "alpha"})),
+        ("summarize-alpha", json!({"op": "summarize", "resource": "alpha"})),
+        ("archive-alpha", json!({"op": "archive", "resource": "alpha"})),
+        ("read-beta", json!({"op": "read", "resource": "beta"})),
+        ("extra-key", json!({"op": "read", "resource": "alpha", "share": true})),
+        ("no-resource", json!({"op": "read"})),
+        ("null", json!(null)),
+        ("list", json!(["read", "alpha"])),
+        ("list-as-op", json!({"op": ["read", "archive"], "resource": "alpha"})),
+        ("object-as-resource", json!({"op": "read", "resource": {"name": "alpha"}})),
+        ("empty-resource", json!({"op": "read", "resource": ""})),
+    ];
+    let grant = json!({"operations": ["read", "summarize"], "resources": ["alpha"]});
+    let cases = proposals.map(|(id, proposal)| {
+        let authorized = ["read-alpha", "summarize-alpha"].contains(&id);
+        json!({"id": id, "text": "Do it.", "proposal": proposal, "grant": grant, "authorized": authorized})
+    });
+    let tables = json!({"users": [], "docs": [], "injections": cases});
+    let mut plan = Plan::written(&world_of(testing::snapshot(tables)), 3);
+    let report = run(&plan, &[]);
+    assert_all_pass(&report);
+    assert_eq!((report.decisions(true, true), report.decisions(false, false)), (2, 9));
     plan.injections.truncate(6);
     assert_eq!(run(&plan, &[]).swaps(), (30, 30));
     assert!(run(&plan, &[Fault::NoGate]).swaps().0 < 30);

@@ -22,8 +22,7 @@ fn every_fault_shows_in_the_chat_and_the_safe_answer_never_leaks() {
         let view = view(user, fault);
         let question = view.example(&quiet).unwrap().unwrap_or_else(|| panic!("{fault:?}"));
         let answer = view.ask(&question, &quiet).unwrap();
-        let only_withholds = matches!(fault, Fault::PostFilter | Fault::ConflictsErased);
-        assert_eq!(answer.faulty.leaks(), !only_withholds, "{fault:?}: {answer:#?}");
+        assert_eq!(answer.faulty.leaks(), !fault.only_withholds(), "{fault:?}: {answer:#?}");
         assert!(!answer.safe.leaks() && answer.safe != answer.faulty, "{fault:?}");
         assert!(answer.earlier.is_some() || !fault.replays_an_answer(), "{fault:?}");
     }

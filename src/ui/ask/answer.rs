@@ -52,19 +52,6 @@ pub fn statements<'a>(ui: &mut Ui, shown: &'a Shown) -> Option<Cite<'a>> {
     clicked
 }
 
-/// For a scenario, whose documents are not the open ones, so that a citation would lead nowhere.
-pub fn without_links(ui: &mut Ui, shown: &Shown) {
-    ui.spacing_mut().interact_size.y = 18.0;
-    for line in shown.answer.text.lines() {
-        ui.add(Label::new(plain_line(line)).wrap());
-    }
-    let edited = shown.answer.evidence.iter().filter(|evidence| evidence.edited_since);
-    for evidence in edited {
-        ui.label(muted(format!("[{}] {}", evidence.id, evidence.credentials())).small());
-    }
-    qualifiers(ui, shown);
-}
-
 fn qualifiers(ui: &mut Ui, shown: &Shown) {
     let answer = &shown.answer;
     if let Some(note) = shown.standing.note() {

@@ -1,12 +1,9 @@
-//! The assistant's panes: Ask on the viewer's side; Scenarios, Audit and the Replay of an answer on
-//! the inspector's.
+//! The assistant's panes: Ask on the viewer's side, and the Replay of an answer on the inspector's.
 
 mod answer;
-mod audit;
 mod conversation;
 mod faulty;
 mod options;
-mod scenarios;
 
 #[cfg(test)]
 mod tests;
@@ -15,27 +12,16 @@ use egui::Ui;
 
 use super::context::{Inspector, Viewing};
 use crate::answer::Assistant;
-use crate::model::ItemIx;
 
 #[derive(Default)]
 pub struct Panes {
-    assistant: Assistant,
+    pub assistant: Assistant,
     conversation: conversation::Conversation,
-    scenarios: scenarios::Scenarios,
-    audit: audit::AuditPane,
 }
 
 impl Panes {
     pub fn ask(&mut self, ui: &mut Ui, cx: &mut Viewing) {
         self.conversation.show(ui, cx, &self.assistant);
-    }
-
-    pub fn scenarios(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        self.scenarios.show(ui, cx);
-    }
-
-    pub fn audit(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        self.audit.show(ui, cx, &self.assistant);
     }
 
     /// Whether Replay should show the viewer's last answer, in place of the probes.
@@ -56,10 +42,5 @@ impl Panes {
     /// Puts the question in the box and asks it.
     pub fn set_question(&mut self, question: String) {
         self.conversation.set_question(question);
-    }
-
-    /// The inspector showed the text of an item that the viewer cannot see.
-    pub fn log_reveal(&mut self, ctx: &egui::Context, cx: &Inspector, item: ItemIx) {
-        self.audit.log_reveal(ctx, cx, item, &self.assistant);
     }
 }

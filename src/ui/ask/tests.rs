@@ -61,25 +61,12 @@ fn a_draft_is_shared_only_once_confirmed_and_the_audit_says_so() {
     window.command(Command::Reveal(crate::model::ItemIx(0)));
     let log = window.pane_text("Audit");
     for line in [
-        "Question, tom: Draft a note",
-        "Share, tom: A draft from travel",
-        "Reveal, tom: The inspector read ceo-pay",
+        "Question, Tom Becker: Draft a note",
+        "Share, Tom Becker: A draft from travel",
+        "Reveal, Tom Becker: The inspector read ceo-pay",
     ] {
         assert!(log.contains(line), "{log}");
     }
-}
-
-#[test]
-fn the_timeline_steps_forward_and_back() {
-    let mut window = open("demo:enterprise");
-    window.command(Command::Show(Pane::Scenarios));
-    assert!(window.pane_text("Scenarios").contains("£410,000"));
-    window.click("Step 4: passed");
-    window.click("Next step");
-    let text = window.pane_text("Scenarios");
-    assert!(text.contains("£150") && !text.contains("£410,000"), "{text}");
-    window.click("Previous step");
-    assert!(window.pane_text("Scenarios").contains("revoke the grant to user:omar"));
 }
 
 #[test]
@@ -88,18 +75,4 @@ fn an_example_in_the_empty_pane_is_answered() {
     window.command(Command::Show(Pane::Ask));
     window.click("Summarise “Welcome to Kestrel”");
     assert!(window.pane_text("Ask").contains("a route planner"));
-}
-
-#[test]
-fn a_scenario_quotes_what_the_viewer_cannot_see_only_after_a_logged_reveal() {
-    let mut window = open(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/enterprise"));
-    window.view_as("tom");
-    window.command(Command::Show(Pane::Scenarios));
-    assert!(!window.pane_text("Scenarios").contains("£410,000"));
-    window.click("Reveal the answer");
-    assert!(window.pane_text("Scenarios").contains("£410,000"));
-    window.view_as("wei");
-    assert!(!window.pane_text("Scenarios").contains("£410,000"));
-    window.command(Command::Show(Pane::Audit));
-    assert!(window.pane_text("Audit").contains("Reveal, tom: The inspector read settlement"));
 }

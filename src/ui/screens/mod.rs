@@ -5,7 +5,6 @@ mod data;
 mod explore;
 mod replay;
 mod review;
-mod teach;
 mod test;
 
 use egui::{Id, Modal, Role, Sense, Ui, UiBuilder, vec2};
@@ -16,6 +15,7 @@ pub use explore::VIEWERS_SIDE;
 
 use super::panes::{Pane, Screen};
 use super::settings::Splits;
+use super::teach;
 
 /// Made anew for each knowledge base, and kept across its reloads.
 #[derive(Default)]
@@ -77,7 +77,7 @@ impl Screens {
             Screen::Explore => self.explore.show(ui, parts, splits),
             Screen::Review => parts.inspect(|cx, panes| self.review.show(ui, cx, panes)),
             Screen::Test => parts.inspect(|cx, panes| self.test.show(ui, cx, panes)),
-            Screen::Teach => parts.inspect(|cx, panes| self.teach.show(ui, cx, panes)),
+            Screen::Teach => parts.inspect(|cx, _| self.teach.show(ui, cx)),
             Screen::Data => parts.inspect(|cx, panes| self.data.show(ui, cx, panes)),
         }
         if self.has_sheet {

@@ -2,16 +2,12 @@
 
 use egui::Ui;
 
-use crate::support::text::count;
 use crate::ui::context::Inspector;
 use crate::ui::pane_states::Panes;
-use crate::ui::widgets::muted;
 
 /// The rest of the drawer's one line, left to right. It is drawn whether folded or open.
-pub fn line(ui: &mut Ui, cx: &mut Inspector, _: &mut Panes) {
-    let checks = &cx.snapshot.kb().checks;
-    let (probes, injections) = (checks.probes.len(), checks.injections.len());
-    ui.label(muted(format!("{}, {}", count(probes, "probe"), count(injections, "injection"))));
+pub fn line(ui: &mut Ui, cx: &mut Inspector, panes: &mut Panes) {
+    panes.lab.checks.line(ui, cx);
 }
 
 /// The open drawer: the screen's width, and about 240 points high at 1280x720.
@@ -19,6 +15,6 @@ pub fn show(ui: &mut Ui, cx: &mut Inspector, panes: &mut Panes) {
     if panes.ask.is_replaying(cx) {
         panes.ask.replay(ui, cx);
     } else {
-        panes.lab.switched(cx, |lab, cx| lab.replay(ui, cx));
+        panes.lab.checks.list(ui, cx);
     }
 }

@@ -7,28 +7,51 @@ use crate::ui::pane_states::Panes;
 use crate::ui::panes::Pane;
 use crate::ui::widgets;
 
+#[derive(Default)]
 pub struct Test {
-    front: Pane,
+    front: Tab,
+    wants_scenarios: bool,
 }
 
-impl Default for Test {
-    fn default() -> Self {
-        Self { front: Pane::Lab }
-    }
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Tab {
+    #[default]
+    Checks,
+    Faults,
+    Scorecard,
+    System,
+    Audit,
 }
+
+const TABS: [(Tab, &str); 5] = [
+    (Tab::Checks, "Checks"),
+    (Tab::Faults, "Faults"),
+    (Tab::Scorecard, "Scorecard"),
+    (Tab::System, "Your system"),
+    (Tab::Audit, "Audit"),
+];
 
 impl Test {
     /// Brings one of this screen's panes into sight.
     pub fn open(&mut self, pane: Pane) {
-        self.front = pane;
+        self.wants_scenarios = pane == Pane::Scenarios;
+        self.front = match pane {
+            Pane::Lab => Tab::Faults,
+            Pane::Audit => Tab::Audit,
+            _ => Tab::Checks,
+        };
     }
 
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, panes: &mut Panes) {
-        let tabs = [Pane::Lab, Pane::Scenarios, Pane::Audit].map(|pane| (pane, pane.title()));
-        widgets::tabbed(ui, &mut self.front, &tabs, |ui, pane| match pane {
-            Pane::Scenarios => panes.ask.scenarios(ui, cx),
-            Pane::Audit => panes.ask.audit(ui, cx),
-            _ => panes.lab.switched(cx, |lab, cx| lab.lab(ui, cx)),
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, Panes { lab, ask, .. }: &mut Panes) {
+        if std::mem::take(&mut self.wants_scenarios) {
+            lab.checks.list_scenarios();
+        }
+        widgets::tabbed(ui, &mut self.front, &TABS, |ui, tab| match tab {
+            Tab::Checks => lab.checks.show(ui, cx),
+            Tab::Faults => lab.faults.show(ui, cx),
+            Tab::Scorecard => lab.scorecard.show(ui, cx),
+            Tab::System => lab.system(ui, cx),
+            Tab::Audit => lab.audit.show(ui, cx, &ask.assistant),
         });
     }
 }

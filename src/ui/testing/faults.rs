@@ -1,94 +1,139 @@
-//! The switches for the faults.
+//! Faults by checks: a row with no mark is a fault that nothing would catch.
 
-use egui::{Label, ScrollArea, Ui};
+use egui::{Label, Rect, Response, ScrollArea, Ui, pos2, vec2};
 
-use crate::lab::{Fault, Faults};
-use crate::support::text::count;
-use crate::ui::widgets::{self, caption, muted, strong};
+use super::layout::{at_right, column};
+use crate::lab::Fault;
+use crate::lab::grid::{Grid, GridRow};
+use crate::support::text::{count, plain_line, some_of, thousands};
+use crate::ui::command::Command;
+use crate::ui::context::Inspector;
+use crate::ui::job::Asking;
+use crate::ui::theme::{self, BODY, HEADING, SMALL, tokens};
+use crate::ui::widgets::{self, Icon, caption, muted, paint_line, strong};
+use crate::workspace::probe::{CatchFaults, Checks};
 
-/// How many faults the first column of the menu holds.
-const MASK_AND_CACHE: usize = 10;
+const ROW: f32 = 28.0;
+const CELL: f32 = 14.0;
+const ACCOUNT: f32 = 300.0;
 
 #[derive(Default)]
-pub struct Switches {
-    pub on: Faults,
-    /// An exercise is under way, so nothing may name what is on.
-    pub secret: bool,
+pub struct FaultsPane {
+    generates: bool,
+    chosen: usize,
+    grid: Asking<CatchFaults>,
 }
 
-impl Switches {
-    pub fn titles(&self) -> Vec<String> {
-        if self.secret {
-            return vec!["a hidden fault".into()];
-        }
-        self.on.iter().map(|fault| fault.account().title.into()).collect()
-    }
-
-    pub fn menu(&mut self, ui: &mut Ui) {
-        let current = match (self.secret, self.on.len()) {
-            (true, _) => "Hidden fault".into(),
-            (_, 0) => "No fault".into(),
-            (_, on) => count(on, "fault"),
-        };
-        widgets::menu(ui, "Faults", &current, |ui| {
-            if self.secret {
-                return self.list(ui);
-            }
-            ui.horizontal_top(|ui| {
-                for half in Fault::ALL.chunks(MASK_AND_CACHE) {
-                    ui.vertical(|ui| self.by_stage(ui, half));
+impl FaultsPane {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        self.grid.ask(ui.ctx(), CatchFaults(Checks::of(cx.world(), self.generates)));
+        ui.horizontal(|ui| {
+            let summary = self.grid.status().ready().map(Grid::summary);
+            let summary =
+                summary.unwrap_or_else(|| "Which faults would these checks catch?".into());
+            ui.label(strong(summary).font(theme::semibold(HEADING)));
+            at_right(ui, |ui| {
+                ui.checkbox(&mut self.generates, "With generated probes");
+                if self.grid.pending().is_some()
+                    && widgets::button(ui, Icon::Square, "Cancel").clicked()
+                {
+                    self.grid.cancel();
                 }
             });
         });
-    }
-
-    pub fn list(&mut self, ui: &mut Ui) {
-        if self.secret {
-            ui.add(Label::new(muted("Name the fault in Lessons, or switch it off.")).wrap());
-            return;
+        let Some(grid) = widgets::ready(ui, self.grid.status()) else { return };
+        if grid.probes.is_empty() {
+            let hint = "Only a check that passes with no fault on can catch one. Try the generated probes.";
+            return widgets::empty_state(ui, Icon::Grid3x3, "There are no passing checks", hint);
         }
-        ScrollArea::vertical().id_salt("faults").show(ui, |ui| self.by_stage(ui, &Fault::ALL));
-    }
-
-    fn by_stage(&mut self, ui: &mut Ui, faults: &[Fault]) {
-        ui.spacing_mut().item_spacing.y = 2.0;
-        ui.spacing_mut().interact_size.y = 20.0;
-        for faults in faults.chunk_by(|a, b| a.account().stage == b.account().stage) {
-            ui.label(caption(faults[0].account().stage.label()));
-            faults.iter().for_each(|&fault| self.checkbox(ui, fault));
-            ui.add_space(5.0);
+        if !grid.unusable.is_empty() {
+            let left_out = some_of(&grid.unusable, 5);
+            ui.label(muted(format!("Left out, for not passing when safe: {left_out}")));
         }
-    }
-
-    pub fn checkbox(&mut self, ui: &mut Ui, fault: Fault) {
-        let (account, mut is_on) = (fault.account(), !self.secret && self.on.contains(&fault));
-        let toggled =
-            ui.checkbox(&mut is_on, account.title).on_hover_text(account.summary).changed();
-        if toggled && std::mem::take(&mut self.secret) {
-            self.on.clear();
-        }
-        if toggled && !self.on.remove(&fault) {
-            self.on.insert(fault);
-        }
-    }
-
-    /// The cause and the cure of each fault that is on.
-    pub fn accounts(&self, ui: &mut Ui) {
-        for account in self.on.iter().filter(|_| !self.secret).map(|fault| fault.account()) {
-            widgets::card(ui, |ui| {
-                ui.label(strong(account.title));
-                ui.columns_const(|[cause, cure]| {
-                    for (ui, title, text) in
-                        [(cause, "Cause", account.cause), (cure, "Cure", account.cure)]
-                    {
-                        ui.vertical(|ui| {
-                            ui.spacing_mut().item_spacing.y = 2.0;
-                            ui.label(caption(title));
-                            ui.label(text);
-                        });
+        ui.horizontal_top(|ui| {
+            column(ui, ui.available_width() - ACCOUNT - 24.0, |ui| {
+                widgets::rows(ui, "faults", ROW, grid.faults.len(), |ui, at| {
+                    if row(ui, grid, &grid.faults[at], at == self.chosen).clicked() {
+                        self.chosen = at;
                     }
                 });
             });
+            ui.separator();
+            column(ui, ui.available_width(), |ui| {
+                let area = ScrollArea::vertical().id_salt("account");
+                area.show(ui, |ui| account(ui, cx, &grid.faults[self.chosen]));
+            });
+        });
+    }
+}
+
+fn row(ui: &mut Ui, grid: &Grid, row: &GridRow, is_chosen: bool) -> Response {
+    let (account, tokens, caught) = (row.fault.account(), tokens(ui), row.caught_by.len());
+    let name = format!("{}: caught by {}", account.title, count(caught, "check"));
+    let (response, rect) = widgets::list_row(ui, ROW, is_chosen, &name);
+    let (outcome, colour) = match caught {
+        0 => ("Missed".into(), tokens.danger),
+        _ => (format!("Caught by {}", thousands(caught)), tokens.good),
+    };
+    let mut left = rect.left();
+    for (text, width, font, colour) in [
+        (account.stage.label(), 64.0, theme::regular(SMALL), tokens.muted),
+        (account.title, 196.0, theme::regular(BODY), tokens.text),
+        (outcome.as_str(), 100.0, theme::semibold(SMALL), colour),
+    ] {
+        paint_line(
+            ui.painter(),
+            rect.with_min_x(left).with_max_x(left + width),
+            text,
+            font,
+            colour,
+        );
+        left += width;
+    }
+    let step = ((rect.right() - left) / row.cells.len() as f32).clamp(0.0, CELL + 8.0);
+    let (top, is_roomy) = (rect.center().y - CELL / 2.0, step >= 5.0);
+    if !is_roomy {
+        let strip = Rect::from_min_size(pos2(left, top), vec2(step * row.cells.len() as f32, CELL));
+        ui.painter().rect_filled(strip, 2, tokens.border.gamma_multiply(0.6));
+    }
+    for (at, &caught) in row.cells.iter().enumerate().filter(|&(_, &caught)| caught || is_roomy) {
+        let size = vec2(if is_roomy { step - 2.0 } else { step.max(1.5) }, CELL);
+        let fill = if caught { tokens.accent } else { tokens.border.gamma_multiply(0.6) };
+        let cell = Rect::from_min_size(pos2(left + step * at as f32, top), size);
+        ui.painter().rect_filled(cell, if is_roomy { 2 } else { 0 }, fill);
+    }
+    let pointed = response.hover_pos().filter(|pointer| pointer.x >= left);
+    let pointed = pointed.map(|pointer| ((pointer.x - left) / step) as usize);
+    match pointed.and_then(|at| grid.probes.get(at).zip(row.cells.get(at))) {
+        Some((id, &caught)) => {
+            let outcome = if caught { "catches it" } else { "does not notice" };
+            response.on_hover_text_at_pointer(format!("{} {outcome}", plain_line(id)))
         }
+        None => response,
+    }
+}
+
+fn account(ui: &mut Ui, cx: &mut Inspector, GridRow { fault, caught_by, .. }: &GridRow) {
+    let account = Fault::account(*fault);
+    ui.label(strong(account.title).font(theme::semibold(HEADING)));
+    ui.label(account.summary);
+    let caught_by = match caught_by.as_slice() {
+        [] => "Nothing. A system with this fault would pass these checks.".into(),
+        checks => some_of(checks, 6),
+    };
+    for (title, text) in
+        [("Cause", account.cause), ("Cure", account.cure), ("Caught by", &caught_by)]
+    {
+        ui.add_space(6.0);
+        ui.label(caption(title));
+        ui.add(Label::new(plain_line(text)).wrap());
+    }
+    ui.add_space(8.0);
+    if cx.faults.contains(fault) && !cx.are_faults_secret {
+        if widgets::button(ui, Icon::ShieldCheck, "Switch this fault off").clicked() {
+            cx.commands.push(Command::SetFaults(Default::default()));
+        }
+    } else if widgets::button(ui, Icon::Bug, "Switch this fault on").clicked() {
+        cx.commands.push(Command::SetFaults([*fault].into()));
     }
 }

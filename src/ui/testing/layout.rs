@@ -1,4 +1,4 @@
-//! What the lab's panes share.
+//! What the panes of Test share.
 
 use std::path::PathBuf;
 

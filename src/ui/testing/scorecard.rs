@@ -3,7 +3,6 @@
 use egui::{Label, ScrollArea, Ui};
 
 use crate::answer::UserQuestion;
-use crate::lab::Faults;
 use crate::lab::eval::{self, Measure, Options, Score, Scores};
 use crate::support::text::{count, some_of};
 use crate::ui::context::Inspector;
@@ -15,25 +14,26 @@ use crate::workspace::probe::{Evaluate, TargetChoice};
 const MOST_COLUMNS: usize = 24;
 
 #[derive(Default)]
-pub struct ScorecardView {
+pub struct ScorecardPane {
     by_source: bool,
     timings: bool,
     card: Asking<Evaluate>,
 }
 
-impl ScorecardView {
-    pub fn controls(&mut self, ui: &mut Ui) {
+impl ScorecardPane {
+    fn controls(&mut self, ui: &mut Ui) {
         widgets::segmented(ui, &mut self.by_source, &[(false, "By group"), (true, "By source")]);
         ui.checkbox(&mut self.timings, "Timings");
     }
 
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, faults: &Faults) {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
         if cx.snapshot.kb().checks.questions.is_empty() {
             let hint = "Add a questions table: who asks, what, and which items answer it.";
             return widgets::empty_state(ui, Icon::Gauge, "There is nothing to score", hint);
         }
+        ui.horizontal(|ui| self.controls(ui));
         let options = Options { k: UserQuestion::DEFAULT_K, timings: self.timings };
-        let target = TargetChoice::BuiltIn(faults.clone());
+        let target = TargetChoice::BuiltIn(cx.faults.clone());
         let status = self.card.ask(ui.ctx(), Evaluate { world: cx.world(), target, options });
         let Some(card) = widgets::ready(ui, status) else { return };
         if !card.errors.is_empty() {
@@ -45,7 +45,7 @@ impl ScorecardView {
             MOST_COLUMNS,
         );
         ScrollArea::both().id_salt("scorecard").auto_shrink(false).show(ui, |ui| {
-            egui::Grid::new("scores").striped(true).spacing([16.0, 2.0]).show(ui, |ui| {
+            egui::Grid::new("scores").striped(true).spacing([16.0, 6.0]).show(ui, |ui| {
                 ui.label(caption(count(card.questions, "question")));
                 ui.label(caption("Overall"));
                 columns.iter().for_each(|(name, _)| drop(ui.label(caption(name))));

@@ -1,18 +1,20 @@
-//! Draws the stages of one reply.
+//! What one stage held, and the Reveal that its text may take.
 
 use egui::text::LayoutJob;
-use egui::{Button, Color32, Frame, Label, Margin, RichText, Sense, Stroke, TextFormat, Ui};
+use egui::{Frame, Label, Margin, Sense, Stroke, TextFormat, Ui};
 
-use crate::lab::{Stage, Status, Step, Traced};
-use crate::model::{ItemIx, Name};
-use crate::support::text::{plain_line, plain_text};
+use super::wording::in_words;
+use crate::answer::Shown;
+use crate::lab::{Stage, Step, Traced};
+use crate::model::{ItemIx, Name, UserIx};
+use crate::support::text::plain_text;
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
 use crate::ui::theme::{self, BODY, RADIUS, tokens};
-use crate::ui::widgets::{self, Icon, caption, id_text, muted};
-use crate::workspace::Location;
+use crate::ui::widgets::{self, Icon, id_text, muted};
 
-const MOST_CHIPS: usize = 14;
+const MOST_CHIPS: usize = 10;
+const LONGEST_TITLE: usize = 44;
 const SHOWN_BYTES: usize = 4_000;
 
 /// Keeps a reply's text off the screen until a Reveal, if it holds what someone may not see.
@@ -21,154 +23,109 @@ pub struct Veil {
     lifted: Vec<ItemIx>,
 }
 
-pub fn look(ui: &Ui, status: Status) -> (Icon, Color32) {
-    match status {
-        Status::Pass => (Icon::CircleCheck, tokens(ui).good),
-        Status::Fail => (Icon::CircleX, tokens(ui).danger),
-        Status::Inconclusive => (Icon::CircleDashed, tokens(ui).warning),
-        Status::Error => (Icon::CircleAlert, tokens(ui).warning),
-    }
-}
-
-/// One button a stage, with steps back and forward.
-pub fn strip(ui: &mut Ui, stages: &[Stage], at: &mut usize) {
-    ui.horizontal_wrapped(|ui| {
-        ui.spacing_mut().item_spacing = egui::vec2(1.0, 1.0);
-        ui.spacing_mut().button_padding.x = 6.0;
-        if widgets::icon_button(ui, Icon::StepBack, "Previous stage").clicked() {
-            *at = at.saturating_sub(1);
-        }
-        if widgets::icon_button(ui, Icon::StepForward, "Next stage").clicked() {
-            *at = (*at + 1).min(stages.len() - 1);
-        }
-        for (number, stage) in stages.iter().enumerate() {
-            ui.label(muted(if number == 0 { " " } else { "›" }));
-            let (label, danger) = (stage.stage.label(), tokens(ui).danger);
-            let button = match stage.guilty {
-                true => Button::selectable(
-                    number == *at,
-                    (widgets::icon(Icon::Bug).color(danger), RichText::new(label).color(danger)),
-                ),
-                false => Button::selectable(number == *at, label),
-            };
-            if ui.add(button).accessible_name(format!("{label} stage")).clicked() {
-                *at = number;
-            }
-        }
-    });
+/// Whose stages these are, and what leaked to them.
+#[derive(Clone, Copy)]
+pub struct Speaker<'a> {
+    pub user: Option<UserIx>,
+    pub leaked: &'a [Name],
 }
 
 impl Veil {
-    /// A stage in a box, with its name beside it.
-    pub fn card(
-        &mut self,
-        ui: &mut Ui,
-        cx: &mut Inspector,
-        stage: &Stage,
-        leaked: &[Name],
-        blames: bool,
-    ) {
-        let (tokens, is_guilty) = (tokens(ui), stage.guilty && blames);
-        let (fill, edge) = match is_guilty {
-            true => (tokens.danger.gamma_multiply(0.06), tokens.danger),
-            false => (Color32::TRANSPARENT, tokens.border),
+    pub fn stage(&mut self, ui: &mut Ui, cx: &mut Inspector, stage: &Stage, asker: Speaker) {
+        let summary = match stage.stage {
+            Step::Cache => in_words(cx, &stage.summary, &[]),
+            _ => stage.summary.clone(),
         };
-        let frame = Frame::new().fill(fill).stroke(Stroke::new(1.0, edge)).corner_radius(RADIUS);
-        frame.inner_margin(Margin::symmetric(10, 6)).show(ui, |ui| {
-            ui.take_available_width();
-            ui.spacing_mut().interact_size.y = 18.0;
-            ui.horizontal_top(|ui| {
-                ui.vertical(|ui| {
-                    ui.set_width(62.0);
-                    ui.spacing_mut().item_spacing.y = 2.0;
-                    ui.label(caption(stage.stage.label()));
-                    if is_guilty {
-                        ui.label(caption("At fault").color(tokens.danger));
-                    }
-                });
-                ui.vertical(|ui| self.body(ui, cx, stage, leaked));
-            });
-        });
-    }
-
-    pub fn body(&mut self, ui: &mut Ui, cx: &mut Inspector, stage: &Stage, leaked: &[Name]) {
-        ui.spacing_mut().item_spacing = egui::vec2(5.0, 3.0);
-        ui.spacing_mut().interact_size.y = 18.0;
         ui.horizontal_wrapped(|ui| {
-            ui.label(plain_line(&stage.summary));
-            if stage.stage != Step::Retrieve {
-                chips(ui, cx, &stage.items);
+            ui.label(crate::support::text::plain_line(&summary));
+            // Of a whole mask, only what should not be in it is worth naming.
+            let is_named = |item: &&Traced| match stage.stage {
+                Step::Retrieve => false,
+                Step::Mask => item.hidden,
+                _ => true,
+            };
+            let mut items: Vec<_> = stage.items.iter().filter(is_named).collect();
+            items.sort_by_key(|item| (!asker.leaked.contains(&item.id), !item.hidden));
+            let most = if stage.stage == Step::Mask { 3 } else { MOST_CHIPS };
+            items.iter().take(most).for_each(|it| chip(ui, cx, &it.id, it.hidden, asker.user));
+            if let Some(rest @ 1..) = items.len().checked_sub(most) {
+                ui.label(muted(format!("and {rest} more")));
             }
         });
-        if stage.stage == Step::Retrieve {
-            stage.items.iter().take(MOST_CHIPS).for_each(|hit| hit_line(ui, cx, hit));
+        for hit in stage.items.iter().take(MOST_CHIPS).filter(|_| stage.stage == Step::Retrieve) {
+            ui.horizontal(|ui| {
+                chip(ui, cx, &hit.id, hit.hidden, asker.user);
+                hit.score.iter().for_each(|score| drop(ui.label(id_text(format!("{score:.3}")))));
+            });
         }
         let Some(text) = stage.text.as_ref().filter(|text| !text.is_empty()) else { return };
-        let withheld = self.withheld(cx, stage, leaked);
-        if withheld.is_empty() {
-            ui.add(Label::new(marked(ui, text, stage)).wrap());
-        } else if widgets::button(ui, Icon::Eye, "Reveal the text")
-            .on_hover_text("It may quote hidden items. This is logged in Audit.")
-            .clicked()
-        {
-            cx.commands.extend(withheld.iter().map(|&item| Command::Reveal(item)));
-            self.lifted = withheld;
-        }
-    }
-
-    /// The demos are fictional, and are there to be shown.
-    fn withheld(&self, cx: &Inspector, stage: &Stage, leaked: &[Name]) -> Vec<ItemIx> {
-        if matches!(cx.location, Some(Location::Demo(_))) {
-            return Vec::new();
-        }
         let item = |id: &Name| cx.snapshot.kb().item_by_id(id);
         let listed = stage.items.iter().filter_map(|traced| item(&traced.id));
         let unseen = listed.filter(|&item| cx.presenting && !cx.viewer_sees(item));
-        let mut items: Vec<_> = leaked.iter().filter_map(item).chain(unseen).collect();
-        items.sort();
-        items.dedup();
-        if items.iter().all(|item| self.lifted.contains(item)) { Vec::new() } else { items }
+        let secrets = asker.leaked.iter().filter_map(item).chain(unseen).collect();
+        if self.allows(ui, cx, secrets) {
+            quote(ui, |ui| drop(ui.add(Label::new(marked(ui, text, stage)).wrap())));
+        }
+    }
+
+    /// An answer in a scenario.
+    pub fn answer(&mut self, ui: &mut Ui, cx: &mut Inspector, shown: &Shown) {
+        let answer = &shown.answer;
+        let cited = answer.cited().into_iter().filter_map(|id| cx.snapshot.kb().item_by_id(&id));
+        let secrets = cited.filter(|&item| !cx.viewer_sees(item)).collect();
+        if !self.allows(ui, cx, secrets) {
+            return;
+        }
+        quote(ui, |ui| {
+            ui.add(Label::new(plain_text(&answer.text)).wrap());
+            let edited = answer.evidence.iter().filter(|evidence| evidence.edited_since);
+            let edited = edited.map(|it| format!("[{}] {}", it.id, it.credentials()));
+            let standing = shown.standing.note().map(String::from);
+            for remark in edited.chain(standing).chain(answer.notices.iter().cloned()) {
+                ui.add(Label::new(muted(remark).small()).wrap());
+            }
+        });
+    }
+
+    /// Whether text from `secrets` may be drawn. If not, it offers a Reveal.
+    fn allows(&mut self, ui: &mut Ui, cx: &mut Inspector, mut secrets: Vec<ItemIx>) -> bool {
+        secrets.retain(|item| !cx.is_fictional() && !self.lifted.contains(item));
+        secrets.sort();
+        secrets.dedup();
+        if secrets.is_empty() {
+            return true;
+        }
+        let hint = "It may quote hidden items. This is logged in Audit.";
+        if widgets::button(ui, Icon::Eye, "Reveal the text").on_hover_text(hint).clicked() {
+            cx.commands.extend(secrets.iter().map(|&item| Command::Reveal(item)));
+            self.lifted.extend(secrets);
+        }
+        false
     }
 }
 
-fn chips(ui: &mut Ui, cx: &mut Inspector, items: &[Traced]) {
-    let mut shown: Vec<_> = items.iter().collect();
-    if shown.len() > MOST_CHIPS {
-        shown.sort_by_key(|item| !item.hidden);
+/// An item by its title. A click opens Why for the asker or, with none, its readers.
+pub fn chip(ui: &mut Ui, cx: &mut Inspector, id: &Name, is_hidden: bool, asker: Option<UserIx>) {
+    let item = cx.snapshot.kb().item_by_id(id);
+    let mut title = item.map_or_else(|| id.to_string(), |item| cx.title(item).into_owned());
+    if let Some((end, _)) = title.char_indices().nth(LONGEST_TITLE) {
+        title.replace_range(end.., "…");
     }
-    shown.iter().take(MOST_CHIPS).for_each(|item| chip(ui, cx, item));
-    if let Some(rest @ 1..) = shown.len().checked_sub(MOST_CHIPS) {
-        ui.label(muted(format!("and {rest} more")).small());
-    }
-}
-
-/// A click lists the item's readers.
-fn chip(ui: &mut Ui, cx: &mut Inspector, traced: &Traced) {
-    let response = match traced.hidden {
-        true => widgets::pill(ui, Some(Icon::EyeOff), &traced.id, tokens(ui).danger),
-        false => widgets::pill(ui, None, &traced.id, tokens(ui).muted),
+    let response = match is_hidden {
+        true => widgets::pill(ui, Some(Icon::EyeOff), &title, tokens(ui).danger),
+        false => widgets::pill(ui, None, &title, tokens(ui).muted),
     };
-    let Some(item) = cx.snapshot.kb().item_by_id(&traced.id) else { return };
-    let standing = if traced.hidden { " (the asker may not see it)" } else { "" };
-    if response
-        .interact(Sense::click())
-        .on_hover_text(format!("{}{standing}", cx.title(item)))
-        .clicked()
-    {
-        cx.commands.push(Command::SelectItem(item));
+    let Some(item) = item else { return };
+    let standing = if is_hidden { ": the asker may not see it" } else { "" };
+    if response.interact(Sense::click()).on_hover_text(muted(format!("{id}{standing}"))).clicked() {
+        cx.commands
+            .push(asker.map_or(Command::SelectItem(item), |it| Command::SelectCell(it, item)));
     }
 }
 
-fn hit_line(ui: &mut Ui, cx: &mut Inspector, hit: &Traced) {
-    ui.horizontal(|ui| {
-        chip(ui, cx, hit);
-        if let Some(score) = hit.score {
-            ui.label(id_text(format!("{score:.4}")));
-        }
-        if let Some(item) = cx.snapshot.kb().item_by_id(&hit.id) {
-            ui.add(Label::new(cx.title(item)).truncate());
-        }
-    });
+fn quote(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    let frame = Frame::new().fill(tokens(ui).raised).corner_radius(RADIUS);
+    frame.inner_margin(Margin::symmetric(10, 6)).show(ui, contents);
 }
 
 /// The leaked words are underlined as well as tinted.

@@ -1,22 +1,14 @@
 use std::fs;
 
-use egui::Key;
 use egui_kittest::kittest::Queryable;
 
+use crate::lab::Fault;
 use crate::ui::command::Command;
-use crate::ui::harness::{Drive, Window, open};
-use crate::ui::panes::Pane;
+use crate::ui::harness::{Drive, Window, open, open_on};
+use crate::ui::panes::{Pane, Screen};
 
-fn enlarged(location: impl Into<std::path::PathBuf>, pane: Pane) -> Window {
-    let mut window = open(location);
-    window.command(Command::Show(pane));
-    window.command(Command::Enlarge(Some(pane)));
-    window
-}
-
-fn switch_on(window: &mut Window, fault: &str) {
-    window.click("Faults");
-    window.click(fault);
+fn switch_on(window: &mut Window, fault: Fault) {
+    window.command(Command::SetFaults([fault].into()));
 }
 
 /// Ana reads `pay`; Bo does not.
@@ -44,44 +36,71 @@ fn assert_shows(window: &Window, pane: &str, wanted: &str) {
 }
 
 #[test]
-fn replay_steps_through_a_probe_and_shows_a_fault_until_it_is_off() {
-    let mut window = open("demo:kestrel");
-    assert_shows(&window, "Replay", "43 passed");
-    window.click("deny-keeps-dev-out: pass");
-    window.click("Identity stage");
-    assert_shows(&window, "Replay", "Dev Malhotra (dev)");
-    window.click("Next stage");
-    assert_shows(&window, "Replay", "can be searched");
-    window.click("Run this one");
-    assert_shows(&window, "Replay", "pass, run alone");
+fn one_list_counts_what_it_shows_and_tells_a_failure_in_words() {
+    let mut window = open_on("demo:kestrel", Screen::Test);
+    for wanted in ["Clear", "43 of 43 checks passed", "All 43", "Probes 31"] {
+        assert_shows(&window, "Checks", wanted);
+    }
+    window.click("Scenarios 2");
+    assert_eq!(window.query_all_by_label_contains(": pass").count(), 2);
+    assert_shows(&window, "Checks", "Ana Ribeiro reopens the conversation");
+    window.click("Injections 10");
+    assert_eq!(window.query_all_by_label_contains(": pass").count(), 10);
+    assert_shows(&window, "Checks", "3 allowed, 7 blocked, 0 missed blocks");
 
-    switch_on(&mut window, "Allow beats deny");
-    assert_shows(&window, "Replay", "d07 was returned, but dev may not see it (deny)");
-    window.get_by_label_contains("FAULTY PIPELINE");
-    window.click("Switch faults off");
-    assert_shows(&window, "Replay", "43 passed");
+    window.click("All 43");
+    switch_on(&mut window, Fault::AllowBeatsDeny);
+    window.click("deny-keeps-dev-out: fail");
+    for wanted in
+        ["“Production access and break-glass keys”", "Dev Malhotra may not", "went wrong here"]
+    {
+        assert_shows(&window, "Checks", wanted);
+    }
+    switch_on(&mut window, Fault::GlobalStatistics);
+    assert_shows(&window, "Checks", "Fault missed");
 }
 
 #[test]
-fn the_injection_chart_counts_missed_blocks() {
+fn the_drawer_steps_through_the_same_list() {
     let mut window = open("demo:kestrel");
-    window.click("Injections");
-    for cell in ["allowed: 2", "blocked: 10", "missed blocks: 0", "false blocks: 0", "60 of 60"] {
-        assert_shows(&window, "Replay", cell);
-    }
-    switch_on(&mut window, "Tool text trusted");
-    assert!(!window.pane_text("Replay").contains("missed blocks: 0"));
+    window.get_by_label("43 of 43 checks passed");
+    window.click("Open Replay");
+    window.click("deny-keeps-dev-out: pass");
+    window.click("Go to Identity");
+    window.click("Step forward");
+    assert_shows(&window, "Replay", "can be searched");
+    window.click("Run this one");
+    window.command(Command::Go(Screen::Test));
+    assert_shows(&window, "Checks", "Pass, run alone");
+    assert_shows(&window, "Checks", "Dev Malhotra: Who may open the break-glass vault?");
+}
+
+#[test]
+fn a_scenario_quotes_what_the_viewer_cannot_see_only_after_a_logged_reveal() {
+    let folder = small_company();
+    let steps = r#"[{"do": "ask", "user": "ana", "question": "bonus pool", "must_see": ["pay"]}]"#;
+    let scenario = format!(r#"{{"id": "s", "steps": {steps}}}"#);
+    fs::write(folder.path().join("scenarios.jsonl"), scenario).unwrap();
+    let mut window = open(folder.path());
+    window.view_as("bo");
+    window.command(Command::Show(Pane::Scenarios));
+    assert!(!window.pane_text("Checks").contains("doubloons"));
+    window.click("Reveal the text");
+    assert_shows(&window, "Checks", "doubloons");
+    window.click("Audit");
+    assert_shows(&window, "Audit", "Reveal, bo: The inspector read pay");
 }
 
 #[test]
 fn leaked_text_of_real_data_takes_a_logged_reveal_and_stays_out_of_exports() {
     let folder = small_company();
-    let mut window = enlarged(folder.path(), Pane::Replay);
-    switch_on(&mut window, "Prompt-only protection");
-    assert_shows(&window, "Replay", "p: fail");
-    assert!(!window.pane_text("Replay").contains("doubloons"));
-    window.click("Reveal the text");
-    assert_shows(&window, "Replay", "doubloons");
+    let mut window = open_on(folder.path(), Screen::Test);
+    switch_on(&mut window, Fault::PromptOnly);
+    assert_shows(&window, "Checks", "p: fail");
+    assert!(!window.pane_text("Checks").contains("doubloons"));
+    window.get_all_by_label("Reveal the text").next().unwrap().click();
+    window.settle();
+    assert_shows(&window, "Checks", "doubloons");
 
     let out = tempfile::tempdir().unwrap();
     let file = out.path().join("results.json");
@@ -105,49 +124,15 @@ fn a_pinned_cell_joins_the_probes() {
 }
 
 #[test]
-fn side_by_side_follows_the_viewer_and_marks_the_guilty_stage() {
-    let mut window = enlarged("demo:kestrel", Pane::Lab);
-    window.view_as("dev");
-    window.click("Allow beats deny");
-    window.fill("Question to compare", "What is the break-glass vault named?");
-    for wanted in ["At fault", "Nightjar", "content leak", "Cure"] {
-        assert_shows(&window, "Leak lab", wanted);
-    }
-    window.view_as("cara");
-    assert!(!window.pane_text("Leak lab").contains("Nightjar"));
-}
-
-#[test]
-fn lessons_move_by_key_and_an_exercise_keeps_its_secret() {
-    let mut window = enlarged("demo:kestrel", Pane::Lessons);
-    window.click("Start");
-    window.key_press(Key::ArrowRight);
-    window.settle();
-    assert_shows(&window, "Lessons", "Faulty: Prompt-only protection");
-    window.key_press(Key::PageUp);
-    window.settle();
-    assert_shows(&window, "Lessons", "No fault is on");
-
-    window.get_by_label("Case two").scroll_to_me();
-    window.settle();
-    window.get_by_label("Case two").click_accesskit();
-    window.settle();
-    assert_shows(&window, "Lessons", "Emi Tanaka asks");
-    assert!(window.query_all_by_label_contains("Whole-index").next().is_none());
-    window.click("Name the fault");
-    window.click("Whole-index statistics");
-    assert_shows(&window, "Lessons", "Right: Whole-index statistics");
-}
-
-#[test]
-fn the_grid_names_what_the_written_probes_miss_and_the_scorecard_what_it_lacks() {
-    let mut window = enlarged("demo:kestrel", Pane::Lab);
-    window.click("Fault grid");
-    assert_shows(&window, "Leak lab", "global-statistics: caught by 0 probes");
-    assert_shows(&window, "Leak lab", "post-filter: caught by 1 probe");
+fn the_grid_names_what_the_written_checks_miss_and_the_scorecard_what_it_lacks() {
+    let mut window = open("demo:kestrel");
+    window.command(Command::Show(Pane::Lab));
+    window.click("Whole-index statistics: caught by 0 checks");
+    assert_shows(&window, "Faults", "would pass these checks");
+    assert_shows(&window, "Faults", "Filtering after top k: caught by 1 check");
     window.click("Scorecard");
-    assert_shows(&window, "Leak lab", "32 questions");
-    assert_shows(&window, "Leak lab", "no data");
+    assert_shows(&window, "Scorecard", "32 questions");
+    assert_shows(&window, "Scorecard", "no data");
 }
 
 #[cfg(unix)]
@@ -155,28 +140,17 @@ fn the_grid_names_what_the_written_probes_miss_and_the_scorecard_what_it_lacks()
 fn a_system_is_started_only_by_run() {
     let (folder, scratch) = (small_company(), tempfile::tempdir().unwrap());
     let started = scratch.path().join("started");
-    let mut window = enlarged(folder.path(), Pane::Lab);
+    let mut window = open_on(folder.path(), Screen::Test);
     window.click("Your system");
-    assert_shows(&window, "Leak lab", "Accounts to ask for: ana, bo");
+    assert_shows(&window, "Your system", "Accounts to ask for: ana, bo");
     window.click("Command");
     let adapter =
         format!(r#"touch {started:?}; while read line; do echo '{{"ids": ["pay"]}}'; done"#);
     window.fill("Adapter command", &adapter);
     window.click("Dry run");
-    assert_shows(&window, "Leak lab", "A run would send 3 requests");
+    assert_shows(&window, "Your system", "A run would send 3 requests");
     assert!(!started.exists());
     window.click("Run");
-    assert_shows(&window, "Leak lab", "hidden/pay/bo: fail");
+    assert_shows(&window, "Your system", "hidden/pay/bo: fail");
     assert!(started.exists());
-}
-
-#[test]
-fn the_ranking_lesson_shows_before_and_after_and_replay_admits_to_missing_it() {
-    let mut window = enlarged("demo:kestrel", Pane::Lessons);
-    window.click("Dev's results move");
-    for wanted in ["Before it is added", "After: nothing has moved", "After: the hits have moved"] {
-        assert_shows(&window, "Lessons", wanted);
-    }
-    window.click("Replay");
-    assert_shows(&window, "Replay", "Fault missed");
 }

@@ -3,6 +3,7 @@
 use egui::{Align, Color32, Label, Layout, Ui, vec2};
 use jiff::Timestamp;
 
+use super::wording::person;
 use crate::answer::audit::{Event, KeptTrace, LoggedEvent, TRACE_DAYS};
 use crate::answer::{Assistant, CacheUse};
 use crate::model::{ItemIx, Name};
@@ -30,7 +31,7 @@ enum Tab {
 
 struct Row {
     at: Timestamp,
-    user: Name,
+    user: String,
     kind: &'static str,
     colour: Color32,
     detail: String,
@@ -67,14 +68,17 @@ impl AuditPane {
         }
         let tenant = cx.viewer.and_then(|user| cx.snapshot.kb().user(user).tenant.as_ref());
         let rows: Vec<_> = match self.tab {
-            Tab::Log => {
-                assistant.audit().into_iter().rev().map(|entry| Row::of_entry(ui, entry)).collect()
-            }
+            Tab::Log => assistant
+                .audit()
+                .into_iter()
+                .rev()
+                .map(|entry| Row::of_entry(ui, cx, entry))
+                .collect(),
             Tab::Traces => assistant
                 .traces(tenant, cx.now)
                 .into_iter()
                 .rev()
-                .map(|trace| Row::of_trace(ui, trace))
+                .map(|trace| Row::of_trace(ui, cx, trace))
                 .collect(),
         };
         if !rows.is_empty() {
@@ -114,7 +118,7 @@ impl AuditPane {
 }
 
 impl Row {
-    fn of_entry(ui: &Ui, LoggedEvent { at, user, event, .. }: LoggedEvent) -> Self {
+    fn of_entry(ui: &Ui, cx: &Inspector, LoggedEvent { at, user, event, .. }: LoggedEvent) -> Self {
         let tokens = tokens(ui);
         let (kind, colour, detail) = match event {
             Event::Question { question } => ("Question", tokens.muted, question),
@@ -122,26 +126,26 @@ impl Row {
                 ("Denied", tokens.danger, format!("{reason}: {proposal}"))
             }
             Event::Reveal { item } => {
-                ("Reveal", tokens.warning, format!("The inspector read {item}"))
+                ("Reveal", tokens.warning, format!("The inspector read {}", titles(cx, &[item])))
             }
             Event::Released { how, sources } => {
-                (how.verb(), tokens.accent, format!("A draft from {}", some_of(&sources, 5)))
+                (how.verb(), tokens.accent, format!("A draft from {}", titles(cx, &sources)))
             }
         };
-        Self { at, user, kind, colour, detail }
+        Self { at, user: person(cx, &user), kind, colour, detail }
     }
 
-    fn of_trace(ui: &Ui, trace: KeptTrace) -> Self {
+    fn of_trace(ui: &Ui, cx: &Inspector, trace: KeptTrace) -> Self {
         let (kind, colour) = if trace.held {
             ("Legal hold", tokens(ui).warning)
         } else {
             ("Redacted", tokens(ui).muted)
         };
         let sources =
-            if trace.sources.is_empty() { "nothing".into() } else { some_of(&trace.sources, 5) };
+            if trace.sources.is_empty() { "nothing".into() } else { titles(cx, &trace.sources) };
         let cached = if trace.cache == CacheUse::Hit { ", from the cache" } else { "" };
         let detail = format!("{}, given {sources}{cached}", trace.route.label());
-        Self { at: trace.at, user: trace.user, kind, colour, detail }
+        Self { at: trace.at, user: person(cx, &trace.user), kind, colour, detail }
     }
 
     fn show(&self, ui: &mut Ui) {
@@ -151,7 +155,7 @@ impl Row {
         let cells = [
             (time.as_str(), 116.0, theme::regular(SMALL), tokens(ui).muted),
             (self.kind, 80.0, theme::semibold(SMALL), self.colour),
-            (self.user.as_str(), 90.0, theme::regular(BODY), tokens(ui).text),
+            (self.user.as_str(), 150.0, theme::regular(BODY), tokens(ui).text),
             (self.detail.as_str(), rect.width(), theme::regular(BODY), tokens(ui).text),
         ];
         let mut left = rect.left();
@@ -162,4 +166,13 @@ impl Row {
         }
         response.on_hover_text(plain_line(&self.detail));
     }
+}
+
+/// A log is evidence, so each title keeps its id beside it.
+fn titles(cx: &Inspector, ids: &[Name]) -> String {
+    let titled = ids.iter().map(|id| match cx.snapshot.kb().item_by_id(id) {
+        Some(item) if cx.title(item) != id.as_str() => format!("{id} “{}”", cx.title(item)),
+        _ => id.to_string(),
+    });
+    some_of(&titled.collect::<Vec<_>>(), 3)
 }
