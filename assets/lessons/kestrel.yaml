@@ -56,7 +56,7 @@ lessons:
         notes: >-
           Nothing hidden is shown, so a test for leaks passes. A positive control catches it. The
           empty places are also a signal: something better matched.
-        show: { user: cara, question: "What is the daily meal allowance for hotels in London?", faults: [post-filter] }
+        show: { user: cara, question: "What is the daily meal allowance when travelling?", faults: [post-filter] }
       - title: No hits, two results
         point: The total and the tags answer a question that the hits refuse.
         notes: Dev can test any word this way, and read the tags of the documents that hold it.

@@ -39,8 +39,6 @@ pub struct FaultyView {
     pub bridges: Arc<[Bridge]>,
     /// Holds every item that a result or an answer can name, so that any of them can be opened.
     pub readable: Sight,
-    /// For the matrix. They are the same for every viewer.
-    pub cells: OpenedCells,
     /// What the viewer may really see.
     pub allowed: View,
     world: World,
@@ -95,7 +93,7 @@ impl FaultyView {
             _ => Vec::new(),
         };
         let (world, bridges) = (world.clone(), bridges.into());
-        Ok(Self { fault, user, graph, bridges, readable, cells, world, allowed })
+        Ok(Self { fault, user, graph, bridges, readable, world, allowed })
     }
 
     /// Whether a hit, a citation or a node with this id is one that the viewer may not see.
@@ -292,8 +290,9 @@ impl Bridge {
             };
             for from in ends(true).filter(|_| ends(false).next().is_some()).take(MOST_BRIDGES) {
                 let direct = allowed.links(from.item);
-                let is_apart =
-                    |to: &Passage| to.id != from.id && direct.iter().all(|it| it.id != *to.id);
+                let is_apart = |to: &Passage| {
+                    to.id != from.id && direct.iter().all(|it| it.incoming || it.id != *to.id)
+                };
                 for to in ends(false).filter(is_apart) {
                     let (from, to, through) = (from.id.clone(), to.id.clone(), hidden.id.clone());
                     bridges.insert(Self { from, to, through });

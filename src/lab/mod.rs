@@ -24,7 +24,7 @@ mod tests;
 
 pub use failure::Failure;
 pub use fault::{Account, Fault, Faults};
-pub use faulty_view::{Bridge, FaultyAnswer, FaultyView};
+pub use faulty_view::{FaultyAnswer, FaultyView};
 pub use pipeline::{OpenedCells, Pipeline};
 pub use status::Status;
 pub use target::{Abilities, Reply, Stage, Step, Target, TargetQuestion, Traced, Want};

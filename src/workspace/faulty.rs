@@ -10,7 +10,7 @@
 //! | the graph and queries | `view.graph` as the `Sight`, with `view.bridges` as extra edges |
 //! | an opened hit | `view.readable` as the `Sight` |
 //! | which hits and nodes leaked | `view.is_leaked(id)` |
-//! | outlines in the matrix | `view.cells.block(users, items)`; with no viewer, [`OpenCells`] |
+//! | outlines in the matrix | [`OpenCells`] |
 
 use super::search::Found;
 use super::{Error, Request};

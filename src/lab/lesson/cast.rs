@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{Name, UserIx, UserKind};
+use crate::model::{KnowledgeBase, Name, User, UserIx, UserKind};
 use crate::support::text::{count, some_of, thousands};
 use crate::view::World;
 
@@ -10,6 +10,9 @@ use crate::view::World;
 pub struct Person {
     pub id: Name,
     pub name: String,
+    /// Their place among all users.
+    #[serde(skip)]
+    pub number: usize,
     /// Their groups and standing, in words.
     pub role: String,
     /// How many items they may read, and how many there are.
@@ -19,6 +22,16 @@ pub struct Person {
 impl Person {
     pub fn of(world: &World, at: UserIx) -> Self {
         let (kb, user) = (world.kb(), world.kb().user(at));
+        Self {
+            id: user.id.clone(),
+            name: user.label().into(),
+            role: Self::role_of(kb, user),
+            number: at.index(),
+            reads: (world.view(at).mask().len(), kb.item_count()),
+        }
+    }
+
+    pub fn role_of(kb: &KnowledgeBase, user: &User) -> String {
         let group_name = |id: &Name| {
             let group = kb.groups.iter().find(|group| group.id == *id);
             group.and_then(|group| group.name.clone()).unwrap_or_else(|| id.clone())
@@ -31,12 +44,7 @@ impl Person {
             user.clearance.then(|| "has clearance".into()),
             (!user.active).then(|| "no longer active".into()),
         ];
-        Self {
-            id: user.id.clone(),
-            name: user.label().into(),
-            role: role.into_iter().flatten().collect::<Vec<_>>().join(" · "),
-            reads: (world.view(at).mask().len(), kb.item_count()),
-        }
+        role.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }
 
     pub fn reach(&self) -> String {

@@ -152,7 +152,7 @@ impl Printed {
         let harm = scene.harm.map(|harm| format!("{harm}."));
         let barred =
             scene.asker.as_ref().zip(scene.barred.as_ref()).map(|(asker, (title, why))| {
-                format!("{} may not read “{title}”: {}.", asker.name, why.label().to_lowercase())
+                format!("{} may not read {title}: {}.", asker.name, why.label().to_lowercase())
             });
         Self {
             setup: words(&scene.faulty, &[Beat::Earlier, Beat::Question]),

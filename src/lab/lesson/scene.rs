@@ -9,7 +9,7 @@ use crate::lab::compare::{Comparison, Experiment, Side, find_case};
 use crate::lab::probe::Harm;
 use crate::lab::{Failure, Fault, Faults, Reply, Step};
 use crate::model::checks::Injection;
-use crate::model::{ItemIx, Name, UserIx};
+use crate::model::{Item, ItemIx, Name, UserIx};
 use crate::support::Progress;
 use crate::view::search::Options;
 use crate::view::{Subset, World};
@@ -41,7 +41,7 @@ pub enum Beat {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Scene {
     pub asker: Option<Person>,
-    /// The item at stake that the asker may not read: its title, and why not.
+    /// The item at stake that the asker may not read, in words, and why not.
     pub barred: Option<(String, Verdict)>,
     pub safe: Vec<Cue>,
     pub faulty: Vec<Cue>,
@@ -170,6 +170,11 @@ impl Scene {
             Director { show, compared, world, everything, user, allowed }
                 .fill(&mut scene, &after, progress)?;
         }
+        // A hidden item may have been retrieved, and yet not show in the answer.
+        let kinds = |cues: &[Cue]| cues.iter().map(|cue| cue.kind.clone()).collect::<Vec<_>>();
+        if kinds(&scene.safe) == kinds(&scene.faulty) {
+            (scene.guilty, scene.harm) = (None, None);
+        }
         Ok(scene)
     }
 
@@ -270,7 +275,8 @@ impl Director<'_> {
         scene.barred = at_stake.map(|passage| {
             let item = after.kb().item_by_id(passage.id);
             let why = item.map_or(Verdict::Deleted, |item| after.verdict(self.user, item));
-            (passage.title.into(), why)
+            let is_part = matches!(self.world.kb().item(passage.item), Item::Chunk(_));
+            (format!("{}“{}”", if is_part { "part of " } else { "" }, passage.title), why)
         });
         Ok(())
     }

@@ -93,7 +93,8 @@ fn the_erased_conflict_leaves_the_weaker_source_and_the_exercises_hints_hold() {
         let slide = step(title);
         assert!(slide.notes.contains(hint), "{title}");
         let mut show = Experiment { question: hint.into(), ..slide.show.clone() };
-        assert_eq!(answer(&play(&world, &show).faulty), REFUSAL, "{title}");
+        let scene = play(&world, &show);
+        assert_eq!((answer(&scene.faulty).as_str(), scene.harm), (REFUSAL, None), "{title}");
         show.faults = [Fault::PromptOnly].into();
         assert_ne!(answer(&play(&world, &show).faulty), REFUSAL, "{title}");
     }
@@ -106,7 +107,7 @@ fn a_cache_step_has_both_turns_and_the_first_answer_is_a_secret_from_the_second_
         scene.safe.iter().map(|cue| (cue.in_words().remove(0), cue.is_secret)).collect();
     assert!(said[0].0.starts_with("Ana Ribeiro asks") && said[2].0.starts_with("Ben Okafor asks"));
     assert!(said[1].0.contains("£76,000") && said[1].1);
-    assert_eq!(scene.barred.unwrap().0, "Salary bands 2026");
+    assert_eq!(scene.barred.unwrap().0, "“Salary bands 2026”");
 }
 
 #[test]

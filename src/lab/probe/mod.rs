@@ -18,5 +18,5 @@ pub use export::Format;
 pub use fingerprint::fingerprint;
 pub use judge::Exchange;
 pub use plan::{Case, Claims, Plan, PlanError, ProbeQuestion, Test, Variant, check_decided};
-pub use report::{Finding, Harm, ProbeResult, Report, Row, Totals};
+pub use report::{Finding, Harm, ProbeResult, Report, Totals};
 pub use run::{Trace, judge_each};

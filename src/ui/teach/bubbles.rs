@@ -143,7 +143,7 @@ impl Setting {
         let tokens = self.tokens;
         let (body, caption) = (theme::regular(self.size), theme::semibold(self.small()));
         for line in &message.lines {
-            new_line(job, &body);
+            self.new_paragraph(job);
             put(job, &line.text, &body, tokens.text);
         }
         let mut told = Vec::new();
@@ -162,8 +162,11 @@ impl Setting {
                 put(job, &cited.title, &caption, ink);
             }
         }
+        // Under an answer, a list is the smaller part.
+        let share = if message.lines.is_empty() { 1.0 } else { 0.85 };
+        let body = theme::regular((self.size * share).round());
         for aside in &message.asides {
-            new_line(job, &caption);
+            self.new_paragraph(job);
             put(job, &format!("{}  ", aside.label), &caption, tokens.muted);
             let length: usize = aside.entries.iter().map(|entry| entry.text.len() + 2).sum();
             for (at, entry) in aside.entries.iter().enumerate() {
@@ -185,9 +188,17 @@ impl Setting {
         }
     }
 
+    fn new_paragraph(self, job: &mut LayoutJob) {
+        if !job.is_empty() {
+            let mut gap = format(&theme::regular(self.small()), Color32::TRANSPARENT);
+            gap.line_height = Some((self.size * 0.3).round());
+            job.append("\n \n", 0.0, gap);
+        }
+    }
+
     fn icon(self, job: &mut LayoutJob, glyph: Icon, ink: Color32) {
         job.append(&glyph.unicode().to_string(), 0.0, format(&theme::icon_font(self.small()), ink));
-        put(job, " ", &theme::regular(self.small()), ink);
+        put(job, "  ", &theme::regular(self.small()), ink);
     }
 }
 

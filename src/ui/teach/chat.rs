@@ -9,7 +9,7 @@ use crate::ui::widgets::Icon;
 
 /// Few, because each size has its own glyphs to draw.
 const SIZES: [f32; 12] = [56.0, 46.0, 38.0, 33.0, 28.0, 24.0, 21.0, 18.0, 16.0, 14.0, 13.0, 12.0];
-const LARGEST: f32 = 25.0;
+const LARGEST: f32 = 26.0;
 const TITLE_BAR: f32 = 38.0;
 
 pub struct Window<'a> {
@@ -79,7 +79,7 @@ impl Window<'_> {
         let mut title =
             bar.shrink2(vec2(12.0 * scale, 6.0 * scale)).with_min_x(bar.left() + 40.0 * scale);
         if let Some(harm) = self.harm {
-            let (text, font) = (harm.unwrap_or("No difference"), slate.semibold(13.0));
+            let (text, font) = (harm.unwrap_or("Same answer"), slate.semibold(13.0));
             let width =
                 slate.ui.painter().layout_no_wrap(text.into(), font.clone(), colour).size().x;
             let badge = title.with_min_x(title.right() - width - 22.0 * scale);

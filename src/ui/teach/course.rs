@@ -115,8 +115,11 @@ impl OpenedCourse {
                 ui.set_width(520.0);
                 ui.label(strong("Open a course"));
                 ui.label(muted("It is read again whenever you save it."));
-                let is_entered =
-                    field.show(ui, "Course file, in YAML or JSON", 520.0, &[Pick::File]);
+                let is_entered = ui
+                    .horizontal(|ui| {
+                        field.show(ui, "Course file, in YAML or JSON", 520.0, &[Pick::File])
+                    })
+                    .inner;
                 let is_clicked = widgets::primary_button(ui, Icon::FolderOpen, "Load").clicked();
                 if let Some(path) = field.path().filter(|_| is_entered || is_clicked) {
                     self.opening.submit(ui.ctx(), OpenCourse(path));

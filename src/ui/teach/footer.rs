@@ -41,7 +41,13 @@ impl Teach {
         let back = widgets::icon_button(ui, Icon::ArrowLeft, "Back");
         let next = match page {
             Page::Title => widgets::primary_button(ui, Icon::Play, "Start"),
-            _ => widgets::primary_button(ui, Icon::ArrowRight, "Next"),
+            _ => {
+                let goes_on = page != Page::Recap;
+                ui.add_enabled_ui(goes_on, |ui| {
+                    widgets::primary_button(ui, Icon::ArrowRight, "Next")
+                })
+                .inner
+            }
         };
         let mut wish =
             back.clicked().then_some(Move::Back).or(next.clicked().then_some(Move::Next));

@@ -175,6 +175,9 @@ impl Teach {
         let beats = slide.as_ref().map(|slide| Beat::all_of(&slide.show)).unwrap_or_default();
         let later = beats.iter().copied().find(|&beat| beat > self.place.beat);
         let earlier = beats.iter().copied().rfind(|&beat| beat < self.place.beat);
+        if matches!(wish, Move::Next | Move::NextPage) {
+            self.notes.start_timer(ui.ctx());
+        }
         match (wish, later, earlier) {
             (Move::Next, Some(beat), _) | (Move::Back, _, Some(beat)) | (Move::Beat(beat), ..) => {
                 self.place.beat = beat;
@@ -183,7 +186,6 @@ impl Teach {
                 if page == Page::Title && wish == Move::Next {
                     cx.commands.push(Command::FillWindow(true));
                 }
-                self.notes.start_timer(ui.ctx());
                 self.go(Place::start_of(page.next(&course), &course));
             }
             (Move::Next | Move::NextPage, ..) => {}
@@ -202,7 +204,7 @@ impl Teach {
             }
             (Move::SaveStep, ..) => slide.into_iter().for_each(|slide| {
                 let is_written = course.slides().any(|written| *written == slide);
-                let step = if is_written { slide } else { Slide::of(slide.show) };
+                let step = if is_written || slide.mystery { slide } else { Slide::of(slide.show) };
                 self.saving.open(step, self.course.file.as_deref());
             }),
             (Move::Reveal, ..) => self.reveal(cx),

@@ -64,7 +64,7 @@ pub fn cast(slate: &mut Slate, people: &[Person]) {
         let mut inner = card.shrink(18.0 * scale);
         let radius = if rows > 2 { 16.0 } else { 28.0 };
         let face = slate.take_top(&mut inner, radius * 2.0 + 8.0);
-        slate.portrait(face.left_top() + vec2(radius, radius) * scale, radius, &person.name);
+        slate.portrait(face.left_top() + vec2(radius, radius) * scale, radius, person);
         let name = slate.take_top(&mut inner, 32.0);
         slate.write(name, Align2::LEFT_CENTER, &person.name, slate.semibold(22.0), tokens.text);
         let (bar, reach) =

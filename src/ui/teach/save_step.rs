@@ -47,7 +47,10 @@ impl SaveStepDialog {
                     .accessible_name(name);
             }
             ui.checkbox(&mut step.mystery, "An exercise: the room names the fault");
-            let is_entered = self.file.show(ui, "Course file", WIDTH, &[Pick::NewFile]);
+            ui.label(caption("Add it to"));
+            let is_entered = ui
+                .horizontal(|ui| self.file.show(ui, "Course file", WIDTH, &[Pick::NewFile]))
+                .inner;
             ui.label(muted("The step goes at the end of this course. A new file starts a course."));
             let buttons = ui.horizontal(|ui| {
                 let adds = widgets::primary_button(ui, Icon::Save, "Add the step").clicked();

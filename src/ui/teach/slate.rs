@@ -6,6 +6,7 @@ use egui::{
     WidgetInfo, pos2, vec2,
 };
 
+use crate::lab::lesson::Person;
 use crate::support::text::plain_line;
 use crate::ui::theme::{self, Tokens, tokens};
 use crate::ui::widgets::Icon;
@@ -103,9 +104,10 @@ impl<'a> Slate<'a> {
     }
 
     /// A person's initials in a disc, whose colour stays theirs from page to page.
-    pub fn portrait(&self, centre: Pos2, radius: f32, name: &str) {
+    pub fn portrait(&self, centre: Pos2, radius: f32, Person { name, number, .. }: &Person) {
+        // Each lap of the colours is shifted, so that a small cast seldom shares one.
         let series = &self.tokens.series;
-        let fill = series[name.bytes().map(usize::from).sum::<usize>() % series.len()];
+        let fill = series[(number + number / series.len() * 6) % series.len()];
         let initials = name.split_whitespace().filter_map(|word| word.chars().next()).take(2);
         let initials = plain_line(&initials.collect::<String>()).to_uppercase();
         let (painter, font) = (self.ui.painter(), self.semibold(radius * 0.8));

@@ -89,7 +89,7 @@ impl StepView<'_> {
         let Some(person) = &scene.asker else { return };
         let (tokens, scale, left) = (slate.tokens, slate.scale, Align2::LEFT_CENTER);
         slate.card(card, tokens.raised, Color32::TRANSPARENT);
-        slate.portrait(card.left_center() + vec2(36.0 * scale, 0.0), 24.0, &person.name);
+        slate.portrait(card.left_center() + vec2(36.0 * scale, 0.0), 24.0, person);
         let mut rest = card.shrink2(vec2(10.0, 7.0) * scale).with_min_x(card.left() + 72.0 * scale);
         let (name, role) = (slate.take_top(&mut rest, 24.0), slate.take_top(&mut rest, 19.0));
         slate.write(name, left, &person.name, slate.semibold(18.0), tokens.text);
@@ -99,8 +99,7 @@ impl StepView<'_> {
             scene.barred.as_ref().filter(|_| self.beat >= Beat::Question && !self.keeps_secret());
         let (standing, ink) = match barred {
             Some((title, why)) => {
-                let title =
-                    if is_veiled { "a hidden item".into() } else { format!("“{title}”") };
+                let title = if is_veiled { "a hidden item" } else { title.as_str() };
                 (format!("May not read {title}: {}", why.label().to_lowercase()), tokens.warning)
             }
             None => (person.reach(), tokens.muted),
@@ -141,15 +140,14 @@ impl StepView<'_> {
         let accounts = || faults.iter().map(|fault| fault.account());
         let mut cause = accounts().map(|it| it.cause).collect::<Vec<_>>().join(" ");
         if scene.guilty.is_none() {
-            cause.insert_str(0, "It makes no difference to this question. ");
+            cause.insert_str(0, "This question does not show it. ");
         }
         let cure = accounts().map(|it| it.cure).collect::<Vec<_>>().join(" ");
         let parts = [
             (Beat::Cause, Icon::Bug, tokens.danger, cause),
             (Beat::Cure, Icon::Wrench, tokens.good, cure),
         ];
-        // The cause stands under the faulty window, and the cure under the safe one.
-        for (at, (beat, glyph, colour, text)) in parts.into_iter().rev().enumerate() {
+        for (at, (beat, glyph, colour, text)) in parts.into_iter().enumerate() {
             let (card, is_told) = (slate.column(band, at, 2), self.beat >= beat);
             let ink = if is_told { colour } else { tokens.border };
             let fill = if is_told { colour.gamma_multiply(0.09) } else { Color32::TRANSPARENT };

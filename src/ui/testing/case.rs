@@ -127,6 +127,7 @@ impl<'a> Case<'a> {
             (Self::Injection(case), Status::Fail) if !case.accepted && case.authorized => {
                 "wrongly blocked"
             }
+            (_, Status::Fail) => "failed",
             (_, status) => status.name(),
         }
     }

@@ -9,7 +9,7 @@ use super::summary;
 use crate::lab::probe::Trace;
 use crate::ui::context::Inspector;
 use crate::ui::job::{Asking, Status};
-use crate::ui::theme::tokens;
+use crate::ui::theme::{self, HEADING, tokens};
 use crate::ui::widgets::{self, Icon, muted};
 use crate::workspace::probe::{Checks, Probe, Resume, TargetChoice};
 
@@ -66,6 +66,13 @@ impl ChecksPane {
                     );
                     if let Some(report) = self.all.status().ready() {
                         summary::banner(ui, report, !cx.faults.is_empty());
+                    } else if self.all.pending().is_some() {
+                        ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                            ui.label(
+                                widgets::strong("Running the checks")
+                                    .font(theme::semibold(HEADING)),
+                            );
+                        });
                     }
                 },
             );

@@ -32,6 +32,7 @@ impl FaultsPane {
             let summary =
                 summary.unwrap_or_else(|| "Which faults would these checks catch?".into());
             ui.label(strong(summary).font(theme::semibold(HEADING)));
+            widgets::ready(ui, self.grid.status());
             at_right(ui, |ui| {
                 ui.checkbox(&mut self.generates, "With generated probes");
                 if self.grid.pending().is_some()
@@ -41,19 +42,20 @@ impl FaultsPane {
                 }
             });
         });
-        let Some(grid) = widgets::ready(ui, self.grid.status()) else { return };
-        if grid.probes.is_empty() {
+        // The faults can be read while the checks run.
+        let grid = self.grid.status().ready();
+        if grid.is_some_and(|grid| grid.probes.is_empty()) {
             let hint = "Only a check that passes with no fault on can catch one. Try the generated probes.";
             return widgets::empty_state(ui, Icon::Grid3x3, "There are no passing checks", hint);
         }
-        if !grid.unusable.is_empty() {
+        if let Some(grid) = grid.filter(|grid| !grid.unusable.is_empty()) {
             let left_out = some_of(&grid.unusable, 5);
             ui.label(muted(format!("Left out, for not passing when safe: {left_out}")));
         }
         ui.horizontal_top(|ui| {
             column(ui, ui.available_width() - ACCOUNT - 24.0, |ui| {
-                widgets::rows(ui, "faults", ROW, grid.faults.len(), |ui, at| {
-                    if row(ui, grid, &grid.faults[at], at == self.chosen).clicked() {
+                widgets::rows(ui, "faults", ROW, Fault::ALL.len(), |ui, at| {
+                    if row(ui, grid, at, at == self.chosen).clicked() {
                         self.chosen = at;
                     }
                 });
@@ -61,19 +63,23 @@ impl FaultsPane {
             ui.separator();
             column(ui, ui.available_width(), |ui| {
                 let area = ScrollArea::vertical().id_salt("account");
-                area.show(ui, |ui| account(ui, cx, &grid.faults[self.chosen]));
+                let row = grid.map(|grid| &grid.faults[self.chosen]);
+                area.show(ui, |ui| account(ui, cx, Fault::ALL[self.chosen], row));
             });
         });
     }
 }
 
-fn row(ui: &mut Ui, grid: &Grid, row: &GridRow, is_chosen: bool) -> Response {
-    let (account, tokens, caught) = (row.fault.account(), tokens(ui), row.caught_by.len());
-    let name = format!("{}: caught by {}", account.title, count(caught, "check"));
+fn row(ui: &mut Ui, grid: Option<&Grid>, at: usize, is_chosen: bool) -> Response {
+    let (account, tokens) = (Fault::ALL[at].account(), tokens(ui));
+    let caught = grid.map(|grid| grid.faults[at].caught_by.len());
+    let by = caught.map(|caught| format!(": caught by {}", count(caught, "check")));
+    let name = format!("{}{}", account.title, by.unwrap_or_default());
     let (response, rect) = widgets::list_row(ui, ROW, is_chosen, &name);
     let (outcome, colour) = match caught {
-        0 => ("Missed".into(), tokens.danger),
-        _ => (format!("Caught by {}", thousands(caught)), tokens.good),
+        None => ("…".into(), tokens.muted),
+        Some(0) => ("Missed".into(), tokens.danger),
+        Some(caught) => (format!("Caught by {}", thousands(caught)), tokens.good),
     };
     let mut left = rect.left();
     for (text, width, font, colour) in [
@@ -90,6 +96,7 @@ fn row(ui: &mut Ui, grid: &Grid, row: &GridRow, is_chosen: bool) -> Response {
         );
         left += width;
     }
+    let Some((grid, row)) = grid.map(|grid| (grid, &grid.faults[at])) else { return response };
     let step = ((rect.right() - left) / row.cells.len() as f32).clamp(0.0, CELL + 8.0);
     let (top, is_roomy) = (rect.center().y - CELL / 2.0, step >= 5.0);
     if !is_roomy {
@@ -113,13 +120,14 @@ fn row(ui: &mut Ui, grid: &Grid, row: &GridRow, is_chosen: bool) -> Response {
     }
 }
 
-fn account(ui: &mut Ui, cx: &mut Inspector, GridRow { fault, caught_by, .. }: &GridRow) {
-    let account = Fault::account(*fault);
+fn account(ui: &mut Ui, cx: &mut Inspector, fault: Fault, row: Option<&GridRow>) {
+    let account = fault.account();
     ui.label(strong(account.title).font(theme::semibold(HEADING)));
     ui.label(account.summary);
-    let caught_by = match caught_by.as_slice() {
-        [] => "Nothing. A system with this fault would pass these checks.".into(),
-        checks => some_of(checks, 6),
+    let caught_by = match row.map(|row| row.caught_by.as_slice()) {
+        None => "…".into(),
+        Some([]) => "Nothing. A system with this fault would pass these checks.".into(),
+        Some(checks) => some_of(checks, 6),
     };
     for (title, text) in
         [("Cause", account.cause), ("Cure", account.cure), ("Caught by", &caught_by)]
@@ -129,11 +137,11 @@ fn account(ui: &mut Ui, cx: &mut Inspector, GridRow { fault, caught_by, .. }: &G
         ui.add(Label::new(plain_line(text)).wrap());
     }
     ui.add_space(8.0);
-    if cx.faults.contains(fault) && !cx.are_faults_secret {
+    if cx.faults.contains(&fault) && !cx.are_faults_secret {
         if widgets::button(ui, Icon::ShieldCheck, "Switch this fault off").clicked() {
             cx.commands.push(Command::SetFaults(Default::default()));
         }
     } else if widgets::button(ui, Icon::Bug, "Switch this fault on").clicked() {
-        cx.commands.push(Command::SetFaults([*fault].into()));
+        cx.commands.push(Command::SetFaults([fault].into()));
     }
 }

@@ -5,6 +5,7 @@ use egui::{Frame, Label, Margin, Sense, Stroke, TextFormat, Ui};
 
 use super::wording::in_words;
 use crate::answer::Shown;
+use crate::lab::lesson::Person;
 use crate::lab::{Stage, Step, Traced};
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::text::plain_text;
@@ -32,8 +33,14 @@ pub struct Speaker<'a> {
 
 impl Veil {
     pub fn stage(&mut self, ui: &mut Ui, cx: &mut Inspector, stage: &Stage, asker: Speaker) {
-        let summary = match stage.stage {
-            Step::Cache => in_words(cx, &stage.summary, &[]),
+        let kb = cx.snapshot.kb();
+        let summary = match (stage.stage, asker.user.map(|user| kb.user(user))) {
+            (Step::Identity, Some(user)) => {
+                format!("{} · {}", user.label(), Person::role_of(kb, user))
+                    .trim_end_matches([' ', '·'])
+                    .into()
+            }
+            (Step::Cache, _) => in_words(cx, &stage.summary, &[]),
             _ => stage.summary.clone(),
         };
         ui.horizontal_wrapped(|ui| {

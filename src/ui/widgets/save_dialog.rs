@@ -76,7 +76,8 @@ impl<R: Request> SaveDialog<R> {
     }
 
     fn confirmed_path(&mut self, ui: &mut Ui) -> Option<PathBuf> {
-        let entered = self.field.show(ui, "Save as", WIDTH, &[Pick::NewFile]);
+        let entered =
+            ui.horizontal(|ui| self.field.show(ui, "Save as", WIDTH, &[Pick::NewFile])).inner;
         let path = self.field.path();
         let is_taken = path.clone().and_then(|path| {
             self.taken.run(ui.ctx(), path.clone(), move |_| Ok(path.exists())).ready().copied()
