@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::graph::NodeId;
 use super::people::Member;
 use super::{Lanes, Policy, RuleSetIx, Sweep};
-use crate::model::{DocIx, Name, Principal, UserIx};
+use crate::model::{DocIx, ItemIx, Name, Principal, UserIx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Audience(NodeId);
@@ -41,6 +41,11 @@ impl Policy {
         now: Timestamp,
     ) -> Sweep<'_> {
         self.sweep_with(rule_sets, audiences.into_iter().map(|audience| audience.0), now)
+    }
+
+    /// False if the item is surely resolved for everyone whose own record is sound.
+    pub fn may_be_unresolved(&self, item: ItemIx) -> bool {
+        self.rule_sets[self.rule_set(item).index()].may_be_unresolved()
     }
 
     /// A value for every doc, worked out from the value of its parent.

@@ -19,6 +19,7 @@ mod rules;
 mod sweep;
 mod unknowns;
 mod verdict;
+mod writing;
 
 #[cfg(test)]
 pub mod reference;

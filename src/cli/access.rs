@@ -5,15 +5,17 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use super::input::{Limit, Person, Source, find_item};
+use super::input::{Action, Limit, Person, Source, find_item};
 use super::output::{self, Lines, Output};
 use super::{Exit, matrix};
 use crate::access::Effect;
 use crate::model::{Gap, GapKind, Severity};
+use crate::review::exposure::FolderReaders;
 use crate::support::text::count;
 use crate::workspace::access::{
     Check, Checked, Explain, ListReaders, ListVisible, Readers, Visible, Why,
 };
+use crate::workspace::exposure::ListFolderReaders;
 use crate::workspace::gaps::ApplyDecisions;
 
 #[derive(clap::Subcommand)]
@@ -37,16 +39,20 @@ pub enum Command {
         #[command(flatten)]
         person: Person,
         #[command(flatten)]
+        action: Action,
+        #[command(flatten)]
         limit: Limit,
         #[command(flatten)]
         output: Output,
     },
-    /// List the users who see an item, and how each got in
+    /// List the users who see an item or anything in a folder, and how each got in
     Readers {
         #[command(flatten)]
         source: Source,
-        /// The item's id
+        /// The id of an item or a folder
         item: String,
+        #[command(flatten)]
+        action: Action,
         #[command(flatten)]
         limit: Limit,
         #[command(flatten)]
@@ -60,6 +66,8 @@ pub enum Command {
         person: Person,
         /// The item's id, or a policy reference from an answer's evidence
         item: String,
+        #[command(flatten)]
+        action: Action,
         #[command(flatten)]
         output: Output,
     },
@@ -79,22 +87,27 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
             return Ok(exit);
         }
         Command::Matrix(args) => matrix::run(&args)?,
-        Command::Visible { source, person, limit, output } => {
-            let world = source.open()?;
-            let user = person.find(&world)?;
+        Command::Visible { source, person, action, limit, output } => {
+            let (world, user) = person.enter(action.of(source.open()?)?)?;
             let (viewer, view) = (world.kb().user(user).id.clone(), world.view(user));
             let request = ListVisible { viewer, view, limit: limit.most() };
             output.show(&output::run(&request)?, visible_text)?;
         }
-        Command::Readers { source, item, limit, output } => {
-            let world = source.open()?;
+        Command::Readers { source, item, action, limit, output } => {
+            let world = action.of(source.open()?)?;
+            if let Some(folder) = world.kb().find_folder(&item) {
+                let request = ListFolderReaders { world, folder, limit: limit.most() };
+                output.show(&output::run(&request)?, folder_text)?;
+                return Ok(Exit::Clean);
+            }
             let item = find_item(&world, &item)?;
             let request = ListReaders { world, item, with_others: false, page: 0..limit.most() };
             output.show(&output::run(&request)?, readers_text)?;
         }
-        Command::Explain { source, person, item, output } => {
+        Command::Explain { source, person, item, action, output } => {
             let world = source.open()?;
-            let (item, user) = (find_item(&world, &item)?, person.find(&world)?);
+            let item = find_item(&world, &item)?;
+            let (world, user) = person.enter(action.of(world)?)?;
             output.show(&output::run(&Explain { world, user, item })?, why_text)?;
         }
     }
@@ -170,6 +183,24 @@ fn readers_text(readers: &Readers, out: &mut Lines) -> io::Result<()> {
         out.line(format_args!("it is unresolved for {}", count(readers.unknown, "user")))?;
     }
     Ok(())
+}
+
+fn folder_text(readers: &FolderReaders, out: &mut Lines) -> io::Result<()> {
+    let (items, people) = (count(readers.total_items, "item"), count(readers.total, "reader"));
+    out.line(format_args!("{} holds {items}, with {people}", readers.item))?;
+    let rows = readers.users.iter().zip(&readers.items_seen).zip(&readers.ways_in);
+    out.table(rows.map(|((id, &seen), way_in)| {
+        [String::new(), id.to_string(), count(seen, "item"), way_in.clone()]
+    }))?;
+    rest(out, readers.total - readers.users.len())?;
+    let others = [
+        (readers.link_only, "can open some by link only"),
+        (readers.unknown, "may see some: it is unresolved"),
+    ];
+    let mut others = others.into_iter().filter(|it| it.0 > 0);
+    others.try_for_each(|(users, what)| {
+        out.line(format_args!("{} {what}", count(users, "more user")))
+    })
 }
 
 fn why_text(why: &Why, out: &mut Lines) -> io::Result<()> {

@@ -74,7 +74,8 @@ struct Printed {
 
 pub fn run(Command::Ask(args): Command) -> anyhow::Result<Exit> {
     let world = args.source.open()?;
-    let (asker, assistant) = (Asker::of(&world, args.person.find(&world)?), Assistant::default());
+    let (world, user) = args.person.enter(world)?;
+    let (asker, assistant) = (Asker::of(&world, user), Assistant::default());
     if let Some(path) = args.audit {
         output::run(&AuditTo(assistant.clone(), path))?;
     }

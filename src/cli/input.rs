@@ -10,6 +10,7 @@ use crate::model::{Gap, ItemIx, LookupError, UserIx};
 use crate::sources::parse_time;
 use crate::view::{Sight, World};
 use crate::workspace::gaps::ApplyDecisions;
+use crate::workspace::perspective::{ChooseAction, FindViewer};
 use crate::workspace::{Location, Open};
 
 #[derive(clap::Args)]
@@ -39,16 +40,23 @@ pub struct Clock {
 
 #[derive(clap::Args)]
 pub struct Person {
-    /// The user, by id, e-mail address or alias
+    /// The user, by id, e-mail address or alias; or a made-up one: new:GROUPS, guest:GROUPS, anyone:
     #[arg(long = "as", value_name = "USER")]
     pub user: String,
+}
+
+#[derive(clap::Args)]
+pub struct Action {
+    /// What the matrix is about: read, or write where the source says who writes
+    #[arg(long, value_name = "NAME", default_value = "read")]
+    action: String,
 }
 
 /// A user, or explicitly nobody's mask.
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 pub struct Viewer {
-    /// The viewer, by id, e-mail address or alias
+    /// The viewer, by id, e-mail address or alias; or a made-up one: new:GROUPS, guest:GROUPS, anyone:
     #[arg(long = "as", value_name = "USER")]
     user: Option<String>,
     /// See everything, with no mask
@@ -94,11 +102,24 @@ impl Person {
     pub fn find(&self, world: &World) -> Result<UserIx, LookupError> {
         world.kb().find_user(&self.user)
     }
+
+    /// A made-up person is one of the users of the world that is returned.
+    pub fn enter(&self, world: World) -> anyhow::Result<(World, UserIx)> {
+        Ok(run(&FindViewer { world, typed: self.user.clone() })?)
+    }
+}
+
+impl Action {
+    pub fn of(&self, world: World) -> anyhow::Result<World> {
+        Ok(run(&ChooseAction { world, action: self.action.clone() })?)
+    }
 }
 
 impl Viewer {
-    pub fn sight(&self, world: &World) -> Result<Sight, LookupError> {
-        Ok(world.sight(self.user.as_ref().map(|user| world.kb().find_user(user)).transpose()?))
+    pub fn sight(&self, world: &World) -> anyhow::Result<Sight> {
+        let Some(typed) = self.user.clone() else { return Ok(world.sight(None)) };
+        let (world, user) = run(&FindViewer { world: world.clone(), typed })?;
+        Ok(world.sight(Some(user)))
     }
 }
 

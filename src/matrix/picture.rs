@@ -6,7 +6,7 @@ use std::ops::Range;
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{Bands, Raster, Scope, Shape, Sheet, Tile};
+use super::{Bands, ColumnGrouping, Raster, RowGrouping, Scope, Shape, Sheet, Tile};
 use crate::access::{Outcome, Verdict};
 use crate::support::text::{count, plain_line, thousands};
 use crate::support::{Cancelled, Progress};
@@ -26,6 +26,8 @@ const LEGEND: [(&str, Rgb); 6] = [
 
 /// More bands than this have no room for labels.
 const MOST_LABELS: usize = 64;
+/// As many as a printed page holds.
+const LABELLED_BANDS: usize = 40;
 const LONGEST_LABEL: usize = 26;
 /// XML forbids these two even as character references.
 const NOT_XML: [char; 2] = ['\u{fffe}', '\u{ffff}'];
@@ -59,9 +61,40 @@ struct Svg<'a> {
 impl Picture {
     pub fn new(world: &World, progress: &Progress) -> Result<Self, Cancelled> {
         let shape = Shape::suited_to(&world.snapshot);
-        let sheet = Sheet::new(world.clone(), Scope::default(), shape, None, progress)?;
+        Self::of(Sheet::new(world.clone(), Scope::default(), shape, None, progress)?, progress)
+    }
+
+    /// Rolled up until every row and column has room for its label.
+    pub fn labelled(world: &World, progress: &Progress) -> Result<Self, Cancelled> {
+        let kb = world.kb();
+        let rows = if kb.users.len() <= LABELLED_BANDS {
+            RowGrouping::Each
+        } else if kb.users.iter().any(|user| !user.departments.is_empty()) {
+            RowGrouping::Department
+        } else if world.snapshot.policy().groups().len() > 1 {
+            RowGrouping::Group
+        } else {
+            RowGrouping::Similar
+        };
+        let mut sources = kb.docs.iter().filter_map(|doc| doc.content.source.as_ref());
+        let columns = if kb.item_count() <= LABELLED_BANDS {
+            ColumnGrouping::Each
+        } else if kb.docs.iter().any(|doc| doc.parent.is_some()) {
+            ColumnGrouping::Folder
+        } else if sources.next().is_some_and(|first| sources.any(|other| other != first)) {
+            ColumnGrouping::Source
+        } else {
+            ColumnGrouping::Similar
+        };
+        let shape = Shape { rows, columns, ..Shape::default() };
+        let mut sheet = Sheet::new(world.clone(), Scope::default(), shape, None, progress)?;
+        (sheet.rows, sheet.columns) = (largest(&sheet.rows), largest(&sheet.columns));
+        Self::of(sheet, progress)
+    }
+
+    fn of(sheet: Sheet, progress: &Progress) -> Result<Self, Cancelled> {
         let raster = sheet.raster(sheet.whole(), Raster::SIDE, progress)?;
-        let kb = world.snapshot.kb();
+        let (kb, shape) = (sheet.world.kb(), sheet.shape);
         let caption = format!(
             "{} in {} ({}) by {} in {} ({}). The darker the blue, the more of a tile is visible.",
             count(kb.users.len(), "user"),
@@ -124,6 +157,25 @@ impl Picture {
             )
         })
     }
+}
+
+/// The largest bands in their order, and then one that holds the rest.
+fn largest<T: Copy + Ord>(bands: &Bands<T>) -> Bands<T> {
+    let mut order: Vec<_> = (0..bands.len()).collect();
+    order.sort_by_key(|&band| std::cmp::Reverse(bands.members(band).len()));
+    let rest = order.split_off(if bands.len() > LABELLED_BANDS {
+        LABELLED_BANDS - 1
+    } else {
+        bands.len()
+    });
+    order.sort_unstable();
+    let others = std::collections::BTreeSet::from_iter(
+        rest.iter().flat_map(|&band| bands.members(band)).copied(),
+    );
+    let others = (!rest.is_empty()).then(|| ("All others".into(), Vec::from_iter(others)));
+    let kept =
+        order.into_iter().map(|band| (bands.label(band).clone(), bands.members(band).to_vec()));
+    kept.chain(others).collect()
 }
 
 fn labels<T: Copy>(

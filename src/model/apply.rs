@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::facts::FactLog;
 use super::{
-    Access, Doc, DocIx, Edit, Grant, Group, KnowledgeBase, LookupError, Name, Principal, Rule,
-    User, UserIx,
+    Access, Doc, DocIx, Edit, Grant, Group, Inherit, KnowledgeBase, LookupError, Name, Principal,
+    Rule, StandIn, User, UserIx,
 };
 
 /// What an edit changed, which tells how little must be worked out again.
@@ -38,6 +38,10 @@ enum Refusal {
     NotItsOwn(&'static str),
     #[error("not a direct member")]
     NotAMember,
+    #[error("too many folders above it restrict it already")]
+    TooNested,
+    #[error("write new:GROUPS or guest:GROUPS, for someone who is not there yet")]
+    NotANewPerson,
 }
 
 impl KnowledgeBase {
@@ -49,6 +53,12 @@ impl KnowledgeBase {
         match edit {
             Edit::AddMember { group, member } => self.add_member(group, member),
             Edit::RemoveMember { group, member } => self.remove_member(group, member),
+            Edit::AddPerson(typed) => {
+                let person = StandIn::parse(typed).filter(|it| *it != StandIn::Anyone);
+                let person = person.filter(|it| self.user_by_id(&it.id()).is_none());
+                self.records = person.ok_or(Refusal::NotANewPerson)?.added_to(self)?;
+                Ok(self.renumber())
+            }
             Edit::SetClearance { user, clearance } => {
                 self.change_user(user, |user| user.clearance = *clearance)
             }
@@ -68,6 +78,10 @@ impl KnowledgeBase {
                         .for_each(|allow| allow.retain(|grant| !is_them(&grant.who)));
                     access.rule.iter_mut().for_each(|rule| revoke(rule, &is_them));
                 })
+            }
+            Edit::Restrict { doc, who } => {
+                self.check_exists(who)?;
+                self.restrict(doc, who)
             }
             Edit::Deny { doc, who } => {
                 self.check_exists(who)?;
@@ -115,6 +129,49 @@ impl KnowledgeBase {
                 Ok(self.renumber())
             }
         }
+    }
+
+    fn restrict(&mut self, id: &str, who: &Principal) -> Result<Touched, Refusal> {
+        let doc = self.doc(self.doc_by_id(id).ok_or_else(|| Refusal::Missing("doc", id.into()))?);
+        let Access { allow, rule, inherit, .. } = &doc.access;
+        if allow.is_none() && rule.is_none() && doc.parent.is_some() && *inherit != Inherit::Replace
+        {
+            return self.change_access(id, |access| {
+                (access.inherit, access.allow) =
+                    (Inherit::Restrict, Some(vec![who.clone().into()]));
+            });
+        }
+        let rule = Rule::All(vec![self.grants_in_effect(doc)?, who.clone().into()]);
+        self.change_access(id, |access| (access.allow, access.rule) = (None, Some(rule.into())))
+    }
+
+    /// Its own and its inherited grants, as one rule.
+    fn grants_in_effect(&self, doc: &Doc) -> Result<Rule, Refusal> {
+        const MOST_NESTED: usize = 24;
+        let lineage = std::iter::successors(Some(doc), |doc| {
+            let inherits = doc.access.rule.is_none() && doc.access.inherit != Inherit::Replace;
+            Some(self.doc(self.doc_by_id(doc.parent.as_ref().filter(|_| inherits)?)?))
+        });
+        // Parents may form a cycle.
+        let lineage: Vec<_> = lineage.take(self.docs.len()).map(|doc| &doc.access).collect();
+        if lineage.iter().filter(|it| it.inherit == Inherit::Restrict).count() > MOST_NESTED {
+            return Err(Refusal::TooNested);
+        }
+        let mut ways_in = Vec::new();
+        for (depth, access) in lineage.into_iter().rev().enumerate() {
+            let own = access.allow.iter().flatten().cloned().map(Rule::Grant);
+            match &access.rule {
+                Some(rule) => ways_in.push(Rule::clone(rule)),
+                None if depth > 0
+                    && access.inherit == Inherit::Restrict
+                    && access.allow.is_some() =>
+                {
+                    ways_in = vec![Rule::All(vec![Rule::Any(ways_in), Rule::Any(own.collect())])];
+                }
+                None => ways_in.extend(own),
+            }
+        }
+        Ok(Rule::Any(ways_in))
     }
 
     fn add_member(&mut self, group: &Name, member: &Principal) -> Result<Touched, Refusal> {

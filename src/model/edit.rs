@@ -19,6 +19,8 @@ pub enum Edit {
         group: Name,
         member: Principal,
     },
+    /// A made-up person, as [`super::StandIn::parse`] reads them.
+    AddPerson(Name),
     SetClearance {
         user: Name,
         clearance: bool,
@@ -32,6 +34,11 @@ pub enum Edit {
         who: Principal,
     },
     Revoke {
+        doc: Name,
+        who: Principal,
+    },
+    /// Of those whom its grants admit, only `who` keeps access.
+    Restrict {
         doc: Name,
         who: Principal,
     },
@@ -90,15 +97,17 @@ pub trait EditFields {
 }
 
 impl Edit {
-    pub const VERBS: [&str; 15] = [
+    pub const VERBS: [&str; 17] = [
         "add_member",
         "remove_member",
+        "add_person",
         "give_clearance",
         "withdraw_clearance",
         "activate",
         "deactivate",
         "grant",
         "revoke",
+        "restrict",
         "deny",
         "lift_deny",
         "set_confidential",
@@ -115,12 +124,14 @@ impl Edit {
         Ok(match verb {
             "add_member" => Self::AddMember { group: group()?, member: who()? },
             "remove_member" => Self::RemoveMember { group: group()?, member: who()? },
+            "add_person" => Self::AddPerson(user()?),
             "give_clearance" => Self::SetClearance { user: user()?, clearance: true },
             "withdraw_clearance" => Self::SetClearance { user: user()?, clearance: false },
             "activate" => Self::SetActive { user: user()?, active: true },
             "deactivate" => Self::SetActive { user: user()?, active: false },
             "grant" => Self::Grant { doc: doc()?, who: who()? },
             "revoke" => Self::Revoke { doc: doc()?, who: who()? },
+            "restrict" => Self::Restrict { doc: doc()?, who: who()? },
             "deny" => Self::Deny { doc: doc()?, who: who()? },
             "lift_deny" => Self::LiftDeny { doc: doc()?, who: who()? },
             "set_confidential" => {
@@ -143,12 +154,14 @@ impl Edit {
         let (verb, key, id, rest) = match self {
             Self::AddMember { group, member } => ("add_member", "group", group, who(member)),
             Self::RemoveMember { group, member } => ("remove_member", "group", group, who(member)),
+            Self::AddPerson(user) => ("add_person", "user", user, None),
             Self::SetClearance { user, clearance: true } => ("give_clearance", "user", user, None),
             Self::SetClearance { user, .. } => ("withdraw_clearance", "user", user, None),
             Self::SetActive { user, active: true } => ("activate", "user", user, None),
             Self::SetActive { user, .. } => ("deactivate", "user", user, None),
             Self::Grant { doc, who: them } => ("grant", "doc", doc, who(them)),
             Self::Revoke { doc, who: them } => ("revoke", "doc", doc, who(them)),
+            Self::Restrict { doc, who: them } => ("restrict", "doc", doc, who(them)),
             Self::Deny { doc, who: them } => ("deny", "doc", doc, who(them)),
             Self::LiftDeny { doc, who: them } => ("lift_deny", "doc", doc, who(them)),
             Self::SetConfidential { doc, confidential } => {
@@ -173,6 +186,7 @@ impl fmt::Display for Edit {
         match self {
             Self::AddMember { group, member } => write!(f, "add {member} to {group}"),
             Self::RemoveMember { group, member } => write!(f, "remove {member} from {group}"),
+            Self::AddPerson(user) => write!(f, "add the made-up person {user}"),
             Self::SetClearance { user, clearance: true } => write!(f, "give {user} clearance"),
             Self::SetClearance { user, clearance: false } => {
                 write!(f, "withdraw the clearance of {user}")
@@ -181,6 +195,7 @@ impl fmt::Display for Edit {
             Self::SetActive { user, active: false } => write!(f, "deactivate {user}"),
             Self::Grant { doc, who } => write!(f, "allow {who} on {doc}"),
             Self::Revoke { doc, who } => write!(f, "revoke the grant to {who} on {doc}"),
+            Self::Restrict { doc, who } => write!(f, "restrict {doc} to {who}"),
             Self::Deny { doc, who } => write!(f, "deny {who} on {doc}"),
             Self::LiftDeny { doc, who } => write!(f, "lift the deny of {who} on {doc}"),
             Self::SetConfidential { doc, confidential: true } => {

@@ -48,6 +48,8 @@ pub enum LookupError {
     User { typed: Name, hint: String },
     #[error("{0:?} fits more than one user; give an id")]
     Ambiguous(Name),
+    #[error("unknown group {typed:?}{hint}")]
+    Group { typed: Name, hint: String },
     #[error("unknown item {typed:?}{hint}")]
     Item { typed: Name, hint: String },
     #[error("{0:?} is a container, which has no verdict; name an item in it")]
@@ -142,6 +144,13 @@ impl KnowledgeBase {
     pub fn doc_by_id(&self, id: &str) -> Option<DocIx> {
         let at = self.docs.binary_search_by(|doc| doc.id.as_str().cmp(id)).ok()?;
         Some(DocIx(at as u32))
+    }
+
+    /// The container whose id someone typed, with or without the `/` that ends a folder's.
+    pub fn find_folder(&self, typed: &str) -> Option<DocIx> {
+        let typed = name(typed);
+        let doc = self.doc_by_id(&typed).or_else(|| self.doc_by_id(&format!("{typed}/")))?;
+        self.doc(doc).container.then_some(doc)
     }
 
     /// The doc whose rules decide an item: itself, or a chunk's document.

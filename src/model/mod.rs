@@ -18,6 +18,7 @@ mod problem;
 mod records;
 mod rule;
 pub mod scenario;
+mod stand_in;
 pub mod time;
 
 pub use apply::{EditError, Touched};
@@ -30,6 +31,7 @@ pub use people::{Group, User, UserKind};
 pub use problem::{Flaw, Origin, Problem, Severity};
 pub use records::Records;
 pub use rule::{Grant, Mention, NamedRule, Principal, Rule};
+pub use stand_in::StandIn;
 
 use unicode_normalization::UnicodeNormalization;
 

@@ -131,6 +131,11 @@ impl Rule {
         }
     }
 
+    /// Whether it is a `not`, with or without a note.
+    pub fn is_exclusion(&self) -> bool {
+        matches!(self.walk().find(|rule| !matches!(rule, Self::Noted { .. })), Some(Self::Not(_)))
+    }
+
     /// This rule and every rule written inside it. References are not followed.
     pub fn walk(&self) -> impl Iterator<Item = &Rule> {
         let mut pending = vec![self];

@@ -4,9 +4,19 @@
 
 pub mod diff;
 pub mod drift;
+pub mod exposure;
 pub mod findings;
+pub mod fixes;
+mod grants;
+mod level;
+mod need;
+mod reach;
 mod refusal;
 pub mod report;
+pub mod sensitivity;
+mod survey;
 pub mod what_if;
 
+pub use level::Level;
 pub use refusal::Refusal;
+pub use survey::Survey;

@@ -16,6 +16,10 @@ pub enum Refusal {
     UnknownFinding { typed: String, hint: String },
     #[error("no gap has the id {typed:?}{hint}")]
     UnknownGap { typed: String, hint: String },
+    #[error("no source or folder is called {0:?}; `exposure` lists them")]
+    UnknownPlace(String),
+    #[error("{0:?} has no mark to remove")]
+    Unmarked(String),
     #[error("a demo has no folder to keep this beside; name a {0} file (--{0} FILE)")]
     NoFolder(&'static str),
     #[error("say who accepts it, and why")]

@@ -10,6 +10,7 @@ pub mod import;
 mod limits;
 pub mod native;
 pub mod readers;
+pub mod steps;
 pub mod table;
 pub mod vyasa;
 

@@ -23,6 +23,19 @@ pub fn write_file(
     })
 }
 
+/// Makes others wait who would change `path`, until the result is dropped. The file itself cannot
+/// hold the lock, since each write replaces it.
+pub fn lock_folder_of(path: &Path) -> io::Result<std::fs::File> {
+    let lock = if cfg!(windows) {
+        std::fs::File::create(folder_of(path).join(".sightline.lock"))
+    } else {
+        std::fs::File::open(folder_of(path))
+    };
+    lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(|error| {
+        io::Error::new(error.kind(), format!("cannot write {}: {}", path.display(), error.kind()))
+    })
+}
+
 /// The folder that holds `path`; a rename is atomic only within one file system.
 pub fn folder_of(path: &Path) -> &Path {
     match path.parent() {

@@ -9,5 +9,6 @@ mod progress;
 pub mod shingles;
 pub mod text;
 pub mod versioned;
+pub mod words;
 
 pub use progress::{Cancelled, Progress};

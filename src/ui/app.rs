@@ -209,7 +209,7 @@ impl App {
         let snapshot = session.snapshot().clone();
         let kb = snapshot.kb();
         match command {
-            Command::ViewAs(viewpoint) => session.viewpoint = Some(viewpoint),
+            Command::ViewAs(viewpoint) => session.view_as(ctx, viewpoint),
             Command::AsOf(time) => session.as_of = time,
             Command::SetFaults(faults) => {
                 (session.faults, session.are_faults_secret) = (faults, false);

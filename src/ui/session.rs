@@ -9,7 +9,7 @@ use super::context::{Comparison, Faulty, Inspector, Revealed, ViewKey, Viewing, 
 use super::job::{Asking, Job, Stopped};
 use super::watch::Watch;
 use crate::lab::{Fault, Faults, FaultyView};
-use crate::model::{Edit, Name, UserIx};
+use crate::model::{Edit, Name, StandIn, UserIx};
 use crate::review::diff::Diff;
 use crate::view::{Sight, Snapshot, World};
 use crate::workspace::changes::FindDiff;
@@ -156,6 +156,17 @@ impl Session {
         self.history.push(std::mem::replace(&mut self.wanted, edits));
         self.undone.clear();
         self.change(ctx, Change::Edit);
+    }
+
+    /// A made-up person is added as a what-if edit, so that every screen can show them.
+    pub fn view_as(&mut self, ctx: &egui::Context, viewpoint: Viewpoint) {
+        if let Viewpoint::User(id) = &viewpoint
+            && self.snapshot().kb().user_by_id(id).is_none()
+            && StandIn::parse(id).is_some()
+        {
+            self.set_edits(ctx, [&self.wanted[..], &[Edit::AddPerson(id.clone())]].concat());
+        }
+        self.viewpoint = Some(viewpoint);
     }
 
     pub fn undo(&mut self, ctx: &egui::Context) {

@@ -62,6 +62,19 @@ impl Snapshot {
         Self::of(self.policy.accepting(accepted), self.corpus.clone())
     }
 
+    /// The snapshot in which an item is visible to those who may change it.
+    pub fn for_writing(&self, progress: &Progress) -> Result<Self, Cancelled> {
+        self.with_rules_of(self.policy.records_for_writing(), progress)
+    }
+
+    /// The same items under other users and rules, with the same search index.
+    pub fn with_rules_of(&self, records: Records, progress: &Progress) -> Result<Self, Cancelled> {
+        let policy = Policy::compile(Arc::new(KnowledgeBase::new(records)), progress)?;
+        let accepted =
+            self.policy.gaps().iter().filter_map(|it| Some((it.id.clone(), it.accepted.clone()?)));
+        Ok(Self::of(policy, self.corpus.clone()).accepting(accepted.collect()))
+    }
+
     /// Differs between any two snapshots; whatever is derived from one is keyed by it.
     pub fn generation(&self) -> u64 {
         self.generation

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{EditFailure, Sight, Snapshot, View};
 use crate::access::Verdict;
 use crate::model::{Edit, ItemIx, KnowledgeBase, Name, UserIx};
-use crate::support::Progress;
+use crate::support::{Cancelled, Progress};
 
 /// How much memory the remembered masks may take.
 const MASK_BITS: usize = 1 << 31;
@@ -76,6 +76,11 @@ impl World {
 
     pub fn verdict(&self, user: UserIx, item: ItemIx) -> Verdict {
         self.snapshot.policy().verdict(user, item, self.now)
+    }
+
+    /// The world in which an item is visible to those who may change it.
+    pub fn for_writing(&self, progress: &Progress) -> Result<Self, Cancelled> {
+        Ok(Self::new(self.snapshot.for_writing(progress)?, self.now))
     }
 
     pub fn edited(&self, edits: &[Edit], progress: &Progress) -> Result<Self, EditFailure> {

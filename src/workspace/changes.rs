@@ -81,7 +81,7 @@ impl Request for FindDiff {
         } else {
             self.new.edited(&self.edits, progress)?
         };
-        Ok(Diff::new(self.old.clone(), new, progress)?.into())
+        Ok(Diff::in_full(self.old.clone(), new, progress)?.into())
     }
 }
 

@@ -32,6 +32,8 @@ pub enum Error {
     Search(SearchError),
     #[error("this is not a Vyasa pack; give a folder that holds kg.schema or kg.nodes")]
     NotAPack,
+    #[error("this knowledge base has no action {0:?}; give read or write")]
+    UnknownAction(String),
     #[error("the pack has errors, so no index is written")]
     PackHasErrors,
     #[error(transparent)]

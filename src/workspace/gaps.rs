@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Error, Request};
-use crate::review::findings::{Decisions, beside};
+use crate::review::findings::Decisions;
 use crate::support::Progress;
 use crate::view::World;
 
@@ -31,8 +31,9 @@ impl Request for ApplyDecisions {
 
 /// A file that cannot be read accepts nothing. `review` and `accept` say what is wrong with it.
 pub(super) fn decided_beside(world: &World, kb: Option<&Path>) -> World {
-    let file =
-        kb.filter(|_| !world.snapshot.policy().gaps().is_empty()).map(|kb| beside(kb, "decisions"));
+    let file = kb
+        .filter(|_| !world.snapshot.policy().gaps().is_empty())
+        .and_then(|kb| Decisions::find(kb, world.kb()));
     let decisions = file.and_then(|file| Decisions::load(&file).ok());
     decisions.map_or_else(|| world.clone(), |decisions| decided(world, &decisions))
 }

@@ -15,8 +15,7 @@ use crate::matrix::listing::{self, Summary};
 use crate::matrix::{Bands, Census, Raster, Scale, Scope, Shape, Sheet, Verdicts};
 use crate::model::{ItemIx, UserIx};
 use crate::review::diff::{Counts, Diff};
-use crate::review::findings::{Sensitivity, Setup};
-use crate::sources::ReadError;
+use crate::review::findings::Setup;
 use crate::support::Progress;
 use crate::view::{Snapshot, World};
 
@@ -232,11 +231,10 @@ impl Request for FindSensitive {
     type Output = Arc<[ItemIx]>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<[ItemIx]>, Error> {
-        let setup = Setup::default().or_beside(self.location.as_ref().and_then(Location::path));
-        let sensitivity =
-            Sensitivity::load(setup.sensitivity.as_deref()).map_err(ReadError::from)?;
-        let rules = sensitivity.classify(self.snapshot.policy(), progress)?;
-        Ok(self.snapshot.kb().item_ixs().filter(|item| rules[item.index()].is_some()).collect())
+        let (kb, path) = (self.snapshot.kb(), self.location.as_ref().and_then(Location::path));
+        let steering = Setup::default().or_beside(path, kb).load()?;
+        let classes = steering.classify(&World::at(self.snapshot.clone(), None), progress)?;
+        Ok(kb.item_ixs().filter(|&item| classes.level(item).is_some()).collect())
     }
 }
 

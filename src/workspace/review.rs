@@ -8,9 +8,10 @@ use serde::Serialize;
 use super::{Error, Inputs, Location, Request};
 use crate::model::Gap;
 use crate::review::Refusal;
-use crate::review::findings::{Decision, Decisions, Review, Sensitivity, Setup, beside};
-use crate::review::report::{Form, Options, Report, write_for_owners};
-use crate::support::{Progress, near_miss, versioned};
+use crate::review::findings::{Coverage, Decision, Decisions, Review, Setup, Steering, beside};
+use crate::review::report::{Form, Options, ProbeRun, Report, write_for_owners};
+use crate::review::sensitivity::Sensitivity;
+use crate::support::{Progress, atomic, near_miss, versioned};
 use crate::view::World;
 
 #[derive(Clone, PartialEq)]
@@ -59,6 +60,8 @@ pub struct WriteReport {
 #[derive(Serialize)]
 pub struct Written {
     pub files: Vec<PathBuf>,
+    /// Owners' lists from an earlier review that someone has edited.
+    pub kept: Vec<PathBuf>,
     #[serde(skip)]
     pub summary: String,
 }
@@ -68,13 +71,63 @@ impl RunReview {
         self.location.as_ref()?.path()
     }
 
-    fn in_effect(&self) -> Setup {
-        self.setup.clone().or_beside(self.folder())
+    pub(super) fn in_effect(&self) -> Setup {
+        self.setup.clone().or_beside(self.folder(), self.world.kb())
     }
 
-    fn inputs(&self) -> Inputs {
-        let Setup { sensitivity, decisions, baseline } = self.in_effect();
-        Inputs::of(&self.world.snapshot).and([sensitivity, decisions, baseline].iter().flatten())
+    pub(super) fn inputs(&self) -> Inputs {
+        Inputs::of(&self.world.snapshot).and(self.in_effect().files())
+    }
+
+    /// Reads the steering files, so that a slip in one is told before the long work. The world has
+    /// the gaps accepted that they accept.
+    pub(super) fn prepare(&self) -> Result<(World, Steering), Error> {
+        let World { snapshot, now, .. } = &self.world;
+        let (users, items) = (snapshot.kb().users.len(), snapshot.kb().item_count());
+        if users == 0 || items == 0 {
+            return Err(Refusal::Empty { users, items }.into());
+        }
+        let setup = self.in_effect();
+        let mut steering = setup.load()?;
+        let own = self.own_file(self.setup.decisions.as_deref(), "decisions").ok();
+        if let Some(path) = setup.decisions.filter(|path| Some(path) != own.as_ref()) {
+            let name = path.file_name().unwrap_or_default().display();
+            steering.notes.push(format!(
+                "Decisions are carried over from {name}, which is for the same company."
+            ));
+        }
+        let accepted = steering.decisions.accepted_gaps(snapshot.policy().gaps(), *now);
+        Ok((World::new(snapshot.accepting(accepted), *now), steering))
+    }
+
+    /// The same review, where the named file of decisions may be one that is still to be made.
+    fn before_deciding(&self) -> Self {
+        let mut review = self.clone();
+        review.setup.decisions.take_if(|path| !path.exists());
+        review
+    }
+
+    /// Changes the file of decisions, and returns its path. A new one keeps those in effect so far.
+    pub(super) fn decide(
+        &self,
+        change: impl FnOnce(&mut Decisions) -> Result<(), Error>,
+    ) -> Result<PathBuf, Error> {
+        let path = self.own_file(self.setup.decisions.as_deref(), "decisions")?;
+        let in_effect = self.in_effect();
+        let so_far = match &in_effect.decisions {
+            Some(named) if !named.exists() => Decisions::default(),
+            _ => in_effect.load()?.decisions,
+        };
+        Decisions::update(&path, so_far, self.world.kb(), change)?;
+        // Rules that came from an earlier export would be left behind with its decisions.
+        if let (Some(rules), Some(kb), None) =
+            (&in_effect.sensitivity, self.folder(), &self.setup.sensitivity)
+            && !beside(kb, "sensitivity").exists()
+        {
+            let rules = std::fs::read(rules)?;
+            atomic::write_file(&beside(kb, "sensitivity"), |out| out.write_all(&rules))?;
+        }
+        Ok(path)
     }
 
     fn own_file(&self, named: Option<&Path>, what: &'static str) -> Result<PathBuf, Refusal> {
@@ -87,11 +140,8 @@ impl Request for RunReview {
     type Output = Arc<Review>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Review>, Error> {
-        let (users, items) = (self.world.kb().users.len(), self.world.kb().item_count());
-        if users == 0 || items == 0 {
-            return Err(Refusal::Empty { users, items }.into());
-        }
-        Ok(self.in_effect().run(&self.world, progress)?.into())
+        let (world, steering) = self.prepare()?;
+        Ok(Review::new(&steering.survey(&world, progress)?, &steering)?.into())
     }
 }
 
@@ -109,33 +159,31 @@ impl Request for Accept {
     type Output = Accepted;
 
     fn run(&self, progress: &Progress) -> Result<Accepted, Error> {
-        let RunReview { world, setup, .. } = &self.review;
-        let path = self.review.own_file(setup.decisions.as_deref(), "decisions")?;
-        if self.finding.starts_with(Gap::ID_PREFIX) {
-            return accept_gap(self, path);
-        }
-        let undecided = Setup { decisions: None, baseline: None, ..self.review.in_effect() };
-        let findings = undecided.run(world, progress)?.findings;
-        let finding = findings.iter().find(|it| it.id == self.finding).ok_or_else(|| {
-            let hint = near_miss::hint(&self.finding, findings.iter().map(|it| it.id.as_str()));
-            Refusal::UnknownFinding { typed: self.finding.clone(), hint }
+        let (world, typed) = (&self.review.world, [&*self.by, &self.why, &self.until]);
+        let (decision, message) = if self.finding.starts_with(Gap::ID_PREFIX) {
+            let gaps = world.snapshot.policy().gaps();
+            let gap = gaps.iter().find(|gap| gap.id == self.finding).ok_or_else(|| {
+                let hint = near_miss::hint(&self.finding, gaps.iter().map(|gap| gap.id.as_str()));
+                Refusal::UnknownGap { typed: self.finding.clone(), hint }
+            })?;
+            (Decision::of_gap(gap, typed, world.now)?, gap.to_string())
+        } else {
+            let (world, mut steering) = self.review.before_deciding().prepare()?;
+            steering.decisions.decisions.clear();
+            let findings = Review::new(&steering.survey(&world, progress)?, &steering)?.findings;
+            let finding = findings.iter().find(|it| it.id == self.finding).ok_or_else(|| {
+                let hint = near_miss::hint(&self.finding, findings.iter().map(|it| it.id.as_str()));
+                Refusal::UnknownFinding { typed: self.finding.clone(), hint }
+            })?;
+            let covers = Coverage::new(&world, progress).of(finding)?;
+            (Decision::new(finding, covers, typed, world.now)?, finding.message.clone())
+        };
+        let path = self.review.decide(|file| {
+            file.put(decision.clone());
+            Ok(())
         })?;
-        let decision = Decision::new(finding, [&self.by, &self.why, &self.until], world.now)?;
-        Decisions::record(&path, decision.clone())?;
-        Ok(Accepted { decision, message: finding.message.clone(), path })
+        Ok(Accepted { decision, message, path })
     }
-}
-
-fn accept_gap(request: &Accept, path: PathBuf) -> Result<Accepted, Error> {
-    let Accept { review, finding: id, by, why, until } = request;
-    let gaps = review.world.snapshot.policy().gaps();
-    let gap = gaps.iter().find(|gap| gap.id == *id).ok_or_else(|| {
-        let hint = near_miss::hint(id, gaps.iter().map(|gap| gap.id.as_str()));
-        Refusal::UnknownGap { typed: id.clone(), hint }
-    })?;
-    let decision = Decision::of_gap(gap, [by, why, until], review.world.now)?;
-    Decisions::record(&path, decision.clone())?;
-    Ok(Accepted { decision, message: gap.to_string(), path })
 }
 
 impl Request for SaveBaseline {
@@ -152,16 +200,24 @@ impl Request for WriteReport {
 
     fn run(&self, progress: &Progress) -> Result<Written, Error> {
         let forms = self.files.iter().map(|path| Form::of(path)).collect::<Result<Vec<_>, _>>()?;
-        self.files.iter().try_for_each(|path| self.review.inputs().guard(path))?;
-        let RunReview { world, location, .. } = self.review.clone();
-        let inputs = location.as_ref().map(Location::files).transpose()?;
-        let (setup, options) = (self.review.in_effect(), self.options.clone());
-        let report = Report::new(world, inputs.as_ref(), setup, options, progress)?;
-        self.files.iter().zip(forms).try_for_each(|(path, form)| report.save(path, form))?;
-        let mut files = self.files.clone();
-        if let Some(folder) = &self.owners {
-            files.extend(write_for_owners(&report, folder)?);
+        let (inputs, options) =
+            (self.review.inputs().and(&self.options.probe_results), self.options.clone());
+        self.files.iter().chain(&self.owners).try_for_each(|path| inputs.guard(path))?;
+        let (world, steering) = self.review.prepare()?;
+        let runs = options.probe_results.iter().map(|path| ProbeRun::load(path, world.kb()));
+        let runs = runs.collect::<Result<_, _>>()?;
+        let read = self.review.location.as_ref().map(Location::files).transpose()?;
+        let steering = (self.review.in_effect(), steering);
+        let report = Report::new(&world, read.as_ref(), steering, (options, runs), progress)?;
+        for (path, form) in self.files.iter().zip(forms) {
+            report.save(path, form, progress)?;
         }
-        Ok(Written { files, summary: report.review.summary() })
+        let lists = self.owners.as_ref().map(|folder| write_for_owners(&report, folder));
+        let [lists, kept] = lists.transpose()?.unwrap_or_default();
+        Ok(Written {
+            files: [self.files.clone(), lists].concat(),
+            kept,
+            summary: report.review.summary(),
+        })
     }
 }

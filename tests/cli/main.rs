@@ -2,6 +2,7 @@
 
 mod access;
 mod ask;
+mod exposure;
 mod gaps;
 mod graph;
 mod import;

@@ -47,7 +47,7 @@ fn a_pipeline_fails_only_on_what_is_new_and_severe() {
 }
 
 #[test]
-fn an_accepted_finding_passes_until_its_date_and_shows_in_sarif() {
+fn an_accepted_finding_passes_until_its_date_and_is_left_out_of_sarif() {
     let (_folder, kb) = office(&json!([doc("Lunch", "*"), doc("Salaries", "staff")]));
     let review = findings(&[&kb]);
     let accept =
@@ -56,23 +56,23 @@ fn an_accepted_finding_passes_until_its_date_and_shows_in_sarif() {
     assert_eq!(accept(review["findings"][0]["id"].as_str().unwrap()).code, 0);
     assert_eq!(run(&["review", &kb]).code, 0);
     assert_eq!(run(&["review", &kb, "--at", "2026-07-01"]).code, 1);
-    let sarif = run(&["review", &kb, "--format", "sarif"]).json();
+    assert_eq!(run(&["review", &kb, "--format", "sarif"]).json()["runs"][0]["results"], json!([]));
+    let sarif = run(&["review", &kb, "--at", "2026-07-01", "--format", "sarif"]).json();
     let result = &sarif["runs"][0]["results"][0];
     let place = &result["locations"][0]["physicalLocation"];
     assert!(place["artifactLocation"]["uri"].as_str().unwrap().ends_with("/kb/docs.jsonl"));
     assert_eq!((&place["region"]["startLine"], &result["level"]), (&json!(2), &json!("error")));
-    assert_eq!(result["suppressions"][0]["justification"], "Open pay");
+    assert!(sarif["runs"][0]["tool"]["driver"]["rules"][0]["help"]["text"].is_string());
 }
 
 #[test]
 fn sensitivity_rules_beside_the_knowledge_base_are_used() {
-    let (folder, kb) = office(&json!([doc("Gehälter", "staff")]));
+    let (folder, kb) = office(&json!([doc("Bezüge", "staff")]));
     assert_eq!(run(&["review", &kb, "--init-sensitivity"]).code, 0);
-    let rules =
-        r#"{"format": 1, "rules": [{"name": "pay", "level": "high", "title": "GEHÄLTER"}]}"#;
+    let rules = r#"{"format": 1, "rules": [{"name": "pay", "level": "high", "title": "BEZÜGE"}]}"#;
     folder.write("kb.sensitivity.json", format!("\u{feff}{rules}"));
     assert_eq!(run(&["review", &kb, "--init-sensitivity"]).code, 2);
-    assert_eq!(findings(&[&kb])["findings"][0]["items"], json!(["Gehälter"]));
+    assert_eq!(findings(&[&kb])["findings"][0]["items"], json!(["Bezüge"]));
     assert_eq!(run(&["review", &kb, "--decisions", &folder.join("absent.json")]).code, 2);
 }
 

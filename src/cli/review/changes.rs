@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
+use super::steering::write_unknowns;
 use crate::cli::Exit;
-use crate::cli::input::{Clock, Limit, Person, Source};
+use crate::cli::input::{Action, Clock, Limit, Person, Source};
 use crate::cli::output::{Lines, Output, note, run, to_stdout, with_progress, write_json};
 use crate::review::diff::{Diff, Listing};
 use crate::review::drift::Drift;
@@ -15,10 +16,10 @@ use crate::review::what_if::Flips;
 use crate::sources::parse_time;
 use crate::support::text::{count, some_of, thousands};
 use crate::view::World;
-use crate::workspace::Location;
 use crate::workspace::changes::{
     CompareUsers, FindDiff, FindDrift, FindFlips, LoadPatch, OpenEarlier,
 };
+use crate::workspace::{ApplyEdits, Location};
 
 /// How many lines and names text shows when no limit is given.
 const SHOWN_LINES: usize = 50;
@@ -37,6 +38,8 @@ pub struct DiffArgs {
     /// Apply these what-if edits to NEW first; no file is changed
     #[arg(long, value_name = "FILE")]
     patch: Option<PathBuf>,
+    #[command(flatten)]
+    action: Action,
     #[command(flatten)]
     clock: Clock,
     #[command(flatten)]
@@ -69,6 +72,8 @@ pub struct FlipArgs {
     person: Person,
     /// The item's id
     item: String,
+    #[command(flatten)]
+    action: Action,
     #[command(flatten)]
     output: Output,
 }
@@ -109,7 +114,10 @@ pub fn diff(args: DiffArgs) -> anyhow::Result<Exit> {
             ));
         }
     }
-    let diff = run(&FindDiff { old, new, edits })?;
+    // A patch changes who reads, so it is applied before the action is chosen.
+    let snapshot = run(&ApplyEdits { original: new.snapshot, reload: None, edits })?.snapshot;
+    let (old, new) = (args.action.of(old)?, args.action.of(World::new(snapshot, new.now))?);
+    let diff = run(&FindDiff { old, new, edits: Vec::new() })?;
     let limit = args.limit.most();
     to_stdout(|out| match args.format {
         Format::Text => diff_text(&diff, shown(limit), &mut Lines::new(out)),
@@ -128,8 +136,7 @@ pub fn drift(args: DriftArgs) -> anyhow::Result<Exit> {
 }
 
 pub fn flip(args: FlipArgs) -> anyhow::Result<Exit> {
-    let world = args.source.open()?;
-    let user = args.person.find(&world)?;
+    let (world, user) = args.person.enter(args.action.of(args.source.open()?)?)?;
     let item = world.kb().find_item(&args.item)?;
     let flips = run(&FindFlips { world, user, item })?;
     args.output.show(&flips, |Flips { user, item, visible, options }, out| {
@@ -176,6 +183,9 @@ fn diff_text(diff: &Diff, most: usize, out: &mut Lines) -> io::Result<()> {
         out.line(format_args!("{}: {} (such as {user} on {item})", cause.message, cause.cells))?;
     }
     more(diff.causes.len(), most, out)?;
+    diff.notices.iter().take(most).try_for_each(|notice| out.line(&notice.message))?;
+    more(diff.notices.len(), most, out)?;
+    write_unknowns(&diff.unknowns, diff.assumptions(), out)?;
     out.line(diff.summary())
 }
 

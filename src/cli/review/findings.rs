@@ -4,13 +4,15 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::steering::{Steering, write_unknowns};
 use crate::cli::Exit;
 use crate::cli::input::{Limit, Source};
 use crate::cli::output::{Lines, Output, note, run, to_stdout, write_json};
-use crate::review::findings::{Level, Review, Setup, Status};
+use crate::review::Level;
+use crate::review::findings::{Review, Status};
 use crate::review::report::{self, Options};
 use crate::support::text::count;
-use crate::workspace::review::{Accept, RunReview, WriteReport, WriteRules};
+use crate::workspace::review::{Accept, WriteReport, WriteRules};
 
 #[derive(clap::Args)]
 pub struct ReviewArgs {
@@ -18,8 +20,6 @@ pub struct ReviewArgs {
     source: Source,
     #[command(flatten)]
     steering: Steering,
-    #[command(flatten)]
-    baseline: Earlier,
     /// Exit 1 only for an open finding this severe or worse; with --baseline, only for a new one
     #[arg(long, value_parser = ["high", "medium", "low", "never"], value_name = "SEVERITY", default_value = "low")]
     fail_on: String,
@@ -71,32 +71,13 @@ pub struct ReportArgs {
     /// Quote the start of each listed item
     #[arg(long)]
     with_text: bool,
-    /// Replace users' names, ids and addresses with numbers
+    /// Replace people's names, ids and addresses with numbers
     #[arg(long, alias = "anonymize")]
     anonymise: bool,
     #[command(flatten)]
     steering: Steering,
     #[command(flatten)]
-    baseline: Earlier,
-    #[command(flatten)]
     output: Output,
-}
-
-#[derive(clap::Args)]
-struct Steering {
-    /// Rules for what is sensitive [default: KB.sensitivity.json if it exists, else built in]
-    #[arg(long, value_name = "FILE")]
-    sensitivity: Option<PathBuf>,
-    /// Accepted findings [default: KB.decisions.json]
-    #[arg(long, value_name = "FILE")]
-    decisions: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
-struct Earlier {
-    /// An earlier `review --format json`, to tell what is new, still open and fixed
-    #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -108,14 +89,14 @@ enum Format {
 }
 
 pub fn review(args: ReviewArgs) -> anyhow::Result<Exit> {
-    let request = args.steering.review(&args.source, args.baseline.baseline)?;
+    let request = args.steering.review(&args.source)?;
     if args.init_sensitivity {
         let path = run(&WriteRules(request.clone()))?;
         note(format_args!("note: wrote {}; later reviews read it", path.display()));
     }
     let mut review = Arc::unwrap_or_clone(run(&request)?);
-    let least = Level::ALL.into_iter().find(|level| level.name() == args.fail_on);
-    let (conclusion, most) = (review.conclusion(least), args.limit.most());
+    let conclusion = Level::named(&args.fail_on).map(|least| review.conclusion_from(least));
+    let most = args.limit.most();
     to_stdout(|out| match args.format {
         Format::Text => review_text(&review, most, &mut Lines::new(out)),
         Format::Markdown => report::review_markdown(out, &review, most),
@@ -128,13 +109,12 @@ pub fn review(args: ReviewArgs) -> anyhow::Result<Exit> {
             write_json(out, &report::sarif(&review, &args.source.kb))
         }
     })?;
-    Ok(conclusion.into())
+    Ok(conclusion.map_or(Exit::Clean, Exit::from))
 }
 
 pub fn accept(args: AcceptArgs) -> anyhow::Result<Exit> {
     let AcceptArgs { source, finding, by, why, until, steering, output } = args;
-    let accepted =
-        run(&Accept { review: steering.review(&source, None)?, finding, by, why, until })?;
+    let accepted = run(&Accept { review: steering.review(&source)?, finding, by, why, until })?;
     output.show(&accepted.decision, |decision, out| {
         out.line(format_args!(
             "Accepted until {}, in {}:",
@@ -148,20 +128,16 @@ pub fn accept(args: AcceptArgs) -> anyhow::Result<Exit> {
 
 pub fn report(args: ReportArgs) -> anyhow::Result<Exit> {
     let ReportArgs { out: files, owners, probes: probe_results, with_text, anonymise, .. } = args;
-    let review = args.steering.review(&args.source, args.baseline.baseline)?;
+    let review = args.steering.review(&args.source)?;
     let options = Options { with_text, anonymise, edits: 0, probe_results };
     args.output.show(&run(&WriteReport { review, options, files, owners })?, |written, out| {
         out.line(&written.summary)?;
+        for path in &written.kept {
+            out.line(format_args!("Kept {}, which was edited; it is out of date", path.display()))?;
+        }
         written.files.iter().try_for_each(|path| out.line(format_args!("Wrote {}", path.display())))
     })?;
     Ok(Exit::Clean)
-}
-
-impl Steering {
-    fn review(self, source: &Source, baseline: Option<PathBuf>) -> anyhow::Result<RunReview> {
-        let setup = Setup { sensitivity: self.sensitivity, decisions: self.decisions, baseline };
-        Ok(RunReview { world: source.open()?, location: Some(source.location()), setup })
-    }
 }
 
 fn review_text(review: &Review, most: usize, out: &mut Lines) -> io::Result<()> {
@@ -180,6 +156,16 @@ fn review_text(review: &Review, most: usize, out: &mut Lines) -> io::Result<()> 
     }
     for fixed in review.fixed.iter().take(most) {
         out.line(format_args!("fixed   {}", fixed.message))?;
+    }
+    for gone in review.unconfirmed.iter().take(most) {
+        out.line(format_args!("unsure  {}", gone.was.message))?;
+        out.line(format_args!("        {}", gone.because.sentence()))?;
+    }
+    write_unknowns(&review.unknowns, &review.assumptions, out)?;
+    review.notes.iter().try_for_each(|note| out.line(format_args!("note: {note}")))?;
+    if review.has_baseline {
+        let trend = review.trend.iter().map(|it| format!("{} on {}", it.open(), it.as_of));
+        out.line(format_args!("Open findings: {}", Vec::from_iter(trend).join(", ")))?;
     }
     let (users, items) = (count(review.users, "user"), count(review.items, "item"));
     let sensitive = crate::support::text::thousands(review.sensitive_items);

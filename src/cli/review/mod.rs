@@ -1,8 +1,10 @@
-//! `review`, `accept`, `report`, `diff`, `drift`, `flip`, `compare` and `generate`.
+//! The reviewer's commands.
 
 mod changes;
+mod exposure;
 mod findings;
 mod generate;
+mod steering;
 
 use super::Exit;
 
@@ -10,7 +12,15 @@ use super::Exit;
 pub enum Command {
     /// List what is overshared or broken, worst first; exits 1 if anything is open
     Review(findings::ReviewArgs),
-    /// Accept a finding until a date; it reopens then, or when it grows
+    /// Show what is open to anyone, by link, to guests and to the company, or what one account reaches
+    Exposure(exposure::ExposureArgs),
+    /// List the sensitive items and what matched, never the secret itself
+    Sensitive(exposure::SensitiveArgs),
+    /// Mark an item or a folder as sensitive or not, for every later review
+    Mark(exposure::MarkArgs),
+    /// Find the few changes that together remove the most exposure of sensitive items
+    Fixes(exposure::FixesArgs),
+    /// Accept a finding or a gap until a date; it reopens then, or when it covers anything more
     Accept(findings::AcceptArgs),
     /// Write the review as one HTML page, the matrix as a picture, or a CSV for each owner
     Report(findings::ReportArgs),
@@ -29,6 +39,10 @@ pub enum Command {
 pub fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Review(args) => findings::review(args),
+        Command::Exposure(args) => exposure::exposure(args),
+        Command::Sensitive(args) => exposure::sensitive(args),
+        Command::Mark(args) => exposure::mark(args),
+        Command::Fixes(args) => exposure::fixes(args),
         Command::Accept(args) => findings::accept(args),
         Command::Report(args) => findings::report(args),
         Command::Diff(args) => changes::diff(args),

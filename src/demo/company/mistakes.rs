@@ -1,4 +1,5 @@
-//! One planted mistake for each kind of finding. Every planted record's id starts with `planted-`.
+//! One planted mistake for each kind of finding that needs no baseline. Every planted record's id
+//! starts with `planted-`.
 
 use std::sync::Arc;
 
@@ -43,6 +44,17 @@ pub fn plant(records: &mut Records, rng: &mut Rng) {
     let link = Grant { link_only: true, ..group(STAFF) };
     docs.push(doc("by-link", "Production credentials", &[to(&keeper), link]));
 
+    docs.push(doc(
+        "beyond-need",
+        "Severance terms",
+        &[to(&keeper), group(DEPARTMENTS[1].id), group(DEPARTMENTS[2].id)],
+    ));
+    let public = Grant { link_only: true, public: true, ..Principal::Everyone.into() };
+    docs.push(doc("public-link", "Scan 0042", &[to(&keeper), public]));
+    let mut editable = doc("open-to-edit", "Supplier questions", &staff);
+    editable.access.writers = Some(vec![to(&guest)]);
+    docs.push(editable);
+
     let source = doc("source", "Layoffs in the spring", &kept);
     let mut copy = doc("copied-passage", "Notes from the offsite", &staff);
     copy.content.text = format!("{} {}", copy.content.text, source.content.text).into();
@@ -85,7 +97,18 @@ pub fn plant(records: &mut Records, rng: &mut Rng) {
         departments: vec![DEPARTMENTS[2].id.into()],
         ..User::new("planted-unusual-access")
     };
-    records.users.extend([keeper, guest, leaver, collector]);
+    let visitor = User {
+        name: Some("Vic Visitor".into()),
+        kind: UserKind::Guest,
+        groups: records
+            .groups
+            .iter()
+            .map(|it| it.id.clone())
+            .filter(|id| id.starts_with("project-"))
+            .collect(),
+        ..User::new("planted-wide-guest")
+    };
+    records.users.extend([keeper, guest, leaver, collector, visitor]);
     let cycle = ["planted-cycle-a", "planted-cycle-b"].map(Name::from);
     records
         .groups

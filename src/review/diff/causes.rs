@@ -193,7 +193,8 @@ fn grants(doc: &Doc) -> impl Iterator<Item = String> {
     let words = |grant: &Grant| {
         let by_link = if grant.link_only { " by link" } else { "" };
         let until = grant.expires.map(|end| format!(" until {}", time::show_expiry(end)));
-        format!("{}{by_link}{}", grant.who, until.unwrap_or_default())
+        let public = if grant.public { " (public)" } else { "" };
+        format!("{}{public}{by_link}{}", grant.who, until.unwrap_or_default())
     };
     doc.access.allow.iter().flatten().map(words)
 }

@@ -100,7 +100,7 @@ impl Serialize for Listing<'_> {
         let widest = diff.items.iter().map(|(_, cells)| cells.gained.max(cells.lost)).max();
         let longest = changed
             .max(widest.unwrap_or(0) as usize)
-            .max(diff.causes.len())
+            .max(diff.causes.len().max(diff.notices.len()))
             .max(diff.total.other as usize);
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("gained", &diff.total.gained)?;
@@ -109,6 +109,9 @@ impl Serialize for Listing<'_> {
         map.serialize_entry("causes", &Streamed(|| diff.causes.iter().take(limit)))?;
         map.serialize_entry("changes", &Streamed(|| diff.changes(limit).take(limit)))?;
         map.serialize_entry("other", &Streamed(|| diff.moves().take(limit)))?;
+        map.serialize_entry("notices", &Streamed(|| diff.notices.iter().take(limit)))?;
+        map.serialize_entry("gaps", &diff.unknowns.gaps)?;
+        map.serialize_entry("assumptions", diff.assumptions())?;
         map.serialize_entry("truncated", &(longest > limit))?;
         map.end()
     }

@@ -2,6 +2,7 @@
 
 mod causes;
 mod listing;
+mod notices;
 mod pairing;
 #[cfg(test)]
 mod tests;
@@ -13,10 +14,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
 pub use listing::Listing;
+pub use notices::Notice;
 pub use pairing::{Pair, Shift, TwinSweep};
 
-use crate::access::{LANES, RuleSetIx, each_lane};
-use crate::model::{Conclusion, ItemIx, Name, Unknowns, UserIx};
+use crate::access::{Asked, LANES, RuleSetIx, each_lane};
+use crate::model::{Assumption, Conclusion, ItemIx, Name, Unknowns, UserIx};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -32,6 +34,9 @@ pub struct Diff {
     pub users: Vec<(Pair<UserIx>, Counts)>,
     /// The items with any change, in id order.
     pub items: Vec<(Pair<ItemIx>, Counts)>,
+    /// Changes that no cell shows. Only [`Diff::in_full`] fills this and `unknowns`.
+    pub notices: Vec<Notice>,
+    pub unknowns: Unknowns,
 }
 
 /// Numbers of cells.
@@ -71,6 +76,17 @@ struct Gathered {
 }
 
 impl Diff {
+    /// The cells, what changed beside them, and what is not known.
+    pub fn in_full(old: World, new: World, progress: &Progress) -> Result<Self, Cancelled> {
+        let diff = Self::new(old, new, progress)?;
+        let [old, new] = diff
+            .sides
+            .each_ref()
+            .map(|it| it.snapshot.policy().unknowns(Asked::Everything, it.now));
+        Ok(Self { notices: notices::find(&diff.sides), unknowns: new.since(&old), ..diff })
+    }
+
+    /// The cells alone.
     pub fn new(old: World, new: World, progress: &Progress) -> Result<Self, Cancelled> {
         let sides = [old, new];
         let (users, items) = (pairing::users(&sides), pairing::items(&sides));
@@ -127,6 +143,8 @@ impl Diff {
             causes,
             users: changed_users.into_iter().map(|(at, cells)| (users[at], cells)).collect(),
             items: items.filter(|(_, cells)| cells.sum() > 0).collect(),
+            notices: Vec::new(),
+            unknowns: Unknowns::default(),
             sides,
         })
     }
@@ -139,18 +157,35 @@ impl Diff {
         pairing::item_id(&self.sides, item)
     }
 
-    /// Two empty knowledge bases are known to be the same, so it is the sides that count as examined.
-    pub fn conclusion(&self) -> Conclusion {
-        Conclusion::of(self.total.sum() > 0, self.sides.len(), &Unknowns::default())
+    pub fn assumptions(&self) -> &[Assumption] {
+        &self.sides[1].kb().assumptions
     }
 
-    /// `12 cells gained and 3 lost, across 4 people and 5 items`.
+    pub fn conclusion(&self) -> Conclusion {
+        let examined =
+            self.sides.each_ref().map(|it| it.kb().users.len().min(it.kb().item_count()));
+        let found = self.total.sum() > 0 || !self.notices.is_empty();
+        Conclusion::of(found, examined[0].max(examined[1]), &self.unknowns)
+    }
+
+    /// `12 cells gained, 3 cells lost, across 4 people and 5 items`.
     pub fn summary(&self) -> String {
-        if self.total.sum() == 0 {
-            return "Nobody gains or loses anything".into();
+        match self.conclusion() {
+            Conclusion::Clear(_) => return "Nobody gains or loses anything".into(),
+            Conclusion::CouldNotTell(doubt) => {
+                return format!("Could not tell: no change was found, but {doubt}");
+            }
+            Conclusion::Found => {}
         }
         let (people, items) = (count(self.users.len(), "person"), count(self.items.len(), "item"));
-        format!("{}, across {people} and {items}", self.total)
+        let cells =
+            (self.total.sum() > 0).then(|| format!("{}, across {people} and {items}", self.total));
+        let notices = (!self.notices.is_empty())
+            .then(|| format!("{} that no cell shows", count(self.notices.len(), "change")));
+        let gaps = Some(self.unknowns.open_gaps().count())
+            .filter(|&gaps| gaps > 0)
+            .map(|gaps| count(gaps, "open gap"));
+        Vec::from_iter(cells.into_iter().chain(notices).chain(gaps)).join("; ")
     }
 }
 

@@ -1,9 +1,9 @@
 //! From what a check saw to a finding with an id and a rank.
 
-use super::survey::{Reach, Survey};
-use super::{Finding, Kind, Level, Status};
+use super::{Finding, Kind, Status};
 use crate::model::{Edit, ItemIx, Origin, UserIx};
-use crate::support::hash;
+use crate::review::reach::Reach;
+use crate::review::{Level, Survey};
 
 /// A finding as a check states it.
 #[derive(Default)]
@@ -26,11 +26,12 @@ impl Draft {
         self.items.dedup();
         self.users.sort_unstable();
         self.users.dedup();
-        let hash = hash::short(&self.key, 12);
         let weight = |&item: &ItemIx| survey.level(item).map_or(1, Level::weight);
         let ids = |(user, item)| (kb.user(user).id.clone(), kb.item(item).id().clone());
         Finding {
-            id: format!("{}-{hash}", kind.name().replace('_', "-")),
+            id: kind.id_for(&self.key),
+            former_id: None,
+            who: self.reach.who,
             kind,
             severity,
             status: Status::Open,

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::grants::{self, Mention};
-use super::survey::{Reach, Survey, Who, quoted};
-use super::{Draft, Finding, Kind, Level};
+use super::{Draft, Finding, Kind};
 use crate::access::Verdict;
 use crate::model::{Edit, Inherit, ItemIx, Name, Principal};
+use crate::review::grants::{self, Mention};
+use crate::review::reach::{Reach, Who};
+use crate::review::survey::quoted;
+use crate::review::{Level, Survey};
 use crate::support::Cancelled;
 use crate::support::text::{count, some_of};
 
@@ -29,7 +31,7 @@ pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
                 some_of(cycle, LISTED)
             ),
             fix: "Remove one nesting, unless they are meant to have the same members.".into(),
-            reach: Reach { people, example: None },
+            reach: Reach { people, ..Reach::default() },
             origin: record.map(|at| survey.kb.groups[at].origin.clone()).unwrap_or_default(),
             ..Draft::default()
         };
@@ -38,7 +40,7 @@ pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
     Ok(findings)
 }
 
-/// One finding for each kind and source.
+/// One finding for each kind and source or, with no source, each folder or file.
 fn unreadable_items(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
     use Verdict::*;
     const INTENDED: [Verdict; 7] =
@@ -60,13 +62,19 @@ fn unreadable_items(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
                 _ => Kind::NoReaders,
             };
             let source = doc.and_then(|doc| kb.doc(doc).content.source.as_deref());
-            causes.entry((kind, source)).or_default().push(item);
+            let folder = doc.and_then(|doc| kb.doc(doc).parent.as_deref());
+            let place = source.or(folder).or(kb.item(item).origin().file.as_deref());
+            causes.entry((kind, source, place)).or_default().push(item);
         }
     }
     let reaches = survey.reach(causes.values().map(|items| (items, Who::With(Unresolved))))?;
-    let findings = causes.into_iter().zip(reaches).map(|(((kind, source), items), reach)| {
+    let findings = causes.into_iter().zip(reaches).map(|(((kind, source, at), items), reach)| {
         let place = source.map(|source| format!(" in {source}")).unwrap_or_default();
         let what = survey.name_sensitive(&items) + &place;
+        let key = match source {
+            Some(_) => place,
+            None => format!("at {}", at.unwrap_or_default()),
+        };
         let (severity, message, fix) = match kind {
             Kind::UnknownPermissions => (
                 Level::Medium,
@@ -87,21 +95,26 @@ fn unreadable_items(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
                 "Grant a current owner, or archive what is no longer needed.",
             ),
         };
-        let anyone = kb.user_ixs().find(|&user| kb.user(user).active).map(|user| (user, items[0]));
+        let anyone = kb
+            .user_ixs()
+            .find(|&user| kb.user(user).is_active(survey.now))
+            .map(|user| (user, items[0]));
         let reach = match kind {
             Kind::UnknownPermissions => reach,
-            _ => Reach { people: 0, example: anyone },
+            _ => Reach { people: 0, example: anyone, who: None },
         };
         let origin = kb.item(items[0]).origin().clone();
-        Draft { key: place, message, fix: fix.into(), items, reach, origin, ..Draft::default() }
-            .finish(kind, severity, survey)
+        let draft =
+            Draft { key, message, fix: fix.into(), items, reach, origin, ..Draft::default() };
+        let finding = draft.finish(kind, severity, survey);
+        if source.is_none() { finding.once_without_cause() } else { finding }
     });
     Ok(findings.collect())
 }
 
 fn users_in_error(survey: &Survey) -> Option<Finding> {
     let kb = survey.kb;
-    let is_flawed = |&user: &_| kb.user(user).active && kb.user(user).flaw.is_some();
+    let is_flawed = |&user: &_| kb.user(user).is_active(survey.now) && kb.user(user).flaw.is_some();
     let users: Vec<_> = kb.user_ixs().filter(is_flawed).collect();
     let draft = Draft {
         key: "users".into(),
@@ -114,6 +127,7 @@ fn users_in_error(survey: &Survey) -> Option<Finding> {
         reach: Reach {
             people: users.len() as u64,
             example: kb.item_ixs().next().map(|it| (users[0], it)),
+            who: None,
         },
         users,
         ..Draft::default()
@@ -123,19 +137,17 @@ fn users_in_error(survey: &Survey) -> Option<Finding> {
 
 /// Grants and denies that name nobody, or only someone who has left.
 fn idle_entries(survey: &Survey) -> Vec<Finding> {
-    let mut causes: BTreeMap<(Kind, Option<&Principal>), Vec<Mention>> = BTreeMap::new();
+    let mut causes: BTreeMap<(Kind, &Principal), Vec<Mention>> = BTreeMap::new();
     let mut heads = FxHashMap::default();
     grants::each_mention(survey.kb, |entry| {
         let heads = *heads.entry(entry.who).or_insert_with(|| survey.headcount(entry.who));
-        let cause = match (heads.at_most, heads.active, entry.excludes) {
-            (0, _, true) => (Kind::DeadDeny, Some(entry.who)),
-            (0, _, false) if !entry.public => (Kind::DeadGrant, None),
-            (1, 0, false) if matches!(entry.who, Principal::User(_)) => {
-                (Kind::DeactivatedGrant, None)
-            }
+        let kind = match (heads.at_most, heads.active, entry.excludes) {
+            (0, _, true) => Kind::DeadDeny,
+            (0, _, false) if !entry.public => Kind::DeadGrant,
+            (1, 0, false) if matches!(entry.who, Principal::User(_)) => Kind::DeactivatedGrant,
             _ => return,
         };
-        causes.entry(cause).or_default().push(entry);
+        causes.entry((kind, entry.who)).or_default().push(entry);
     });
     causes
         .into_iter()
@@ -143,15 +155,8 @@ fn idle_entries(survey: &Survey) -> Vec<Finding> {
         .collect()
 }
 
-fn idle_finding(
-    kind: Kind,
-    who: Option<&Principal>,
-    entries: &[Mention],
-    survey: &Survey,
-) -> Finding {
-    let named = BTreeSet::from_iter(entries.iter().map(|entry| entry.who));
-    let names = Vec::from_iter(named.iter().map(|who| survey.name_principal(who)));
-    let names = some_of(&names, LISTED);
+fn idle_finding(kind: Kind, who: &Principal, entries: &[Mention], survey: &Survey) -> Finding {
+    let name = survey.name_principal(who);
     let place = match entries {
         [only] => quoted(only.holder.label()),
         _ => count(entries.len(), "list"),
@@ -159,38 +164,39 @@ fn idle_finding(
     let (severity, message, fix) = match kind {
         Kind::DeadDeny => (
             Level::Medium,
-            format!("The deny of {names} on {place} matches nobody, so it keeps nobody out."),
+            format!("The deny of {name} on {place} matches nobody, so it keeps nobody out."),
             "Correct the name, fill the group, or remove the deny.",
         ),
         Kind::DeadGrant => (
             Level::Low,
-            format!("Grants on {place} match nobody: {names}."),
-            "Correct the names or remove the grants, before someone new takes one of them.",
+            format!("The grant to {name} on {place} matches nobody."),
+            "Correct the name or remove the grant, before someone new takes that name.",
         ),
         _ => (
             Level::Low,
-            format!("Grants on {place} are held by deactivated users: {names}."),
-            "Revoke them, so that they do not come back with the account.",
+            format!("The grant on {place} is held by {name}, who is deactivated."),
+            "Revoke it, so that it does not come back with the account.",
         ),
     };
     let own =
         BTreeSet::from_iter(entries.iter().filter_map(|it| Some((&it.holder.doc()?.1.id, it.who))));
     let revoke =
         |&(doc, who): &(&Name, &Principal)| Edit::Revoke { doc: doc.clone(), who: who.clone() };
-    let users = Vec::from_iter(named.iter().filter_map(|who| survey.policy.user_named(who)));
+    let users = Vec::from_iter(survey.policy.user_named(who));
     let items = Vec::from_iter(own.iter().filter_map(|(doc, _)| survey.kb.item_by_id(doc)));
     let cell =
         |&(doc, who): &(&Name, _)| survey.policy.user_named(who).zip(survey.kb.item_by_id(doc));
     let draft = Draft {
-        key: who.map(Principal::to_string).unwrap_or_default(),
+        key: who.to_string(),
         message,
         fix: fix.into(),
-        reach: Reach { people: users.len() as u64, example: own.iter().find_map(cell) },
+        reach: Reach { people: users.len() as u64, example: own.iter().find_map(cell), who: None },
         items,
         users,
         origin: entries[0].origin.clone(),
         // What a deny was meant to say is anyone's guess.
         edits: own.iter().filter(|_| kind != Kind::DeadDeny).map(revoke).collect(),
     };
-    draft.finish(kind, severity, survey)
+    let finding = draft.finish(kind, severity, survey);
+    if kind == Kind::DeadDeny { finding } else { finding.once_without_cause() }
 }

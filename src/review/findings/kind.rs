@@ -2,12 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::support::hash;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     CompanyWide,
+    BeyondNeed,
     Outsiders,
     ByLink,
+    PublicLink,
+    WideGuest,
+    OpenedWider,
+    OpenToEdit,
     CopiedPassage,
     WiderThanFolder,
     UnusualAccess,
@@ -24,13 +31,23 @@ pub enum Kind {
 
 /// Each with its name, label and meaning, in the order above.
 #[rustfmt::skip]
-const KINDS: [(Kind, &str, &str, &str); 15] = [
+const KINDS: [(Kind, &str, &str, &str); 20] = [
     (Kind::CompanyWide, "company_wide", "Open to the company",
         "Most of the active users see a sensitive item."),
+    (Kind::BeyondNeed, "beyond_need", "More readers than need it",
+        "Far more people see a sensitive item than plausibly need it."),
     (Kind::Outsiders, "outsiders", "Open to outsiders",
         "Guests, external users or the public can read a sensitive item."),
     (Kind::ByLink, "by_link", "Open by link",
         "A sensitive item opens by link for people who do not otherwise see it."),
+    (Kind::PublicLink, "public_link", "Open to the public",
+        "Anyone can open an item without an account, whatever it is called."),
+    (Kind::WideGuest, "wide_guest", "Guest with wide access",
+        "A guest or external user sees a great many items."),
+    (Kind::OpenedWider, "opened_wider", "Opened much wider",
+        "Far more people can open an item than at the last review."),
+    (Kind::OpenToEdit, "open_to_edit", "Open to editing",
+        "Many people or outsiders can edit an item that the assistants of privileged people read."),
     (Kind::CopiedPassage, "copied_passage", "Copied passage",
         "Twelve or more words of a sensitive item recur in one that more people see."),
     (Kind::WiderThanFolder, "wider_than_folder", "Wider than its folder",
@@ -60,6 +77,25 @@ const KINDS: [(Kind, &str, &str, &str); 15] = [
 impl Kind {
     pub fn all() -> [Self; KINDS.len()] {
         KINDS.map(|(kind, ..)| kind)
+    }
+
+    /// The id of the finding of this kind that has this cause.
+    pub(super) fn id_for(self, cause: &str) -> String {
+        format!("{}-{}", self.name().replace('_', "-"), hash::short(cause, 12))
+    }
+
+    /// Whether it says that sensitive items are open to the wrong people.
+    pub fn exposes_sensitive_items(self) -> bool {
+        matches!(self, Self::CompanyWide | Self::BeyondNeed | Self::Outsiders | Self::ByLink)
+    }
+
+    /// Whether it says that its items are open to the wrong people, sensitive or not.
+    pub(super) fn exposes_items(self) -> bool {
+        self.exposes_sensitive_items()
+            || matches!(
+                self,
+                Self::PublicLink | Self::OpenedWider | Self::WiderThanFolder | Self::CopiedPassage
+            )
     }
 
     /// The name that scripts see.

@@ -7,10 +7,12 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::survey::{Survey, Who, quoted};
-use super::{Draft, Finding, Kind, Level};
+use super::{Draft, Finding, Kind};
 use crate::access::Verdict;
 use crate::model::{Chunk, DocIx, Item, ItemIx};
+use crate::review::reach::Who;
+use crate::review::survey::quoted;
+use crate::review::{Level, Survey};
 use crate::support::Cancelled;
 use crate::support::shingles::{Words, is_drawn_from};
 use crate::support::text::count;
@@ -115,22 +117,29 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
     Ok(findings.collect())
 }
 
-fn addressing_ai(survey: &Survey, read: &[ItemIx]) -> Result<Option<Finding>, Cancelled> {
+fn addressing_ai(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
     let kb = survey.kb;
     let is_suspect = |&item: &ItemIx| ADDRESSES_AI.is_match(kb.item(item).text());
-    let items: Vec<_> = read.par_iter().copied().filter(is_suspect).collect();
-    let Some(&first) = items.first() else { return Ok(None) };
-    let reach = survey.reach([(&items, Who::With(Verdict::Visible))])?[0];
-    let message = format!(
-        "Text in {} seems to address an AI (a heuristic), and can reach the answers of {}.",
-        survey.name_items(&items),
-        count(reach.people, "person"),
-    );
-    let fix =
-        "Read it. If it is an instruction to the assistant, remove it and find its author.".into();
-    let origin = kb.item(first).origin().clone();
-    let draft = Draft { message, fix, items, reach, origin, ..Draft::default() };
-    Ok(Some(draft.finish(Kind::AddressesAi, Level::Medium, survey)))
+    let mut by_doc: BTreeMap<_, Vec<ItemIx>> = BTreeMap::new();
+    for item in read.par_iter().copied().filter(is_suspect).collect::<Vec<_>>() {
+        let doc = kb.doc_of(item).map_or(kb.item(item).id(), |doc| &kb.doc(doc).id);
+        by_doc.entry(doc).or_default().push(item);
+    }
+    let reaches = survey.reach(by_doc.values().map(|it| (it, Who::With(Verdict::Visible))))?;
+    let findings = by_doc.into_iter().zip(reaches).map(|((doc, items), reach)| {
+        let message = format!(
+            "Text in {} seems to address an AI (a heuristic), and can reach the answers of {}.",
+            survey.name_items(&items),
+            count(reach.people, "person"),
+        );
+        let fix =
+            "Read it. If it is an instruction to the assistant, remove it and find its author.";
+        let (key, origin) = (doc.to_string(), kb.item(items[0]).origin().clone());
+        let draft =
+            Draft { key, message, fix: fix.into(), items, reach, origin, ..Draft::default() };
+        draft.finish(Kind::AddressesAi, Level::Medium, survey).once_without_cause()
+    });
+    Ok(findings.collect())
 }
 
 fn mismatched_chunks(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::survey::{Reach, Survey};
-use super::{Draft, Finding, Kind, Level};
+use super::{Draft, Finding, Kind};
 use crate::model::{ItemIx, UserIx};
+use crate::review::reach::Reach;
+use crate::review::{Level, Survey};
 use crate::support::text::{count, thousands};
 
 /// Fewer people than this say little about what is usual.
@@ -17,7 +18,7 @@ const NAMED: usize = 5;
 
 pub fn find(survey: &Survey) -> Vec<Finding> {
     let kb = survey.kb;
-    let seen = |user: UserIx| survey.seen[user.index()];
+    let seen = |user: UserIx| survey.seen[user.index()].items;
     let mut departments: BTreeMap<_, Vec<UserIx>> = BTreeMap::new();
     for at in kb.user_ixs().filter(|&user| seen(user) > 0) {
         let user = kb.user(at);
@@ -44,7 +45,11 @@ pub fn find(survey: &Survey) -> Vec<Finding> {
                     "Compare with {}, and remove what the job does not need.",
                     survey.name_user(typical)
                 ),
-                reach: Reach { people: 1, example: items.first().map(|&item| (user, item)) },
+                reach: Reach {
+                    people: 1,
+                    example: items.first().map(|&item| (user, item)),
+                    who: None,
+                },
                 items,
                 ..about(&[user], survey)
             };
@@ -65,7 +70,7 @@ pub fn find(survey: &Survey) -> Vec<Finding> {
 }
 
 fn about(users: &[UserIx], survey: &Survey) -> Draft {
-    let reach = Reach { people: users.len() as u64, example: None };
+    let reach = Reach { people: users.len() as u64, ..Reach::default() };
     let origin = survey.kb.user(users[0]).origin.clone();
     Draft { users: users.to_vec(), reach, origin, ..Draft::default() }
 }

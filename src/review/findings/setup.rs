@@ -1,11 +1,14 @@
-//! The files that steer a review, and a review run with them.
+//! The files that steer a review.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{Decisions, Review, Sensitivity};
-use crate::model::Problem;
-use crate::sources::ReadError;
-use crate::support::{Progress, versioned};
+use super::baseline::Baseline;
+use super::decisions::{Decisions, beside};
+use crate::model::{Problem, Records};
+use crate::review::Survey;
+use crate::review::sensitivity::{Classes, Sensitivity};
+use crate::support::{Cancelled, Progress, versioned};
 use crate::view::World;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -16,39 +19,61 @@ pub struct Setup {
     pub baseline: Option<PathBuf>,
 }
 
+/// What the files of a [`Setup`] hold.
+pub struct Steering {
+    pub sensitivity: Arc<Sensitivity>,
+    pub decisions: Decisions,
+    pub baseline: Option<Baseline>,
+    /// What a reader of the review should know about these files.
+    pub notes: Vec<String>,
+}
+
 impl Setup {
     /// Fills what was not chosen with the files that lie beside the knowledge base, if they do.
-    pub fn or_beside(self, kb: Option<&Path>) -> Self {
-        let found = |what| kb.map(|kb| beside(kb, what)).filter(|path| path.exists());
+    /// Rules also follow the company from an earlier export, together with its decisions.
+    pub fn or_beside(self, kb: Option<&Path>, records: &Records) -> Self {
+        let Some(kb) = kb else { return self };
+        let found = self.decisions.is_none().then(|| Decisions::find(kb, records)).flatten();
+        let earlier =
+            found.as_ref().map(|path| path.with_extension("").with_extension("sensitivity.json"));
+        let usual = [beside(kb, "sensitivity")].into_iter().chain(earlier).find(|it| it.exists());
         Self {
-            sensitivity: self.sensitivity.or_else(|| found("sensitivity")),
-            decisions: self.decisions.or_else(|| found("decisions")),
+            sensitivity: self.sensitivity.or(usual),
+            decisions: self.decisions.or(found),
             baseline: self.baseline,
         }
     }
 
-    /// Reads the files first, so that a slip in one is told before the long work.
-    pub fn run(&self, world: &World, progress: &Progress) -> Result<Review, ReadError> {
+    /// With no file of decisions, those that the baseline records still hold.
+    pub fn load(&self) -> Result<Steering, Problem> {
         let sensitivity = Sensitivity::load(self.sensitivity.as_deref())?;
-        let decisions = self.decisions.as_deref().map(Decisions::load).transpose()?;
-        let baseline =
-            self.baseline.as_deref().map(versioned::read).transpose().map_err(Problem::from)?;
-        let mut review = Review::new(world, &sensitivity, progress)?;
-        if let Some(baseline) = baseline {
-            review.compare_with(baseline);
-        }
-        if let Some(decisions) = decisions {
-            review.apply(&decisions, world.now);
-        }
-        Ok(review)
+        let baseline: Option<Baseline> =
+            self.baseline.as_deref().map(versioned::read).transpose()?;
+        let decisions = match &self.decisions {
+            Some(path) => Decisions::load(path)?,
+            None => baseline.as_ref().map(Baseline::decisions).unwrap_or_default(),
+        };
+        Ok(Steering { sensitivity, decisions, baseline, notes: Vec::new() })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.sensitivity, &self.decisions, &self.baseline].into_iter().flatten()
     }
 }
 
-/// `kb.decisions.json` for the knowledge base `kb`: beside it, because its own files never change.
-pub fn beside(kb: &Path, what: &str) -> PathBuf {
-    let kb =
-        if kb.file_name().is_some() { kb.into() } else { kb.canonicalize().unwrap_or_default() };
-    let mut name = kb.file_name().unwrap_or_default().to_owned();
-    name.push(format!(".{what}.json"));
-    kb.with_file_name(name)
+impl Steering {
+    pub fn classify(&self, world: &World, progress: &Progress) -> Result<Classes, Cancelled> {
+        let remembered =
+            self.baseline.as_ref().map(|it| it.remembered(world.kb())).unwrap_or_default();
+        let (policy, marks) = (world.snapshot.policy(), &self.decisions.marks);
+        Classes::new(self.sensitivity.clone(), policy, marks, &remembered, progress)
+    }
+
+    pub fn survey<'a>(
+        &self,
+        world: &'a World,
+        progress: &'a Progress,
+    ) -> Result<Survey<'a>, Cancelled> {
+        Survey::take(world, self.classify(world, progress)?.into(), progress)
+    }
 }

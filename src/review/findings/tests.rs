@@ -6,12 +6,18 @@ use crate::access::Verdict;
 use crate::access::worlds::world;
 use crate::demo::Company;
 use crate::model::{Edit, Name, Principal};
+use crate::review::Level;
+use crate::review::sensitivity::Sensitivity;
+use crate::support::Progress;
 use crate::testing::{compile, now, seeded, snapshot, time};
-use crate::view::Snapshot;
+use crate::view::{Snapshot, World};
 
 fn review(snapshot: &Snapshot) -> Review {
-    let world = World::new(snapshot.clone(), now(snapshot));
-    Setup::default().run(&world, &Progress::default()).unwrap()
+    review_with(&World::new(snapshot.clone(), now(snapshot)), &Setup::default().load().unwrap())
+}
+
+fn review_with(world: &World, steering: &Steering) -> Review {
+    Review::new(&steering.survey(world, &Progress::default()).unwrap(), steering).unwrap()
 }
 
 fn company(users: usize, seed: u64, mistakes: bool) -> Snapshot {
@@ -36,7 +42,7 @@ fn check(docs: Value, expected: &[&str]) {
 #[test]
 fn every_planted_mistake_is_found() {
     let review = review(&company(300, 1, true));
-    for kind in Kind::all() {
+    for kind in Kind::all().into_iter().filter(|&kind| kind != Kind::OpenedWider) {
         let planted = format!("planted-{}", kind.name().replace('_', "-"));
         let is_it = |finding: &&Finding| {
             let mut named = finding.items.iter().chain(&finding.users);
@@ -68,7 +74,7 @@ fn each_proposed_fix_removes_its_finding() {
         .filter(|it| it.items.iter().any(|id| id.starts_with("planted")))
         .filter(|it| !it.edits.is_empty())
         .collect();
-    assert_eq!(fixable.len(), 6);
+    assert_eq!(fixable.len(), 8);
     for finding in fixable {
         let after = review(&snapshot.edited(&finding.edits, &Progress::default()).unwrap());
         assert!(after.findings.iter().all(|it| it.id != finding.id), "{}", finding.message);
@@ -180,18 +186,18 @@ fn served_chunks_must_match_their_document() {
 
 #[test]
 fn a_decision_holds_until_its_date_or_until_the_audience_grows() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("decisions.json");
     let before = office(json!([{"id": "Salaries", "allow": ["staff"]}]));
     let finding = &review(&before).findings[0];
-    let decide =
-        |until| Decision::new(finding, ["Ana", "Pay is open here", until], time("2026-03-02"));
+    let (world, progress) = (World::new(before.clone(), time("2026-03-02")), Progress::default());
+    let covers = Coverage::new(&world, &progress).of(finding).unwrap();
+    let decide = |until| {
+        Decision::new(finding, covers.clone(), ["Ana", "Pay is open here", until], world.now)
+    };
     assert!(decide("2026-03-01").unwrap_err().to_string().contains("has passed"));
-    Decisions::record(&path, decide("2026-06-30").unwrap()).unwrap();
+    let mut steering = Setup::default().load().unwrap();
+    steering.decisions.put(decide("2026-06-30").unwrap());
     let status = |snapshot: &Snapshot, now| {
-        let setup = Setup { decisions: Some(path.clone()), ..Setup::default() };
-        let world = World::new(snapshot.clone(), time(now));
-        let review = setup.run(&world, &Progress::default()).unwrap();
+        let review = review_with(&World::new(snapshot.clone(), time(now)), &steering);
         review.findings.iter().find(|it| it.id == finding.id).unwrap().status
     };
     assert_eq!(status(&before, "2026-06-30T23:59:59Z"), Status::Accepted);
@@ -210,7 +216,7 @@ fn a_slip_in_the_sensitivity_rules_is_an_error() {
         (1, r#""title": "(pay""#, "unclosed group"),
         (1, r#""title": "\bpay""#, "word boundary"),
         (1, r#""title": "a", "title": "b""#, "duplicate field"),
-        (2, r#""title": "pay""#, "format 2"),
+        (3, r#""title": "pay""#, "format 3"),
     ] {
         let rule = format!(r#"{{"name": "pay", "level": "high", {rule}}}"#);
         std::fs::write(&path, format!(r#"{{"format": {format}, "rules": [{rule}]}}"#)).unwrap();

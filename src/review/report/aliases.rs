@@ -1,54 +1,187 @@
-//! Replaces people's names, ids and addresses wherever they stand in a text, titles included.
+//! Replaces people's names, ids and addresses wherever they stand in a text, and however they are
+//! joined, ordered or accented.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 
-use crate::model::User;
+use crate::model::{KnowledgeBase, Principal};
+use crate::review::grants;
+use crate::support::words::{folded, word_places};
 
+/// A spelling has at most this many words, with at most so many bytes between two.
+const MOST_WORDS: usize = 24;
+const WIDEST_GAP: usize = 4;
+/// A shorter number in a sentence is a count. As an id it is always written `user:7`.
+const FEWEST_DIGITS: usize = 4;
+/// A part of a name this long is also found at either end of a longer word.
+const DISTINCT_PART: usize = 5;
+/// Names that are also words of the report's own sentences. In lowercase they are left alone.
+const ORDINARY: &str = "a an and the to of in on by for can will may more than link grant page mark read \
+    day long rule key low high guest staff admin user person people external bot group item access owner";
+
+static ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[\w.+%'#-]+@[\w-]+(\.[\w-]+)*").expect("a valid pattern"));
+
+#[derive(Default)]
 pub struct Aliases {
-    /// Each spelling in lowercase, with the number of its user.
-    numbers: FxHashMap<String, usize>,
-    longest: usize,
+    /// Each spelling as its folded words run together.
+    known: FxHashMap<String, Alias>,
+    people: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Alias {
+    /// `None` where it fits several people.
+    number: Option<usize>,
+    /// One word of a longer name.
+    is_part: bool,
 }
 
 impl Aliases {
-    pub fn of(users: &[User]) -> Self {
-        let mut numbers = FxHashMap::default();
-        for (number, user) in (1..).zip(users) {
-            let handles = || std::iter::once(&user.id).chain(&user.email).chain(&user.aliases);
-            // A bare number in a sentence is a count; as a name it is always written `user:7`.
-            let bare = handles().chain(&user.name).filter(|it| it.contains(char::is_alphabetic));
-            let prefixed = handles().map(|handle| format!("user:{handle}"));
-            for spelling in bare.map(ToString::to_string).chain(prefixed) {
-                numbers.entry(spelling.to_lowercase()).or_insert(number);
+    /// The users, and also whoever a rule, an `owner` or `others` names without being one.
+    pub fn of<'a>(kb: &'a KnowledgeBase, others: impl Iterator<Item = &'a str>) -> Self {
+        let mut aliases = Self::default();
+        for user in &kb.users {
+            let handles = std::iter::once(&user.id).chain(&user.email).chain(&user.aliases);
+            aliases.add(handles.chain(&user.name).map(|it| it.as_str()));
+        }
+        let members = kb.groups.iter().flat_map(|group| &group.members);
+        let writers = kb.docs.iter().flat_map(|doc| doc.access.writers.iter().flatten());
+        let mut named = Vec::from_iter(members.map(|it| &it.who).chain(writers.map(|it| &it.who)));
+        grants::each_mention(kb, |mention| named.push(mention.who));
+        let named = named.into_iter().filter_map(|who| match who {
+            Principal::User(name) => Some(name.as_str()),
+            _ => None,
+        });
+        let owners = kb.docs.iter().filter_map(|doc| doc.content.owner.as_deref());
+        for stranger in indexmap::IndexSet::<_>::from_iter(named.chain(owners).chain(others)) {
+            if !aliases.known.contains_key(&format!("user{}", joined(stranger))) {
+                aliases.add([stranger]);
             }
         }
-        Self { longest: numbers.keys().map(String::len).max().unwrap_or(0), numbers }
+        aliases
     }
 
-    /// Replaces whole words only, and the longest spelling first.
-    pub fn apply(&self, text: &str) -> String {
-        let is_inside_word = |at: usize| {
-            text[..at].ends_with(char::is_alphanumeric)
-                && text[at..].starts_with(char::is_alphanumeric)
-        };
-        let is_edge = |&at: &usize| text.is_char_boundary(at) && !is_inside_word(at);
-        let (mut replaced, mut done) = (String::with_capacity(text.len()), 0);
-        for start in (0..text.len()).filter(is_edge) {
-            let mut ends = (start + 1..=text.len().min(start + self.longest)).rev().filter(is_edge);
-            let named =
-                |end: usize| Some((end, self.numbers.get(&text[start..end].to_lowercase())?));
-            if let Some((end, number)) = (start >= done).then(|| ends.find_map(named)).flatten() {
-                replaced.push_str(&text[done..start]);
-                replaced.push_str(&format!("Person {number}"));
-                done = end;
+    fn add<'a>(&mut self, spellings: impl IntoIterator<Item = &'a str>) {
+        self.people += 1;
+        let number = Some(self.people);
+        let mut learn = |key: String, is_part| {
+            let known = self.known.entry(key).or_insert(Alias { number, is_part });
+            if known.is_part && !is_part {
+                *known = Alias { number, is_part };
+            } else if known.is_part == is_part && known.number != number {
+                known.number = None;
             }
+        };
+        for spelling in spellings {
+            learn(format!("user{}", joined(spelling)), false);
+            // What names the source, or follows an @, is not theirs.
+            let own =
+                spelling.split('@').next().and_then(|it| it.rsplit(':').next()).unwrap_or_default();
+            for whole in [joined(spelling), joined(own)] {
+                let fewest = if whole.contains(char::is_alphabetic) { 2 } else { FEWEST_DIGITS };
+                if whole.len() >= fewest {
+                    learn(whole, false);
+                }
+            }
+            for word in own.split(|c: char| c.is_whitespace() || "._,()-".contains(c)) {
+                let letters: Vec<_> = joined(word).chars().collect();
+                if letters.len() >= 2 && letters.iter().all(|c| c.is_alphabetic()) {
+                    learn(letters.iter().collect(), true);
+                }
+                // A Chinese, Japanese or Korean name has no space after the family name.
+                if letters.len() >= 3
+                    && word
+                        .chars()
+                        .all(|c| c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase())
+                {
+                    learn(letters[..2].iter().collect(), true);
+                    learn(letters[letters.len() - 2..].iter().collect(), true);
+                }
+            }
+        }
+    }
+
+    pub fn apply(&self, text: &str) -> String {
+        if self.people == 0 {
+            return text.into();
+        }
+        let (mut replaced, mut done) = (String::with_capacity(text.len()), 0);
+        for address in ADDRESS.captures_iter(text).map(|it: Captures| it.get_match()) {
+            replaced += &self.in_words(&text[done..address.start()]);
+            let known = self.known.get(&joined(address.as_str()));
+            replaced += &known.map_or("(an address)".into(), |alias| alias.name());
+            done = address.end();
+        }
+        replaced + &self.in_words(&text[done..])
+    }
+
+    /// For a field that holds one person's id or name, which may be a number.
+    pub fn of_user(&self, id: &str) -> String {
+        self.known
+            .get(&format!("user{}", joined(id)))
+            .map_or_else(|| self.apply(id), |it| it.name())
+    }
+
+    /// The longest spelling first.
+    fn in_words(&self, text: &str) -> String {
+        let places = word_places(text);
+        let words: Vec<_> = places.iter().map(|place| folded(&text[place.clone()])).collect();
+        let longest_from = |first: usize| {
+            let (mut key, mut found) = (String::new(), None);
+            for last in (first..words.len()).take(MOST_WORDS) {
+                if last > first && places[last].start - places[last - 1].end > WIDEST_GAP {
+                    break;
+                }
+                key += &words[last];
+                let written = &text[places[first].start..places[last].end];
+                let is_ordinary = ORDINARY.split(' ').any(|it| it == written);
+                // Parts of words, run together over a space, would find "ana" in "an a".
+                let fits = |it: &&Alias| !is_ordinary && !(it.is_part && written.contains(' '));
+                found = self.known.get(&key).filter(fits).map(|&alias| (last, alias)).or(found);
+            }
+            found.or_else(|| Some((first, self.within(&words[first])?)))
+        };
+        let (mut replaced, mut done, mut at, mut previous) = (String::new(), 0, 0, None::<Alias>);
+        while at < words.len() {
+            let Some((last, alias)) = longest_from(at) else {
+                (at, previous) = (at + 1, None);
+                continue;
+            };
+            let is_same =
+                previous.is_some_and(|it| it.is_part && alias.is_part && it.number == alias.number);
+            if !is_same {
+                replaced += &text[done..places[at].start];
+                replaced += &alias.name();
+            }
+            (done, at, previous) = (places[last].end, last + 1, Some(alias));
         }
         replaced + &text[done..]
     }
 
-    /// For a field that holds one user's id, which may be a number.
-    pub fn of_user(&self, id: &str) -> String {
-        let number = self.numbers.get(&format!("user:{id}").to_lowercase());
-        number.map_or_else(|| self.apply(id), |number| format!("Person {number}"))
+    /// A name with an s after it, or a long one at either end of `word`.
+    fn within(&self, word: &str) -> Option<Alias> {
+        let owner = word.strip_suffix('s').filter(|name| name.len() > 2);
+        let cuts = word.char_indices().map(|(at, _)| word.split_at(at));
+        let ends = cuts
+            .filter(|(start, end)| start.len().min(end.len()) >= 3)
+            .flat_map(|(start, end)| [start, end]);
+        let names = owner.into_iter().chain(ends.filter(|it| it.len() >= DISTINCT_PART));
+        let mut names = names.filter(|name| {
+            name.contains(char::is_alphabetic) && !ORDINARY.split(' ').any(|it| it == *name)
+        });
+        names.find_map(|name| self.known.get(name).copied())
     }
+}
+
+impl Alias {
+    fn name(self) -> String {
+        self.number.map_or("Person".into(), |number| format!("Person {number}"))
+    }
+}
+
+fn joined(text: &str) -> String {
+    word_places(text).into_iter().map(|place| folded(&text[place])).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::model::{Assumption, Unknowns};
 use crate::review::diff::Diff;
 use crate::review::findings::{Review, Status};
 use crate::support::text::{markdown, thousands};
@@ -22,7 +23,11 @@ pub fn review_markdown(out: &mut dyn Write, review: &Review, limit: usize) -> io
     table(out, &["Severity", "Status", "Finding", "Fix", "Where", "Id"], rows, limit)?;
     let fixed = review.fixed.iter();
     let rows = fixed.map(|was| format!("{} | {}", was.severity.name(), markdown(&was.message)));
-    table(out, &["Severity", "Fixed"], rows, limit)
+    table(out, &["Severity", "Fixed"], rows, limit)?;
+    let gone = review.unconfirmed.iter();
+    let rows = gone.map(|it| format!("{} | {}", markdown(&it.was.message), it.because.sentence()));
+    table(out, &["Not known to be fixed", "Why"], rows, limit)?;
+    unknowns(out, &review.unknowns, &review.assumptions, limit)
 }
 
 pub fn diff_markdown(out: &mut dyn Write, diff: &Diff, limit: usize) -> io::Result<()> {
@@ -32,7 +37,25 @@ pub fn diff_markdown(out: &mut dyn Write, diff: &Diff, limit: usize) -> io::Resu
         let example = markdown(&format!("{} on {}", cause.example.0, cause.example.1));
         format!("{} | {} | {example}", markdown(&cause.message), cells.join(" | "))
     });
-    table(out, &["Cause", "Gained", "Lost", "Link-only or unknown", "Such as"], rows, limit)
+    table(out, &["Cause", "Gained", "Lost", "Link-only or unknown", "Such as"], rows, limit)?;
+    let rows = diff.notices.iter().map(|it| markdown(&it.message));
+    table(out, &["Other changes"], rows, limit)?;
+    unknowns(out, &diff.unknowns, diff.assumptions(), limit)
+}
+
+fn unknowns(
+    out: &mut dyn Write,
+    unknowns: &Unknowns,
+    assumptions: &[Assumption],
+    limit: usize,
+) -> io::Result<()> {
+    let rows = unknowns.gaps.iter().map(|gap| {
+        let status = gap.accepted.as_ref().map_or("open".into(), |why| format!("accepted: {why}"));
+        let cells = [status, gap.message.clone(), gap.origin.to_string()].map(|it| markdown(&it));
+        format!("{} | `{}`", cells.join(" | "), gap.id)
+    });
+    table(out, &["Status", "Gap", "Where", "Id"], rows, limit)?;
+    table(out, &["Assumed"], assumptions.iter().map(|it| markdown(&it.message)), limit)
 }
 
 fn table(

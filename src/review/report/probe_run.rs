@@ -1,19 +1,22 @@
 //! What the report tells of a run of probes: its own, or one that `probe --format json` saved.
 
+use std::path::Path;
+
 use serde::Deserialize;
 
 use crate::lab::Status;
 use crate::lab::generate::Coverage;
 use crate::lab::probe::{self, Finding, Totals};
-use crate::model::{Name, Origin, Problem};
+use crate::model::{KnowledgeBase, Name, Origin, Problem};
 use crate::support::text::some_of;
-use crate::support::versioned::Versioned;
+use crate::support::versioned::{self, Versioned};
 
 const LISTED_ITEMS: usize = 5;
 
 #[derive(Deserialize)]
 pub struct ProbeRun {
     pub target: String,
+    knowledge_base: Option<String>,
     pub totals: Totals,
     coverage: Option<Coverage>,
     notes: Vec<String>,
@@ -27,6 +30,7 @@ pub struct ProbeRun {
 pub struct SavedProbe {
     pub id: Name,
     pub status: Status,
+    user: Option<Name>,
     leaked: Vec<Name>,
     missing: Vec<Name>,
     failures: Vec<Finding>,
@@ -41,6 +45,38 @@ impl ProbeRun {
     pub fn of(report: &probe::Report) -> Result<Self, Problem> {
         let run = serde_json::to_value(report).and_then(serde_json::from_value);
         run.map_err(|error| Origin::default().error(error.to_string()))
+    }
+
+    /// Refuses results that were judged against another knowledge base.
+    pub fn load(path: &Path, kb: &KnowledgeBase) -> Result<Self, Problem> {
+        let mut run: Self = versioned::read(path)?;
+        let knows = |probe: &SavedProbe| {
+            probe.user.iter().all(|user| kb.find_user(user).is_ok())
+                && probe.missing.iter().all(|item| kb.item_by_id(item).is_some())
+        };
+        let is_of_kb = match &run.knowledge_base {
+            Some(fingerprint) => *fingerprint == probe::fingerprint(kb),
+            None => run.probes.iter().filter(|it| it.error.is_none()).all(knows),
+        };
+        if !is_of_kb {
+            return Err(Origin::whole(path.display().to_string()).error(
+                "these results are from another knowledge base, or from this one before it changed; run the probes again",
+            ));
+        }
+        if run.knowledge_base.is_none() {
+            run.notes.push(
+                "These results do not record which knowledge base they were judged against.".into(),
+            );
+        }
+        Ok(run)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.probes
+            .iter()
+            .chain(&self.injections)
+            .chain(&self.scenarios)
+            .any(|it| it.status == Status::Fail)
     }
 
     pub fn is_empty(&self) -> bool {

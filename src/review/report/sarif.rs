@@ -5,7 +5,8 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::review::findings::{Finding, Kind, Level, Review, Status};
+use crate::review::Level;
+use crate::review::findings::{Finding, Kind, Review, Status};
 use crate::support::text::plain_line;
 
 /// `kb` is the path that was opened, to which the places of findings are relative.
@@ -13,16 +14,25 @@ pub fn sarif(review: &Review, kb: &Path) -> impl Serialize + use<> {
     let rules = Kind::all().map(|kind| {
         json!({
             "id": kind.name(),
+            "name": kind.name().split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect::<String>(),
+            "help": {"text": format!("{} Each result says how to fix it. To keep it as it is, run `sightline accept` with the id in the result.", kind.meaning())},
             "shortDescription": {"text": kind.label()},
             "fullDescription": {"text": kind.meaning()},
         })
     });
-    let results: Vec<_> = review.findings.iter().map(|it| result(it, review, kb)).collect();
+    // Code hosts ignore suppressions, so an accepted finding would stay open there.
+    let results: Vec<_> = review.open().map(|it| result(it, review, kb)).collect();
     let driver = json!({"name": "Sightline", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
+    let gaps = review.unknowns.open_gaps().map(|gap| {
+        let text = literal(&format!("{}: {}: {}. {}", gap.id, gap.origin, gap.message, gap.remedy));
+        json!({"level": "warning", "message": {"text": text}})
+    });
+    let invocation =
+        json!({"executionSuccessful": true, "toolExecutionNotifications": Vec::from_iter(gaps)});
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "results": results}],
+        "runs": [{"tool": {"driver": driver}, "invocations": [invocation], "results": results}],
     })
 }
 
@@ -33,11 +43,7 @@ fn result(finding: &Finding, review: &Review, kb: &Path) -> serde_json::Value {
         "artifactLocation": {"uri": uri(&path)},
         "region": {"startLine": finding.origin.line.unwrap_or(1)},
     }});
-    let accepted = finding.decision.iter().filter(|_| finding.status == Status::Accepted);
-    let suppressions: Vec<_> = accepted
-        .map(|it| json!({"kind": "external", "status": "accepted", "justification": it.why}))
-        .collect();
-    let text = literal(&format!("{} {}", finding.message, finding.fix));
+    let text = literal(&format!("{} {} ({})", finding.message, finding.fix, finding.id));
     let mut result = json!({
         "ruleId": finding.kind.name(),
         "level": match finding.severity {
@@ -48,7 +54,6 @@ fn result(finding: &Finding, review: &Review, kb: &Path) -> serde_json::Value {
         "message": {"text": text},
         "locations": [location],
         "partialFingerprints": {"sightline/v1": finding.id},
-        "suppressions": suppressions,
     });
     if review.has_baseline {
         result["baselineState"] = match finding.status {

@@ -1,7 +1,15 @@
+use std::path::{Path, PathBuf};
+
 use serde_json::json;
 
+use super::aliases::Aliases;
 use super::*;
+use crate::matrix::Picture;
+use crate::review::findings::Setup;
+use crate::sources::Files;
+use crate::support::Progress;
 use crate::testing::{now, snapshot};
+use crate::view::World;
 
 const TITLE: &str = "=HYPERLINK(\"x\")<script>alert(1)</script>|[a](b) salary of Ana Okafor";
 
@@ -21,7 +29,17 @@ fn report(options: Options) -> Report {
     }));
     let world = World::new(snapshot.clone(), now(&snapshot));
     let files = Files::in_memory(&[("users.json", "abc")]);
-    Report::new(world, Some(&files), Setup::default(), options, &Progress::default()).unwrap()
+    let steering = (Setup::default(), Setup::default().load().unwrap());
+    Report::new(&world, Some(&files), steering, (options, Vec::new()), &Progress::default())
+        .unwrap()
+}
+
+fn picture(report: &Report) -> Picture {
+    Picture::labelled(&report.world, &Progress::default()).unwrap()
+}
+
+fn html(report: &Report) -> String {
+    report.html(&picture(report)).unwrap()
 }
 
 fn owners(report: &Report) -> Vec<(String, String)> {
@@ -30,16 +48,16 @@ fn owners(report: &Report) -> Vec<(String, String)> {
         let name = path.strip_prefix(folder.path()).unwrap().display().to_string();
         (name, std::fs::read_to_string(path).unwrap())
     };
-    write_for_owners(report, folder.path()).unwrap().into_iter().map(read).collect()
+    write_for_owners(report, folder.path()).unwrap().concat().into_iter().map(read).collect()
 }
 
 #[test]
 fn titles_stay_text_in_every_format() {
     let report = report(Options::default());
-    let html = report.html().unwrap();
+    let html = html(&report);
     assert!(html.contains("&#60;script&#62;alert(1)") && html.contains("&#60;b&#62;Kestrel"));
     assert!(!html.contains("<script") && !html.contains("<i>"));
-    let svg = report.svg().unwrap();
+    let svg = report.svg(&picture(&report)).unwrap();
     let mut reader = quick_xml::Reader::from_str(&svg);
     while reader.read_event().unwrap() != quick_xml::events::Event::Eof {}
     let owners = owners(&report);
@@ -54,22 +72,50 @@ fn titles_stay_text_in_every_format() {
 
 #[test]
 fn the_page_states_what_it_rests_on_and_quotes_text_only_when_asked() {
-    let html = report(Options::default()).html().unwrap();
+    let page = html(&report(Options::default()));
     let sha256_of_abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
-    for part in [sha256_of_abc, env!("CARGO_PKG_VERSION"), "What was not tested", "<svg"] {
-        assert!(html.contains(part), "{part}");
+    for part in
+        [sha256_of_abc, env!("CARGO_PKG_VERSION"), "What was not tested", "<svg", "Signature"]
+    {
+        assert!(page.contains(part), "{part}");
     }
-    assert!(!html.contains("ninety thousand"));
+    assert!(!page.contains("ninety thousand"));
     let quoting = report(Options { with_text: true, ..Options::default() });
-    assert!(quoting.html().unwrap().contains("ninety thousand"));
+    assert!(html(&quoting).contains("ninety thousand"));
 }
 
 #[test]
 fn anonymising_leaves_no_name_even_in_a_title() {
     let report = report(Options { anonymise: true, ..Options::default() });
-    let all = format!("{} {:?}", report.html().unwrap(), owners(&report)).to_lowercase();
-    for name in ["okafor", "ana@", "ana-", "gil", ">dev<", ">7<"] {
+    let all = format!("{} {:?}", html(&report), owners(&report)).to_lowercase();
+    for name in ["okafor", "ana@", "ana-", "gil", ">dev<", "user:7"] {
         assert!(!all.contains(name), "{name}");
     }
     assert!(all.contains("salary of person 2") && all.contains("owner-person-1.csv"));
+}
+
+#[test]
+fn a_name_is_replaced_however_it_is_written() {
+    let snapshot = snapshot(json!({
+        "users": [
+            {"id": "480112", "name": "Inès D'Aubigné", "email": "ines.daubigne@heron.example"},
+            {"id": "w2", "name": "Will Grant"},
+            {"id": "w3", "name": "山本花子"},
+        ],
+        "docs": [{"id": "d", "owner": "Otto Fremd", "allow": ["user:gone.away@heron.example"]}],
+    }));
+    let aliases = Aliases::of(snapshot.kb(), std::iter::empty());
+    for (text, expected) in [
+        ("Review_DAUBIGNE_Ines.docx", "Review_Person 1.docx"),
+        ("ines-daubigne-reports, badge 480112", "Person 1-reports, badge Person 1"),
+        ("山本花子の評価", "Person 3の評価"),
+        ("To gone.away@heron.example and x@y.example", "To Person 4 and (an address)"),
+        ("FremdOtto", "Person 5"),
+        (
+            "The grant to Will Grant will expose 7 items",
+            "The grant to Person 2 will expose 7 items",
+        ),
+    ] {
+        assert_eq!(aliases.apply(text), expected);
+    }
 }

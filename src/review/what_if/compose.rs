@@ -25,9 +25,10 @@ pub enum Slot {
 }
 
 impl Verb {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::new("Grant", &[Slot::Who, Slot::Doc], "grant"),
         Self::new("Revoke a grant", &[Slot::Who, Slot::Doc], "revoke"),
+        Self::new("Restrict to", &[Slot::Who, Slot::Doc], "restrict"),
         Self::new("Deny", &[Slot::Who, Slot::Doc], "deny"),
         Self::new("Lift a deny", &[Slot::Who, Slot::Doc], "lift_deny"),
         Self::new("Add to group", &[Slot::Who, Slot::Group], "add_member"),

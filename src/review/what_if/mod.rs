@@ -88,6 +88,7 @@ fn doc_of<'a>(edit: &Edit, kb: &'a KnowledgeBase) -> Option<&'a Doc> {
     match edit {
         Edit::Grant { doc, .. }
         | Edit::Revoke { doc, .. }
+        | Edit::Restrict { doc, .. }
         | Edit::Deny { doc, .. }
         | Edit::LiftDeny { doc, .. }
         | Edit::SetConfidential { doc, .. }

@@ -16,7 +16,7 @@ mod spelling;
 mod strange;
 mod tables;
 mod vocabulary;
-mod workbook;
+pub mod workbook;
 
 pub use choices::Choices;
 pub use field::Field;

@@ -6,13 +6,14 @@ use super::canvas::{Canvas, Click, Emphasis};
 use super::labels::wrap;
 use super::pane::{open_bundle, over, trail};
 use crate::model::{Name, UserIx};
-use crate::support::text::thousands;
+use crate::support::text::{count, thousands};
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
 use crate::ui::job::Asking;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, UserPicker, muted};
 use crate::view::facts::Scope;
+use crate::workspace::changes::CompareUsers;
 use crate::workspace::graph::{CompareGraphs, ComparedGraphs};
 
 #[derive(Default)]
@@ -22,6 +23,7 @@ pub struct Compare {
     pickers: [UserPicker; 2],
     scope: Scope,
     job: Asking<CompareGraphs>,
+    contrast: Asking<CompareUsers>,
     canvas: Canvas,
 }
 
@@ -53,6 +55,7 @@ impl Compare {
                 .join("  ·  ")
         });
         ui.horizontal(|ui| self.toolbar(ui, cx, users, summary));
+        ui.collapsing("Why they differ", |ui| self.reasons(ui, cx, users));
         let Some(ComparedGraphs { scene, .. }) = widgets::ready(ui, self.job.status()) else {
             return;
         };
@@ -79,6 +82,20 @@ impl Compare {
             Some(Click::Background) | None => {}
         }
         over(ui, rect, |ui| trail(ui, scene, &mut self.scope));
+    }
+
+    fn reasons(&mut self, ui: &mut Ui, cx: &Inspector, users: [UserIx; 2]) {
+        const LISTED: usize = 4;
+        let status = self.contrast.ask(ui.ctx(), CompareUsers { world: cx.world(), users });
+        let Some(contrast) = widgets::ready(ui, status) else { return };
+        for (side, user) in contrast.users.iter().zip(users) {
+            let (name, items) = (cx.snapshot.kb().user(user).label(), count(side.total, "item"));
+            ui.label(widgets::strong(format!("Only {name} sees {items}")));
+            for lead in side.only.iter().take(LISTED) {
+                let line = format!("{}: {}", count(lead.items.len(), "item"), lead.why());
+                ui.add(Label::new(muted(line)).truncate());
+            }
+        }
     }
 
     fn toolbar(

@@ -2,8 +2,10 @@
 
 use egui::{Color32, Label, Ui};
 
-use super::parts::{finished, one_line, select_cell};
-use crate::review::findings::{Decision, Finding, Level, Setup, Status};
+use super::desk::Desk;
+use super::parts::{one_line, select_cell};
+use crate::review::Level;
+use crate::review::findings::{Decision, Finding, Kind, Status};
 use crate::support::text::{count, plain_line};
 use crate::ui::command::{Cells, Command};
 use crate::ui::context::Inspector;
@@ -11,9 +13,12 @@ use crate::ui::job::Asking;
 use crate::ui::panes::Pane;
 use crate::ui::theme::{self, BODY, tokens};
 use crate::ui::widgets::{self, Icon, PathField, Pick, caption, muted, paint_line};
-use crate::workspace::review::{Accept, RunReview};
+use crate::workspace::access::ListReaders;
+use crate::workspace::perspective::ChooseAction;
+use crate::workspace::review::Accept;
 
 const LISTED_ITEMS: usize = 30;
+const LISTED_WRITERS: usize = 6;
 
 #[derive(Default)]
 pub struct Detail {
@@ -22,19 +27,12 @@ pub struct Detail {
     /// Who, why and until when.
     typed: [String; 3],
     file: PathField,
-    recording: Asking<Accept>,
+    writing: Asking<ChooseAction>,
+    writers: Asking<ListReaders>,
 }
 
 impl Detail {
-    /// Returns true when a decision was written, to the file that `setup` then names.
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        cx: &mut Inspector,
-        finding: &Finding,
-        review: &RunReview,
-        setup: &mut Setup,
-    ) -> bool {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, finding: &Finding, desk: &mut Desk) {
         ui.horizontal(|ui| {
             let (icon, colour) = look(ui, finding.severity);
             widgets::pill(ui, Some(icon), finding.severity.name(), colour);
@@ -45,16 +43,15 @@ impl Detail {
         });
         ui.add(Label::new(widgets::strong(message(cx, finding))).wrap())
             .on_hover_text(finding.kind.meaning());
+        self.accepting.take_if(|id| *id == finding.id && finding.status == Status::Accepted);
         if self.accepting.as_ref() == Some(&finding.id) {
-            self.accept_form(ui, finding, review);
-            let Some((_, accepted)) = finished(ui, &mut self.recording) else { return false };
-            (setup.decisions, self.accepting) = (Some(accepted.path), None);
-            return true;
+            return self.accept_form(ui, cx, finding, desk);
         }
         let advice = if cx.presenting { finding.kind.meaning() } else { &finding.fix };
         ui.add(Label::new(plain_line(advice)).wrap());
-        if let Some(Decision { by, why, until, .. }) = &finding.decision {
-            let words = format!("Accepted by {by} until {until}: {why}");
+        if let Some(Decision { by, why, until, on, .. }) = &finding.decision {
+            let on = on.as_ref().map(|day| format!(" on {day}")).unwrap_or_default();
+            let words = format!("Accepted by {by}{on} until {until}: {why}");
             widgets::notice(ui, Icon::BadgeCheck, tokens(ui).accent, &words);
         }
         ui.horizontal_wrapped(|ui| {
@@ -63,20 +60,45 @@ impl Detail {
             if finding.status != Status::Accepted
                 && widgets::button(ui, Icon::Check, "Accept").clicked()
             {
-                let file = setup.decisions.as_ref();
+                let file = desk.setup.decisions.as_ref();
                 self.file.text = file.map(|path| path.display().to_string()).unwrap_or_default();
-                (self.accepting, self.recording) = (Some(finding.id.clone()), Asking::default());
+                self.accepting = Some(finding.id.clone());
                 self.typed[1].clear();
             }
         });
         if finding.origin.is_known() {
             one_line(ui, widgets::origin_text(&finding.origin));
         }
+        if finding.kind == Kind::OpenToEdit {
+            self.writers(ui, cx, finding);
+        }
         items(ui, cx, finding);
-        false
     }
 
-    fn accept_form(&mut self, ui: &mut Ui, finding: &Finding, review: &RunReview) {
+    fn writers(&mut self, ui: &mut Ui, cx: &Inspector, finding: &Finding) {
+        let Some(item) = finding.items.first().and_then(|id| cx.snapshot.kb().item_by_id(id))
+        else {
+            return;
+        };
+        let status =
+            self.writing.ask(ui.ctx(), ChooseAction { world: cx.world(), action: "write".into() });
+        let Some(world) = widgets::ready(ui, status).cloned() else { return };
+        let status = self.writers.ask(
+            ui.ctx(),
+            ListReaders { world, item, with_others: false, page: 0..LISTED_WRITERS },
+        );
+        let Some(writers) = widgets::ready(ui, status) else { return };
+        ui.label(caption(format!(
+            "{} can edit {}",
+            count(writers.total, "person"),
+            cx.title(item)
+        )));
+        for (user, way_in) in writers.users.iter().zip(&writers.ways_in) {
+            one_line(ui, plain_line(&format!("{user}: {way_in}")));
+        }
+    }
+
+    fn accept_form(&mut self, ui: &mut Ui, cx: &Inspector, finding: &Finding, desk: &mut Desk) {
         let names = ["Who accepts it", "Why it is acceptable", "Until (YYYY-MM-DD)"];
         for (text, name) in self.typed.iter_mut().zip(names) {
             ui.add(widgets::field(text, name).id_salt(name).desired_width(f32::INFINITY))
@@ -92,10 +114,10 @@ impl Detail {
         });
         ui.horizontal(|ui| {
             if widgets::primary_button(ui, Icon::Check, "Record the decision").clicked() {
-                let ([by, why, until], mut review) = (self.typed.clone(), review.clone());
+                let ([by, why, until], mut review) = (self.typed.clone(), desk.request(cx));
                 review.setup.decisions = self.file.path();
                 let finding = finding.id.clone();
-                self.recording.submit(ui.ctx(), Accept { review, finding, by, why, until });
+                desk.accepting.submit(ui.ctx(), Accept { review, finding, by, why, until });
             }
             if ui.button("Cancel").clicked() {
                 self.accepting = None;

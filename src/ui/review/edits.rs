@@ -117,7 +117,7 @@ impl Editor {
             for (export, label, name) in forms.into_iter().filter(|_| !cx.edits.is_empty()) {
                 if ui.button(label).clicked() {
                     (editor.export, editor.saving) = (export, SaveDialog::default());
-                    editor.saving.open(name);
+                    editor.saving.open_for_new_file(name);
                 }
             }
         };

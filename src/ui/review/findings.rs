@@ -1,29 +1,25 @@
-//! The Review pane: findings on the left, and on the right the chosen one or a form.
+//! Findings on the left, and the chosen one on the right.
 
 use egui::{Color32, ScrollArea, Ui};
 
+use super::desk::Desk;
 use super::detail::{Detail, look, message};
-use super::forms::{ExportForm, SetupForm};
-use super::parts::{halves, one_line, toolbar};
-use crate::review::findings::{Finding, Level, Review, Status};
+use super::parts::{answer, halves, headline, one_line};
+use crate::model::Conclusion;
+use crate::review::Level;
+use crate::review::findings::{Finding, Kind, Review, Status};
 use crate::support::text::{count, thousands};
 use crate::ui::context::Inspector;
-use crate::ui::job::{self, Asking};
 use crate::ui::theme::{self, BODY, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, muted, paint_line};
-use crate::workspace::review::RunReview;
 
-const ROW: f32 = 44.0;
+pub const ROW: f32 = 44.0;
 
 #[derive(Default)]
 pub struct FindingsPane {
-    review: Asking<RunReview>,
     filter: Filter,
     selected: Option<String>,
-    side: Side,
     detail: Detail,
-    setup: SetupForm,
-    export: ExportForm,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -34,71 +30,60 @@ enum Filter {
     New,
     Accepted,
     Fixed,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Side {
-    #[default]
-    Finding,
-    Setup,
-    Export,
+    Unconfirmed,
 }
 
 impl FindingsPane {
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        let (location, setup) = (cx.location.cloned(), self.setup.chosen.clone());
-        let request = RunReview { world: cx.world(), location, setup };
-        let review = self.review.ask(ui.ctx(), request.clone()).ready().cloned();
-        toolbar(
-            ui,
-            self,
-            |ui, pane| pane.buttons(ui),
-            |ui, pane| pane.filters(ui, review.as_deref(), cx.edits.len()),
-        );
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, desk: &mut Desk) {
+        let request = desk.request(cx);
+        let Some(review) = answer(ui, &mut desk.answers.review, request).cloned() else { return };
+        headline(ui, &format!("{}.", review.summary()), review.unknowns.open_gaps().count(), cx);
+        review.notes.iter().for_each(|note| one_line(ui, muted(note)));
+        if let [_, .., _] = review.trend[..] {
+            let trend = review.trend.iter().map(|it| format!("{} on {}", it.open(), it.as_of));
+            one_line(ui, muted(format!("Open findings: {}", Vec::from_iter(trend).join(", "))));
+        }
+        ui.horizontal(|ui| self.filters(ui, &review));
+        let shown: Vec<_> = review.findings.iter().filter(|it| self.filter.admits(it)).collect();
+        match self.filter {
+            Filter::Fixed => fixed(ui, cx, &review),
+            Filter::Unconfirmed => unconfirmed(ui, cx, &review),
+            _ if shown.is_empty() => nothing_here(ui, &review),
+            _ => self.browse(ui, cx, desk, &shown),
+        }
+    }
 
-        let [mut left, mut right] = halves(ui, 0.45);
-        let shown = review.iter().flat_map(|review| &review.findings);
-        let shown: Vec<_> = shown.filter(|finding| self.filter.admits(finding)).collect();
+    /// Only the findings about who can write.
+    pub fn show_writers(&mut self, ui: &mut Ui, cx: &mut Inspector, desk: &mut Desk) {
+        let request = desk.request(cx);
+        let Some(review) = answer(ui, &mut desk.answers.review, request).cloned() else { return };
+        headline(ui, &review.writing.sentence(), review.unknowns.open_gaps().count(), cx);
+        let shown: Vec<_> =
+            review.findings.iter().filter(|it| it.kind == Kind::OpenToEdit).collect();
+        if review.writing.known_items == 0 {
+            let hint = "Add a writers column to the docs table, or open an export that lists editors, such as Google Drive’s.";
+            widgets::empty_state(ui, Icon::CircleQuestionMark, "Nobody can tell", hint);
+        } else if shown.is_empty() {
+            let hint = "Where writers are known, no crowd or outsider can edit what privileged people’s assistants read.";
+            widgets::empty_state(ui, Icon::PenOff, "No findings here", hint);
+        } else {
+            self.browse(ui, cx, desk, &shown);
+        }
+    }
+
+    fn browse(&mut self, ui: &mut Ui, cx: &mut Inspector, desk: &mut Desk, shown: &[&Finding]) {
+        let [mut left, mut right] = halves(ui, 0.48);
         let selected =
-            shown.iter().find(|it| Some(&it.id) == self.selected.as_ref()).or(shown.first());
-        match &review {
-            None => self.waiting(&mut left),
-            Some(review) if self.filter == Filter::Fixed => fixed(&mut left, cx, review),
-            Some(review) if shown.is_empty() => nothing_here(&mut left, review),
-            Some(_) => self.list(&mut left, cx, &shown, selected.copied()),
-        }
-        let scroll = ScrollArea::vertical().id_salt(selected.map(|it| &it.id)).auto_shrink(false);
-        let has_written = scroll.show(&mut right, |ui| match (self.side, selected) {
-            (Side::Setup, _) => self.setup.show(ui, cx, &request),
-            (Side::Export, _) => {
-                self.export.show(ui, cx, &request);
-                false
-            }
-            (Side::Finding, Some(finding)) => {
-                self.detail.show(ui, cx, finding, &request, &mut self.setup.chosen)
-            }
-            (Side::Finding, None) => false,
-        });
-        if has_written.inner {
-            self.review = Asking::default();
-            ui.ctx().request_repaint();
-        }
+            *shown.iter().find(|it| Some(&it.id) == self.selected.as_ref()).unwrap_or(&shown[0]);
+        self.list(&mut left, cx, shown, selected);
+        let scroll = ScrollArea::vertical().id_salt(&selected.id).auto_shrink(false);
+        scroll.show(&mut right, |ui| self.detail.show(ui, cx, selected, desk));
     }
 
-    fn buttons(&mut self, ui: &mut Ui) {
-        let forms =
-            [(Side::Export, Icon::Download, "Report"), (Side::Setup, Icon::Settings2, "Set up")];
-        for (side, icon, label) in forms {
-            if widgets::button(ui, icon, label).clicked() {
-                self.side = if self.side == side { Side::Finding } else { side };
-            }
-        }
-    }
-
-    fn filters(&mut self, ui: &mut Ui, review: Option<&Review>, edits: usize) {
-        let Some(review) = review else { return };
+    fn filters(&mut self, ui: &mut Ui, review: &Review) {
         let size = |filter: Filter| match filter {
             Filter::Fixed => review.fixed.len(),
+            Filter::Unconfirmed => review.unconfirmed.len(),
             _ => review.findings.iter().filter(|finding| filter.admits(finding)).count(),
         };
         let filters = Filter::ALL.map(|(filter, name)| (filter, size(filter), name));
@@ -111,50 +96,28 @@ impl FindingsPane {
         let choices: Vec<_> =
             filters.iter().map(|(filter, label)| (*filter, label.as_str())).collect();
         widgets::segmented(ui, &mut self.filter, &choices);
-        if edits > 0 {
-            widgets::pill(ui, None, &format!("after {}", count(edits, "edit")), tokens(ui).accent)
-                .on_hover_text("These findings follow the what-if edits, not the files.");
-        }
         let (sensitive, items) = (thousands(review.sensitive_items), count(review.items, "item"));
         one_line(ui, muted(format!("Sensitive: {sensitive} of {items}")));
     }
 
-    fn waiting(&mut self, ui: &mut Ui) {
-        let status = self.review.status();
-        let is_working = matches!(status, job::Status::Working(_));
-        widgets::ready(ui, status);
-        if is_working && widgets::button(ui, Icon::X, "Cancel the review").clicked() {
-            self.review.cancel();
-        } else if !is_working && widgets::button(ui, Icon::RefreshCw, "Review again").clicked() {
-            self.review = Asking::default();
-        }
-    }
-
-    fn list(
-        &mut self,
-        ui: &mut Ui,
-        cx: &Inspector,
-        shown: &[&Finding],
-        selected: Option<&Finding>,
-    ) {
+    fn list(&mut self, ui: &mut Ui, cx: &Inspector, shown: &[&Finding], selected: &Finding) {
         widgets::rows(ui, "findings", ROW, shown.len(), |ui, at| {
             let (finding, message) = (shown[at], message(cx, shown[at]));
-            let is_selected =
-                self.side == Side::Finding && selected.is_some_and(|it| it.id == finding.id);
+            let is_selected = selected.id == finding.id;
             let note = match finding.status {
                 Status::Open => finding.severity.name().into(),
                 status => format!("{} · {}", finding.severity.name(), status.name()),
             };
             let lines = [finding.kind.label(), &note, &message];
             if row(ui, is_selected, look(ui, finding.severity), lines) {
-                (self.selected, self.side) = (Some(finding.id.clone()), Side::Finding);
+                self.selected = Some(finding.id.clone());
             }
         });
     }
 }
 
 impl Filter {
-    const ALL: [(Self, &str); 7] = [
+    const ALL: [(Self, &str); 8] = [
         (Self::Open, "open"),
         (Self::Severity(Level::High), "high"),
         (Self::Severity(Level::Medium), "medium"),
@@ -162,6 +125,7 @@ impl Filter {
         (Self::New, "new"),
         (Self::Accepted, "accepted"),
         (Self::Fixed, "fixed"),
+        (Self::Unconfirmed, "not known to be fixed"),
     ];
 
     fn admits(self, finding: &Finding) -> bool {
@@ -171,7 +135,7 @@ impl Filter {
             Self::Severity(level) => is_open && finding.severity == level,
             Self::New => matches!(finding.status, Status::New | Status::Reopened),
             Self::Accepted => !is_open,
-            Self::Fixed => false,
+            Self::Fixed | Self::Unconfirmed => false,
         }
     }
 }
@@ -184,7 +148,20 @@ fn fixed(ui: &mut Ui, cx: &Inspector, review: &Review) {
     });
 }
 
+fn unconfirmed(ui: &mut Ui, cx: &Inspector, review: &Review) {
+    widgets::rows(ui, "unconfirmed", ROW, review.unconfirmed.len(), |ui, at| {
+        let (was, because) = (&review.unconfirmed[at].was, review.unconfirmed[at].because);
+        let message = if cx.presenting { was.kind.meaning() } else { &was.message };
+        let look = (Icon::CircleQuestionMark, tokens(ui).warning);
+        row(ui, false, look, [was.kind.label(), because.sentence(), message]);
+    });
+}
+
 fn nothing_here(ui: &mut Ui, review: &Review) {
+    if let Conclusion::CouldNotTell(doubt) = review.conclusion() {
+        let hint = format!("Nothing was found, but {doubt}.");
+        return widgets::empty_state(ui, Icon::ShieldQuestionMark, "Could not tell", &hint);
+    }
     let hint = if review.sensitive_items == 0 {
         "No item matches a sensitivity rule. Set up lets you write rules that fit your titles and folders."
     } else {
@@ -194,7 +171,7 @@ fn nothing_here(ui: &mut Ui, review: &Review) {
 }
 
 /// Returns true if it was clicked.
-fn row(
+pub fn row(
     ui: &mut Ui,
     selected: bool,
     (icon, colour): (Icon, Color32),

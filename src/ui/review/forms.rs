@@ -1,4 +1,4 @@
-//! The Review pane's two forms: the files that steer a review, and what to write from it.
+//! The Review screen's two forms: the files that steer a review, and what to write from it.
 
 use egui::{Label, Ui};
 
@@ -9,12 +9,13 @@ use crate::ui::command::Command;
 use crate::ui::context::Inspector;
 use crate::ui::job::Asking;
 use crate::ui::theme::tokens;
-use crate::ui::widgets::{self, Icon, PathField, Pick, SaveDialog, caption, muted, strong};
+use crate::ui::widgets::{self, Icon, PathField, Pick, SaveDialog, caption, muted};
 use crate::workspace::review::{RunReview, SaveBaseline, WriteReport, WriteRules};
+
+const WIDTH: f32 = 620.0;
 
 #[derive(Default)]
 pub struct SetupForm {
-    pub chosen: Setup,
     sensitivity: PathField,
     decisions: PathField,
     baseline: PathField,
@@ -41,17 +42,20 @@ enum Output {
 }
 
 impl SetupForm {
-    /// Returns true when the review should run again.
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, review: &RunReview) -> bool {
-        ui.spacing_mut().item_spacing.y = 4.0;
-        ui.label(strong("Files that steer the review"));
+    /// Returns the files when the review should run again with them.
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, review: &RunReview) -> Option<Setup> {
+        ui.set_max_width(WIDTH.min(ui.available_width()));
         let fields = [
             (
                 &mut self.sensitivity,
                 "Sensitivity rules",
                 "Empty: KB.sensitivity.json, else the defaults",
             ),
-            (&mut self.decisions, "Decisions", "Empty: KB.decisions.json"),
+            (
+                &mut self.decisions,
+                "Decisions",
+                "Empty: KB.decisions.json, or that of an earlier export beside it",
+            ),
             (&mut self.baseline, "Baseline", "An earlier review, to tell what is new and fixed"),
         ];
         let mut is_entered = false;
@@ -79,20 +83,18 @@ impl SetupForm {
             self.sensitivity.text = path.display().to_string();
             cx.commands.push(Command::Notify(format!("Saved {}", path.display())));
         }
-        if is_entered {
+        is_entered.then(|| {
             let [sensitivity, decisions, baseline] =
                 [&self.sensitivity, &self.decisions, &self.baseline].map(PathField::path);
-            self.chosen = Setup { sensitivity, decisions, baseline };
             self.writing = Asking::default();
-        }
-        is_entered
+            Setup { sensitivity, decisions, baseline }
+        })
     }
 }
 
 impl ExportForm {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, review: &RunReview) {
-        ui.spacing_mut().item_spacing.y = 4.0;
-        ui.label(strong("Take the evidence away"));
+        ui.set_max_width(WIDTH.min(ui.available_width()));
         // Only the HTML page can say that it is of a what-if.
         let is_misleading = !cx.edits.is_empty() && self.what != Output::Html;
         let choices = Output::ALL.map(|output| (output, output.words().0));
@@ -147,14 +149,18 @@ impl Output {
     /// A label, a file name and a description.
     fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {
-            Self::Html => {
-                ("HTML", "access-review.html", "One page for an auditor to read and print.")
-            }
+            Self::Html => (
+                "HTML",
+                "access-review.html",
+                "It opens with one page to sign: the outcome, the top risks, the fixes, coverage and the trend. The evidence follows.",
+            ),
             Self::Png => ("PNG", "access-matrix.png", "The matrix alone, without labels."),
             Self::Svg => ("SVG", "access-matrix.svg", "The matrix with labels and a legend."),
-            Self::Owners => {
-                ("Owners", "access-review-owners", "A folder with a CSV for each owner.")
-            }
+            Self::Owners => (
+                "Owners",
+                "access-review-owners",
+                "A folder with an index, and a list for each owner with the steps in their own system. A list that someone has edited is kept.",
+            ),
             Self::Baseline => {
                 ("Baseline", "baseline.json", "Today’s findings, to compare with next time.")
             }

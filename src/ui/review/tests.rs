@@ -42,7 +42,6 @@ fn trying_a_fix_shows_who_loses_and_can_be_undone() {
         "The grant to staff exposes “Salaries 2026” (pay) to 4 people.",
     );
     window.click("Try the fix");
-    assert_shows(&window, "Review", "No findings here");
     assert_shows(&window, "Changes", "3 cells lost, across 3 people and 1 item");
     window.click("Save or load edits");
     window.click("Save as to-do list");
@@ -53,6 +52,8 @@ fn trying_a_fix_shows_who_loses_and_can_be_undone() {
         list.contains("revoke the grant to staff on d1: “Salaries 2026” (docs.csv:2)"),
         "{list}"
     );
+    window.click("Findings");
+    assert_shows(&window, "Review", "No findings here");
     window.command(Command::Do(Action::Undo));
     assert_shows(&window, "Review", "1 high");
     assert_eq!(std::fs::read_to_string(path(&folder, "kb/docs.csv")).unwrap(), DOCS);
@@ -156,4 +157,33 @@ fn why_offers_a_change_that_flips_the_cell() {
     assert!(window.query_by_label("Reveal").is_none());
     window.command(Command::Search("break-glass keys".into()));
     assert_shows(&window, "Why", "It is result 1 for");
+}
+
+#[test]
+fn the_five_questions_are_answered_in_turn_and_a_mark_changes_the_answers() {
+    let (_folder, mut window) = office(Pane::Review);
+    window.click("Exposure");
+    assert_shows(&window, "Exposure", "2 to the whole company. Sensitive among them: 1.");
+    window.click("Next: Sensitive data");
+    assert_shows(&window, "Sensitive data", "pay (title)");
+    window.fill("Id of an item or a folder", "d2");
+    window.click("Mark high");
+    assert_shows(&window, "Sensitive data", "Sensitive: 2 of 2 items");
+    window.click("Next: Accounts");
+    window.click("A new guest");
+    assert_shows(&window, "Accounts", "A new guest reaches 0 items");
+    window.click("Next: Writers");
+    assert_shows(&window, "Writers", "No source says who can write");
+    window.click("Next: Five fixes");
+    window.click("Try them all");
+    assert_shows(&window, "Changes", "7 cells lost");
+}
+
+#[test]
+fn a_made_up_person_can_be_viewed_as() {
+    let (_folder, mut window) = office(Pane::Matrix);
+    window.view_as("new:hr");
+    window.command(Command::Search("salaries OR lunch".into()));
+    let seen = window.viewers_text();
+    assert!(seen.contains("Salaries 2026") && !seen.contains("Lunch menu"), "{seen}");
 }

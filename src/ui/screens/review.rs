@@ -1,33 +1,24 @@
-//! Review: exposure, findings, what-if, differences and the report.
+//! Review: the five questions, then findings, what-if, differences and the report.
 
 use egui::Ui;
 
 use crate::ui::context::Inspector;
 use crate::ui::pane_states::Panes;
 use crate::ui::panes::Pane;
-use crate::ui::widgets;
+use crate::ui::review::Step;
 
+#[derive(Default)]
 pub struct Review {
-    front: Pane,
-}
-
-impl Default for Review {
-    fn default() -> Self {
-        Self { front: Pane::Review }
-    }
+    step: Step,
 }
 
 impl Review {
     /// Brings one of this screen's panes into sight.
     pub fn open(&mut self, pane: Pane) {
-        self.front = pane;
+        self.step = if pane == Pane::Changes { Step::Changes } else { Step::Findings };
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, panes: &mut Panes) {
-        let tabs = [Pane::Review, Pane::Changes].map(|pane| (pane, pane.title()));
-        widgets::tabbed(ui, &mut self.front, &tabs, |ui, pane| match pane {
-            Pane::Changes => panes.review.changes(ui, cx),
-            _ => panes.review.findings(ui, cx),
-        });
+        panes.review.show(ui, cx, &mut self.step);
     }
 }

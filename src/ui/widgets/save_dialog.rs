@@ -6,7 +6,7 @@ use egui::{Id, Modal, Ui};
 use lucide_icons::Icon;
 
 use super::controls::{button, primary_button};
-use super::labels::strong;
+use super::labels::{muted, strong};
 use super::path_field::{PathField, Pick};
 use super::states::ready;
 use crate::ui::command::Command;
@@ -17,6 +17,7 @@ const WIDTH: f32 = 520.0;
 
 pub struct SaveDialog<R: Request> {
     is_open: bool,
+    may_replace: bool,
     field: PathField,
     taken: Job<PathBuf, bool>,
     saving: Asking<R>,
@@ -27,6 +28,7 @@ impl<R: Request> Default for SaveDialog<R> {
     fn default() -> Self {
         Self {
             is_open: false,
+            may_replace: true,
             field: PathField::default(),
             taken: Job::default(),
             saving: Job::default(),
@@ -43,6 +45,12 @@ impl<R: Request> SaveDialog<R> {
         if self.field.text.is_empty() {
             self.field.text = suggestion.into();
         }
+    }
+
+    /// Like [`Self::open`], for a request that refuses a path that exists.
+    pub fn open_for_new_file(&mut self, suggestion: &str) {
+        self.may_replace = false;
+        self.open(suggestion);
     }
 
     /// Call every frame. `request` is made when a path is confirmed; its output is returned once.
@@ -83,10 +91,15 @@ impl<R: Request> SaveDialog<R> {
             self.taken.run(ui.ctx(), path.clone(), move |_| Ok(path.exists())).ready().copied()
         });
         let clicked = ui.horizontal(|ui| {
-            let verb = if is_taken == Some(true) { "Replace" } else { "Save" };
-            let save =
-                ui.add_enabled_ui(is_taken.is_some(), |ui| primary_button(ui, Icon::Save, verb));
+            let is_refused = is_taken == Some(true) && !self.may_replace;
+            let verb = if is_taken == Some(true) && self.may_replace { "Replace" } else { "Save" };
+            let save = ui.add_enabled_ui(is_taken.is_some() && !is_refused, |ui| {
+                primary_button(ui, Icon::Save, verb)
+            });
             self.is_open &= !button(ui, Icon::X, "Cancel").clicked();
+            if is_refused {
+                ui.label(muted("That exists. Choose another name."));
+            }
             save.inner.clicked()
         });
         // Enter alone never replaces a file.

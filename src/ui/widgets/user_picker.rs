@@ -3,7 +3,7 @@
 use egui::{Popup, PopupCloseBehavior, Response};
 
 use super::list::{Choice, growing_chooser};
-use crate::model::{User, UserIx, UserKind};
+use crate::model::{StandIn, User, UserIx, UserKind};
 use crate::ui::context::Viewpoint;
 use crate::ui::job::Asking;
 use crate::view::Snapshot;
@@ -50,6 +50,10 @@ pub fn describe_viewpoint(users: &[User], viewpoint: &Viewpoint) -> (String, Str
     }
 }
 
+fn made_up(typed: &str) -> Option<StandIn> {
+    StandIn::parse(typed).filter(|person| *person != StandIn::Anyone)
+}
+
 impl UserPicker {
     pub fn toggle(&mut self, current: Option<UserIx>) {
         let choice = Choice { filter: String::new(), cursor: current.map_or(0, UserIx::index) };
@@ -77,6 +81,8 @@ impl UserPicker {
     pub fn any_viewpoint(&mut self, button: &Response, snapshot: &Snapshot) -> Option<Viewpoint> {
         let (text, users) = (self.choice.as_ref()?.filter.clone(), &snapshot.kb().users);
         let unmasked = "unmasked".contains(&text.trim().to_lowercase()).then_some(None);
+        let made_up = made_up(&text);
+        let unmasked = unmasked.or(made_up.as_ref().map(|_| None));
         let request = FindPeople { snapshot: snapshot.clone(), text };
         let is_complete = self.finding.ask(&button.ctx, request).ready().is_some();
         let last = self.finding.last().filter(|(asked, _)| asked.snapshot == *snapshot);
@@ -84,13 +90,14 @@ impl UserPicker {
         let matches: Vec<_> = found.chain(unmasked).collect();
         let chosen = self.show(button, users, &matches, is_complete)?;
         Some(
-            chosen.map_or(Viewpoint::Unmasked, |user| {
-                Viewpoint::User(users[user.index()].id.clone())
-            }),
+            chosen.map_or(
+                made_up.map_or(Viewpoint::Unmasked, |it| Viewpoint::User(it.id())),
+                |user| Viewpoint::User(users[user.index()].id.clone()),
+            ),
         )
     }
 
-    /// An entry of `None` is the unmasked view.
+    /// An entry of `None` is the made-up person who was typed, or else the unmasked view.
     fn show(
         &mut self,
         button: &Response,
@@ -99,12 +106,15 @@ impl UserPicker {
         is_complete: bool,
     ) -> Option<Option<UserIx>> {
         let (choice, mut is_open) = (self.choice.as_mut()?, true);
+        let made_up = made_up(&choice.filter).map(|it| (it.label(), "made up".into()));
         let describe = |entry: &Option<UserIx>| match entry {
             Some(user) => users
                 .get(user.index())
                 .map(|it| (it.label().into(), describe_user(it)))
                 .unwrap_or_default(),
-            None => describe_viewpoint(users, &Viewpoint::Unmasked),
+            None => {
+                made_up.clone().unwrap_or_else(|| describe_viewpoint(users, &Viewpoint::Unmasked))
+            }
         };
         let popup = Popup::from_response(button)
             .open_bool(&mut is_open)

@@ -21,7 +21,7 @@ pub use text::html_text;
 use crate::model::{Access, Doc, Gap, Inherit, Name, Origin, Problem, Touches, name};
 use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role};
 use crate::sources::table::{JsonFile, Subject, TableFormat, Tables};
-use crate::sources::{File, ReadError, limits};
+use crate::sources::{File, Files, ReadError, limits};
 use people::People;
 use tree::{Tree, described, mark_folder_flawed, split};
 
@@ -45,11 +45,11 @@ fn recognises(start: &FileStart) -> Option<FileKind> {
         "permissions" => PERMISSIONS,
         "users" | "groups" if !may_be_reply => PEOPLE,
         _ if form == TableFormat::Sheet && permissions::has_its_columns(file) => PERMISSIONS,
-        _ => return None,
+        _ => return is_ruled_spreadsheet(file, start.files).then_some(DOCUMENT),
     };
     let is_evidence = |other: &File| {
         other.name.starts_with(folder)
-            && is_document(other)
+            && (is_document(other) || is_ruled_spreadsheet(other, start.files))
             && !(may_be_reply && other.extension() == "txt")
     };
     start.files.all().iter().any(is_evidence).then_some(kind)
@@ -247,6 +247,23 @@ fn mark_unlabelled(tree: &mut Tree, batch: &mut Batch) {
 
 fn is_document(file: &File) -> bool {
     text::EXTENSIONS.contains(&&*file.extension())
+}
+
+/// A spreadsheet is a document if it lies in a folder below a permissions table, or beside one that
+/// names it. Any other may be a table that bears on access.
+fn is_ruled_spreadsheet(file: &File, files: &Files) -> bool {
+    let (home, base) = split(&file.name);
+    if !matches!(&*file.extension(), "xlsx" | "csv") || base.starts_with("permissions.") {
+        return false;
+    }
+    let table_in = |folder: &str| {
+        ["csv", "tsv", "xlsx"]
+            .iter()
+            .find_map(|form| files.get(&format!("{folder}permissions.{form}")))
+    };
+    let names_it = |table| text::of(table).is_ok_and(|text| text.contains(base));
+    folders_of(&file.name).chain([""]).any(|folder| folder != home && table_in(folder).is_some())
+        || table_in(home).is_some_and(names_it)
 }
 
 fn is_markdown(file: &File) -> bool {

@@ -81,6 +81,33 @@ fn a_mistake_leaves_its_document_unresolved() {
 }
 
 #[test]
+fn slides_and_spreadsheets_give_their_text() {
+    let slide = |text: &str| format!("<p:sld><a:p><a:r><a:t>{text}</a:t></a:r></a:p></p:sld>");
+    let (second, tenth) = (slide("Second"), slide("Tenth"));
+    let deck = zipped(&[
+        ("ppt/slides/slide10.xml", tenth.as_bytes()),
+        ("ppt/slides/slide2.xml", second.as_bytes()),
+    ]);
+    let sheet = br#"<worksheet><sheetData><row r="1"><c r="A1" t="inlineStr"><is><t>Band</t></is></c><c r="C1"><v>4</v></c></row></sheetData></worksheet>"#;
+    let workbook = zipped(&[
+        ("xl/workbook.xml", br#"<workbook xmlns:r="r"><sheets><sheet name="A" sheetId="1" r:id="a"/></sheets></workbook>"#.as_slice()),
+        ("xl/_rels/workbook.xml.rels", br#"<Relationships><Relationship Id="a" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/worksheet" Target="worksheets/a.xml"/></Relationships>"#),
+        ("_rels/.rels", br#"<Relationships><Relationship Id="b" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" Target="xl/workbook.xml"/></Relationships>"#),
+        ("xl/worksheets/a.xml", sheet),
+    ]);
+    let rules = "path,allow\nhr,user:ana\nrates.csv,user:ana\n";
+    let files = [
+        ("hr/deck.pptx", deck),
+        ("hr/pay.xlsx", workbook),
+        ("rates.csv", "day,900".into()),
+        ("permissions.csv", rules.into()),
+    ];
+    let snapshot = import(&Files::in_memory(&files), &[]);
+    let texts = ["hr/deck.pptx", "hr/pay.xlsx", "rates.csv"].map(|id| text_of(&snapshot, id));
+    assert_eq!(texts, ["Second\nTenth", "Band\t4", "day,900"]);
+}
+
+#[test]
 fn word_and_pdf_files_give_their_text_or_are_listed_without() {
     let body =
         b"<w:document><w:p><w:r><w:t>Pay &amp; </w:t><w:t>leave</w:t></w:r></w:p></w:document>";

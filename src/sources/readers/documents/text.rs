@@ -1,6 +1,6 @@
 //! The words in a document. They are for search, and decide nothing about access.
 
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::sync::LazyLock;
 
 use quick_xml::events::Event;
@@ -9,9 +9,10 @@ use regex::Regex;
 use super::pdf;
 use crate::model::Problem;
 use crate::sources::files::archive;
+use crate::sources::table::workbook;
 use crate::sources::{File, limits};
 
-pub const EXTENSIONS: [&str; 7] = ["md", "markdown", "txt", "html", "htm", "docx", "pdf"];
+pub const EXTENSIONS: [&str; 8] = ["md", "markdown", "txt", "html", "htm", "docx", "pptx", "pdf"];
 
 const NEED_NO_END: &str =
     "br hr img input link meta area col source wbr p li dt dd tr td th option a";
@@ -28,15 +29,17 @@ pub enum TextError {
     Xml(#[from] quick_xml::Error),
     #[error(transparent)]
     Pdf(#[from] pdf::PdfError),
-    #[error("it is no Word document")]
-    NotWord,
+    #[error("it holds no Word document or slides")]
+    NotOffice,
 }
 
 pub fn of(file: &File) -> Result<String, Problem> {
     limits::DOCUMENT.check(file.size(), &file.origin())?;
     let text = match &*file.extension() {
         "html" | "htm" => html_text(&file.text()?),
-        "docx" => docx_text(&file.bytes()?),
+        "docx" => office_text(&file.bytes()?, &["word/document."]),
+        "pptx" => office_text(&file.bytes()?, &["ppt/slides/slide", "ppt/notesSlides/notesSlide"]),
+        "xlsx" => return workbook_text(file),
         "pdf" => pdf::text(&file.bytes()?).map_err(Into::into),
         _ => Ok(file.text()?),
     };
@@ -75,19 +78,48 @@ pub fn front_matter(text: &str) -> Option<Result<(&str, &str), &'static str>> {
     Some(Err("it is never closed; end it with a line of ---"))
 }
 
-fn docx_text(bytes: &[u8]) -> Result<String, TextError> {
+/// Every sheet, hidden ones too: a row to a line.
+fn workbook_text(file: &File) -> Result<String, Problem> {
+    let mut text = String::new();
+    for row in workbook::tabs(file)?.iter().flat_map(|tab| &tab.rows) {
+        text += &Vec::from_iter(row.cells.iter().filter(|cell| !cell.is_empty())).join("\t");
+        text.push('\n');
+    }
+    Ok(text)
+}
+
+/// The text of the parts whose names start with one of `starts`, in the order of their numbers.
+fn office_text(bytes: &[u8], starts: &[&str]) -> Result<String, TextError> {
     let mut archive = archive::checked(bytes)?;
-    let body = archive.by_name("word/document.xml").map_err(|_| TextError::NotWord)?;
-    let mut reader = quick_xml::Reader::from_reader(BufReader::new(body));
+    let mut parts = Vec::new();
+    for at in 0..archive.len() {
+        let part = archive.by_index(at).map_err(|_| TextError::NotOffice)?;
+        let name = String::from_utf8_lossy(part.name_raw()).into_owned();
+        if let Some(kind) = starts.iter().position(|start| name.starts_with(start)) {
+            parts.push((kind, name.len(), name, paragraphs(part)?));
+        }
+    }
+    parts.sort();
+    if parts.is_empty() {
+        Err(TextError::NotOffice)
+    } else {
+        Ok(parts.into_iter().map(|it| it.3).collect())
+    }
+}
+
+fn paragraphs(part: impl Read) -> Result<String, TextError> {
+    let mut reader = quick_xml::Reader::from_reader(BufReader::new(part));
     let (mut text, mut buffer, mut in_run) = (String::new(), Vec::new(), false);
     loop {
         match reader.read_event_into(&mut buffer)? {
-            Event::Start(tag) => in_run = tag.name().0 == "w:t",
+            Event::Start(tag) => in_run = matches!(tag.name().0, "w:t" | "a:t"),
             Event::End(tag) => {
                 in_run = false;
-                text.extend((tag.name().0 == "w:p").then_some('\n'));
+                text.extend(matches!(tag.name().0, "w:p" | "a:p").then_some('\n'));
             }
-            Event::Empty(tag) if matches!(tag.name().0, "w:tab" | "w:br") => text.push(' '),
+            Event::Empty(tag) if matches!(tag.name().0, "w:tab" | "w:br" | "a:br") => {
+                text.push(' ')
+            }
             Event::Text(run) if in_run => text.push_str(&run),
             Event::GeneralRef(entity) if in_run => {
                 text.push_str(

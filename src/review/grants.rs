@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::survey::Survey;
 use crate::model::{
-    Doc, DocIx, Grant, Inherit, KnowledgeBase, Name, NamedRule, Origin, Principal, Rule,
+    Doc, DocIx, Edit, Grant, Inherit, KnowledgeBase, Name, NamedRule, Origin, Principal, Rule,
 };
+use crate::view::World;
 
 /// Rules nested or referred to more deeply are not opened, which bounds the recursion.
 const DEEPEST: usize = 200;
@@ -36,19 +36,16 @@ pub struct Mention<'a> {
 }
 
 struct Weigher<'a, M> {
-    survey: &'a Survey<'a>,
+    world: &'a World,
     measure: M,
     named: FxHashMap<&'a Name, Option<Culprit<'a>>>,
 }
 
 /// By doc: the largest of its alternative grants, or the smallest of those that must all hold.
-pub fn culprits<'a>(
-    survey: &'a Survey<'a>,
-    measure: impl Fn(&Grant) -> u32,
-) -> Vec<Option<Culprit<'a>>> {
-    let mut weigher = Weigher { survey, measure, named: FxHashMap::default() };
-    survey.policy.fold_down(|at, above: Option<&Option<Culprit>>| {
-        let doc = survey.kb.doc(at);
+pub fn culprits<'a>(world: &'a World, measure: impl Fn(&Grant) -> u32) -> Vec<Option<Culprit<'a>>> {
+    let mut weigher = Weigher { world, measure, named: FxHashMap::default() };
+    world.snapshot.policy().fold_down(|at, above: Option<&Option<Culprit>>| {
+        let doc = world.kb().doc(at);
         let (access, holder) = (&doc.access, Holder::Doc(at, doc));
         if let Some(rule) = &access.rule {
             return weigher.rule(rule, holder, 0);
@@ -61,6 +58,11 @@ pub fn culprits<'a>(
             _ => widest([own, above.flatten()]),
         }
     })
+}
+
+/// By doc: the grant that opens it to people outside the users table, if one does.
+pub fn public(world: &World) -> Vec<Option<Culprit<'_>>> {
+    culprits(world, |grant| grant.public.into())
 }
 
 /// Visits every principal of every grant and deny.
@@ -102,6 +104,45 @@ pub fn each_mention<'a>(kb: &'a KnowledgeBase, mut visit: impl FnMut(Mention<'a>
     }
 }
 
+impl Culprit<'_> {
+    /// Exports often repeat a folder's grant on each file, so siblings with one grant are one cause.
+    pub fn key(self) -> String {
+        let who = &self.grant.who;
+        match self.holder {
+            Holder::Rule(named) => format!("{who} in rule {}", named.id),
+            Holder::Doc(_, doc) => match &doc.parent {
+                Some(parent) if !doc.container => format!("{who} within {parent}"),
+                _ => format!("{who} on {}", doc.id),
+            },
+        }
+    }
+
+    /// Like [`Self::key`], but items in no folder are one cause too, by their source or file.
+    pub fn broad_key(self) -> String {
+        match self.holder {
+            Holder::Doc(_, doc) if doc.parent.is_none() && !doc.container => {
+                format!("{} across {}", self.grant.who, home_of(doc))
+            }
+            _ => self.key(),
+        }
+    }
+
+    pub fn origin(self) -> Origin {
+        self.grant.origin.or(self.holder.origin()).clone()
+    }
+
+    /// A grant in a named rule has no edit.
+    pub fn revoke(self) -> Option<Edit> {
+        let (_, doc) = self.holder.doc()?;
+        Some(Edit::Revoke { doc: doc.id.clone(), who: self.grant.who.clone() })
+    }
+}
+
+/// The doc's source, or else the file that describes it.
+pub fn home_of(doc: &Doc) -> &str {
+    doc.content.source.as_deref().or(doc.origin.file.as_deref()).unwrap_or("no source")
+}
+
 impl<'a> Holder<'a> {
     pub fn id(self) -> &'a Name {
         match self {
@@ -134,7 +175,7 @@ impl<'a> Holder<'a> {
 
 impl<'a, M: Fn(&Grant) -> u32> Weigher<'a, M> {
     fn grant(&self, grant: &'a Grant, holder: Holder<'a>) -> Option<Culprit<'a>> {
-        let is_live = grant.expires.is_none_or(|expires| self.survey.now < expires);
+        let is_live = grant.expires.is_none_or(|expires| self.world.now < expires);
         let size = if is_live { (self.measure)(grant) } else { 0 };
         (size > 0).then_some(Culprit { grant, holder, size })
     }
@@ -144,7 +185,9 @@ impl<'a, M: Fn(&Grant) -> u32> Weigher<'a, M> {
         match rule {
             _ if depth > DEEPEST => None,
             Rule::Any(parts) => widest(parts.iter().map(inner)),
-            Rule::All(parts) => narrowest(parts.iter().filter(|part| !is_not(part)).map(inner)),
+            Rule::All(parts) => {
+                narrowest(parts.iter().filter(|part| !part.is_exclusion()).map(inner))
+            }
             Rule::Noted { rule, .. } => inner(rule),
             Rule::Not(_) | Rule::Unknown(_) => None,
             Rule::Grant(grant) => self.grant(grant, holder),
@@ -152,7 +195,7 @@ impl<'a, M: Fn(&Grant) -> u32> Weigher<'a, M> {
                 if let Some(&known) = self.named.get(id) {
                     return known;
                 }
-                let rules = &self.survey.kb.rules;
+                let rules = &self.world.kb().rules;
                 let named = &rules[rules.binary_search_by(|named| named.id.cmp(id)).ok()?];
                 // A rule that refers back to itself finds this.
                 self.named.insert(id, None);
@@ -162,10 +205,6 @@ impl<'a, M: Fn(&Grant) -> u32> Weigher<'a, M> {
             }
         }
     }
-}
-
-fn is_not(rule: &Rule) -> bool {
-    matches!(rule.walk().find(|rule| !matches!(rule, Rule::Noted { .. })), Some(Rule::Not(_)))
 }
 
 /// Of equals, the last.

@@ -4,24 +4,23 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::grants::{self, Culprit, Holder};
-use super::survey::{Reach, Survey, Who, quoted};
-use super::{Draft, Finding, Kind, Level};
+use super::{Draft, Finding, Kind};
 use crate::access::{Audience, Sweep, Verdict};
-use crate::model::{DocIx, Edit, Grant, Inherit, ItemIx, Name};
+use crate::model::{DocIx, Edit, Grant, Inherit, ItemIx, Name, Principal};
+use crate::review::grants::{self, Culprit};
+use crate::review::reach::{Reach, Who};
+use crate::review::sensitivity::RuleIx;
+use crate::review::survey::{SMALLEST_CROWD, quoted};
+use crate::review::{Level, Survey};
 use crate::support::Cancelled;
-use crate::support::text::count;
-
-/// In a smaller audience than this, half of everyone is no crowd.
-const SMALLEST_CROWD: u32 = 3;
-/// Below this many readers it takes two thirds of everyone: four of seven may be one team.
-const LARGER_THAN_A_TEAM: u32 = 20;
+use crate::support::text::{count, thousands};
 
 /// The ways in which a sensitive item is exposed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Way {
     Public,
     CompanyWide,
+    BeyondNeed,
     Outsiders,
     ByLink,
 }
@@ -34,10 +33,17 @@ struct Exposed<'a> {
 }
 
 pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
+    let (mut findings, reported) = of_sensitive_items(survey)?;
+    findings.extend(wider_than_folders(survey, &reported)?);
+    Ok(findings)
+}
+
+/// With the docs that hold the grants behind them.
+pub fn of_sensitive_items(survey: &Survey) -> Result<(Vec<Finding>, FxHashSet<DocIx>), Cancelled> {
     let sensitive: Vec<_> =
         survey.kb.item_ixs().filter(|&item| survey.level(item).is_some()).collect();
     let (mut findings, mut reported) = (Vec::new(), FxHashSet::default());
-    for way in [Way::Public, Way::CompanyWide, Way::Outsiders, Way::ByLink] {
+    for way in [Way::Public, Way::CompanyWide, Way::BeyondNeed, Way::Outsiders, Way::ByLink] {
         let causes = way.causes(survey, &sensitive);
         let reaches = survey.reach(causes.values().map(|it| (&it.items, way.who())))?;
         for ((key, exposed), reach) in causes.into_iter().zip(reaches) {
@@ -45,8 +51,7 @@ pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
             findings.push(way.finding(key, exposed, reach, survey));
         }
     }
-    findings.extend(wider_than_folders(survey, &reported)?);
-    Ok(findings)
+    Ok((findings, reported))
 }
 
 impl Way {
@@ -54,15 +59,16 @@ impl Way {
         let suspects: Vec<_> =
             sensitive.iter().copied().filter(|&item| self.applies(survey, item)).collect();
         let mut causes: BTreeMap<String, Exposed> = BTreeMap::new();
-        if suspects.is_empty() {
-            return causes;
-        }
-        let culprits = grants::culprits(survey, |grant| self.measure(survey, grant));
+        let mut by_need = FxHashMap::default();
         for item in suspects {
+            let need = survey.need_rule(item).filter(|_| self == Self::BeyondNeed);
+            let culprits = by_need.entry(need).or_insert_with(|| {
+                grants::culprits(survey.world, |grant| self.measure(survey, grant, need))
+            });
             let doc = survey.kb.doc_of(item);
             let culprit = doc.and_then(|doc| culprits[doc.index()]);
             let key = match culprit {
-                Some(culprit) => key_of(culprit),
+                Some(culprit) => culprit.key(),
                 // Only a grant can tell that the public gets in.
                 None if self == Self::Public => continue,
                 None => format!("rules {:?}", doc.map(|doc| &survey.kb.doc(doc).parent)),
@@ -78,24 +84,27 @@ impl Way {
         let column = survey.column(item);
         match self {
             Self::Public => true,
-            Self::CompanyWide => {
-                let eligible = survey.everyone.active - column.other_tenant;
-                let granted = column.readers + column.elsewhere;
-                let is_most = 3 * granted >= 2 * eligible;
-                let is_half = granted >= LARGER_THAN_A_TEAM && 2 * granted >= eligible;
-                column.readers >= SMALLEST_CROWD && (is_most || is_half)
+            Self::CompanyWide => survey.is_company_wide(item),
+            Self::BeyondNeed => {
+                column.readers > survey.plausible_readers(item) && !survey.is_company_wide(item)
             }
             Self::Outsiders => column.outsiders > 0,
             Self::ByLink => column.verdicts.contains(Verdict::LinkOnly),
         }
     }
 
-    fn measure(self, survey: &Survey, grant: &Grant) -> u32 {
+    fn measure(self, survey: &Survey, grant: &Grant, need: Option<RuleIx>) -> u32 {
         match (self, grant.link_only) {
             (Self::Public, _) => grant.public.into(),
             (Self::CompanyWide, false) | (Self::ByLink, true) => {
                 survey.headcount(&grant.who).active
             }
+            (Self::BeyondNeed, false) => match &grant.who {
+                Principal::User(_) => 0,
+                // Such a group is to blame only if no other is.
+                Principal::Group(id) if survey.need.groups(need).contains(id) => 1,
+                who => 2 * survey.headcount(who).active,
+            },
             (Self::Outsiders, false) => survey.headcount(&grant.who).outsiders,
             _ => 0,
         }
@@ -103,7 +112,7 @@ impl Way {
 
     fn who(self) -> Who {
         match self {
-            Self::Public | Self::CompanyWide => Who::With(Verdict::Visible),
+            Self::Public | Self::CompanyWide | Self::BeyondNeed => Who::With(Verdict::Visible),
             Self::Outsiders => Who::Outsiders,
             Self::ByLink => Who::With(Verdict::LinkOnly),
         }
@@ -115,6 +124,19 @@ impl Way {
         let (kind, severity, to_whom) = match self {
             Self::Public => (Kind::Outsiders, level, "the public".into()),
             Self::CompanyWide => (Kind::CompanyWide, level, people),
+            Self::BeyondNeed => {
+                let plausible = exposed.items.iter().map(|&item| survey.plausible_readers(item));
+                let is_far = |&item: &ItemIx| {
+                    survey.column(item).readers >= 2 * survey.plausible_readers(item)
+                };
+                let severity = if exposed.items.iter().any(is_far) { level } else { level.lower() };
+                let plausible = thousands(plausible.max().unwrap_or(0));
+                (
+                    Kind::BeyondNeed,
+                    severity,
+                    format!("{people}, where up to {plausible} plausibly need access"),
+                )
+            }
             Self::Outsiders => (Kind::Outsiders, level, count(reach.people, "outsider")),
             Self::ByLink => {
                 let is_wide = 2 * reach.people >= active.into();
@@ -139,7 +161,7 @@ impl Way {
                 let remedy = match self {
                     Self::Public => "Switch off public sharing".into(),
                     Self::ByLink => format!("Switch off the link for {who}"),
-                    Self::CompanyWide | Self::Outsiders => format!("Revoke the grant to {who}"),
+                    _ => format!("Revoke the grant to {who}"),
                 };
                 (
                     format!("The grant to {who}{place} exposes {what} to {to_whom}."),
@@ -147,6 +169,7 @@ impl Way {
                 )
             }
         };
+        let fix = [survey.advice(&exposed.items), vec![fix]].concat().join(" ");
         let key = if self == Self::Public { format!("public {key}") } else { key };
         if self == Self::Public {
             reach.people = reach.people.max(active.into());
@@ -155,28 +178,11 @@ impl Way {
             || survey.kb.item(exposed.items[0]).origin(),
             |first| first.grant.origin.or(first.holder.origin()),
         );
-        let edits = exposed.culprits.values().filter_map(|&culprit| revoke(culprit)).collect();
+        let edits = exposed.culprits.values().filter_map(|it| it.revoke()).collect();
         let (items, origin) = (exposed.items, origin.clone());
         Draft { key, message, fix, items, reach, origin, edits, ..Draft::default() }
             .finish(kind, severity, survey)
     }
-}
-
-/// Exports often repeat a folder's grant on each file, so siblings with one grant are one cause.
-fn key_of(culprit: Culprit) -> String {
-    let who = &culprit.grant.who;
-    match culprit.holder {
-        Holder::Rule(named) => format!("{who} in rule {}", named.id),
-        Holder::Doc(_, doc) => match &doc.parent {
-            Some(parent) if !doc.container => format!("{who} within {parent}"),
-            _ => format!("{who} on {}", doc.id),
-        },
-    }
-}
-
-fn revoke(culprit: Culprit) -> Option<Edit> {
-    let (_, doc) = culprit.holder.doc()?;
-    Some(Edit::Revoke { doc: doc.id.clone(), who: culprit.grant.who.clone() })
 }
 
 /// Sharing a file with a colleague is normal, so an ordinary item must be much wider to count.
@@ -258,7 +264,8 @@ fn audience_sizes(
 ) -> Result<FxHashMap<Audience, u32>, Cancelled> {
     let audiences = FxHashSet::from_iter(pairs.filter(|[own, folder]| own != folder).flatten());
     let audiences = Vec::from_iter(audiences);
-    let active: Vec<_> = survey.kb.user_ixs().filter(|&user| survey.kb.user(user).active).collect();
+    let active: Vec<_> =
+        survey.kb.user_ixs().filter(|&user| survey.kb.user(user).is_active(survey.now)).collect();
     let count = |sizes: &mut Vec<u32>, sweep: &Sweep| {
         let loaded = u64::MAX >> (u64::BITS as usize - sweep.users().len());
         for (size, &audience) in sizes.iter_mut().zip(&audiences) {

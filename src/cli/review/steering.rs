@@ -1,0 +1,56 @@
+//! What the reviewer's commands share: the files that steer them, and their list of gaps.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::cli::input::Source;
+use crate::cli::output::Lines;
+use crate::model::{Assumption, Unknowns};
+use crate::review::findings::Setup;
+use crate::workspace::review::RunReview;
+
+const LISTED: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Steering {
+    /// Rules for what is sensitive [default: KB.sensitivity.json if it exists, else built in]
+    #[arg(long, value_name = "FILE")]
+    sensitivity: Option<PathBuf>,
+    /// What was accepted or marked [default: KB.decisions.json, else that of an earlier export beside it]
+    #[arg(long, value_name = "FILE")]
+    decisions: Option<PathBuf>,
+    /// An earlier `review --format json`, to tell what is new, still open and fixed
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+}
+
+impl Steering {
+    pub fn review(self, source: &Source) -> anyhow::Result<RunReview> {
+        let Self { sensitivity, decisions, baseline } = self;
+        let setup = Setup { sensitivity, decisions, baseline };
+        Ok(RunReview { world: source.open()?, location: Some(source.location()), setup })
+    }
+}
+
+pub fn write_unknowns(
+    unknowns: &Unknowns,
+    assumptions: &[Assumption],
+    out: &mut Lines,
+) -> io::Result<()> {
+    for gap in unknowns.gaps.iter().take(LISTED) {
+        let state = gap.accepted.as_ref().map(|why| format!(" (accepted: {why})"));
+        out.line(format_args!(
+            "{}{}: {}",
+            gap.id,
+            state.unwrap_or_default(),
+            gap.origin.warning(&gap.message)
+        ))?;
+    }
+    for assumption in assumptions.iter().take(LISTED) {
+        out.line(format_args!("assumed: {}", assumption.origin.warning(&assumption.message)))?;
+    }
+    if unknowns.gaps.len().max(assumptions.len()) > LISTED {
+        out.line("`sightline check` lists the other gaps and assumptions")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,51 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::access::worlds::world;
+use crate::access::{Verdict, reference};
+use crate::model::{DocIx, ItemIx, UserIx};
+use crate::review::findings::Setup;
+use crate::review::reach::is_outsider;
+use crate::support::Progress;
+use crate::testing::{compile, now, seeded};
+use crate::view::World;
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn every_count_is_that_of_the_reference(seed: u64) {
+        let mut records = world(seed);
+        records.users.iter_mut().step_by(3).for_each(|it| it.kind = crate::model::UserKind::Guest);
+        let (snapshot, progress) = (compile(records), Progress::default());
+        let world = World::new(snapshot.clone(), now(&snapshot));
+        let (kb, matrix) = (world.kb(), reference::matrix(world.kb(), world.now));
+        let survey = Setup::default().load().unwrap().survey(&world, &progress).unwrap();
+        let exposure = Exposure::new(&survey);
+        let sees = |user: UserIx, item: ItemIx| matrix[user.index()][item.index()] == Verdict::Visible;
+        let is_in = |item, folder: DocIx| {
+            kb.doc_of(item).is_some_and(|doc| snapshot.policy().lineage(doc).skip(1).any(|it| it == folder))
+        };
+        for place in &exposure.places {
+            let items = || kb.item_ixs().filter(|&item| place.doc.is_none_or(|folder| is_in(item, folder)));
+            let guests = items().filter(|&it| kb.user_ixs().any(|user| is_outsider(kb.user(user)) && sees(user, it)));
+            let links = items().filter(|it| matrix.iter().any(|row| row[it.index()] == Verdict::LinkOnly));
+            let expected = [items().count(), guests.count(), links.count()].map(|it| it as u64);
+            prop_assert_eq!([place.tally.items, place.tally.guests, place.tally.by_link], expected);
+            if let Some(folder) = place.doc.filter(|&doc| kb.doc(doc).container) {
+                let readers = FolderReaders::new(&world, folder, 0, &progress).unwrap();
+                let inside = |it| is_in(it, folder) || kb.doc_of(it) == Some(folder);
+                let expected = kb.user_ixs().filter(|&user| kb.item_ixs().any(|it| inside(it) && sees(user, it)));
+                prop_assert_eq!(readers.total, expected.count());
+            }
+        }
+        let to_guests = exposure.openings(&exposure.sources).into_iter().filter(|it| it.open_to == OpenTo::Guests);
+        prop_assert_eq!(to_guests.map(|it| it.items).sum::<u64>(), exposure.total.guests);
+        for user in kb.user_ixs().take(3) {
+            let account = Account::new(&survey, user);
+            let seen = kb.item_ixs().filter(|&item| sees(user, item)).count() as u64;
+            let by_group = account.by_group.iter().map(|it| it.reached.items).sum::<u64>();
+            prop_assert_eq!([account.reached.items, by_group], [seen; 2]);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What a review keeps of its items, so that the next one can tell a fix from a renaming.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::access::Verdict;
+use crate::model::{ItemIx, Name};
+use crate::review::sensitivity::Field;
+use crate::review::{Level, Survey};
+use crate::support::hash::{self, Hasher};
+
+/// The start of an id's hash, which is shorter than most ids and does not give them away.
+type Key = [u8; 6];
+
+const UNKNOWN: &str = "unknown";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Memory {
+    /// A number of people, or "unknown", to the keys of the items that so many could open, in base64.
+    audiences: BTreeMap<String, String>,
+    pub watched: Vec<Watched>,
+    #[serde(skip)]
+    by_key: OnceLock<FxHashMap<Key, Option<u32>>>,
+}
+
+/// A sensitive item that was exposed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Watched {
+    pub item: Name,
+    pub level: Level,
+    pub rule: Option<Name>,
+    /// Only its text made it sensitive, so a change of text can make it harmless.
+    pub by_text: bool,
+    /// A hash, if it had any text.
+    pub text: Option<String>,
+}
+
+impl Memory {
+    pub fn of(survey: &Survey, exposed: impl IntoIterator<Item = ItemIx>) -> Self {
+        let kb = survey.kb;
+        let keys: Vec<Key> = (0..kb.item_count() as u32)
+            .into_par_iter()
+            .map(|at| key(kb.item(ItemIx(at)).id()))
+            .collect();
+        let mut by_size = BTreeMap::<_, Vec<u8>>::new();
+        for (item, key) in kb.item_ixs().zip(keys) {
+            by_size.entry(audience(survey, item)).or_default().extend(key);
+        }
+        let written = |(size, keys): (Option<u32>, Vec<u8>)| {
+            (size.map_or(UNKNOWN.into(), |size| size.to_string()), BASE64_STANDARD.encode(keys))
+        };
+        let watch = |item| {
+            let (rule, matches) =
+                (survey.classes.rules(item).next()?, survey.classes.matches(item));
+            Some(Watched {
+                item: kb.item(item).id().clone(),
+                level: rule.level,
+                rule: Some(rule.name.clone()),
+                by_text: matches.iter().all(|it| it.field == Field::Text),
+                text: text_hash(kb.item(item).text()),
+            })
+        };
+        Self {
+            audiences: by_size.into_iter().map(written).collect(),
+            watched: exposed.into_iter().filter_map(watch).collect(),
+            by_key: OnceLock::new(),
+        }
+    }
+
+    /// Whether an item with this id was there.
+    pub fn had(&self, id: &str) -> bool {
+        self.by_key().contains_key(&key(id))
+    }
+
+    /// How many people could open it.
+    pub fn audience(&self, id: &str) -> Option<u32> {
+        *self.by_key().get(&key(id))?
+    }
+
+    fn by_key(&self) -> &FxHashMap<Key, Option<u32>> {
+        self.by_key.get_or_init(|| {
+            let mut by_key = FxHashMap::default();
+            for (size, keys) in &self.audiences {
+                let (size, keys) =
+                    (size.parse().ok(), BASE64_STANDARD.decode(keys).unwrap_or_default());
+                by_key.extend(keys.as_chunks().0.iter().map(|&key| (key, size)));
+            }
+            by_key
+        })
+    }
+}
+
+/// How many people can open the item, unless that is unknown or it is still to be published.
+pub fn audience(survey: &Survey, item: ItemIx) -> Option<u32> {
+    use Verdict::{NotInForce, Revision, Unpublished, Unresolved};
+    let column = survey.column(item);
+    let is_open =
+        [Unresolved, NotInForce, Unpublished, Revision].map(|it| column.verdicts.contains(it));
+    (!is_open.contains(&true)).then_some(column.readers + column.by_link)
+}
+
+/// It is short, so that the text cannot be guessed from it.
+pub fn text_hash(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| hash::short(text, 5))
+}
+
+fn key(id: &str) -> Key {
+    let mut hasher = Hasher::default();
+    hasher.add(id);
+    let digest = hasher.finish();
+    std::array::from_fn(|at| digest[at])
+}

@@ -1,0 +1,124 @@
+//! Everything that the exports show, worked out once.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::aliases::Aliases;
+use super::inputs::{self, Input};
+use super::probe_run::ProbeRun;
+use crate::access::Asked;
+use crate::lab::{Pipeline, probe};
+use crate::model::Name;
+use crate::review::exposure::{Column, Exposure, Tally};
+use crate::review::findings::{Review, Setup, Steering};
+use crate::review::fixes::Fixes;
+use crate::review::sensitivity::Classes;
+use crate::sources::{Files, ReadError};
+use crate::support::Progress;
+use crate::view::World;
+
+/// How many results a probe's question asks for.
+const PROBE_DEPTH: usize = 3;
+const MOST_SOURCES: usize = 30;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Quotes the start of each listed item.
+    pub with_text: bool,
+    /// Replaces every person's name, id and address with a number.
+    pub anonymise: bool,
+    /// How many what-if edits stand between the files and what is reported.
+    pub edits: usize,
+    /// Results that `probe --format json` saved, such as those of the live assistant.
+    pub probe_results: Vec<PathBuf>,
+}
+
+pub struct Report {
+    pub review: Review,
+    pub(super) world: World,
+    pub(super) classes: Arc<Classes>,
+    pub(super) exposure: Exposure,
+    pub(super) fixes: Fixes,
+    /// The most exposed first.
+    pub(super) sources: Vec<SourceCoverage>,
+    pub(super) setup: Setup,
+    /// The runs that `options` names.
+    pub(super) saved_runs: Vec<ProbeRun>,
+    /// The knowledge base's probes against the safe pipeline.
+    pub(super) own_run: ProbeRun,
+    pub(super) inputs: Vec<Input>,
+    /// Each file that was not read, and why.
+    pub(super) unread: Vec<(Name, String)>,
+    pub(super) options: Options,
+    pub(super) aliases: Aliases,
+}
+
+pub struct SourceCoverage {
+    pub name: Name,
+    pub tally: Tally,
+    /// Those that touch its items.
+    pub open_gaps: usize,
+}
+
+impl Report {
+    /// `files` are those that the snapshot was read from, and `steering` is what `setup` holds.
+    pub fn new(
+        world: &World,
+        files: Option<&Files>,
+        (setup, steering): (Setup, Steering),
+        (options, saved_runs): (Options, Vec<ProbeRun>),
+        progress: &Progress,
+    ) -> Result<Self, ReadError> {
+        let (kb, survey) = (world.kb(), steering.survey(world, progress)?);
+        let (review, exposure) = (Review::new(&survey, &steering)?, Exposure::new(&survey));
+        let fixes = Fixes::new(&survey, &steering, Fixes::USUAL)?;
+        let plan = probe::Plan::written(world, PROBE_DEPTH);
+        let own_run =
+            ProbeRun::of(&plan.run(&mut Pipeline::safe(world), probe::Trace::Off, progress)?)?;
+
+        progress.begin("Hashing the input", 0)?;
+        let (mut inputs, unread) =
+            files.map(|it| inputs::sort(world, it)).transpose()?.unwrap_or_default();
+        for path in setup.files().chain(&options.probe_results) {
+            inputs.extend(
+                Files::at(path)?.all().iter().map(Input::of).collect::<Result<Vec<_>, _>>()?,
+            );
+        }
+        let of_docs = survey.sources();
+        let open_gaps = |name: &str| {
+            let source = |item| kb.doc_of(item).and_then(|doc| of_docs[doc.index()]);
+            let items: Vec<_> = kb
+                .item_ixs()
+                .filter(|&it| source(it).unwrap_or(Exposure::NO_SOURCE) == name)
+                .collect();
+            survey.policy.unknowns(Asked::Items(&items), world.now).open_gaps().count()
+        };
+        let rows =
+            exposure.rows(&exposure.sources, Column::Risk, MOST_SOURCES, |_| false).into_iter();
+        let sources = rows
+            .map(|it| SourceCoverage {
+                name: it.title.clone(),
+                tally: it.tally,
+                open_gaps: open_gaps(it.title),
+            })
+            .collect();
+        let signers = steering.decisions.decisions.iter().map(|it| it.by.as_str());
+        let aliases = if options.anonymise { Aliases::of(kb, signers) } else { Aliases::default() };
+        let (world, classes) = (world.clone(), survey.classes.clone());
+        Ok(Self {
+            review,
+            world,
+            classes,
+            exposure,
+            fixes,
+            sources,
+            setup,
+            saved_runs,
+            own_run,
+            inputs,
+            unread,
+            options,
+            aliases,
+        })
+    }
+}
