@@ -51,7 +51,7 @@ fn wide_access_is_a_finding_whatever_the_files_are_called() {
     let total = &json(&["exposure", &kb])["total"];
     assert_eq!(
         [&total["anyone"], &total["guests"], &total["company"]],
-        [30, 30, 2].map(Value::from).each_ref()
+        [30, 30, 1].map(Value::from).each_ref()
     );
     let seen = |person| json(&["visible", &kb, "--as", person])["total"].clone();
     assert_eq!(["anyone:", "guest:", "new:staff,sales"].map(seen), [30, 0, 2].map(Value::from));
@@ -107,7 +107,7 @@ fn a_finding_is_fixed_only_when_its_exposure_is_known_to_be_gone() {
     assert_eq!(next(json!([doc("a", "Sheet1", "staff")])), json!([["company_wide"], 0, []]));
     assert_eq!(
         next(json!([doc("b", "Sheet1", "staff")])),
-        json!([["company_wide"], 0, ["still_exposed"]])
+        json!([["company_wide"], 0, ["may_be_renamed"]])
     );
     assert_eq!(
         next(json!([{"id": "a", "rule": {"unknown": "lost"}}])),

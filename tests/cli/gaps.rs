@@ -35,7 +35,8 @@ fn an_import_keeps_its_gaps_and_an_unread_file_of_people_stops_force() {
     let gap = first_gap(&kb);
     accept(&kb, &gap);
     json(&["import", &kb, "--out", &out, "--force"]);
-    assert_eq!(first_gap(&out), gap);
+    // The acceptance follows the company into the folder beside it.
+    assert_eq!(json(&["check", &out])["gaps"][0]["id"], gap);
 }
 
 #[test]

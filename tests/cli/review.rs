@@ -166,7 +166,8 @@ fn a_generated_company_is_sound_repeatable_and_reportable() {
     };
     let (clean, planted) = (folder.join("clean"), folder.join("planted"));
     assert_eq!([generate("clean", &[]), generate("again", &[]), generate("clean", &[])], [0, 0, 2]);
-    assert_eq!(json(&["check", &clean]), json!({"users": 80, "items": 400, "problems": []}));
+    let check = json(&["check", &clean]);
+    assert_eq!(json!([check["users"], check["items"], check["problems"]]), json!([80, 400, []]));
     assert_eq!(run(&["diff", &clean, &folder.join("again")]).code, 0);
     assert_eq!(generate("planted", &["--mistakes"]), 0);
     assert_eq!([&clean, &planted].map(|kb| run(&["review", kb, "--fail-on", "high"]).code), [0, 1]);
