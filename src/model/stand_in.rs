@@ -128,7 +128,8 @@ fn keep_public_grants(records: &mut Records, anyone: &Principal) {
         access.deny.retain(|entry| entry.who == Principal::Everyone);
         (access.tenant, access.region) = (None, None);
     }
-    (records.chunk_checks.tenant, records.chunk_checks.department) = (false, false);
+    // A chunk with no document has no grant, so the check that needs a department keeps them out.
+    (records.chunk_checks.tenant, records.chunk_checks.department) = (false, records.no_docs_table);
 }
 
 fn public_grant(grant: &Grant, anyone: &Principal) -> Option<Grant> {

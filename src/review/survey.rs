@@ -180,10 +180,18 @@ impl<'a> Survey<'a> {
         self.need.rule_of(&self.classes, item)
     }
 
+    /// Whether more readers have a name that needs it than can plausibly all need it.
+    pub fn has_too_many_needers(&self, item: ItemIx) -> bool {
+        self.needers_reading(item).is_some_and(|needers| needers > self.need.most_needers())
+    }
+
+    fn needers_reading(&self, item: ItemIx) -> Option<u32> {
+        self.need_rule(item).map(|rule| self.needers[&(self.policy.rule_set(item), rule)])
+    }
+
     /// How many readers the item plausibly has. An ordinary one may have any number.
     pub fn plausible_readers(&self, item: ItemIx) -> u32 {
-        let needers =
-            self.need_rule(item).map(|rule| self.needers[&(self.policy.rule_set(item), rule)]);
+        let needers = self.needers_reading(item);
         self.level(item).map_or(u32::MAX, |level| self.need.plausible(level, needers))
     }
 

@@ -1,6 +1,7 @@
 //! Some of a snapshot's content, as if nothing else existed.
 
 use std::ops::Deref;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::corpus::{Corpus, Passage};
@@ -43,6 +44,11 @@ impl Deref for IndexedCorpus {
 impl Subset {
     pub(super) fn new(corpus: Arc<IndexedCorpus>, mask: Mask) -> Self {
         Self { corpus, mask, statistics: Arc::default() }
+    }
+
+    /// The files and folders that were opened, which no export may replace.
+    pub fn read_from(&self) -> &[PathBuf] {
+        &self.corpus.kb.read_from
     }
 
     pub fn mask(&self) -> &Mask {

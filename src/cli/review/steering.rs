@@ -9,7 +9,7 @@ use crate::model::{Assumption, Unknowns};
 use crate::review::findings::Setup;
 use crate::workspace::review::RunReview;
 
-const LISTED: usize = 20;
+const LISTED: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Steering {

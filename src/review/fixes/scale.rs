@@ -31,10 +31,12 @@ pub struct Objection {
     /// Everyone who does not plausibly need it.
     pub too_wide: bool,
     pub outsiders: bool,
-    /// Those who have only a link and do not plausibly need it.
+    /// Those who have only a link.
     pub links: bool,
     pub public: bool,
     pub need: Option<RuleIx>,
+    /// So many have a name that needs it, as all of engineering may, that it excuses nobody.
+    pub is_need_too_wide: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -68,6 +70,7 @@ impl<'a> Scale<'a> {
             for item in finding.item_ixs(survey.kb) {
                 let objection = objections.entry(item).or_default();
                 objection.need = survey.need_rule(item);
+                objection.is_need_too_wide = survey.has_too_many_needers(item);
                 match (finding.kind, finding.who) {
                     (Kind::Outsiders, Some(Who::Outsiders)) => objection.outsiders = true,
                     (Kind::Outsiders, _) => objection.public = true,
@@ -109,12 +112,14 @@ impl<'a> Scale<'a> {
                 let [visible, by_link, unknown] =
                     [Verdict::Visible, Verdict::LinkOnly, Verdict::Unresolved]
                         .map(|it| verdicts[it as usize]);
-                let others = !objection.need.map_or(0, |rule| needers[rule]);
+                let others = !objection
+                    .need
+                    .filter(|_| !objection.is_need_too_wide)
+                    .map_or(0, |rule| needers[rule]);
                 let when = |applies: bool, lanes: u64| if applies { lanes } else { 0 };
                 let barred =
                     when(objection.too_wide, others) | when(objection.outsiders, outsiders);
-                let exposed =
-                    (visible | by_link) & barred | when(objection.links, by_link & others);
+                let exposed = (visible | by_link) & barred | when(objection.links, by_link);
                 for (count, lanes) in
                     counts.iter_mut().zip([exposed, unknown & barred, visible & !barred])
                 {

@@ -81,6 +81,16 @@ fn a_guest_leaves_a_group_unless_that_lifts_a_deny() {
     check(json!([sheet, barred]), &["Revoke the grant to atlas on “Term sheet”"]);
 }
 
+#[test]
+fn a_whole_department_with_the_right_name_is_still_too_many() {
+    let user = |n| json!({"id": format!("u{n}"), "groups": if n < 2 { vec!["eng", "sre"] } else if n < 45 { vec!["eng"] } else { vec![] }});
+    let fixes = fixes(
+        &world((0..100).map(user).collect(), json!([{"id": "Passwords", "allow": ["eng"]}])),
+        5,
+    );
+    assert_eq!((fixes.fixes[0].grant_instead.as_deref(), fixes.removed.cells), (Some("sre"), 43));
+}
+
 /// Overlapping groups, none of which is called anything that needs salaries.
 fn random_company(rng: &mut Rng) -> World {
     let user = |n| {

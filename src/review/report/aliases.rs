@@ -3,10 +3,11 @@
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use indexmap::IndexSet;
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use crate::model::{KnowledgeBase, Principal};
+use crate::model::{KnowledgeBase, Principal, User};
 use crate::review::grants;
 use crate::support::words::{folded, word_places};
 
@@ -43,7 +44,8 @@ impl Aliases {
     /// The users, and also whoever a rule, an `owner` or `others` names without being one.
     pub fn of<'a>(kb: &'a KnowledgeBase, others: impl Iterator<Item = &'a str>) -> Self {
         let mut aliases = Self::default();
-        for user in &kb.users {
+        // `*@partner.example` stands for a domain, and is nobody.
+        for user in kb.users.iter().filter(|user| !user.id.starts_with('*')) {
             let handles = std::iter::once(&user.id).chain(&user.email).chain(&user.aliases);
             aliases.add(handles.chain(&user.name).map(|it| it.as_str()));
         }
@@ -56,9 +58,24 @@ impl Aliases {
             _ => None,
         });
         let owners = kb.docs.iter().filter_map(|doc| doc.content.owner.as_deref());
-        for stranger in indexmap::IndexSet::<_>::from_iter(named.chain(owners).chain(others)) {
-            if !aliases.known.contains_key(&format!("user{}", joined(stranger))) {
+        for stranger in IndexSet::<_>::from_iter(named.chain(owners).chain(others)) {
+            if !stranger.starts_with('*')
+                && !aliases.known.contains_key(&format!("user{}", joined(stranger)))
+            {
                 aliases.add([stranger]);
+            }
+        }
+        // An id such as `jira-dee` starts with the name of its source.
+        for source in
+            IndexSet::<_>::from_iter(kb.docs.iter().filter_map(|it| it.content.source.as_ref()))
+        {
+            let is_a_name = |user: &User| {
+                user.name.iter().flat_map(|it| it.split(' ')).any(|it| joined(it) == joined(source))
+            };
+            if aliases.known.get(&joined(source)).is_some_and(|it| it.is_part)
+                && !kb.users.iter().any(is_a_name)
+            {
+                aliases.known.remove(&joined(source));
             }
         }
         aliases
@@ -109,7 +126,7 @@ impl Aliases {
             return text.into();
         }
         let (mut replaced, mut done) = (String::with_capacity(text.len()), 0);
-        for address in ADDRESS.captures_iter(text).map(|it: Captures| it.get_match()) {
+        for address in ADDRESS.find_iter(text) {
             replaced += &self.in_words(&text[done..address.start()]);
             let known = self.known.get(&joined(address.as_str()));
             replaced += &known.map_or("(an address)".into(), |alias| alias.name());

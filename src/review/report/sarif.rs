@@ -14,7 +14,7 @@ pub fn sarif(review: &Review, kb: &Path) -> impl Serialize + use<> {
     let rules = Kind::all().map(|kind| {
         json!({
             "id": kind.name(),
-            "name": kind.name().split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect::<String>(),
+            "name": kind.label().split(' ').map(|word| word[..1].to_uppercase() + &word[1..]).collect::<String>(),
             "help": {"text": format!("{} Each result says how to fix it. To keep it as it is, run `sightline accept` with the id in the result.", kind.meaning())},
             "shortDescription": {"text": kind.label()},
             "fullDescription": {"text": kind.meaning()},

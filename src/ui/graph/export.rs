@@ -12,7 +12,7 @@ use crate::support::{Progress, atomic};
 use crate::ui::job::ByAddress;
 use crate::ui::theme::{RADIUS, Tokens};
 use crate::view::facts::{CELL, Scene};
-use crate::workspace::{self, Request};
+use crate::workspace::{self, Inputs, Request};
 
 /// The longest side of a PNG, in pixels.
 const LONGEST_SIDE: f32 = 6_000.0;
@@ -22,12 +22,14 @@ pub struct ExportGraph {
     pub scene: ByAddress<Scene>,
     pub tokens: &'static Tokens,
     pub path: PathBuf,
+    pub inputs: Inputs,
 }
 
 impl Request for ExportGraph {
     type Output = ();
 
     fn run(&self, _: &Progress) -> Result<(), workspace::Error> {
+        self.inputs.guard(&self.path)?;
         let svg = svg(&self.scene.0, self.tokens);
         let ending = self.path.extension().unwrap_or_default().to_ascii_lowercase();
         let bytes = match ending.to_str() {

@@ -21,6 +21,7 @@ use crate::ui::theme::{CONTROL, RADIUS, tokens};
 use crate::ui::widgets::{self, Icon, SaveDialog, muted};
 use crate::view::Sight;
 use crate::view::facts::{Scene, Scope};
+use crate::workspace::Inputs;
 use crate::workspace::graph::{DescribeNode, DrawGraph, Loaded};
 
 /// Choices carry over from one viewer to the next by name. One that names nothing of the new
@@ -208,8 +209,12 @@ impl GraphPane {
             if widgets::icon_button(ui, Icon::Download, "Export the graph").clicked() {
                 self.export.open("graph.svg");
             }
-            let request =
-                |path| ExportGraph { scene: ByAddress(scene.clone()), tokens: tokens(ui), path };
+            let request = |path| ExportGraph {
+                scene: ByAddress(scene.clone()),
+                tokens: tokens(ui),
+                path,
+                inputs: Inputs::default().and(cx.view.read_from()),
+            };
             self.export.show(ui, "Save the graph as .svg or .png", cx.commands, request);
             if widgets::icon_button(ui, Icon::Scan, "Fit the graph").clicked() {
                 self.canvas.fit();
