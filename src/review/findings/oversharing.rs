@@ -161,6 +161,15 @@ impl Way {
                 let remedy = match self {
                     Self::Public => "Switch off public sharing".into(),
                     Self::ByLink => format!("Switch off the link for {who}"),
+                    Self::BeyondNeed
+                        if self.measure(
+                            survey,
+                            first.grant,
+                            survey.need_rule(exposed.items[0]),
+                        ) == 1 =>
+                    {
+                        format!("Check who is in {who}")
+                    }
                     _ => format!("Revoke the grant to {who}"),
                 };
                 (

@@ -55,7 +55,8 @@ pub struct Fix {
     pub steps: &'static str,
 }
 
-/// A candidate that cannot be made, or that would let someone in, as leaving a denied group does.
+/// A candidate that cannot be made, is no longer needed, or would let someone in, as leaving a
+/// denied group does.
 struct Unfit(usize);
 
 impl Fixes {
@@ -173,7 +174,7 @@ fn describe(
                 _ => return Ok(Err(Unfit(at))),
             };
         let diff = Diff::new(world, next.clone(), survey.progress)?;
-        if diff.total.gained > 0 {
+        if diff.total.gained > 0 || search.is_needless(at, &chosen[..step])? {
             return Ok(Err(Unfit(at)));
         }
         let (candidate, mut removed) = (&search.candidates[at], total.minus(so_far));

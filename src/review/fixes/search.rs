@@ -173,6 +173,23 @@ impl<'a> Search<'a> {
         Ok(gain)
     }
 
+    /// Whether the `earlier` fixes already leave the candidate's items with plausible readers.
+    pub fn is_needless(&self, candidate: usize, earlier: &[usize]) -> Result<bool, Cancelled> {
+        let Ok(world) = self.scale.small.edited(&self.edits(earlier).concat(), &Default::default())
+        else {
+            return Ok(false);
+        };
+        let touches = &self.candidates[candidate].touches;
+        let is_settled = |(&at, now): (&usize, Amount)| {
+            let (exposed, readers) = (self.scale.exposed[at], now.cells + now.wanted);
+            let objection = exposed.objection;
+            !(objection.outsiders || objection.public || objection.links)
+                && 2 * now.cells <= self.before[at].cells
+                && readers <= i64::from(self.scale.survey.plausible_readers(exposed.item))
+        };
+        Ok(touches.iter().zip(self.scale.measure(&world, touches)?).all(is_settled))
+    }
+
     /// Makes the edits and measures again.
     pub fn removed_by(&self, set: &[usize]) -> Result<Option<Amount>, Cancelled> {
         let world = match self.scale.small.edited(&self.edits(set).concat(), &Default::default()) {

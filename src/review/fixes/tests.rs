@@ -91,6 +91,18 @@ fn a_whole_department_with_the_right_name_is_still_too_many() {
     assert_eq!((fixes.fixes[0].grant_instead.as_deref(), fixes.removed.cells), (Some("sre"), 43));
 }
 
+#[test]
+fn a_group_that_is_put_right_keeps_its_grants() {
+    let user = |n| json!({"id": format!("u{n}"), "groups": [if n < 3 { "hr" } else if n < 48 { "sales" } else { "field" }]});
+    let snapshot = snapshot(json!({
+        "users": Vec::from_iter((0..100).map(user)),
+        "groups": [{"id": "hr", "members": ["sales"]}],
+        "docs": [{"id": "Salaries", "allow": ["hr"]}, {"id": "Confidential plan", "allow": ["hr"]}],
+    }));
+    let fixes = fixes(&World::new(snapshot.clone(), now(&snapshot)), 5).fixes;
+    assert_eq!(Vec::from_iter(fixes.iter().map(|it| it.title.as_str())), ["Remove sales from hr"]);
+}
+
 /// Overlapping groups, none of which is called anything that needs salaries.
 fn random_company(rng: &mut Rng) -> World {
     let user = |n| {

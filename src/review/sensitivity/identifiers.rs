@@ -35,7 +35,7 @@ const SHAPES: [Shape; 15] = [
     (Identifier::NationalId, r"\b(?i:steuer-?id|idnr|steuer(liche )?-?identifikationsnummer)[^\d\n]{1,12}(?<it>\d\d( ?\d{3}){3})\b", is_german_id),
     (Identifier::Password, r"://[!-.0-9;-?A-~]*:(?<it>[!-.0-~]+)@[\w\[]", is_real_secret),
     (Identifier::Password, r"[?&](?i:password|passwd|pwd|secret|(access_|auth_)?token|api_?key)=(?<it>[!$%*-;=?-~]{6,})", is_real_secret),
-    (Identifier::Password, r#"(?i:password|passwd|passwort|kennwort|mot de passe|wachtwoord|api[_ -]?key|(client|access)[_ -]?secret|secret[_ -]?(access[_ -]?)?key|(access|auth)[_ -]?token)["']? ?[:=] ?["']?(?<it>[!-~]{6,})"#, is_real_secret),
+    (Identifier::Password, r#"(?i:password|passwd|passwort|kennwort|mot de passe|wachtwoord|api[_ -]?key|(client|access)[_ -]?secret|secret[_ -]?(access[_ -]?)?key|(access|auth)[_ -]?token)["']? ?[:=] ?["']?(?<it>[!-~]{6,}( [a-z])?)"#, is_assigned_secret),
 ];
 
 static PATTERNS: LazyLock<[Regex; SHAPES.len()]> = LazyLock::new(|| {
@@ -145,6 +145,15 @@ fn is_german_id(text: &str) -> bool {
     let digits = digits(text);
     let step = |product: u64, digit: &u64| ((digit + product + 9) % 10 + 1) * 2 % 11;
     (11 - digits[..10].iter().fold(10, step)) % 10 == digits[10]
+}
+
+/// In "Password: change it often", a plain word that goes on into a sentence is no password.
+fn is_assigned_secret(text: &str) -> bool {
+    let is_word = |value: &str| value.trim_end_matches(',').chars().all(char::is_alphabetic);
+    match text.split_once(' ') {
+        Some((value, _)) => !is_word(value) && is_real_secret(value),
+        None => is_real_secret(text),
+    }
 }
 
 fn is_real_secret(text: &str) -> bool {

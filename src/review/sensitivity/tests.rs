@@ -98,6 +98,8 @@ fn keys_and_passwords_count_and_placeholders_do_not() {
             ("DB_PASSWORD=heron42!", "secrets"),
             ("amqp://svc:${PASSWORD}@mq.example/", "-"),
             ("password: ********", "-"),
+            ("Password: change it often", "-"),
+            ("Password: heron42 until May", "secrets"),
             ("https://example.com:8443/@ana", "-"),
         ],
     );

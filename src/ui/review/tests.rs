@@ -156,6 +156,7 @@ fn why_offers_a_change_that_flips_the_cell() {
     assert_shows(&window, "Why", "What would hide it");
     assert!(window.query_by_label("Reveal").is_none());
     window.command(Command::Search("break-glass keys".into()));
+    window.command(Command::Enlarge(Some(Pane::Why)));
     assert_shows(&window, "Why", "It is result 1 for");
 }
 
