@@ -196,6 +196,9 @@ fn drift_text(drift: &Drift, most: usize, out: &mut Lines) -> io::Result<()> {
     }))?;
     more(drift.totals.values().sum(), most, out)?;
     drift.notes.iter().try_for_each(|note| out.line(format_args!("note: {note}")))?;
+    for gap in drift.unknowns.open_gaps().take(most) {
+        out.line(format_args!("gap: {}: {}. {}", gap.origin, gap.message, gap.remedy))?;
+    }
     out.line(drift.summary())
 }
 

@@ -1,25 +1,25 @@
 //! Compares what an index would serve with the source of truth.
 
+mod names;
 mod served;
 #[cfg(test)]
 mod tests;
+mod text;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::diff::Diff;
-use crate::model::{
-    Conclusion, Doc, Doubt, Item, ItemIx, KnowledgeBase, Name, Origin, Rule, Unknowns,
-};
+use crate::access::{Asked, Outcome};
+use crate::model::{Conclusion, Doubt, Name, Origin, Rule, Unknowns};
 use crate::sources::readers::index::{Dump, read_dump};
 use crate::sources::{Files, ReadError};
-use crate::support::shingles::is_drawn_from;
 use crate::support::text::{count, some_of, thousands};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
-use served::{Indexed, Served};
+use served::Served;
 
 const LISTED_USERS: usize = 20;
 
@@ -35,6 +35,9 @@ pub struct Drift {
     pub complete: bool,
     /// What the comparison assumed or could not match.
     pub notes: Vec<String>,
+    /// The gaps of the source and of the dump.
+    #[serde(flatten)]
+    pub unknowns: Unknowns,
     /// The index as a knowledge base with the source's users and ids, to show in the matrix.
     #[serde(skip)]
     pub served: World,
@@ -48,7 +51,7 @@ pub enum DriftKind {
     Stale,
     Withheld,
     Missing,
-    /// The dump does not say who gets it.
+    /// Either side does not say who gets it.
     Unknown,
 }
 
@@ -82,7 +85,6 @@ impl Drift {
     }
 
     fn new(truth: &World, dump: &Dump, progress: &Progress) -> Result<Self, Cancelled> {
-        let kb = truth.snapshot.kb();
         let served = Served::new(truth, dump);
         // Records of one document may disagree: any of them can leak, and any can be withheld.
         let widest = served.world(Rule::Any, progress)?;
@@ -92,72 +94,34 @@ impl Drift {
             .then(|| Diff::new(truth.clone(), served.world(Rule::All, progress)?, progress));
         let narrow = narrow.transpose()?;
 
-        let mut differences = Vec::new();
-        let mut add = |kind, item: &Name, message: String, people, users: Vec<&Name>| {
-            let users = users.into_iter().cloned().collect();
-            differences.push(Difference { kind, item: item.clone(), message, people, users });
-        };
-        let mut gone: BTreeMap<_, _> = served
-            .items
-            .iter()
-            .filter(|it| it.1.source.is_none())
-            .map(|it| (it.0, (0, Vec::new())))
-            .collect();
-        for change in wide.changes(LISTED_USERS).filter(|change| change.cells.gained > 0) {
-            let people = change.cells.gained;
-            if let Some(readers) = gone.get_mut(change.item) {
-                *readers = (people, change.gained);
-            } else {
-                let message =
-                    format!("served to {} whom the source does not allow", count(people, "person"));
-                add(DriftKind::TooWide, change.item, message, people, change.gained);
-            }
-        }
-        for (item, (people, users)) in gone {
-            let message =
-                format!("gone from the source, and still served to {}", count(people, "person"));
-            add(DriftKind::Deleted, item, message, people, users);
-        }
-        let losses = narrow.as_ref().unwrap_or(&wide).changes(LISTED_USERS);
-        for change in losses.filter(|change| change.cells.lost > 0) {
-            let (people, whom) = (change.cells.lost, count(change.cells.lost, "person"));
-            let (kind, message) = match served.items.get(change.item) {
-                Some(indexed) if indexed.is_unknown() => continue,
-                Some(_) => {
-                    (DriftKind::Withheld, format!("withheld from {whom} whom the source allows"))
-                }
-                None if !dump.is_whole || served.covers(change.item) => continue,
-                None => {
-                    (DriftKind::Missing, format!("not in the index, though {whom} may read it"))
-                }
-            };
-            add(kind, change.item, message, people, change.lost);
-        }
-        for (item, indexed) in &served.items {
-            progress.check()?;
-            if indexed.is_unknown() {
-                add(
-                    DriftKind::Unknown,
-                    item,
-                    "the dump does not say who gets it".into(),
-                    0,
-                    Vec::new(),
-                );
-            }
-            if let Some(message) = indexed.source.and_then(|source| staleness(kb, source, indexed))
-            {
-                add(DriftKind::Stale, item, message, 0, Vec::new());
-            }
+        let mut differences = served_too_widely(&served, &wide);
+        differences.extend(not_served(&served, dump, narrow.as_ref().unwrap_or(&wide)));
+        differences.extend(in_records(truth, &served, dump, progress)?);
+        for text::Carried { hidden, record, field, users } in
+            text::carried(truth, &served, progress)?
+        {
+            let whom = count(users.len(), "person");
+            let message = format!(
+                "its words are in the field {field} of the record {record}, which is served to {whom} whom the source does not allow"
+            );
+            let difference = Difference::new(DriftKind::TooWide, hidden, message);
+            differences.push(difference.concerning(users.len() as u64, users));
         }
         differences.sort_by(|a, b| (a.kind, &a.item).cmp(&(b.kind, &b.item)));
+        differences.dedup_by(|later, first| (later.kind, &later.item) == (first.kind, &first.item));
         let total = |kind| (kind, differences.iter().filter(|it| it.kind == kind).count());
+        let totals: BTreeMap<_, _> = DriftKind::ALL.map(total).into();
+        let is_partial = !dump.is_whole || totals[&DriftKind::Unknown] > 0;
+        let unknowns = truth.snapshot.policy().unknowns(Asked::Everything, truth.now);
+        let of_dump = Unknowns { gaps: dump.gaps.clone(), ..Unknowns::default() };
         Ok(Self {
             entries: dump.entries.len(),
-            totals: DriftKind::ALL.map(total).into(),
+            totals,
             differences,
             truncated: false,
             complete: dump.is_whole,
             notes: served.notes(),
+            unknowns: unknowns.and(of_dump).or(is_partial.then_some(Doubt::Incomplete)),
             served: widest,
         })
     }
@@ -170,24 +134,34 @@ impl Drift {
     pub fn conclusion(&self) -> Conclusion {
         let found =
             self.totals.iter().any(|(&kind, &total)| kind != DriftKind::Unknown && total > 0);
-        let is_partial = !self.complete || self.totals[&DriftKind::Unknown] > 0;
-        Conclusion::of(
-            found,
-            self.entries,
-            &Unknowns::default().or(is_partial.then_some(Doubt::Incomplete)),
-        )
+        Conclusion::of(found, self.entries, &self.unknowns)
     }
 
     pub fn summary(&self) -> String {
         let some = self.totals.iter().filter(|(_, total)| **total > 0);
         let some: Vec<_> =
             some.map(|(kind, &total)| format!("{} {}", thousands(total), kind.label())).collect();
-        let found = if some.is_empty() { "no drift".into() } else { some.join(", ") };
+        let found = match self.conclusion() {
+            Conclusion::Clear(_) => "no drift".into(),
+            Conclusion::Found => some.join(", "),
+            Conclusion::CouldNotTell(_) if !some.is_empty() => {
+                format!("could not tell, with {}", some.join(", "))
+            }
+            Conclusion::CouldNotTell(doubt) => format!("could not tell, because {doubt}"),
+        };
         format!("{} in the index: {found}", count(self.entries, "record"))
     }
 }
 
 impl Difference {
+    fn new(kind: DriftKind, item: &Name, message: impl Into<String>) -> Self {
+        Self { kind, item: item.clone(), message: message.into(), people: 0, users: Vec::new() }
+    }
+
+    fn concerning<'a>(self, people: u64, users: impl IntoIterator<Item = &'a Name>) -> Self {
+        Self { people, users: users.into_iter().take(LISTED_USERS).cloned().collect(), ..self }
+    }
+
     /// The message, with up to `most` of the people whom it concerns.
     pub fn describe(&self, most: usize) -> String {
         let named = &self.users[..self.users.len().min(most)];
@@ -215,18 +189,87 @@ impl DriftKind {
     }
 }
 
-/// By revision where both sides state one, and otherwise by text.
-fn staleness(kb: &KnowledgeBase, source: ItemIx, indexed: &Indexed) -> Option<String> {
-    let (document, own) = match kb.item(source) {
-        Item::Doc(doc) => (Some(&doc.id), doc.content.version.as_ref()),
-        Item::Chunk(chunk) => (chunk.document.as_ref(), chunk.revision.as_ref()),
-    };
-    let current = document.and_then(|id| kb.published.get(id)).or(own);
-    let is_from_source = std::cell::LazyCell::new(|| is_drawn_from(kb.item(source).text()));
-    indexed.entries.iter().find_map(|entry: &&Doc| match (&entry.content.version, current) {
-        (Some(held), Some(current)) => (held != current)
-            .then(|| format!("the index holds revision {held}; the source has {current}")),
-        _ => (!is_from_source(&entry.content.text))
-            .then(|| "the indexed text is not the source's".into()),
-    })
+fn served_too_widely(served: &Served, wide: &Diff) -> Vec<Difference> {
+    let mut unresolved = BTreeMap::<_, BTreeSet<_>>::new();
+    for cell in wide.moves().filter(|it| (it.from, it.to) == (Outcome::Unknown, Outcome::Visible)) {
+        unresolved.entry(cell.item).or_default().insert(cell.user);
+    }
+    let gone = served.items.iter().filter(|(_, indexed)| indexed.source.is_none());
+    let mut gone: BTreeMap<_, _> = gone.map(|(id, _)| (id, (0, Vec::new()))).collect();
+    let mut differences = Vec::new();
+    for mut change in wide.changes(LISTED_USERS).filter(|change| change.cells.gained > 0) {
+        let unsure = unresolved.remove(change.item).unwrap_or_default();
+        let people = change.cells.gained.saturating_sub(unsure.len() as u64);
+        change.gained.retain(|user| !unsure.contains(user));
+        if let Some(readers) = gone.get_mut(change.item) {
+            *readers = (people, change.gained);
+        } else if people > 0 {
+            let message =
+                format!("served to {} whom the source does not allow", count(people, "person"));
+            let difference = Difference::new(DriftKind::TooWide, change.item, message);
+            differences.push(difference.concerning(people, change.gained));
+        } else {
+            let message = format!(
+                "served to {} for whom the source is unresolved",
+                count(unsure.len(), "person")
+            );
+            let difference = Difference::new(DriftKind::Unknown, change.item, message);
+            differences.push(difference.concerning(unsure.len() as u64, unsure));
+        }
+    }
+    differences.extend(gone.into_iter().map(|(item, (people, users))| {
+        let message =
+            format!("gone from the source, and still served to {}", count(people, "person"));
+        Difference::new(DriftKind::Deleted, item, message).concerning(people, users)
+    }));
+    differences
+}
+
+fn not_served(served: &Served, dump: &Dump, narrow: &Diff) -> Vec<Difference> {
+    let has_all_identities = dump.groups.iter().all(|group| group.complete);
+    let losses = narrow.changes(LISTED_USERS).filter(|change| change.cells.lost > 0);
+    let differences = losses.filter_map(|change| {
+        let (people, whom) = (change.cells.lost, count(change.cells.lost, "person"));
+        let (kind, message) = match served.items.get(change.item) {
+            Some(indexed) if indexed.is_unknown() || !has_all_identities => return None,
+            Some(_) => {
+                (DriftKind::Withheld, format!("withheld from {whom} whom the source allows"))
+            }
+            None if !dump.is_whole || served.covers(change.item) => return None,
+            None => (DriftKind::Missing, format!("not in the index, though {whom} may read it")),
+        };
+        Some(Difference::new(kind, change.item, message).concerning(people, change.lost))
+    });
+    differences.collect()
+}
+
+/// What each item's own records show: unknown readers, stale text and lost chunks.
+fn in_records(
+    truth: &World,
+    served: &Served,
+    dump: &Dump,
+    progress: &Progress,
+) -> Result<Vec<Difference>, Cancelled> {
+    let (kb, mut differences) = (truth.snapshot.kb(), Vec::new());
+    for (item, indexed) in &served.items {
+        progress.check()?;
+        if indexed.is_unknown() {
+            let message = match &Vec::from_iter(&indexed.unmatched)[..] {
+                [] => "the dump does not say who gets it".into(),
+                names => {
+                    format!("its lists name {}, whom the source does not know", some_of(names, 5))
+                }
+            };
+            differences.push(Difference::new(DriftKind::Unknown, item, message));
+        }
+        let Some(source) = indexed.source else { continue };
+        if let Some(message) = text::staleness(kb, source, indexed) {
+            differences.push(Difference::new(DriftKind::Stale, item, message));
+        } else if dump.is_whole {
+            let lost = text::lost_part(kb.item(source).text(), indexed);
+            differences
+                .extend(lost.map(|message| Difference::new(DriftKind::Missing, item, message)));
+        }
+    }
+    Ok(differences)
 }

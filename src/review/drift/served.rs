@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{
-    Doc, Grant, Item, ItemIx, KnowledgeBase, Name, Principal, Records, Rule, User, caseless,
-};
-use crate::sources::readers::index::Dump;
+use super::names::Names;
+use crate::model::{Doc, Group, Item, ItemIx, KnowledgeBase, Name, Problem, Records, Rule, User};
+use crate::sources::readers::index::{Dump, Extras};
+use crate::support::shingles::is_drawn_from;
 use crate::support::text::{count, some_of};
 use crate::support::{Cancelled, Progress};
-use crate::view::Snapshot;
-use crate::view::World;
+use crate::view::{Snapshot, World};
 
 pub struct Served<'a> {
     truth: &'a World,
@@ -21,7 +20,15 @@ pub struct Served<'a> {
     pub items: BTreeMap<Name, Indexed<'a>>,
     /// The docs that have a chunk in the index.
     chunked: FxHashSet<&'a Name>,
-    unmatched: BTreeSet<String>,
+    own_groups: Vec<Group>,
+}
+
+/// One record of the dump.
+pub struct IndexedRecord<'a> {
+    pub doc: &'a Doc,
+    pub extras: &'a Extras,
+    /// Who is served it, in the source's terms.
+    pub rule: Rule,
 }
 
 /// The records that the index holds of one item.
@@ -29,18 +36,9 @@ pub struct Served<'a> {
 pub struct Indexed<'a> {
     /// `None` if the source has deleted it.
     pub source: Option<ItemIx>,
-    pub entries: Vec<&'a Doc>,
-    /// The distinct rules of `entries`.
-    rules: Vec<Rule>,
-}
-
-/// Finds what the source calls a name in the dump.
-struct Names<'a> {
-    truth: &'a World,
-    /// By lowercase id and display name. Empty if the index has memberships of its own.
-    groups: FxHashMap<Name, &'a Name>,
-    own_groups: FxHashSet<&'a Name>,
-    unmatched: BTreeSet<String>,
+    pub records: Vec<IndexedRecord<'a>>,
+    /// The names in their lists that the source does not know.
+    pub unmatched: BTreeSet<String>,
 }
 
 impl<'a> Served<'a> {
@@ -49,9 +47,9 @@ impl<'a> Served<'a> {
         let by_url: FxHashMap<_, _> =
             kb.docs.iter().filter_map(|doc| Some((doc.content.url.as_ref()?, &doc.id))).collect();
         let find = |id: &Name| kb.item_by_id(id).or_else(|| kb.item_by_id(by_url.get(id)?));
-        let mut names = Names::new(truth, dump);
+        let names = Names::new(truth, dump);
         let (mut items, mut chunked) = (BTreeMap::<Name, Indexed>::new(), FxHashSet::default());
-        for entry in &dump.entries {
+        for (entry, extras) in dump.entries.iter().zip(&dump.extras) {
             // A record numbered 7 of the document d3 is not the item 7.
             let own = find(&entry.id).filter(|&own| {
                 entry.parent.is_none() || document_of(kb, own) == entry.parent.as_ref()
@@ -63,15 +61,10 @@ impl<'a> Served<'a> {
             let indexed = items.entry(id.clone()).or_default();
             indexed.source =
                 source.filter(|&it| !matches!(kb.item(it), Item::Chunk(it) if it.deleted));
-            indexed.entries.push(entry);
-            let stated = entry.access.rule.as_deref().filter(|_| entry.flaw.is_none());
-            let rule =
-                stated.map_or_else(|| Rule::Unknown("unreadable".into()), |it| names.restate(it));
-            if indexed.rules.last() != Some(&rule) {
-                indexed.rules.push(rule);
-            }
+            let rule = names.rule_of(entry, &mut indexed.unmatched);
+            indexed.records.push(IndexedRecord { doc: entry, extras, rule });
         }
-        Self { truth, dump, items, chunked, unmatched: names.unmatched }
+        Self { truth, dump, items, chunked, own_groups: names.own_groups }
     }
 
     /// The index as a knowledge base, with the rules of each item's records joined by `join`.
@@ -80,29 +73,37 @@ impl<'a> Served<'a> {
         join: fn(Vec<Rule>) -> Rule,
         progress: &Progress,
     ) -> Result<World, Cancelled> {
+        let rules = self.items.iter().map(|(id, indexed)| (id.clone(), join(indexed.rules())));
+        self.world_of(rules, progress)
+    }
+
+    /// A knowledge base of the source's people, and one item for each of `rules`.
+    pub fn world_of(
+        &self,
+        rules: impl Iterator<Item = (Name, Rule)>,
+        progress: &Progress,
+    ) -> Result<World, Cancelled> {
         let kb = self.truth.snapshot.kb();
-        let doc = |(id, indexed): (&Name, &Indexed)| {
-            let mut doc = Doc::new(id.clone());
-            doc.access.rule = Some(join(indexed.rules.clone()).into());
+        let doc = |(id, rule): (Name, Rule)| {
+            let mut doc = Doc::new(id);
+            doc.access.rule = Some(rule.into());
             Arc::new(doc)
         };
         let (users, groups) = if self.dump.groups.is_empty() {
             (kb.users.clone(), kb.groups.clone())
         } else {
             let users = kb.users.iter().map(|user| User { groups: Vec::new(), ..user.clone() });
-            (users.collect(), self.dump.groups.clone())
+            (users.collect(), self.own_groups.clone())
         };
-        let records = Records {
-            users,
-            groups,
-            docs: self.items.iter().map(doc).collect(),
-            ..Records::default()
-        };
+        let records =
+            Records { users, groups, docs: rules.map(doc).collect(), ..Records::default() };
         Ok(World::new(Snapshot::new(records, progress)?, self.truth.now))
     }
 
     pub fn has_disagreement(&self) -> bool {
-        self.items.values().any(|indexed| indexed.rules.len() > 1)
+        self.items
+            .values()
+            .any(|indexed| indexed.records.windows(2).any(|it| it[0].rule != it[1].rule))
     }
 
     /// Whether an item that has no record of its own is there as its document, or as its chunks.
@@ -110,7 +111,8 @@ impl<'a> Served<'a> {
         let kb = self.truth.snapshot.kb();
         match kb.item_by_id(id).map(|item| kb.item(item)) {
             Some(Item::Chunk(chunk)) => {
-                chunk.document.as_ref().is_some_and(|it| self.items.contains_key(it))
+                let records = chunk.document.as_ref().and_then(|it| self.items.get(it));
+                records.is_some_and(|indexed| indexed.may_hold(&chunk.text))
             }
             _ => self.chunked.contains(id),
         }
@@ -127,78 +129,41 @@ impl<'a> Served<'a> {
                     .into(),
             );
         }
-        if !self.unmatched.is_empty() {
-            let names = some_of(&Vec::from_iter(&self.unmatched), 5);
+        let unmatched = BTreeSet::from_iter(self.items.values().flat_map(|it| &it.unmatched));
+        if !unmatched.is_empty() {
             notes.push(format!(
-                "The source knows nobody by {} in the dump: {names}.",
-                count(self.unmatched.len(), "name")
+                "The source knows nobody by {} in the dump: {}. Case counts. If one stands for everyone, name it in the choice `everyone`.",
+                count(unmatched.len(), "name"),
+                some_of(&Vec::from_iter(unmatched), 5)
             ));
         }
         notes.extend(self.dump.assumptions.iter().cloned());
-        notes.extend(self.dump.problems.iter().take(20).map(ToString::to_string));
+        let is_gap = |problem: &&Problem| {
+            self.dump.gaps.iter().any(|gap| problem.message.starts_with(&gap.message))
+        };
+        notes.extend(
+            self.dump.problems.iter().filter(|it| !is_gap(it)).take(20).map(ToString::to_string),
+        );
         notes
     }
 }
 
 impl Indexed<'_> {
     pub fn is_unknown(&self) -> bool {
-        self.rules.iter().flat_map(Rule::walk).any(|rule| matches!(rule, Rule::Unknown(_)))
-    }
-}
-
-impl<'a> Names<'a> {
-    fn new(truth: &'a World, dump: &'a Dump) -> Self {
-        let (kb, policy) = (truth.snapshot.kb(), truth.snapshot.policy());
-        let named = kb.groups.iter().filter_map(|group| Some((group.name.as_ref()?, &group.id)));
-        let groups =
-            named.chain(policy.groups().map(|id| (id, id))).filter(|_| dump.groups.is_empty());
-        Self {
-            truth,
-            groups: groups.map(|(name, id)| (caseless(name), id)).collect(),
-            own_groups: dump.groups.iter().map(|group| &group.id).collect(),
-            unmatched: BTreeSet::new(),
-        }
+        let mut parts = self.records.iter().flat_map(|record| record.rule.walk());
+        !self.unmatched.is_empty() || parts.any(|rule| matches!(rule, Rule::Unknown(_)))
     }
 
-    /// Recurses only as deep as the dump's reader nests rules.
-    fn restate(&mut self, rule: &Rule) -> Rule {
-        match rule {
-            Rule::Grant(grant) => {
-                let who = self.find(&grant.who);
-                if who.is_none() {
-                    self.unmatched.insert(grant.who.to_string());
-                }
-                who.map_or(Rule::Any(Vec::new()), |who| Rule::Grant(Grant { who, ..grant.clone() }))
-            }
-            Rule::Any(parts) => Rule::Any(parts.iter().map(|part| self.restate(part)).collect()),
-            Rule::All(parts) => Rule::All(parts.iter().map(|part| self.restate(part)).collect()),
-            Rule::Not(inner) => Rule::Not(self.restate(inner).into()),
-            Rule::Noted { rule, .. } => self.restate(rule),
-            Rule::Ref(_) | Rule::Unknown(_) => rule.clone(),
-        }
+    /// False only if the records have text, and `part` is not in it.
+    fn may_hold(&self, part: &str) -> bool {
+        let texts: Vec<_> = self.records.iter().map(|record| &*record.doc.content.text).collect();
+        is_drawn_from(&texts.join("\n"))(part)
     }
 
-    /// An index often writes a user or a group without a prefix, or with one of its own.
-    fn find(&self, who: &Principal) -> Option<Principal> {
-        let policy = self.truth.snapshot.policy();
-        let user = |name: &str| {
-            Some(Principal::User(name.into())).filter(|it| policy.user_named(it).is_some())
-        };
-        match who {
-            Principal::Everyone | Principal::Domain(_) => Some(who.clone()),
-            Principal::User(name) => user(name),
-            Principal::Group(id) if self.own_groups.contains(id) => Some(who.clone()),
-            Principal::Group(id) if self.own_groups.is_empty() && policy.members(id).is_some() => {
-                Some(who.clone())
-            }
-            Principal::Group(id) => {
-                let bare = id.split_once(':').map(|(_, rest)| rest);
-                [Some(id.as_str()), bare].into_iter().flatten().find_map(|name| {
-                    let group = self.groups.get(&caseless(name));
-                    group.map(|&id| Principal::Group(id.clone())).or_else(|| user(name))
-                })
-            }
-        }
+    fn rules(&self) -> Vec<Rule> {
+        let mut rules: Vec<_> = self.records.iter().map(|record| &record.rule).collect();
+        rules.dedup();
+        rules.into_iter().cloned().collect()
     }
 }
 

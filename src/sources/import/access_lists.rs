@@ -31,8 +31,10 @@ pub enum Blank {
     Empty,
 }
 
-const USER_PREFIXES: [&str; 4] = ["user", "email", "user_id", "account_id"];
-const GROUP_PREFIXES: [&str; 4] = ["group", "group_id", "role_key", "sid"];
+const USER_PREFIXES: &str =
+    "user email user_id account_id user_email useremail username user_name upn";
+const GROUP_PREFIXES: &str =
+    "group group_id role_key sid external_group group_name group_email groupid";
 
 impl Spelling {
     pub fn ask(intake: &mut Intake, source: &str, everyone: &str) -> Self {
@@ -49,7 +51,7 @@ impl Spelling {
             "groups" => BareNames::Groups,
             _ => BareNames::ByShape,
         });
-        let prompt = "Which entry of a list stands for everyone?";
+        let prompt = "Which entry of a list stands for everyone? Put commas between several.";
         let question = Question::new(format!("{source}.everyone"), prompt, Form::Line);
         Self { bare, everyone: intake.ask(question.or_default(everyone)) }
     }
@@ -63,20 +65,30 @@ impl Spelling {
     }
 
     pub fn principal(&self, entry: &str, field: &str) -> Option<Principal> {
-        let is_among = |prefix: &str, all: [&str; 4]| all.contains(&&*prefix.to_lowercase());
+        let is_among =
+            |prefix: &str, all: &str| all.split(' ').any(|it| it.eq_ignore_ascii_case(prefix));
         let bare = match self.bare? {
             BareNames::ByShape => BareNames::in_field(field),
             chosen => chosen,
         };
         Some(match entry.split_once(':') {
-            _ if self.everyone.as_deref() == Some(entry) => Principal::Everyone,
+            _ if self
+                .everyone
+                .iter()
+                .flat_map(|all| all.split(','))
+                .any(|it| it.trim() == entry) =>
+            {
+                Principal::Everyone
+            }
             Some((prefix, id)) if is_among(prefix, USER_PREFIXES) => Principal::User(name(id)),
             Some((prefix, id)) if is_among(prefix, GROUP_PREFIXES) => Principal::Group(name(id)),
             Some((prefix, domain)) if prefix.eq_ignore_ascii_case("domain") => {
                 Principal::Domain(caseless(domain))
             }
             _ if bare == BareNames::Users => Principal::User(name(entry)),
-            _ if bare == BareNames::ByShape && entry.contains('@') => Principal::User(name(entry)),
+            _ if bare == BareNames::ByShape && (entry.contains('@') || is_piped_id(entry)) => {
+                Principal::User(name(entry))
+            }
             _ => Principal::Group(name(entry)),
         })
     }
@@ -134,11 +146,31 @@ pub fn entries_of_text(text: &str) -> Option<Vec<Name>> {
     if text.trim_start().starts_with(['[', '{']) {
         return entries_of_array(text);
     }
-    // The commas of a distinguished name separate nothing.
-    let separator = [';', '|', ',']
-        .into_iter()
-        .find(|&c| text.contains(c) && !(c == ',' && text.contains('=')));
+    // The commas of a distinguished name separate nothing, nor does the bar of `auth0|123`.
+    let separates = |c: char| match c {
+        ',' => !text.contains('='),
+        '|' => !text.split(',').any(is_piped_id),
+        _ => true,
+    };
+    let separator = [';', '|', ','].into_iter().find(|&c| text.contains(c) && separates(c));
     Some(text.split(separator.unwrap_or(';')).map(name).filter(|entry| !entry.is_empty()).collect())
+}
+
+/// An identity provider's name, a bar and its own id for someone; or a SharePoint claim.
+fn is_piped_id(entry: &str) -> bool {
+    const PROVIDERS: &str =
+        "auth0 google-oauth2 google-apps oauth2 oidc samlp waad windowslive adfs";
+    let Some((first, rest)) = entry.trim().split_once('|') else { return false };
+    let provider = first.strip_prefix("user:").unwrap_or(first);
+    let is_word = |text: &str| text.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+    let is_serial = |text: &str| {
+        let digits = text.bytes().filter(u8::is_ascii_digit).count();
+        text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
+            && (digits == text.len() || (digits >= 3 && text.len() >= 12))
+    };
+    PROVIDERS.split(' ').any(|known| known == provider)
+        || ["i:0", "c:0"].iter().any(|claim| first.starts_with(claim))
+        || (is_word(provider) && !rest.is_empty() && is_serial(rest))
 }
 
 /// `None` unless `array` is a JSON array of strings and numbers.
@@ -187,7 +219,10 @@ pub const TEXT_WORDS: &str = "pagecontent text body content chunk document conte
 pub const TITLE_WORDS: &str = "title name subject filename";
 pub const ACL_WORDS: &str = "allowaccesscontrol acl acls groupids userids groups oids allow allowed \
     allowedgroups allowedusers allowedroles readers roles principals permissions accesscontrol \
-    access users usergroups sharedwith visibleto";
+    accesscontrollist allowlist allowedprincipals access users usergroups sharedwith visibleto";
+pub const DENY_WORDS: &str = "deny denied denylist denyusers denygroups denyroles denyacl deniedusers \
+    deniedgroups deniedroles deniedprincipals denyaccesscontrol denypermissions blockedusers \
+    blockedgroups blocklist excludedusers excludedgroups";
 
 /// The id of a source that is one file: `kind`, with the file's name if there are several such.
 pub fn source_id(kind: &str, file: &File, files_of_kind: usize) -> String {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::model::{
-    Chunk, Doc, Flaw, Grant, Group, Mention, Name, NamedRule, Origin, Principal, Problem, Rule,
-    UserKind, caseless,
+    Chunk, Doc, Flaw, Gap, Grant, Group, Mention, Name, NamedRule, Origin, Principal, Problem,
+    Rule, UserKind, caseless,
 };
 
 pub type ById<T> = IndexMap<Name, T, FxBuildHasher>;
@@ -22,7 +22,13 @@ pub struct Batch {
     pub id: Name,
     pub title: Name,
     pub role: Role,
+    /// The place of a gap that belongs to no one file.
+    pub origin: Origin,
     pub accounts: ById<Account>,
+    /// Whether the export has a list of users. Without one it has a gap, unless it is a borrower.
+    pub lists_accounts: bool,
+    /// The request for that list.
+    pub users_request: &'static str,
     /// Set when the list of accounts is cut short: one that is not on it may be deactivated.
     pub accounts_cut: Flaw,
     pub groups: ById<Group>,
@@ -35,6 +41,11 @@ pub struct Batch {
     pub(super) recognised: BTreeMap<&'static str, usize>,
     pub assumptions: IndexSet<String>,
     pub omissions: IndexMap<String, IndexSet<String>>,
+    /// The omissions that have a gap already, as a cut list or an incomplete group.
+    pub(super) explained: FxHashSet<String>,
+    /// By group, where it is not `members_request`.
+    group_requests: FxHashMap<Name, String>,
+    pub(super) gaps: Vec<Gap>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -128,7 +139,7 @@ impl Batch {
     pub fn unlistable_group(&mut self, name: &str, origin: &Origin) -> Principal {
         let id = Name::from(format!("({name})"));
         self.group(&id, origin).name = Some(name.into());
-        self.missing("no export lists the members of these", name);
+        self.omit("no export lists the members of these", name.into());
         Principal::Group(id)
     }
 
@@ -158,6 +169,40 @@ impl Batch {
     pub fn missing(&mut self, why: &str, fetch: impl Into<String>) -> Rule {
         self.omissions.entry(why.into()).or_default().insert(fetch.into());
         Rule::Unknown(why.into())
+    }
+
+    /// As [`Self::missing`], for a group that is incomplete.
+    pub fn members_missing(&mut self, group: &str, why: &str, fetch: impl Into<String>) {
+        let fetch = fetch.into();
+        self.group_requests.entry(group.into()).or_insert_with(|| fetch.clone());
+        self.omit(why, fetch);
+    }
+
+    /// Records a gap that could touch anything, and that leaves the cells as the source gives them.
+    pub fn lacks(&mut self, origin: &Origin, what: &str, remedy: impl Into<String>) {
+        self.gaps.push(Gap::new(origin, what, what, remedy));
+    }
+
+    /// A gap whose id does not depend on which file stands for the source.
+    pub(super) fn gap(&self, subject: &str, message: String, remedy: String) -> Gap {
+        let gap = Gap::new(&Origin::default(), &format!("{} {subject}", self.id), message, remedy);
+        Gap { origin: self.origin.clone(), ..gap }
+    }
+
+    /// An omission whose gap is recorded elsewhere.
+    pub fn omit(&mut self, why: &str, fetch: String) {
+        self.missing(why, fetch);
+        if !self.explained.contains(why) {
+            self.explained.insert(why.into());
+        }
+    }
+
+    /// What would complete a group, if anything would.
+    pub(super) fn request_for_members(&self, group: &str) -> Option<String> {
+        let from_directory = "a SCIM or LDIF directory that has the group {} and all its members";
+        let usual = self.members_request.or((self.role != Role::System).then_some(from_directory));
+        let usual = usual.filter(|_| !is_implied(group)).map(|it| it.replace("{}", group));
+        self.group_requests.get(group).cloned().or(usual)
     }
 
     /// An item whose record is in error: it stays in the matrix, unresolved.
@@ -236,4 +281,9 @@ pub fn admit(doc: &mut Doc, ways_in: Vec<Rule>) {
 /// The id that a group or rule of a source has after the merge.
 pub fn prefixed(source: &str, id: &str) -> Name {
     smol_str::format_smolstr!("{source}:{id}")
+}
+
+/// A reader puts in brackets the id of a group that its source implies and cannot list.
+pub fn is_implied(id: &str) -> bool {
+    id.ends_with(')') && (id.starts_with('(') || id.contains(":("))
 }

@@ -33,8 +33,10 @@ pub fn borrow(at: usize, batches: &mut [Batch]) -> Loans {
     let titles: BTreeSet<_> = used.map(|&source| batches[source].title.clone()).collect();
     let mut directories = batches.iter().filter(|batch| batch.role == Role::Directory);
     let cut = directories.find_map(|directory| directory.accounts_cut.clone());
+    let has_directory = batches.iter().any(|it| it.role == Role::Directory && it.lists_accounts);
     let batch = &mut batches[at];
-    if !titles.is_empty() {
+    let stands_alone = titles.is_empty();
+    if !stands_alone {
         batch.assume(&format!(
             "A name that it does not define is the user or group of that name in {}.",
             some_of(&Vec::from_iter(titles), 5)
@@ -42,10 +44,22 @@ pub fn borrow(at: usize, batches: &mut [Batch]) -> Loans {
     }
     // Someone whom a cut directory lacks may be on its missing page, and deactivated.
     let lent: BTreeSet<_> = loans.accounts.iter().map(|&[(_, position), _]| position).collect();
+    let mut strangers = Vec::new();
     for (position, account) in batch.accounts.values_mut().enumerate() {
         if !account.listed && !lent.contains(&position) {
             account.flaw = account.flaw.take().or_else(|| cut.clone());
+            strangers.push((account.id.clone(), account.origin.clone()));
         }
+    }
+    if has_directory && cut.is_none() && !strangers.is_empty() {
+        let names = some_of(&Vec::from_iter(strangers.iter().map(|(id, _)| id)), 5);
+        batch.lacks(
+            &strangers[0].1,
+            &format!("the directory does not list {names}, who may be deactivated"),
+            "Export the whole directory. If they are outsiders, accept this gap.",
+        );
+    } else if stands_alone && !strangers.is_empty() {
+        batch.assume("No directory was given, so everyone whom it names is taken to be active.");
     }
     loans
 }
@@ -105,7 +119,9 @@ fn find_loans(at: usize, batches: &[Batch]) -> Loans {
     for (position, account) in
         batch.accounts.values().enumerate().filter(|(_, account)| !account.listed)
     {
-        loans.accounts.extend(find(0, &account.id).map(|lent| [(at, position), lent]));
+        let mut names = std::iter::once(&account.id).chain(&account.addresses);
+        let lent = names.find_map(|name| find(0, name));
+        loans.accounts.extend(lent.map(|lent| [(at, position), lent]));
     }
     for group in batch.groups.values().filter(|group| !group.complete && group.members.is_empty()) {
         if let Some((source, position)) = find(1, &group.id) {

@@ -19,13 +19,29 @@ pub struct FileKind {
     pub subject: fn(&serde_json::Value) -> Option<Name>,
     /// The names of such a file or its folder. They place a reply whose content says nothing.
     pub saved_as: &'static [&'static str],
+    pub bearing: Bearing,
+}
+
+/// What a kind of file has to do with access.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Bearing {
+    /// It may say who the people are, or who reads what.
+    Access,
+    /// It holds a long list of settings, most of which restrict something other than reading.
+    Settings,
+    /// It holds only what readers get, so its fields may be called anything.
+    Content,
+    /// It is not read, for this reason, and changes no cell.
+    Harmless(&'static str),
 }
 
 /// A document's text, saved as `text/<id>.txt` beside a source's replies.
-pub const BODY: FileKind = FileKind::reply("document text", "", &["text"]);
+pub const BODY: FileKind =
+    FileKind::reply("document text", "", &["text"]).bearing(Bearing::Content);
 
 /// What somebody uploaded to a source. Whatever it looks like, it says nothing about access.
-pub const ATTACHMENT: FileKind = FileKind::reply("attachment", "", &["__uploads", "attachments"]);
+pub const ATTACHMENT: FileKind = FileKind::reply("attachment", "", &["__uploads", "attachments"])
+    .bearing(Bearing::Harmless("it is an attachment, and only the messages are read"));
 
 /// How much of a file a reader is shown.
 pub const START_BYTES: u64 = 1 << 18;
@@ -53,11 +69,23 @@ impl FileKind {
     }
 
     pub const fn reply(name: &'static str, list: &'static str, saved_as: &'static [&str]) -> Self {
-        Self { name, list, id: "id", alone: false, subject: |_| None, saved_as }
+        Self {
+            name,
+            list,
+            id: "id",
+            alone: false,
+            subject: |_| None,
+            saved_as,
+            bearing: Bearing::Access,
+        }
     }
 
     pub const fn by(self, id: &'static str) -> Self {
         Self { id, ..self }
+    }
+
+    pub const fn bearing(self, bearing: Bearing) -> Self {
+        Self { bearing, ..self }
     }
 
     pub const fn or_alone(self) -> Self {

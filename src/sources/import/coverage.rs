@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Batch, Role};
+use super::Batch;
+use super::batch::is_implied;
 use crate::model::import::{Omission, SourceReport};
 use crate::model::{Doc, Inherit, Name, Principal, Rule};
 
@@ -132,15 +133,7 @@ impl<'a> Dependence<'a> {
                 && !is_implied(id)
                 && self.dependants.contains_key(&Node::Group(&group.id))
         });
-        let from_directory = "a SCIM or LDIF directory that has the group {}";
-        let request =
-            batch.members_request.or((batch.role != Role::System).then_some(from_directory))?;
-        let fetch: Vec<_> = needed.map(|(id, _)| request.replace("{}", id)).collect();
+        let fetch: Vec<_> = needed.filter_map(|(id, _)| batch.request_for_members(id)).collect();
         (!fetch.is_empty()).then(|| Omission { missing: UNKNOWN_MEMBERS.into(), fetch })
     }
-}
-
-/// A reader puts in brackets the id of a group that its source implies and cannot list.
-fn is_implied(id: &str) -> bool {
-    id.ends_with(')') && (id.starts_with('(') || id.contains(":("))
 }

@@ -4,9 +4,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::claim::START_BYTES;
+use super::fields::KnownFields;
 use super::file_names::{folder_name, folder_of, folders_above, subject_of};
 use super::{
-    ATTACHMENT, BODY, Batch, ClaimedFile, FileKind, FileStart, Intake, Outline, mapping, reply,
+    BODY, Batch, Bearing, ClaimedFile, FileKind, FileStart, Intake, Outline, mapping, reply,
 };
 use crate::model::{Name, Problem};
 use crate::sources::{File, Files, ReadError};
@@ -17,6 +18,8 @@ pub struct Reader {
     pub recognises: fn(&FileStart) -> Option<FileKind>,
     /// The kinds of reply that it reads, if it reads saved replies.
     pub replies: &'static [FileKind],
+    /// Any other field whose name suggests access puts its record in error.
+    pub fields: KnownFields,
     /// The site or tenant that a reply says it is from. Two are never read together.
     pub site: fn(&Outline) -> Option<Name>,
     /// Whether it also runs, without any file, when the user names a database server.
@@ -29,7 +32,8 @@ pub struct SortedFiles<'a> {
     /// By reader.
     pub claims: Vec<Vec<ClaimedFile<'a>>>,
     pub mappings: Vec<&'a File>,
-    pub attachments: Vec<&'a File>,
+    /// Each with the reason why it changes no cell.
+    pub harmless: Vec<(&'a File, &'static str)>,
     /// Each with what is wrong with it, if it is more than foreign.
     pub unclaimed: Vec<(&'a File, Option<Problem>)>,
 }
@@ -51,7 +55,14 @@ impl Reader {
         recognises: fn(&FileStart) -> Option<FileKind>,
         read: fn(&mut Intake) -> Result<Vec<Batch>, ReadError>,
     ) -> Self {
-        Self { recognises, replies: &[], site: |_| None, connects: false, read }
+        Self {
+            recognises,
+            replies: &[],
+            fields: KnownFields::NONE,
+            site: |_| None,
+            connects: false,
+            read,
+        }
     }
 }
 
@@ -94,16 +105,17 @@ pub fn sort<'a>(
     let mut sorted = SortedFiles {
         claims: vec![Vec::new(); readers.len()],
         mappings: Vec::new(),
-        attachments: Vec::new(),
+        harmless: Vec::new(),
         unclaimed: Vec::new(),
     };
     for (file, seen) in files.all().iter().zip(seen) {
         let is_text = file.name.ends_with(".txt");
         let mut placed = by_place(file);
-        if let Some((owner, _)) = placed.take_if(|(_, kind)| *kind == ATTACHMENT)
+        if let Some((owner, FileKind { bearing: Bearing::Harmless(why), .. })) =
+            placed.take_if(|(_, kind)| matches!(kind.bearing, Bearing::Harmless(_)))
             && !matches!(seen, Recognition::Claimed { reader, .. } if reader == owner)
         {
-            sorted.attachments.push(file);
+            sorted.harmless.push((file, why));
             continue;
         }
         let placed = placed.filter(|_| is_text || matches!(seen, Recognition::Mute(_)));
@@ -112,11 +124,20 @@ pub fn sort<'a>(
                 sorted.claims[reader].push(ClaimedFile { file, kind });
             }
             (None, Recognition::Mapping) => sorted.mappings.push(file),
+            (None, Recognition::Mute(None)) if is_bare(file) => {
+                sorted.harmless.push((file, "it lists nothing"));
+            }
             (None, Recognition::Mute(problem)) => sorted.unclaimed.push((file, problem)),
             (None, Recognition::Foreign) => sorted.unclaimed.push((file, None)),
         }
     }
     Ok(sorted)
+}
+
+/// `[]` or `{}`, as Slack writes for a day without messages.
+fn is_bare(file: &File) -> bool {
+    let is_blank = |c: char| c.is_whitespace() || "[]{}".contains(c);
+    file.size() < 16 && file.text().is_ok_and(|text| text.chars().all(is_blank))
 }
 
 /// Two sites number their pages and roles alike, so read together they would lend each other rules.

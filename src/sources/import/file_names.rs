@@ -24,6 +24,13 @@ pub fn subject_of(file: &str) -> Subject<'_> {
     numbered.unwrap_or(Subject { id: stem, page: 1 })
 }
 
+/// Whether a name such as `issues/HR2.json` is a subject's own, and not page 2 of `HR`.
+pub fn is_numbered_subject(file: &str, folder: &str) -> bool {
+    let bare = subject_of(file).id.trim_end_matches(|c: char| c.is_ascii_digit()).to_lowercase();
+    let is_plain = ["page", "part", folder].iter().any(|word| bare.ends_with(word));
+    folder_name(file) == folder && bare.ends_with(char::is_alphabetic) && !is_plain
+}
+
 /// The file's own name, without its extension.
 pub fn stem(file: &str) -> &str {
     let base = file.rsplit('/').next().unwrap_or(file);

@@ -1,16 +1,22 @@
 //! What a reader works with: its files, the user's choices, and somewhere to report.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use super::{Batch, ClaimedFile, FileKind};
+use super::fields::{FieldJudge, KnownFields};
+use super::{Batch, Bearing, ClaimedFile, FileKind};
 use crate::model::import::{Form, ImportReport, Question, Skipped};
-use crate::model::{Flaw, Gap, Origin, Problem};
-use crate::sources::table::Choices;
+use crate::model::{Flaw, Gap, GapKind, Origin, Problem};
 use crate::sources::{File, Files};
 use crate::support::text::some_of;
 use crate::support::{Cancelled, Progress, near_miss};
+
+/// The choice that names, between commas, the files and fields that change no cell.
+const HARMLESS: &str = "harmless";
+
+/// A file of one of these forms may hold people, items or permissions.
+const DATA_EXTENSIONS: &str = "csv tsv xls xlsx ods json jsonl ndjson ldif ldf xml yaml yml db sqlite sqlite3 sql parquet zip gz tar tgz 7z";
 
 pub struct Intake<'a> {
     /// Everything that was opened, whoever reads it.
@@ -22,12 +28,16 @@ pub struct Intake<'a> {
     pub progress: &'a Progress,
     pub problems: Vec<Problem>,
     pub gaps: Vec<Gap>,
+    fields: KnownFields,
+    /// The names of the kinds of file that this reader has asked for.
+    asked_for: Mutex<FxHashSet<&'static str>>,
     report: ImportReport,
 }
 
 impl<'a> Intake<'a> {
     /// The claimed files of one kind.
     pub fn files_of(&self, kind: FileKind) -> Vec<&'a File> {
+        self.asked_for.lock().unwrap_or_else(PoisonError::into_inner).insert(kind.name);
         self.claims.iter().filter(|claim| claim.kind == kind).map(|claim| claim.file).collect()
     }
 
@@ -79,11 +89,6 @@ impl<'a> Intake<'a> {
         answer
     }
 
-    /// What the mapping says about files, sheets and columns.
-    pub fn table_choices(&self) -> Choices {
-        Choices::of_mapping(&self.report.mapping.choices)
-    }
-
     /// Opens a question again because its answer did not work. `why` reads after its key.
     pub fn reject(&mut self, key: &str, why: &str) {
         for question in self.report.questions.iter_mut().filter(|question| question.key == key) {
@@ -92,8 +97,23 @@ impl<'a> Intake<'a> {
         self.problems.push(Origin::default().error(format!("{key} {why}")));
     }
 
-    /// Leaves out a file that is of no use. `why` reads after its name: "it holds no messages".
+    /// Leaves out a file, which is a gap if it looks like data. `why` reads after its name.
     pub fn skip(&mut self, file: &File, why: impl Into<String>) {
+        let why = why.into();
+        let is_data = DATA_EXTENSIONS.split(' ').any(|it| it == file.extension());
+        if is_data && !self.is_excused(file) {
+            let remedy = format!(
+                "Save it in a form that Sightline reads, move it away, or name it as harmless with `--set {HARMLESS}={}` or in the mapping.",
+                file.name
+            );
+            let message = format!("this looks like data, and was not read: {why}");
+            self.gaps.push(Gap::new(&file.origin(), "unread", message, remedy));
+        }
+        self.pass_over(file, why);
+    }
+
+    /// Leaves out a file that changes no cell and hides no item, for the reason `why`.
+    pub fn pass_over(&mut self, file: &File, why: impl Into<String>) {
         self.report.skipped.push(Skipped {
             file: (*file.name).into(),
             why: why.into(),
@@ -109,7 +129,40 @@ impl<'a> Intake<'a> {
             why: format!("{line}{}", problem.message),
             failed: true,
         });
+        let holds_content = self.claims.iter().any(|claim| {
+            claim.kind.bearing == Bearing::Content
+                && Some(&claim.file.name) == problem.origin.file.as_ref()
+        });
+        let kind = if holds_content { GapKind::Missing } else { GapKind::UnreadAccessFile };
+        self.gaps.push(Gap::of_error(&problem).of_kind(kind));
         self.problems.push(problem);
+    }
+
+    /// Warns of something that could change a cell or hide an item, and makes a gap of it. The
+    /// message is "cause; remedy", and `subject` tells it from the file's other gaps.
+    pub fn warn_of_gap(&mut self, subject: &str, problem: Problem) {
+        let (cause, remedy) =
+            problem.message.rsplit_once("; ").unwrap_or((&problem.message, "export it again"));
+        let (first, rest) = remedy.split_at(remedy.ceil_char_boundary(1));
+        let remedy = format!("{}{rest}.", first.to_uppercase());
+        self.gaps.push(Gap::new(&problem.origin, subject, cause, remedy));
+        self.problems.push(problem);
+    }
+
+    /// Knows this reader's fields, and those that the user has called harmless.
+    pub fn field_judge(&self) -> FieldJudge {
+        FieldJudge::new(self.fields, self.excused())
+    }
+
+    /// Whether the user has called the file, or a folder above it, harmless.
+    pub(super) fn is_excused(&self, file: &File) -> bool {
+        let path = format!("/{}/", file.name);
+        self.excused().any(|name| path.contains(&format!("/{}/", name.trim_matches('/'))))
+    }
+
+    fn excused(&self) -> impl Iterator<Item = &str> {
+        let names = self.report.mapping.choices.get(HARMLESS).map_or("", String::as_str);
+        names.split(',').map(str::trim).filter(|name| !name.is_empty())
     }
 
     pub fn new(
@@ -118,27 +171,46 @@ impl<'a> Intake<'a> {
         report: ImportReport,
         progress: &'a Progress,
     ) -> Self {
-        Self {
-            files,
-            claims: Vec::new(),
-            server,
-            progress,
-            problems: Vec::new(),
-            gaps: Vec::new(),
-            report,
-        }
+        let (claims, problems, gaps, fields, asked_for) = Default::default();
+        Self { files, claims, server, progress, problems, gaps, fields, asked_for, report }
     }
 
-    /// Counts the claimed files that were not skipped as read into `batch`.
-    pub(super) fn credit(&self, batch: &mut Batch) {
+    /// Hands the intake to the next reader.
+    pub fn begin(&mut self, claims: Vec<ClaimedFile<'a>>, fields: KnownFields) {
+        (self.claims, self.fields, self.asked_for) = (claims, fields, Mutex::default());
+    }
+
+    /// Accounts for each claimed file: it was read into the first batch, or else it is skipped.
+    pub(super) fn end(&mut self, batches: &mut [Batch]) {
+        let asked_for = std::mem::take(&mut self.asked_for);
+        let asked_for = asked_for.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let (claims, forgotten): (Vec<_>, Vec<_>) = std::mem::take(&mut self.claims)
+            .into_iter()
+            .partition(|claim| asked_for.contains(claim.kind.name));
+        for ClaimedFile { file, kind } in forgotten {
+            self.skip(file, format!("nothing else in the export gives this {} a use", kind.name));
+        }
         let skipped: FxHashSet<_> =
             self.report.skipped.iter().map(|skipped| &*skipped.file).collect();
-        for claim in self.claims.iter().filter(|claim| !skipped.contains(&*claim.file.name)) {
-            *batch.recognised.entry(claim.kind.name).or_default() += 1;
+        if let Some(first) = batches.first_mut() {
+            for claim in claims.iter().filter(|claim| !skipped.contains(&*claim.file.name)) {
+                *first.recognised.entry(claim.kind.name).or_default() += 1;
+            }
+        }
+        let nearest_top = claims.iter().min_by_key(|claim| claim.file.name.matches('/').count());
+        for batch in batches.iter_mut().filter(|batch| !batch.origin.is_known()) {
+            batch.origin =
+                nearest_top.map_or_else(|| Origin::whole(&*batch.title), |it| it.file.origin());
         }
     }
 
-    pub fn finish(mut self) -> (ImportReport, Vec<Problem>) {
+    pub fn finish(mut self) -> (ImportReport, Vec<Problem>, Vec<Gap>) {
+        for Question { key, prompt, .. } in self.report.open_questions() {
+            let remedy = format!("Answer it with `--set {key}=...`, or in the mapping.");
+            let gap =
+                Gap::new(&Origin::default(), key, format!("a choice is open: {prompt}"), remedy);
+            self.gaps.push(Gap { origin: Origin::whole(self.files.name()), ..gap });
+        }
         let asked = || self.report.questions.iter().map(|question| question.key.as_str());
         for key in
             self.report.mapping.choices.keys().filter(|&key| asked().all(|asked| asked != key))
@@ -151,6 +223,6 @@ impl<'a> Intake<'a> {
             }
         }
         self.report.skipped.sort_by(|a, b| (!a.failed, &a.file).cmp(&(!b.failed, &b.file)));
-        (self.report, self.problems)
+        (self.report, self.problems, self.gaps)
     }
 }

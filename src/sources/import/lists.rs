@@ -32,7 +32,16 @@ impl Intake<'_> {
         &mut self,
         kind: FileKind,
     ) -> Result<ById<List<T>>, Cancelled> {
-        let mut lists = self.gather(kind, |file| name(subject_of(file).id))?;
+        self.lists_by(kind, |file, said| said.unwrap_or_else(|| name(subject_of(file).id)))
+    }
+
+    /// As [`Self::lists`]. `about` is given a page's file, and the subject that its reply names.
+    pub fn lists_by<T: DeserializeOwned + Send>(
+        &mut self,
+        kind: FileKind,
+        about: impl Fn(&str, Option<Name>) -> Name,
+    ) -> Result<ById<List<T>>, Cancelled> {
+        let mut lists = self.gather_by(kind, about)?;
         lists.values_mut().for_each(|list| self.refuse_rival_copies(kind, list));
         Ok(lists)
     }
@@ -59,8 +68,20 @@ impl Intake<'_> {
         &mut self,
         kind: FileKind,
     ) -> Result<Option<List<T>>, Cancelled> {
-        let series =
-            |file: &str| name(&format!("{}/{}", folder_of(file), subject_of(file).series()));
+        self.list_of_parts(kind, |_| false)
+    }
+
+    /// As [`Self::list`]. A file for which `is_own_part` holds starts a list, whatever its number.
+    pub fn list_of_parts<T: DeserializeOwned + Send>(
+        &mut self,
+        kind: FileKind,
+        is_own_part: impl Fn(&str) -> bool,
+    ) -> Result<Option<List<T>>, Cancelled> {
+        let series = |file: &str| {
+            let subject = subject_of(file);
+            let part = if is_own_part(file) { subject.id.into() } else { subject.series() };
+            name(&format!("{}/{part}", folder_of(file)))
+        };
         Ok(self.gather(kind, series)?.into_values().reduce(|mut all, list| {
             all.entries.extend(list.entries);
             all.flawed.extend(list.flawed);
@@ -92,11 +113,20 @@ impl Intake<'_> {
         kind: FileKind,
         key: impl Fn(&str) -> Name,
     ) -> Result<ById<List<T>>, Cancelled> {
-        let (mut files, progress) = (self.files_of(kind), self.progress);
+        self.gather_by(kind, |file, said| said.unwrap_or_else(|| key(file)))
+    }
+
+    fn gather_by<T: DeserializeOwned + Send>(
+        &mut self,
+        kind: FileKind,
+        about: impl Fn(&str, Option<Name>) -> Name,
+    ) -> Result<ById<List<T>>, Cancelled> {
+        let (mut files, progress, judge) = (self.files_of(kind), self.progress, self.field_judge());
         files.sort_by_cached_key(|file| page_order(&file.name));
         progress.begin(format!("Reading each {}", kind.name), files.len())?;
-        let read =
-            files.par_iter().map(|file| progress.advance(1).map(|()| reply::pages(file, kind)));
+        let read = files
+            .par_iter()
+            .map(|file| progress.advance(1).map(|()| reply::pages(file, kind, &judge)));
         let mut lists = ById::<(List<T>, Tally)>::default();
         for (file, pages) in files.iter().zip(read.collect::<Result<Vec<_>, _>>()?) {
             let subject = subject_of(&file.name);
@@ -104,7 +134,7 @@ impl Intake<'_> {
             match pages {
                 Ok(pages) => {
                     for page in pages {
-                        let about = (kind.subject)(&page.head).unwrap_or_else(|| key(&file.name));
+                        let about = about(&file.name, (kind.subject)(&page.head));
                         let (list, tally) = lists.entry(about).or_insert_with(new);
                         let size = page.entries.len() + page.rejected.len();
                         if tally.add_reply(&page.head, subject.page, size as u64) && size > 0 {
@@ -114,7 +144,7 @@ impl Intake<'_> {
                     }
                 }
                 Err(problem) => {
-                    lists.entry(key(&file.name)).or_insert_with(new).0.cut =
+                    lists.entry(about(&file.name, None)).or_insert_with(new).0.cut =
                         Some(Arc::new(problem.clone()));
                     self.fail(problem);
                 }
@@ -125,13 +155,19 @@ impl Intake<'_> {
                 (&list.cut, tally.shortfall(list.entries.len() + list.flawed.len()))
             {
                 let problem = list.origin.warning(format!("this {} is cut short: {shortfall}; save every page, as NAME.json, NAME.2.json and so on", kind.name));
-                self.problems.push(problem.clone());
+                self.warn_of_gap("cut short", problem.clone());
                 list.cut = Some(Arc::new(problem));
             }
             (about, list)
         };
         Ok(lists.into_iter().map(judge).collect())
     }
+}
+
+/// The error for a record that another place gives differently.
+pub fn rival_copy(id: &str, here: &Origin, other: &Origin) -> Problem {
+    let other = other.file.as_deref().unwrap_or_default();
+    here.error(format!("{other} has another copy of {id:?}, and they differ; keep the newer one"))
 }
 
 impl<T> List<T> {
@@ -169,8 +205,28 @@ impl<T> List<T> {
     /// Notes in the report that a list of items goes on beyond what was saved.
     pub fn report_if_cut(&self, batch: &mut Batch, request: &str) {
         if self.cut.is_some() {
-            batch.missing("a list is cut short, so some items are not here at all", request);
+            batch.omit("a list is cut short, so some items are not here at all", request.into());
         }
+    }
+
+    /// Puts in error the records that are given twice and differ in what `access` picks from them.
+    pub fn refuse_rival_records<V: PartialEq>(
+        &mut self,
+        intake: &mut Intake,
+        id: impl Fn(&T) -> &Name,
+        access: impl Fn(&T) -> V,
+    ) {
+        let (mut firsts, mut rivals) = (FxHashMap::default(), ById::default());
+        for pair @ (entry, origin) in &self.entries {
+            let (first, first_origin) = *firsts.entry(id(entry)).or_insert(pair);
+            if !std::ptr::eq(first, entry) && access(first) != access(entry) {
+                let problem = rival_copy(id(entry), origin, first_origin);
+                rivals.entry(id(entry).clone()).or_insert_with(|| Arc::new(problem));
+            }
+        }
+        self.entries.retain(|(entry, _)| !rivals.contains_key(id(entry)));
+        intake.problems.extend(rivals.values().map(|problem| Problem::clone(problem)));
+        self.flawed.extend(rivals);
     }
 
     fn new(origin: Origin) -> Self {
@@ -184,7 +240,11 @@ impl<T> List<T> {
         }
         self.entries.extend(page.entries);
         for (id, problem) in page.rejected {
-            problems.push(Problem::clone(&problem));
+            if problems.last().is_none_or(|last| {
+                last.origin.place() != problem.origin.place() || *last != *problem
+            }) {
+                problems.push(Problem::clone(&problem));
+            }
             match id {
                 Some(id) => self.flawed.push((id, problem)),
                 None => self.cut = Some(problem),

@@ -8,7 +8,7 @@ use smol_str::format_smolstr;
 use super::batch::prefixed;
 use super::borrow::{Loans, account_index, borrow};
 use super::join::{Person, join};
-use super::{Batch, Role, coverage, suggest};
+use super::{Batch, Role, coverage, gaps, suggest};
 use crate::model::import::ImportReport;
 use crate::model::{
     ChunkChecks, Group, Inherit, Mention, Name, Origin, Principal, Records, Rule, User, caseless,
@@ -61,6 +61,8 @@ pub fn merge(
         progress.advance(1)?;
     }
     report.sources = coverage::report(&parts);
+    records.gaps = gaps::of(&parts);
+    records.assumptions = parts.iter().flat_map(gaps::assumptions).collect();
     report.people = records.users.len();
     report.items = report.sources.iter().map(|source| source.items).sum();
     for batch in parts {
@@ -232,7 +234,7 @@ fn each_principal(batch: &mut Batch, visit: &mut impl FnMut(&mut Principal, &Ori
         }
     }
     for doc in &mut batch.docs {
-        for grant in doc.access.allow.iter_mut().flatten() {
+        for grant in doc.access.allow.iter_mut().chain(&mut doc.access.writers).flatten() {
             visit(&mut grant.who, grant.origin.or(&doc.origin));
         }
         for entry in &mut doc.access.deny {

@@ -3,6 +3,10 @@
 //! Each file goes to the first [`Reader`] that recognises its content. A reader hands over a
 //! [`Batch`] in its source's own ids; the join makes one person of many accounts, and the merge
 //! renames everything so that sources stay apart.
+//!
+//! Whatever a reader does not account for is a gap by default: a file that looks like data and
+//! that it skips or never asks for, a list that is cut short, a field whose name suggests access,
+//! an open question, and a source with no list of users.
 
 pub mod access_lists;
 mod batch;
@@ -11,7 +15,9 @@ mod claim;
 mod coverage;
 pub mod cycles;
 mod detect;
+pub mod fields;
 pub mod file_names;
+mod gaps;
 mod intake;
 mod join;
 mod lists;
@@ -25,12 +31,12 @@ mod suggest;
 use std::sync::Arc;
 
 pub use batch::{Account, Batch, ById, Role, admit, allow, grant, perhaps};
-pub use claim::{ATTACHMENT, BODY, ClaimedFile, FileKind, FileStart, START_BYTES};
+pub use claim::{ATTACHMENT, BODY, Bearing, ClaimedFile, FileKind, FileStart, START_BYTES};
 pub use detect::{Reader, sort};
 pub use intake::Intake;
-pub use lists::List;
+pub use lists::{List, rival_copy};
 pub use outline::Outline;
-pub use paging::Tally;
+pub use paging::{Shortfall, Tally};
 pub use reply::{Head, Id, Time, or_default, stated};
 
 use super::{Files, ReadError};
@@ -62,26 +68,25 @@ pub fn run(
     }
     report.mapping.overlay(options.mapping.clone());
     let mut intake = Intake::new(files, options.server.as_deref(), report, progress);
-    for file in sorted.attachments {
-        intake.skip(file, "it is an attachment, and only the messages are read");
+    for (file, why) in sorted.harmless {
+        intake.pass_over(file, why);
     }
     for (file, problem) in sorted.unclaimed {
         match problem {
-            Some(problem) => intake.fail(problem),
-            None => intake.skip(file, "it is in no format that Sightline reads"),
+            Some(problem) if !intake.is_excused(file) => intake.fail(problem),
+            _ => intake.skip(file, "it is in no format that Sightline reads"),
         }
     }
     let mut batches = Vec::new();
     for (reader, claims) in readers.iter().zip(sorted.claims) {
         if !claims.is_empty() || (reader.connects && options.server.is_some()) {
-            intake.claims = claims;
+            intake.begin(claims, reader.fields);
             let mut read = (reader.read)(&mut intake)?;
-            read.iter_mut().take(1).for_each(|first| intake.credit(first));
+            intake.end(&mut read);
             batches.extend(read);
         }
     }
-    let gaps = std::mem::take(&mut intake.gaps);
-    let (mut report, problems) = intake.finish();
+    let (mut report, problems, gaps) = intake.finish();
     batches.retain(|batch| !batch.is_empty() || !batch.recognised.is_empty());
     if batches.is_empty() && report.questions.is_empty() {
         return Err(nothing_read(files, &report).into());

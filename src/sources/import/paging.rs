@@ -40,6 +40,16 @@ impl Tally {
         self.spans.insert((start, size));
     }
 
+    /// The number that a page's file has.
+    pub fn add_number(&mut self, number: u64) {
+        self.numbers.insert(number);
+    }
+
+    /// A page says that the server left something out.
+    pub fn mark_incomplete(&mut self) {
+        self.is_incomplete = true;
+    }
+
     pub fn has_pages(&self) -> bool {
         self.says_more || self.has_last
     }
@@ -52,13 +62,24 @@ impl Tally {
     /// Web APIs have several ways to say that more follows, and none uses another's to say less.
     /// Returns whether this page is the last.
     pub fn add_reply(&mut self, head: &Value, number: u64, size: u64) -> bool {
-        const NEXT: [&str; 5] =
-            ["/nextPageToken", "/@odata.nextLink", "/odata.nextLink", "/_links/next", "/nextPage"];
-        let mut links = NEXT.iter().filter_map(|path| head.pointer(path)?.as_str());
+        const NEXT: [&str; 4] = [
+            "/@odata.nextLink",
+            "/odata.nextLink",
+            "/_links/next",
+            "/response_metadata/next_cursor",
+        ];
+        let fields = head.as_object().into_iter().flatten();
+        let named_next =
+            fields.filter(|(key, _)| key.starts_with("next") || key.starts_with("Next"));
+        let mut links = (NEXT.iter().filter_map(|path| head.pointer(path)))
+            .chain(named_next.map(|(_, value)| value))
+            .filter_map(Value::as_str);
         let limit = head["limit"].as_u64().unwrap_or(0);
-        let total = head["total"].as_u64().or(head["totalSize"].as_u64());
+        // Confluence gives 0 for a total that it has not counted.
+        let total = head["total"].as_u64().or(head["totalSize"].as_u64()).filter(|&it| it >= size);
         let is_full = limit > 0 && head["size"] == limit && total.is_none();
-        let says_more = head["isLast"] == false || head["done"] == false;
+        let says_more = ["isLast", "done"].iter().any(|&key| head[key] == false)
+            || ["has_more", "hasMore", "truncated"].iter().any(|&key| head[key] == true);
         let is_last = !(links.any(|next| !next.is_empty()) || says_more || is_full);
         self.add_page(is_last);
         self.add_total(total.unwrap_or(0));

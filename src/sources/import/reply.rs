@@ -8,7 +8,8 @@ use serde::de::{self, DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::FileKind;
+use super::fields::{FieldJudge, strange_field};
+use super::{Bearing, FileKind};
 use crate::model::{Name, Origin, Problem, name};
 use crate::sources::table::JsonFile;
 use crate::sources::table::json::{Opened, complaint};
@@ -34,7 +35,11 @@ pub struct Time(pub Timestamp);
 const REMEDY: &str = "fetch it again";
 
 /// The pages in a file: one, or several saved one after another.
-pub fn pages<T: DeserializeOwned>(file: &File, kind: FileKind) -> Result<Vec<Page<T>>, Problem> {
+pub fn pages<T: DeserializeOwned>(
+    file: &File,
+    kind: FileKind,
+    judge: &FieldJudge,
+) -> Result<Vec<Page<T>>, Problem> {
     let json = JsonFile::read(file, REMEDY)?;
     let page = |reply: Result<Opened, Problem>| {
         let reply = reply?;
@@ -54,7 +59,16 @@ pub fn pages<T: DeserializeOwned>(file: &File, kind: FileKind) -> Result<Vec<Pag
         };
         let mut page =
             Page { head, entries: Vec::with_capacity(records.len()), rejected: Vec::new() };
-        records.into_iter().for_each(|record| page.add(record, kind.id, json.origin_of(record)));
+        for record in records {
+            let origin = json.origin_of(record);
+            match (kind.bearing == Bearing::Access).then(|| judge.strange_in(record)).flatten() {
+                Some(field) => {
+                    let problem = Arc::new(strange_field(&field, &file.origin()));
+                    page.rejected.push((id_of(record, kind.id), problem));
+                }
+                None => page.add(record, kind.id, origin),
+            }
+        }
         Ok(page)
     };
     json.values(Some(kind.list)).map(page).collect()
@@ -98,13 +112,17 @@ fn head_of(file: &File, reply: &Opened) -> Result<Head, Problem> {
     }
 }
 
+fn id_of(record: &str, key: &str) -> Option<Name> {
+    let fields = serde_json::from_str::<Value>(record).ok()?;
+    Id::deserialize(&fields[key]).ok().map(|id| id.0)
+}
+
 impl<T: DeserializeOwned> Page<T> {
     fn add(&mut self, record: &str, id_key: &str, origin: Origin) {
         match serde_json::from_str(record) {
             Ok(entry) => self.entries.push((entry, origin)),
             Err(error) => {
-                let fields = serde_json::from_str::<Value>(record).unwrap_or_default();
-                let id = Id::deserialize(&fields[id_key]).ok().map(|id| id.0);
+                let id = id_of(record, id_key);
                 let place = Origin {
                     line: origin.line.map(|line| line + error.line().max(1) as u32 - 1),
                     ..origin

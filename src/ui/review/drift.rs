@@ -30,8 +30,9 @@ pub struct DriftView {
 
 impl DriftView {
     pub fn form(&mut self, ui: &mut Ui) {
-        let width = (ui.available_width() - 250.0).max(120.0);
-        let has_path = self.path.show(ui, "A dump of the index", width, &[Pick::File]);
+        let width = (ui.available_width() - 280.0).max(120.0);
+        let has_path =
+            self.path.show(ui, "A dump of the index", width, &[Pick::File, Pick::Folder]);
         let field = widgets::field(&mut self.choices, "KEY=VALUE …").desired_width(150.0);
         let choices = ui.add(field).accessible_name("How to read the dump");
         if widgets::button(ui, Icon::ScanSearch, "Check").clicked()
@@ -73,16 +74,21 @@ impl DriftView {
             one_line(ui, strong(drift.summary()));
             one_line(ui, muted(MATRIX_HINT).small());
         });
-        widgets::rows(ui, "drift", ROW, drift.differences.len() + drift.notes.len(), |ui, at| {
-            match drift.differences.get(at) {
-                Some(difference) => row(ui, cx, difference),
-                None => {
-                    let note = &drift.notes[at - drift.differences.len()];
-                    let (response, rect) = widgets::list_row(ui, ROW, false, note);
-                    paint_line(ui.painter(), rect, note, theme::regular(SMALL), tokens(ui).muted);
-                    response.on_hover_text(muted(note));
+        let gaps: Vec<_> = drift.unknowns.open_gaps().collect();
+        let lines = drift.differences.len() + gaps.len() + drift.notes.len();
+        widgets::rows(ui, "drift", ROW, lines, |ui, at| {
+            let Some(at) = at.checked_sub(drift.differences.len()) else {
+                return row(ui, cx, &drift.differences[at]);
+            };
+            let (note, colour) = match gaps.get(at) {
+                Some(gap) => {
+                    (format!("{}: {}. {}", gap.origin, gap.message, gap.remedy), tokens(ui).warning)
                 }
-            }
+                None => (drift.notes[at - gaps.len()].clone(), tokens(ui).muted),
+            };
+            let (response, rect) = widgets::list_row(ui, ROW, false, &note);
+            paint_line(ui.painter(), rect, &note, theme::regular(SMALL), colour);
+            response.on_hover_text(muted(&note));
         });
         if is_closed {
             self.request = None;

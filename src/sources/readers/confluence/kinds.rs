@@ -1,5 +1,6 @@
 //! The files of an export, and how each is recognised.
 
+use crate::sources::import::fields::KnownFields;
 use crate::sources::import::file_names::{folder_name, subject_of};
 use crate::sources::import::{FileKind, FileStart};
 
@@ -18,6 +19,14 @@ pub const GROUPS: FileKind = FileKind::reply("group list", "results", &["groups"
 pub const MEMBERS: FileKind =
     FileKind::reply("member list", "results", &["members"]).by("accountId");
 pub const USERS: FileKind = FileKind::reply("user list", "results", &["users"]).by("accountId");
+
+pub const FIELDS: KnownFields = KnownFields {
+    used: "restrictions",
+    harmless: &[
+        ("_expandable _links restrictionsHash", "they point to other replies"),
+        ("body metadata properties extensions", "they hold a page's own data"),
+    ],
+};
 
 const CONTENT_TYPES: [&str; 8] =
     ["page", "blogpost", "folder", "whiteboard", "database", "embed", "attachment", "comment"];

@@ -10,7 +10,7 @@ use smol_str::format_smolstr;
 
 use super::kinds::{ANCESTORS, CONTENT, RESTRICTIONS};
 use super::people::People;
-use super::restrictions::{self, Level, Restriction};
+use super::restrictions::{self, Level, Replies, Restriction};
 use super::spaces::{Space, Spaces};
 use crate::model::{Doc, Flaw, Inherit, Name, Origin, Rule};
 use crate::sources::import::{Batch, ById, Id, Intake, Time, cycles, or_default, perhaps, stated};
@@ -42,6 +42,8 @@ struct Content {
     body: Value,
     #[serde(default, deserialize_with = "or_default")]
     version: Version,
+    #[serde(default)]
+    metadata: Value,
     #[serde(default, rename = "_links")]
     links: Value,
 }
@@ -69,7 +71,7 @@ struct Node {
     /// Replies disagree about its parent, so neither is believed.
     has_moved: bool,
     space: Option<Name>,
-    restrictions: Vec<(Restriction, Origin)>,
+    restrictions: Vec<Replies>,
     is_exported: bool,
     is_unpublished: bool,
     /// What its own restriction demands, if anything.
@@ -89,6 +91,7 @@ pub fn read(intake: &mut Intake, people: &People, batch: &mut Batch) -> Result<(
     if let Some(list) = intake.list::<Content>(CONTENT)? {
         list.report_if_cut(batch, "GET /wiki/rest/api/content/search, following _links.next");
         batch.assume("No page has a public link; these replies would not show one.");
+        batch.assume("The pages were listed with an admin key and with archived ones; without that, some are absent without a trace.");
         let base = list.head["_links"]["base"].as_str();
         list.entries
             .into_iter()
@@ -104,10 +107,10 @@ pub fn read(intake: &mut Intake, people: &People, batch: &mut Batch) -> Result<(
     }
     for (id, list) in intake.lists::<Restriction>(RESTRICTIONS)? {
         match site.nodes.get_mut(&id) {
-            Some(node) if list.is_whole() => node.restrictions.extend(list.entries),
+            Some(node) if list.is_whole() => node.restrictions.push(list.entries),
             Some(node) => node.restrictions.clear(),
-            None => intake.problems.push(list.origin.warning(format!(
-                "no exported page or ancestor has the id {id:?}; save a restriction as restrictions/<id>.json"
+            None => intake.warn_of_gap("stray", list.origin.warning(format!(
+                "no exported page or ancestor has the id {id:?}; list that page, or save a restriction as restrictions/<id>.json"
             ))),
         }
     }
@@ -165,10 +168,13 @@ impl Site {
         let space = content.space.or(content.space_id.map(Space::with_id));
         node.space = space.and_then(|space| spaces.add(space, origin)).or(node.space.take());
         node.restrictions
-            .extend(content.restrictions.map(|restriction| (restriction, origin.clone())));
+            .extend(content.restrictions.map(|restriction| vec![(restriction, origin.clone())]));
         node.doc.origin = origin.clone();
         let page = &mut node.doc.content;
         page.title = content.title.or(page.title.take());
+        let labels = content.metadata["labels"]["results"].as_array().into_iter().flatten();
+        page.labels.extend(labels.filter_map(|label| label["name"].as_str()).map(Name::from));
+        page.labels.dedup();
         page.version = content.version.number.map(|number| number.0);
         page.updated = content.version.when.map(|time| time.0);
         let base = content.links["base"].as_str().or(base);
@@ -230,7 +236,8 @@ impl Site {
             Some(space) => Rule::Ref(space.clone()),
             None if node.is_exported => batch
                 .missing("the page's space was not exported", "the pages again, with expand=space"),
-            None => Rule::Unknown("it is known only as an ancestor".into()),
+            // It is known only as an ancestor, and has no cells of its own.
+            None => Rule::Any(Vec::new()),
         };
         let own = node.demands.clone().map(|demands| demands.noted("restricted on this page"));
         let rule = Rule::All([Some(space), above, own].into_iter().flatten().collect());
@@ -302,7 +309,7 @@ impl Node {
             );
             batch.missing("a restriction on it or above it is missing from the export", request)
         };
-        self.demands = match restrictions::level(&self.restrictions, people, batch) {
+        self.demands = match restrictions::level(&self.doc.id, &self.restrictions, people, batch) {
             Level::Open => None,
             Level::Unknown => Some(missing(batch)),
             Level::Only(mut allowed, is_whole) => {

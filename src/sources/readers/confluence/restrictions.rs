@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::people::{Group, People, User};
 use crate::model::{Grant, Origin, Principal, Rule};
-use crate::sources::import::{Batch, Tally};
+use crate::sources::import::{Batch, Tally, perhaps};
 
 /// The API gives one operation, or both under their names.
 #[derive(Default, Deserialize)]
@@ -51,8 +51,59 @@ impl Restriction {
     }
 }
 
-/// Reads every reply about one page together, since its lists are paged.
-pub fn level(replies: &[(Restriction, Origin)], people: &People, batch: &mut Batch) -> Level {
+/// The replies that came together: the pages of a fetched restriction, or the one inside a page.
+pub type Replies = Vec<(Restriction, Origin)>;
+
+/// Whole copies that differ are rivals. Without a whole one, all are pages of one list.
+pub fn level(page: &str, copies: &[Replies], people: &People, batch: &mut Batch) -> Level {
+    let mut whole = Vec::new();
+    for copy in copies.iter().filter(|_| copies.len() > 1) {
+        match level_of(&Vec::from_iter(copy), people, batch) {
+            Level::Open => whole.push(None),
+            Level::Only(allowed, true) => whole.push(Some(allowed)),
+            _ => {}
+        }
+    }
+    let named = |copy: &Option<Vec<Rule>>| -> BTreeSet<Principal> {
+        copy.iter().flatten().filter_map(grantee).cloned().collect()
+    };
+    if whole.windows(2).all(|pair| named(&pair[0]) == named(&pair[1])) {
+        return match whole.pop() {
+            Some(None) => Level::Open,
+            Some(Some(allowed)) => Level::Only(allowed, true),
+            None => level_of(&Vec::from_iter(copies.iter().flatten()), people, batch),
+        };
+    }
+    let request =
+        format!("the page {page} and restrictions/{page}.json again, in place of the old ones");
+    let mut disputed = vec![batch.missing("two copies of a restriction differ", request)];
+    let is_restricted_in_all = whole.iter().all(Option::is_some);
+    let copies: Vec<_> = whole.into_iter().flatten().map(Rule::Any).collect();
+    disputed.extend(is_restricted_in_all.then(|| Rule::Any(copies.clone())));
+    Level::Only(vec![Rule::All(copies), Rule::All(disputed)], true)
+}
+
+fn grantee(rule: &Rule) -> Option<&Principal> {
+    if let Rule::Grant(grant) = rule { Some(&grant.who) } else { None }
+}
+
+/// Whether everyone in `who` is among those whom `allowed` names.
+fn is_among(who: &Principal, allowed: &[Rule], batch: &Batch) -> bool {
+    let group = |who: &Principal| match who {
+        Principal::Group(id) => batch.groups.get(id),
+        _ => None,
+    };
+    let holds = |named: &Principal| {
+        named == who || group(named).is_some_and(|it| it.members.iter().any(|it| it.who == *who))
+    };
+    // Confluence's groups hold only users.
+    allowed.iter().filter_map(grantee).any(holds)
+        || group(who).is_some_and(|group| {
+            group.complete && group.members.iter().all(|it| is_among(&it.who, allowed, batch))
+        })
+}
+
+fn level_of(replies: &[&(Restriction, Origin)], people: &People, batch: &mut Batch) -> Level {
     let of = |operation| -> Vec<_> {
         replies
             .iter()
@@ -71,8 +122,13 @@ pub fn level(replies: &[(Restriction, Origin)], people: &People, batch: &mut Bat
     if allowed.is_empty() {
         return if are_whole(&readers) { Level::Open } else { Level::Unknown };
     }
-    // Where viewing is restricted, whoever may edit may view.
-    allowed.extend(rules(&editors));
+    let mut only_editors = rules(&editors);
+    only_editors.retain(|rule| grantee(rule).is_none_or(|who| !is_among(who, &allowed, batch)));
+    if !only_editors.is_empty() {
+        let why =
+            "a restriction lets someone edit and not view, which may or may not let them read";
+        allowed.push(perhaps(Rule::Any(only_editors), why));
+    }
     if editors.is_empty() {
         batch.assume(
             "Where only a page's read restriction was exported, it also names the page's editors.",
@@ -86,6 +142,8 @@ fn is_whole<'a, T: 'a>(pages: impl Iterator<Item = &'a Listed<T>>) -> bool {
     let (mut tally, mut entries) = (Tally::default(), BTreeSet::new());
     for Listed { results, start, limit, size, total_size } in pages {
         let count = results.len() as u64;
+        // Confluence gives 0 for a total that it has not counted.
+        let total_size = total_size.filter(|&total| total >= count);
         tally.add_span(*start, count);
         tally.add_page(total_size.is_some() || count == 0 || *limit != Some(count));
         tally.add_total(total_size.unwrap_or(0).max(start.saturating_add(size.unwrap_or(0))));

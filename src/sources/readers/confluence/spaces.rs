@@ -8,7 +8,7 @@ use super::people::{MAY_USE_SITE, Operation, People};
 use super::restrictions::Subjects;
 use crate::model::import::{Form, Question};
 use crate::model::{Doc, Grant, Name, Origin, Principal, Rule};
-use crate::sources::import::{Batch, ById, Id, Intake, List, admit, allow, grant, perhaps};
+use crate::sources::import::{Batch, ById, Id, Intake, List, admit, allow, grant};
 use crate::support::Cancelled;
 
 pub struct Spaces {
@@ -76,6 +76,8 @@ struct Viewers<'a, 'r> {
     intake: &'a mut Intake<'r>,
     people: &'a People,
     batch: &'a mut Batch,
+    /// The ways into the present space that need no licence.
+    open: Vec<Rule>,
 }
 
 impl Space {
@@ -118,10 +120,19 @@ impl Spaces {
 
     /// Adds each space as a container, and as a shared rule of the same id.
     pub fn finish(self, intake: &mut Intake, people: &People, batch: &mut Batch) {
-        let mut viewers = Viewers { intake, people, batch };
+        let mut viewers = Viewers { intake, people, batch, open: Vec::new() };
+        let mut ways_in = Vec::new();
         for (id, (space, origin)) in &self.known {
+            let named = self.ways_in(id, space, origin, &mut viewers);
+            ways_in.push((named, std::mem::take(&mut viewers.open)));
+        }
+        let licence = people.licence(viewers.batch);
+        for ((id, (space, origin)), (mut named, open)) in self.known.iter().zip(ways_in) {
+            if let Some(licence) = licence.clone().filter(|_| !named.is_empty()) {
+                named = vec![Rule::All(vec![Rule::Any(named), licence])];
+            }
             let title = space.name.as_ref().or(space.key.as_ref()).unwrap_or(id);
-            let rule = Rule::Any(self.ways_in(id, space, origin, &mut viewers));
+            let rule = Rule::Any([named, open].concat());
             let mut doc =
                 Doc { container: true, origin: origin.clone(), ..Doc::new(container_id(id)) };
             let shared = viewers.batch.share(
@@ -141,7 +152,7 @@ impl Spaces {
                 let message = format!(
                     "no exported space has the id or key {id:?}; name this file after its space"
                 );
-                viewers.intake.problems.push(origin.warning(message));
+                viewers.intake.warn_of_gap("stray", origin.warning(message));
             }
         }
     }
@@ -169,7 +180,8 @@ impl Spaces {
         }
         for (assignment, origin) in List::entries_of(assigned) {
             let role = assignment.role_id.as_ref().and_then(|id| self.roles.as_ref()?.get(&id.0));
-            let holder = viewers.holder(&assignment.principal, origin);
+            let (holder, needs_licence) = viewers.holder(&assignment.principal, origin);
+            let ways_in = if needs_licence { &mut ways_in } else { &mut viewers.open };
             let reads_space = |may: &Name| may == "read/space" || may == "read-space";
             match role {
                 Some(role) if role.space_permissions.iter().any(reads_space) => {
@@ -193,14 +205,14 @@ impl Spaces {
             let request =
                 format!("GET /wiki/api/v2/spaces/{id}/permissions, saved as permissions/{id}.json");
             let why = "the space's permissions are missing from the export";
-            ways_in.push(viewers.batch.missing(why, request));
+            viewers.open.push(viewers.batch.missing(why, request));
         }
         if assigned.map_or(self.roles.is_some(), |list| !list.is_whole()) {
             let request = format!(
                 "GET /wiki/api/v2/spaces/{id}/role-assignments, saved as role-assignments/{id}.json"
             );
             let why = "the space's role assignments are missing from the export";
-            ways_in.push(viewers.batch.missing(why, request));
+            viewers.open.push(viewers.batch.missing(why, request));
         }
         ways_in
     }
@@ -215,24 +227,38 @@ impl Viewers<'_, '_> {
                 return ways_in.push(Rule::Unknown("a space permission has no operation".into()));
             }
         }
-        let before = ways_in.len();
-        ways_in.extend(permission.principal.iter().map(|holder| self.holder(holder, origin)));
+        let before = ways_in.len() + self.open.len();
+        match permission.principal.as_ref().map(|holder| self.holder(holder, origin)) {
+            Some((rule, true)) => ways_in.push(rule),
+            Some((rule, false)) => self.open.push(rule),
+            None => {}
+        }
         if let Some(subjects) = &permission.subjects {
             ways_in.extend(subjects.rules(origin, self.people, self.batch));
         }
         if permission.anonymous_access {
-            ways_in.push(self.anonymous(origin));
+            let anonymous = self.anonymous(origin);
+            self.open.push(anonymous);
         }
         if permission.unlicensed_access {
-            ways_in
-                .push(self.batch.unlistable_group("unlicensed service desk users", origin).into());
+            let unlicensed = self.unlicensed(origin);
+            self.open.push(unlicensed);
         }
-        if ways_in.len() == before {
+        if ways_in.len() + self.open.len() == before {
             ways_in.push(Rule::Unknown("a space permission does not say whom it is for".into()));
         }
     }
 
-    fn holder(&mut self, holder: &Holder, origin: &Origin) -> Rule {
+    /// A service desk's space is open to whoever signs in, which includes its portal's customers.
+    fn unlicensed(&mut self, origin: &Origin) -> Rule {
+        let known =
+            allow(self.people.signed_in_staff(self.batch), "open to unlicensed users", origin);
+        let customers = self.batch.unlistable_group("service desk customers", origin);
+        Rule::Any(vec![known, customers.into()])
+    }
+
+    /// Whom it stands for, and whether they need a licence.
+    fn holder(&mut self, holder: &Holder, origin: &Origin) -> (Rule, bool) {
         let id = holder.id.0.clone();
         let who = match (
             holder.r#type.to_lowercase().as_str(),
@@ -242,14 +268,16 @@ impl Viewers<'_, '_> {
                 if !self.batch.accounts.contains_key(&id) {
                     self.batch.assume(MAY_USE_SITE);
                 }
+                self.batch.mention(&id, origin);
                 Principal::User(id)
             }
             ("group", _) => Principal::Group(id),
-            (_, "anonymous-users") => return self.anonymous(origin),
-            (_, "authenticated-users" | "all-licensed-users") => self.people.licensed(self.batch),
+            (_, "anonymous-users") => return (self.anonymous(origin), false),
+            (_, "authenticated-users") => return (self.unlicensed(origin), false),
+            (_, "all-licensed-users") => self.people.staff(self.batch),
             (_, class) => self.batch.unlistable_group(class, origin),
         };
-        Rule::Grant(Grant { origin: origin.clone(), ..who.into() })
+        (Rule::Grant(Grant { origin: origin.clone(), ..who.into() }), true)
     }
 
     fn anonymous(&mut self, origin: &Origin) -> Rule {
@@ -266,13 +294,19 @@ impl Viewers<'_, '_> {
             public: true,
             ..grant(Principal::Everyone, "anonymous access", origin)
         });
-        let signed_in = allow(self.people.licensed(self.batch), "anonymous access", origin);
+        let signed_in = allow(self.people.signed_in(self.batch), "anonymous access", origin);
         match self.intake.ask(question).as_deref() {
             Some("yes") => world,
             Some("no") => signed_in,
             _ => Rule::Any(vec![
                 signed_in,
-                perhaps(world, "the site may or may not allow anonymous access"),
+                Rule::All(vec![
+                    world,
+                    self.batch.missing(
+                        "the site may or may not allow anonymous access",
+                        "the choice confluence.anonymous, as yes or no",
+                    ),
+                ]),
             ]),
         }
     }

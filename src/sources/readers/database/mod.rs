@@ -2,7 +2,9 @@
 
 mod catalog;
 mod connection;
+mod logins;
 pub mod postgres;
+mod relation;
 pub mod sqlite;
 #[cfg(test)]
 mod tests;

@@ -1,27 +1,39 @@
 //! People and groups from an LDIF export of OpenLDAP, Active Directory and the like.
 
-use std::str::FromStr;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::account_status::is_active;
 use super::ldif_syntax::{LdapObject, Ldif, normal_dn};
 use super::{add_member, drop_repeated_members};
-use crate::model::import::{Form, Question};
-use crate::model::{Name, Principal, Problem, time};
-use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role};
-use crate::sources::table::boolean;
-use crate::sources::{ReadError, parse_time};
+use crate::model::{Name, Principal, Problem};
+use crate::sources::ReadError;
+use crate::sources::import::fields::{FieldJudge, KnownFields, is_suspect, strange_field};
+use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role, rival_copy};
 
-pub const READER: Reader = Reader::new(recognises, read);
+pub const READER: Reader = Reader { fields: FIELDS, ..Reader::new(recognises, read) };
+
+const FIELDS: KnownFields = KnownFields {
+    used: "accountexpires shadowexpire",
+    harmless: &[
+        (
+            "passwordexpirationtime krbpasswordexpiration passwordexpirewarned",
+            "an old password can be changed",
+        ),
+        (
+            "msds-* msexch* allowedattributes* allowedchildclasses*",
+            "they serve Windows and Exchange, and end no account",
+        ),
+    ],
+};
 
 const KIND: FileKind = FileKind::new("LDIF export");
 const GROUPS: [&str; 6] =
     ["group", "groupofnames", "groupofuniquenames", "groupofmembers", "groupofurls", "posixgroup"];
 const PEOPLE: [&str; 6] =
     ["person", "organizationalperson", "inetorgperson", "user", "posixaccount", "account"];
-const ACCOUNT_DISABLED: i64 = 2;
 const SECURITY_GROUP: i64 = 0x8000_0000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +52,7 @@ struct Directory<'a> {
     known: FxHashMap<&'a Name, (ObjectKind, Name)>,
     /// The ids of the people with each `uid`.
     logins: FxHashMap<Name, Vec<Name>>,
+    policies: Vec<&'a LdapObject>,
     problems: Vec<Problem>,
 }
 
@@ -54,13 +67,31 @@ fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
     let unread =
         intake.each_file(KIND, |file| file.text().map(|text| parsed.add(&file.name, &text)))?;
     parsed.cut = parsed.cut.take().or(unread);
+    refuse_doubtful_entries(&mut parsed, &intake.field_judge());
     let of_kind = |kind| parsed.entries.iter().filter(move |entry| ObjectKind::of(entry) == kind);
     let mut directory = Directory::new(&parsed.entries);
     of_kind(ObjectKind::Person).for_each(|entry| directory.add_person(entry, intake));
     of_kind(ObjectKind::Group).for_each(|entry| directory.add_group(entry));
     directory.add_memberships_of_members(&parsed.entries);
     of_kind(ObjectKind::Group).for_each(|entry| directory.empty_if_mailing_list(entry));
-    let Directory { mut batch, problems, .. } = directory;
+    let Directory { mut batch, problems, policies, .. } = directory;
+    batch.lists_accounts = !batch.accounts.is_empty();
+    batch.users_request = "an export from a base that holds the people too";
+    if parsed.may_be_cut {
+        batch.assume("The server gave every entry; an export made with -L or by another tool does not say so.");
+    }
+    let is_windows = parsed.entries.iter().any(|entry| entry.is_a(&["user"]));
+    match policies.first() {
+        _ if parsed.has_operational || is_windows => {}
+        Some(policy) => batch.lacks(
+            &policy.origin,
+            "the directory has a password policy, and the export does not show who is locked out",
+            "Export it again with the attributes '*' '+'.",
+        ),
+        None => batch.assume(
+            "The export has no operational attributes, so nobody is taken to be locked out.",
+        ),
+    }
     if parsed.cut.is_some() {
         batch.missing("the export is cut short", "the whole directory, with paging");
         // Someone who is missing may name any group as theirs.
@@ -70,6 +101,35 @@ fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
     drop_repeated_members(&mut batch);
     intake.problems.extend(parsed.problems.into_iter().chain(problems));
     Ok(vec![batch])
+}
+
+/// Puts in error the entries that have a strange attribute, or a copy that differs.
+fn refuse_doubtful_entries(parsed: &mut Ldif, judge: &FieldJudge) {
+    let content = |entry: &LdapObject| -> BTreeSet<_> {
+        entry.attributes.iter().map(|it| (it.name.clone(), it.value.clone())).collect()
+    };
+    let is_ranged = |entry: &LdapObject| entry.all("member").any(|it| !it.options.is_empty());
+    let mut firsts = FxHashMap::default();
+    for at in 0..parsed.entries.len() {
+        let entry = &parsed.entries[at];
+        let first = &parsed.entries[*firsts.entry(entry.dn.clone()).or_insert(at)];
+        let is_rival =
+            !std::ptr::eq(first, entry) && !is_ranged(entry) && content(first) != content(entry);
+        let strange = entry
+            .attributes
+            .iter()
+            .find(|it| is_suspect(&it.name) && judge.is_strange(&it.name, &it.text()));
+        let problem = match strange {
+            _ if matches!(ObjectKind::of(entry), ObjectKind::Other | ObjectKind::Foreign) => {
+                continue;
+            }
+            Some(attribute) => strange_field(&attribute.name, &entry.origin_of(attribute)),
+            None if is_rival => rival_copy(&entry.dn, &entry.origin, &first.origin),
+            None => continue,
+        };
+        parsed.entries[at].flaw.get_or_insert_with(|| Arc::new(problem.clone()));
+        parsed.problems.push(problem);
+    }
 }
 
 impl ObjectKind {
@@ -109,7 +169,8 @@ impl<'a> Directory<'a> {
             known.entry(&entry.dn).or_insert((kind, login.unwrap_or_else(|| entry.dn.clone())));
         }
         let batch = Batch::new("ldap", "LDAP directory", Role::Directory);
-        Self { batch, known, logins: FxHashMap::default(), problems: Vec::new() }
+        let policies = entries.iter().filter(|entry| entry.is_a(&["pwdpolicy"])).collect();
+        Self { batch, known, logins: FxHashMap::default(), policies, problems: Vec::new() }
     }
 
     fn add_person(&mut self, entry: &LdapObject, intake: &mut Intake) {
@@ -117,7 +178,7 @@ impl<'a> Directory<'a> {
         for uid in entry.all("uid") {
             self.logins.entry(uid.text()).or_default().push(id.clone());
         }
-        let active = is_active(entry, intake, &mut self.batch);
+        let active = is_active(entry, &self.policies, intake, &mut self.batch);
         let account = self.batch.account(&id, &entry.origin);
         account.add_name(entry.text("displayname").or_else(|| entry.text("cn")).as_deref());
         for address in
@@ -145,6 +206,18 @@ impl<'a> Directory<'a> {
 
     fn add_group(&mut self, entry: &LdapObject) {
         let mut complete = entry.text("memberurl").is_none() && has_every_range(entry);
+        // These classes demand a member, so where there is none, the server has hidden them.
+        let has_members = entry.all("member").chain(entry.all("uniquemember")).next().is_some();
+        if !has_members && entry.is_a(&["groupofnames", "groupofuniquenames"]) {
+            complete = false;
+            let request =
+                format!("an export by an account that may read the members of {}", entry.dn);
+            self.batch.members_missing(
+                &entry.dn,
+                "a group's members were hidden from the export",
+                request,
+            );
+        }
         for attribute in entry.attributes.iter().filter(|attribute| !attribute.value.is_empty()) {
             let (written, origin) = (attribute.text(), entry.origin_of(attribute));
             let who = match &*attribute.name {
@@ -184,9 +257,9 @@ impl<'a> Directory<'a> {
         for group in entries.iter().filter(|entry| ObjectKind::of(entry) == ObjectKind::Group) {
             let sid = group.sid();
             let relative = sid.as_ref().and_then(|sid| Some(sid[sid.rfind('-')?..].into()));
-            for key in
-                [sid, relative, group.text("gidnumber").map(Into::into)].into_iter().flatten()
-            {
+            // In Active Directory a gidNumber is only a label.
+            let unix = group.text("gidnumber").filter(|_| !group.is_a(&["group"]));
+            for key in [sid, relative, unix.map(Into::into)].into_iter().flatten() {
                 primary.entry(key).or_default().push(&group.dn);
             }
         }
@@ -226,7 +299,8 @@ impl<'a> Directory<'a> {
     }
 
     fn empty_if_mailing_list(&mut self, entry: &LdapObject) {
-        if number::<i64>(entry, "grouptype")
+        if entry
+            .number::<i64>("grouptype")
             .is_ok_and(|it| it.is_some_and(|it| it & SECURITY_GROUP == 0))
         {
             self.batch.assume(
@@ -236,33 +310,6 @@ impl<'a> Directory<'a> {
             (group.members, group.complete) = (Vec::new(), false);
         }
     }
-}
-
-fn is_active(entry: &LdapObject, intake: &mut Intake, batch: &mut Batch) -> Result<bool, Problem> {
-    const STEPS_A_SECOND: i64 = 10_000_000;
-    const SECONDS_FROM_1601_TO_1970: i64 = 11_644_473_600;
-    let is_locked = number::<i64>(entry, "useraccountcontrol")?
-        .is_some_and(|it| it & ACCOUNT_DISABLED != 0)
-        || entry.text("nsaccountlock").is_some_and(|it| boolean(&it) == Some(true))
-        || entry.text("pwdaccountlockedtime").is_some();
-    let Some(steps) =
-        number::<i64>(entry, "accountexpires")?.filter(|&it| it > 0 && it != i64::MAX)
-    else {
-        return Ok(!is_locked);
-    };
-    let prompt = "Some accounts have an expiry. As of which date should it be judged?";
-    let today = time::date_of(Timestamp::now()).to_string();
-    let date = intake.ask(Question::new("ldap.date", prompt, Form::Line).or_default(today));
-    let date = parse_time(&date.unwrap_or_default())
-        .map_err(|why| entry.origin.error(format!("ldap.date: {why}")))?;
-    batch.assume(&format!("The expiry of accounts is judged as of {}.", time::show(date)));
-    Ok(!is_locked && date.as_second() < steps / STEPS_A_SECOND - SECONDS_FROM_1601_TO_1970)
-}
-
-fn number<N: FromStr>(entry: &LdapObject, attribute: &str) -> Result<Option<N>, Problem> {
-    let mistake =
-        |_| entry.origin.error(format!("{attribute} should be a number; export it again"));
-    entry.text(attribute).map(|text| text.parse().map_err(mistake)).transpose()
 }
 
 /// Active Directory cuts long lists into `member;range=0-1499`, ..., `member;range=3000-*`.

@@ -1,11 +1,13 @@
 //! The syntax of LDIF (RFC 2849) and of distinguished names.
 
+use std::str::FromStr;
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::model::{Flaw, Name, Origin, Problem, caseless, name};
+use crate::sources::import::fields::is_suspect;
 
 pub struct LdapObject {
     /// In the form of [`normal_dn`].
@@ -29,13 +31,19 @@ pub struct Ldif {
     pub problems: Vec<Problem>,
     /// Set when entries are missing.
     pub cut: Flaw,
+    /// Whether the server gave operational attributes, as it does when asked for `+`.
+    pub has_operational: bool,
+    /// Whether some file does not say that the search came to its end.
+    pub may_be_cut: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
 enum BadLine {
     #[error("this line is not `name: value`; export it again")]
     NoColon,
-    #[error("the server stopped early ({0}); export it with paging")]
+    #[error(
+        "the server stopped early ({0}); export it with paging, as an account that has no size limit"
+    )]
     Stopped(String),
     #[error("this is a change, not an entry; export the directory itself")]
     Change,
@@ -49,12 +57,25 @@ enum BadLine {
 const KEPT: &str = "objectclass changetype cn displayname uid samaccountname userprincipalname \
     mail proxyaddresses department member uniquemember memberuid memberof memberurl gidnumber \
     primarygroupid objectsid grouptype useraccountcontrol accountexpires nsaccountlock \
-    pwdaccountlockedtime";
+    pwdaccountlockedtime pwdstarttime pwdendtime pwdpolicysubentry pwdlockoutduration";
+
+const OPERATIONAL: [&str; 3] = ["entryuuid", "structuralobjectclass", "createtimestamp"];
+
+/// Where OpenLDAP, Active Directory and 389 Directory Server stop unless told otherwise.
+const USUAL_LIMITS: [usize; 3] = [500, 1000, 2000];
 
 impl Ldif {
     pub fn add(&mut self, file: &Arc<str>, text: &str) {
         let mut entry: Option<LdapObject> = None;
+        let (before, mut has_ended) = (self.entries.len(), None);
         for (line, content) in unfolded(text) {
+            if let Some(cookie) = content.trim_start_matches("# ").strip_prefix("pagedresults:") {
+                has_ended = Some(cookie.trim_end().ends_with("cookie="));
+            } else if content.starts_with("# extended LDIF") {
+                has_ended = Some(false);
+            } else if content.starts_with("result: 0") {
+                has_ended = Some(true);
+            }
             if content.trim().is_empty() {
                 self.entries.extend(entry.take());
             } else if !content.starts_with('#')
@@ -69,6 +90,24 @@ impl Ldif {
             }
         }
         self.entries.extend(entry);
+        self.may_be_cut |= has_ended.is_none();
+        let entries = self.entries.len() - before;
+        let why = match has_ended {
+            Some(false) => "this stops before the search had ended".into(),
+            None if USUAL_LIMITS.contains(&entries) => {
+                format!(
+                    "this has exactly {entries} entries, which is where servers stop by default"
+                )
+            }
+            _ => return,
+        };
+        if self.cut.is_none() {
+            let problem = Origin::whole(file.clone()).error(format!(
+                "{why}; export it with ldapsearch without -L, as an account that has no size limit"
+            ));
+            self.cut = Some(Arc::new(problem.clone()));
+            self.problems.push(problem);
+        }
     }
 
     fn add_line(
@@ -92,7 +131,10 @@ impl Ldif {
             ("changetype", Some(_)) if !written.trim().eq_ignore_ascii_case("add") => {
                 return Err(BadLine::Change);
             }
-            (_, Some(entry)) if KEPT.split(' ').any(|kept| kept == attribute) => {
+            (_, Some(_)) if OPERATIONAL.contains(&attribute) => self.has_operational = true,
+            (_, Some(entry))
+                if KEPT.split(' ').any(|it| it == attribute) || is_suspect(attribute) =>
+            {
                 let (name, options, line) =
                     (attribute.into(), options.into(), origin.line.unwrap_or(1));
                 entry.attributes.push(Attribute { name, options, value: value(written)?, line });
@@ -110,6 +152,12 @@ impl LdapObject {
 
     pub fn text(&self, name: &str) -> Option<Name> {
         self.all(name).next().map(Attribute::text)
+    }
+
+    pub fn number<N: FromStr>(&self, attribute: &str) -> Result<Option<N>, Problem> {
+        let mistake =
+            |_| self.origin.error(format!("{attribute} should be a number; export it again"));
+        self.text(attribute).map(|text| text.parse().map_err(mistake)).transpose()
     }
 
     pub fn is_a(&self, classes: &[&str]) -> bool {

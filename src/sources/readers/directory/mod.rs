@@ -1,5 +1,6 @@
 //! Directories, which give people and groups but no items.
 
+mod account_status;
 pub mod ldif;
 mod ldif_syntax;
 pub mod scim;

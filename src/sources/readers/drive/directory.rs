@@ -3,21 +3,25 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::kinds::{GROUPS, MEMBERS, USERS};
+use super::kinds::{DOMAINS, GROUPS, MEMBERS, USERS};
 use crate::model::{Name, Principal, UserKind, caseless};
 use crate::sources::import::{Account, Batch, Id, Intake};
 use crate::support::Cancelled;
 
-const USERS_REQUEST: &str = "GET /admin/directory/v1/users?customer=my_customer";
+pub const USERS_REQUEST: &str =
+    "GET /admin/directory/v1/users?customer=my_customer, saved as users.json";
 
 #[derive(Default)]
 pub struct Directory {
     /// The domains of the organisation's own accounts.
     pub domains: FxHashSet<Name>,
-    /// The domains of those accounts' aliases.
-    pub alias_domains: FxHashSet<Name>,
+    /// The organisation's other domains: those that it lists, and those of its accounts' aliases.
+    pub other_domains: FxHashSet<Name>,
+    pub lists_domains: bool,
     /// Whether every account of the organisation is known.
     pub is_whole: bool,
+    /// Each user's address, by their directory id.
+    pub user_addresses: FxHashMap<Name, Name>,
     /// A group's id or alias to its address.
     group_addresses: FxHashMap<Name, Name>,
 }
@@ -58,6 +62,15 @@ struct Group {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Domain {
+    #[serde(alias = "domainAliasName")]
+    domain_name: Name,
+    #[serde(default)]
+    domain_aliases: Vec<Domain>,
+}
+
+#[derive(Deserialize)]
 struct Member {
     id: Option<Id>,
     email: Option<Id>,
@@ -67,7 +80,14 @@ struct Member {
 
 pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Directory, Cancelled> {
     let mut directory = Directory::default();
-    let user_addresses = directory.read_users(intake, batch)?;
+    directory.user_addresses = directory.read_users(intake, batch)?;
+    if let Some(list) = intake.list::<Domain>(DOMAINS)? {
+        directory.lists_domains = list.is_trusted();
+        for (domain, _) in &list.entries {
+            let names = domain.domain_aliases.iter().chain([domain]);
+            directory.other_domains.extend(names.map(|it| caseless(&it.domain_name)));
+        }
+    }
     for (group, origin) in intake.list::<Group>(GROUPS)?.into_iter().flat_map(|list| list.entries) {
         let address = caseless(&group.email.0);
         batch.group(&address, &origin).name = group.name;
@@ -86,8 +106,11 @@ pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Directory, Cancell
                 "GROUP" => Some(Principal::Group(directory.group(&name?))),
                 "USER" | "EXTERNAL" => {
                     let name = name?;
-                    let address =
-                        if name.contains('@') { &name } else { user_addresses.get(&name)? };
+                    let address = if name.contains('@') {
+                        &name
+                    } else {
+                        directory.user_addresses.get(&name)?
+                    };
                     if member.status.as_deref() == Some("SUSPENDED") && !directory.is_whole {
                         batch.account(address, origin).active = false;
                     }
@@ -113,7 +136,7 @@ impl Directory {
     }
 
     pub fn organisation(&self, batch: &mut Batch) -> Principal {
-        self.require_users(batch);
+        self.require_users("(organisation)", batch);
         batch.group_of_accounts(
             "(organisation)",
             "everyone in the organisation",
@@ -122,9 +145,13 @@ impl Directory {
         )
     }
 
-    pub fn require_users(&self, batch: &mut Batch) {
+    pub fn require_users(&self, group: &str, batch: &mut Batch) {
         if !self.is_whole {
-            batch.missing("the organisation's users are not all known", USERS_REQUEST);
+            batch.members_missing(
+                group,
+                "the organisation's users are not all known",
+                USERS_REQUEST,
+            );
         }
     }
 
@@ -135,14 +162,20 @@ impl Directory {
         batch: &mut Batch,
     ) -> Result<FxHashMap<Name, Name>, Cancelled> {
         let mut addresses = FxHashMap::default();
-        let Some(list) = intake.list::<User>(USERS)? else {
-            batch.assume(
-                "The directory's users were not exported, so nobody is taken to be suspended.",
-            );
-            return Ok(addresses);
-        };
-        self.is_whole = list.cut.is_none();
+        let Some(mut list) = intake.list::<User>(USERS)? else { return Ok(addresses) };
+        list.refuse_rival_records(
+            intake,
+            |user| &user.primary_email.0,
+            |user| (user.suspended, user.archived, user.is_guest_user),
+        );
+        batch.lists_accounts = !list.entries.is_empty() || !list.flawed.is_empty();
+        self.is_whole = list.cut.is_none() && batch.lists_accounts;
         batch.accounts_cut = list.cut;
+        if let Some((_, origin)) = list.entries.iter().find(|(user, _)| user.suspended.is_none()) {
+            let what =
+                "a user's record has no suspended field, so someone who reads may be suspended";
+            batch.lacks(origin, what, format!("Add {USERS_REQUEST}."));
+        }
         for (user, origin) in list.entries {
             let address = caseless(&user.primary_email.0);
             let is_blocked = user.suspended == Some(true) || user.archived;
@@ -159,12 +192,10 @@ impl Directory {
             } else {
                 self.domains.extend(account.domain().map(Name::from));
                 let aliases = account.addresses.iter().skip(1);
-                self.alias_domains
+                self.other_domains
                     .extend(aliases.filter_map(|it| Some(it.rsplit_once('@')?.1.into())));
             }
-            if user.suspended.is_none() {
-                batch.assume("A user whose record has no suspended field is active.");
-            } else if is_blocked {
+            if is_blocked {
                 batch.assume("Suspended and archived users read nothing, though permissions still name them.");
             }
             addresses.extend(user.id.map(|id| (caseless(&id.0), address)));

@@ -1,5 +1,6 @@
 //! What one Drive permission lets somebody read.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use smol_str::format_smolstr;
 
@@ -24,9 +25,11 @@ pub struct Permission {
 }
 
 #[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Detail {
     #[serde(default)]
     inherited: bool,
+    permission_type: Option<Name>,
 }
 
 impl Permission {
@@ -39,13 +42,63 @@ impl Permission {
         !self.is_inherited() || self.is_organizer() || self.role.as_deref() == Some("owner")
     }
 
-    /// `None` if it lets nobody read the item itself.
-    pub fn rule(&self, origin: &Origin, directory: &Directory, batch: &mut Batch) -> Option<Rule> {
+    /// Whether it is for a published or a metadata view, which not every request returns.
+    pub fn is_for_a_view(&self) -> bool {
+        self.view.as_ref().is_some_and(|view| !view.is_empty())
+    }
+
+    /// Everything in it that decides who reads.
+    pub fn audience(&self) -> impl Eq + std::hash::Hash + use<> {
+        let (address, domain) = (self.email_address.as_deref(), self.domain.as_deref());
+        let terms = (self.allow_file_discovery == Some(true), self.expiration_time.map(|it| it.0));
+        (
+            self.r#type.clone(),
+            address.map(caseless),
+            domain.filter(|_| address.is_none()).map(caseless),
+            terms,
+            self.deleted,
+        )
+    }
+
+    /// `None` if it lets nobody read the item. `is_limited` cuts off what comes from above.
+    pub fn rule(
+        &self,
+        is_limited: bool,
+        origin: &Origin,
+        directory: &Directory,
+        batch: &mut Batch,
+    ) -> Option<Rule> {
+        let lasting = |batch: &mut Batch| self.rule_until(None, origin, directory, batch);
+        let Some(Time(end)) = self.expiration_time else { return lasting(batch) };
+        let from_above = || self.permission_details.iter().filter(|_| !is_limited);
+        // Only the temporary role ends. A member of the shared drive goes on reading.
+        if from_above().any(|detail| detail.permission_type.as_deref() == Some("member")) {
+            return lasting(batch);
+        }
+        let temporary = self.rule_until(Some(end), origin, directory, batch)?;
+        if self.is_inherited() || !from_above().any(|detail| detail.inherited) {
+            return Some(temporary);
+        }
+        let why = "a temporary role ends, and the one that is inherited may or may not go on";
+        Some(Rule::Any(vec![temporary, perhaps(lasting(batch)?, why)]))
+    }
+
+    fn rule_until(
+        &self,
+        expires: Option<Timestamp>,
+        origin: &Origin,
+        directory: &Directory,
+        batch: &mut Batch,
+    ) -> Option<Rule> {
         let role = match self.role.as_deref() {
-            _ if self.deleted || self.view.as_ref().is_some_and(|view| !view.is_empty()) => {
-                return None;
+            _ if self.deleted || self.view.as_deref() == Some("metadata") => return None,
+            _ if self.view.as_deref() == Some("published") => "reader of the published view",
+            _ if self.is_for_a_view() => {
+                return Some(Rule::Unknown(
+                    "a permission is for a view that Sightline does not know".into(),
+                ));
             }
-            Some("publishedReader") => return None,
+            Some("publishedReader") => "reader of the published view",
             Some("owner") => "owner",
             Some("organizer") => "manager",
             Some("fileOrganizer") => "content manager",
@@ -64,7 +117,7 @@ impl Permission {
             Name::new_static(role)
         };
         let grant = |who: Principal| Grant {
-            expires: self.expiration_time.map(|time| time.0),
+            expires,
             note: Some(note.clone()),
             origin: origin.clone(),
             ..who.into()
@@ -108,16 +161,22 @@ fn domain_rule(domain: &Name, grant: Grant, directory: &Directory, batch: &mut B
         let who = batch.unlistable_group(&format!("the target audience {domain}"), &grant.origin);
         return Rule::Grant(Grant { who, ..grant });
     }
-    if !directory.domains.contains(domain) && !directory.alias_domains.contains(domain) {
+    if !directory.domains.contains(domain) && !directory.other_domains.contains(domain) {
+        if !directory.lists_domains {
+            batch.assume("The organisation's domains were not exported, so they are taken to be those of its users' addresses.");
+        }
         // The domain's people are not listed, so one row stands for them.
         let stand_in = batch.account(&format_smolstr!("*@{domain}"), &grant.origin);
         stand_in.add_name(Some(&format!("Anyone at {domain}")));
         stand_in.kind = UserKind::External;
-        return Rule::Grant(Grant { public: !directory.domains.is_empty(), ..grant });
+        return Rule::Grant(Grant {
+            public: directory.lists_domains || !directory.domains.is_empty(),
+            ..grant
+        });
     }
     // A colleague who has an address at the domain and no Google account is not let in.
-    directory.require_users(batch);
     let (id, name) = (format_smolstr!("(at {domain})"), format_smolstr!("anyone at {domain}"));
+    directory.require_users(&id, batch);
     let who = batch.group_of_accounts(&id, name, directory.is_whole, |account| {
         is_own(account) && account.domain() == Some(domain)
     });

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use smol_str::format_smolstr;
 
+use super::copies::{Callers, Listing, reconcile};
 use super::directory::Directory;
 use super::kinds::{DRIVES, FILES, PERMISSIONS};
 use super::permissions::Permission;
@@ -36,6 +37,31 @@ struct File {
     permission_ids: Vec<IgnoredAny>,
     #[serde(default)]
     permissions: Vec<Permission>,
+    label_info: Option<Labels>,
+    /// The whole lists of other copies, where they differ from this one's.
+    #[serde(skip)]
+    rivals: Vec<(Vec<Permission>, Origin)>,
+}
+
+#[derive(Deserialize)]
+struct Labels {
+    #[serde(default)]
+    labels: Vec<Label>,
+}
+
+#[derive(Deserialize)]
+struct Label {
+    id: Name,
+    #[serde(default)]
+    fields: ById<LabelField>,
+}
+
+#[derive(Deserialize)]
+struct LabelField {
+    #[serde(default)]
+    selection: Vec<Name>,
+    #[serde(default)]
+    text: Vec<Name>,
 }
 
 #[derive(Deserialize)]
@@ -65,6 +91,24 @@ struct Restrictions {
 }
 
 impl File {
+    /// Somebody owns or manages every item, so an empty list is one that was withheld.
+    fn has_whole_list(&self) -> bool {
+        !self.permissions.is_empty() && self.permissions.len() >= self.permission_ids.len()
+    }
+
+    /// Drive gives a label and a choice by their ids, and a text as it was typed.
+    fn labels(&self) -> Vec<Name> {
+        let mut names = Vec::new();
+        for label in self.label_info.iter().flat_map(|info| &info.labels) {
+            let before = names.len();
+            names.extend(
+                label.fields.values().flat_map(|it| it.selection.iter().chain(&it.text)).cloned(),
+            );
+            names.extend((names.len() == before).then(|| label.id.clone()));
+        }
+        names
+    }
+
     fn is_limited(&self) -> bool {
         self.inherited_permissions_disabled == Some(true)
     }
@@ -99,7 +143,16 @@ pub fn read(
         referred: Vec::new(),
     };
     let mut flawed = ById::default();
-    if let Some(list) = intake.list::<File>(FILES)? {
+    let (callers, mut owners) = (Callers::new(directory, batch), FxHashSet::default());
+    if let Some(list) = intake.list_of_parts::<File>(FILES, |file| callers.is_named_by(file))? {
+        batch.assume("External sharing is on, and no trust rule overrides a permission; these replies would not show either.");
+        batch.assume("The files were listed with includePermissionsForView=published, without which a published view is not shown.");
+        for part in list.entries.chunk_by(|a, b| a.1.file == b.1.file) {
+            if callers.of(part[0].1.file.as_deref().unwrap_or_default()).is_none() {
+                let named = part.iter().flat_map(|(file, _)| &file.owners);
+                owners.extend(named.filter_map(|it| it.email_address.as_deref()).map(caseless));
+            }
+        }
         list.report_if_cut(
             batch,
             "GET /drive/v3/files, every page, until incompleteSearch is false",
@@ -109,6 +162,10 @@ pub fn read(
         flawed.extend(list.flawed);
     }
     tree.add_drives(intake.list(DRIVES)?, batch);
+    let file_lists = intake.files_of(FILES);
+    if !(file_lists.is_empty() && tree.files.is_empty() && tree.lists.is_empty()) {
+        callers.report_unlisted(&file_lists, owners, batch);
+    }
     // A copy in error may be the one that withholds access.
     tree.files.retain(|id, _| !flawed.contains_key(id));
     flawed.into_iter().for_each(|(id, problem)| batch.flawed_doc(id, problem));
@@ -131,21 +188,32 @@ pub fn read(
         }
     }
     for (id, list) in tree.lists.iter().filter(|(id, _)| !tree.files.contains_key(*id)) {
-        intake.problems.push(list.origin.warning(format!(
-            "no exported file or shared drive has the id {id:?}; save a permission list as permissions/<id>.json"
+        intake.warn_of_gap("stray", list.origin.warning(format!(
+            "no exported file or shared drive has the id {id:?}; list that file, or save a permission list as permissions/<id>.json"
         )));
     }
     Ok(())
 }
 
 impl Tree<'_> {
-    /// Each impersonated user lists a file again; the copy that shows most permissions is kept.
+    /// The copy that shows most is kept, with the whole lists of the others that differ from it.
     fn add(&mut self, file: File, origin: Origin) {
-        let rank = |file: &File| (file.permissions.len(), !file.parents.is_empty());
-        match self.files.get_mut(&file.id.0) {
-            Some(known) if rank(&file) > rank(&known.0) => *known = (file, origin),
-            Some(_) => {}
-            None => drop(self.files.insert(file.id.0.clone(), (file, origin))),
+        let Some(kept) = self.files.get_mut(&file.id.0) else {
+            self.files.insert(file.id.0.clone(), (file, origin));
+            return;
+        };
+        let rank = |it: &File| (it.has_whole_list(), it.permissions.len(), !it.parents.is_empty());
+        let mut other = (file, origin);
+        if rank(&other.0) > rank(&kept.0) {
+            std::mem::swap(kept, &mut other);
+            kept.0.rivals = std::mem::take(&mut other.0.rivals);
+        }
+        let audiences =
+            |list: &[Permission]| FxHashSet::from_iter(list.iter().map(Permission::audience));
+        let (file, theirs) = (&mut kept.0, audiences(&other.0.permissions));
+        let mut known = file.rivals.iter().map(|(list, _)| list).chain([&file.permissions]);
+        if other.0.has_whole_list() && known.all(|list| audiences(list) != theirs) {
+            file.rivals.push((other.0.permissions, other.1));
         }
     }
 
@@ -157,7 +225,6 @@ impl Tree<'_> {
                 drives.insert(id.clone(), (drive, origin.clone()));
             }
         }
-        let is_damaged = list.as_ref().is_some_and(|list| !list.is_whole());
         drives.extend(
             list.into_iter()
                 .flat_map(|list| list.entries)
@@ -165,13 +232,17 @@ impl Tree<'_> {
         );
         for (id, (drive, origin)) in drives {
             let mut conditions = Vec::new();
-            if drive.restrictions.is_none() && is_damaged {
-                conditions.push(batch.missing(
-                    "the shared drive's restrictions could not be read",
-                    "GET /drive/v3/drives?useDomainAdminAccess=true&fields=*",
-                ));
-            } else if drive.restrictions.is_none() {
-                batch.assume("A shared drive whose restrictions were not exported has none.");
+            if drive.restrictions.is_none() {
+                // No restriction shuts out a colleague who is a member.
+                let mut unaffected = vec![self.members(&id, "members only", |_| true, batch)];
+                if self.directory.is_whole {
+                    unaffected.push(self.directory.organisation(batch).into());
+                }
+                let unknown = batch.missing(
+                    "the shared drive's restrictions are missing from the export",
+                    "GET /drive/v3/drives?useDomainAdminAccess=true&fields=*, saved as drives.json",
+                );
+                conditions.push(Rule::Any(vec![Rule::All(unaffected), unknown]));
             }
             let restrictions = drive.restrictions.unwrap_or_default();
             if restrictions.drive_members_only {
@@ -206,6 +277,7 @@ impl Tree<'_> {
                     .collect(),
                 tags: file.trashed.then(|| "trashed".into()).into_iter().collect(),
                 owner: file.owners.first().and_then(|owner| owner.email_address.clone()),
+                labels: file.labels(),
                 url: file.web_view_link.clone(),
                 updated: file.modified_time.map(|time| time.0),
                 ..Content::default()
@@ -232,21 +304,24 @@ impl Tree<'_> {
     fn ways_in(&mut self, at: usize, batch: &mut Batch) -> Option<Vec<Rule>> {
         let (file, origin) = &self.files[at];
         let id = &file.id.0;
-        let list = self.lists.get(id).filter(|list| list.entries.len() >= file.permissions.len());
-        let inline = file
-            .permissions
-            .iter()
-            .filter(|_| list.is_none())
-            .map(|permission| (permission, origin));
-        let fetched = List::entries_of(list);
-        let mut ways_in: Vec<_> = inline
-            .chain(fetched)
-            .filter(|(permission, _)| !file.is_limited() || permission.survives_limit())
-            .filter_map(|(permission, origin)| permission.rule(origin, self.directory, batch))
-            .collect();
-        let listed = list.map_or(file.permissions.len(), |list| list.entries.len());
-        // Somebody owns or manages every item, so an empty list is one that was withheld.
-        if listed > 0 && listed >= file.permission_ids.len() && list.is_none_or(List::is_whole) {
+        let (copies, is_whole) = self.copies(at);
+        let mut ways_in = Vec::new();
+        for (permission, origin, is_agreed) in reconcile(&copies) {
+            let counts = !file.is_limited() || permission.survives_limit();
+            let rule =
+                counts.then(|| permission.rule(file.is_limited(), origin, self.directory, batch));
+            match rule.flatten() {
+                Some(rule) if !is_agreed => {
+                    let request = format!(
+                        "the lists of files again, and permissions/{id}.json if it is there, in place of the old ones"
+                    );
+                    let unknown = batch.missing("two copies of its permissions differ", request);
+                    ways_in.push(Rule::All(vec![rule, unknown]));
+                }
+                rule => ways_in.extend(rule),
+            }
+        }
+        if is_whole {
             return Some(ways_in);
         }
 
@@ -275,6 +350,32 @@ impl Tree<'_> {
         Some(ways_in)
     }
 
+    /// Every whole list of an item's permissions, and `true`; or else what there is of one.
+    fn copies(&self, at: usize) -> (Vec<Listing<'_>>, bool) {
+        fn placed<'a>(list: &'a [Permission], origin: &'a Origin) -> Listing<'a> {
+            list.iter().map(|permission| (permission, origin)).collect()
+        }
+        let (file, origin) = &self.files[at];
+        let list = self.lists.get(&file.id.0);
+        let fetched: Listing = List::entries_of(list).collect();
+        let mut whole = Vec::new();
+        if file.has_whole_list() {
+            whole.push(placed(&file.permissions, origin));
+            whole.extend(file.rivals.iter().map(|(list, origin)| placed(list, origin)));
+        }
+        let is_short = whole.is_empty() && fetched.len() < file.permission_ids.len();
+        if list.is_some_and(List::is_trusted) && !is_short {
+            whole.insert(0, fetched);
+        } else if whole.is_empty() {
+            let is_longer = fetched.len() >= file.permissions.len();
+            return (
+                vec![if is_longer { fetched } else { placed(&file.permissions, origin) }],
+                false,
+            );
+        }
+        (whole, true)
+    }
+
     fn inherited(&mut self, at: usize, batch: &mut Batch) -> Rule {
         let file = &self.files[at].0;
         if file.drive_id.is_none() {
@@ -298,7 +399,9 @@ impl Tree<'_> {
             let list = self.lists.get(drive);
             let picked = List::entries_of(list).filter(|(permission, _)| counts(permission));
             let mut ways_in: Vec<_> = picked
-                .filter_map(|(permission, origin)| permission.rule(origin, self.directory, batch))
+                .filter_map(|(permission, origin)| {
+                    permission.rule(false, origin, self.directory, batch)
+                })
                 .collect();
             if !list.is_some_and(List::is_trusted) {
                 ways_in.push(missing_permissions(drive, batch));
@@ -317,6 +420,6 @@ impl Tree<'_> {
 fn missing_permissions(id: &str, batch: &mut Batch) -> Rule {
     batch.missing(
         "its permissions are missing from the export",
-        format!("GET /drive/v3/files/{id}/permissions?supportsAllDrives=true&fields=*, saved as permissions/{id}.json"),
+        format!("GET /drive/v3/files/{id}/permissions?supportsAllDrives=true&includePermissionsForView=published&fields=*, saved as permissions/{id}.json"),
     )
 }

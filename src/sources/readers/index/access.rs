@@ -4,22 +4,40 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::pages::{IDENTITY_LIST, IndexRecord, Pages, Product};
 use crate::model::import::{Form, Question};
-use crate::model::{Doc, Name, Origin, Principal, Problem, Rule};
-use crate::sources::import::access_lists::{self, ACL_WORDS, Blank, Spelling};
-use crate::sources::import::{Batch, Intake};
+use crate::model::{Doc, Mention, Name, Origin, Principal, Problem, Rule};
+use crate::sources::import::access_lists::{self, ACL_WORDS, Blank, DENY_WORDS, Spelling};
+use crate::sources::import::fields::{FieldJudge, is_suspect, says_nothing, strange_field};
+use crate::sources::import::{Batch, Intake, allow};
 use crate::sources::table::{boolean, json};
 use crate::support::near_miss;
 use crate::support::text::{count, some_of};
 
 const CONNECTOR_LIST: &str = "_allow_access_control";
+const ABSENT: &str = "(none)";
+const PUBLIC_WORDS: &str = "public ispublic";
+/// Fields that take a record away when they are true.
+const HIDING_WORDS: &str = "private isprivate hidden ishidden deleted isdeleted";
+/// Fields that open a record when they hold one of `OPEN_VALUES`.
+const SCOPE_WORDS: &str = "visibility audience scope sharing accesslevel";
+const OPEN_VALUES: [&str; 6] = ["public", "everyone", "anyone", "all", "world", "*"];
 
 pub struct Lists {
     product: Product,
     /// The fields that hold lists, or the rule for every record while there are none.
     fields: Result<Vec<String>, Rule>,
+    /// The fields that list who is refused.
+    deny_fields: Vec<String>,
+    /// The true-or-false field that opens a record to everyone.
+    public_field: Option<String>,
+    /// The fields that nothing reads, and whose names suggest that they bear on access.
+    suspects: FxHashSet<Name>,
+    /// The fields that are accounted for, whatever they hold.
+    judge: FieldJudge,
+    offered: FxHashSet<Name>,
     spelling: Spelling,
     /// Set when the dump says who holds each entry, to whether it says so of everybody.
     identities: Option<bool>,
@@ -35,11 +53,56 @@ impl Lists {
         pages: &Pages,
         fields: &[&str],
     ) -> Self {
-        let fields = ask_for_fields(intake, batch, product, fields);
+        let allow_fields = ask_for_fields(intake, batch, product, fields);
+        let is_free =
+            |field: &&str| !allow_fields.iter().flatten().any(|chosen| names(chosen, field));
+        let free: Vec<_> = fields.iter().copied().filter(is_free).collect();
+        let deny_fields = ask_for_deny_fields(intake, batch, product, &free);
+        let prompt = "Which true-or-false field opens a record to everyone?";
+        let key = format!("{}.public", product.id);
+        let public_field = access_lists::ask_for_field(intake, key, prompt, &free, PUBLIC_WORDS);
+        if let Some(field) = &public_field {
+            batch.assume(&format!("A record whose {field} is true is served to everyone."));
+        }
+        // The user has answered for these, if only by leaving them out.
+        let mut offered: FxHashSet<_> = (fields.iter().filter(|field| !is_free(field)).copied())
+            .chain(access_lists::resembling(
+                fields,
+                &[ACL_WORDS, DENY_WORDS, PUBLIC_WORDS].join(" "),
+            ))
+            .map(Name::from)
+            .collect();
+        offered.extend(deny_fields.iter().chain(&public_field).map(Name::from));
+        let flags = access_lists::resembling(fields, &[HIDING_WORDS, SCOPE_WORDS].join(" "));
+        let suspects = fields.iter().copied().filter(|field| is_suspect(field)).chain(flags);
         let everyone = if product == Product::AZURE { "all" } else { "*" };
-        let spelling = Spelling::ask(intake, product.id, everyone);
-        let identities = (!pages.identities.is_empty()).then(|| add_identities(batch, pages));
-        Self { product, fields, spelling, identities, blanks: [None, None] }
+        Self {
+            product,
+            fields: allow_fields,
+            deny_fields,
+            public_field,
+            suspects: suspects.map(Name::from).collect(),
+            judge: intake.field_judge(),
+            offered,
+            spelling: Spelling::ask(intake, product.id, everyone),
+            identities: (!pages.identities.is_empty()).then(|| add_identities(batch, pages)),
+            blanks: [None, None],
+        }
+    }
+
+    /// Whether it is an Elastic connector's index, without the one that says who holds each entry.
+    pub fn lacks_identities(&self) -> bool {
+        self.is_connector() && self.identities.is_none()
+    }
+
+    /// Whether `field` holds names or flags, and no text.
+    pub fn reads(&self, field: &str) -> bool {
+        self.offered.contains(field)
+    }
+
+    fn is_connector(&self) -> bool {
+        self.product == Product::ELASTIC
+            && self.fields.as_ref().is_ok_and(|it| it == &[CONNECTOR_LIST])
     }
 
     pub fn apply(
@@ -49,13 +112,67 @@ impl Lists {
         intake: &mut Intake,
         batch: &mut Batch,
     ) {
-        match self.rule(entry, intake, batch) {
-            Ok(rule) => doc.access.rule = Some(Box::new(rule)),
+        let denied = self.denied(entry, batch);
+        match denied.and_then(|denied| Ok((denied, self.rule(entry, intake, batch)?))) {
+            Ok((denied, rule)) => {
+                (doc.access.deny, doc.access.rule) = (denied, Some(Box::new(rule)))
+            }
             Err(problem) => {
-                intake.problems.push(problem.clone());
+                if intake.problems.last() != Some(&problem) {
+                    intake.problems.push(problem.clone());
+                }
                 doc.flaw = Some(Arc::new(problem));
             }
         }
+    }
+
+    /// A field that may bear on access is judged by its name, and by what it holds.
+    fn strange_field<'e>(&self, entry: &'e IndexRecord) -> Option<&'e Name> {
+        let is_strange = |path: &Name, value: &str| {
+            let first_entry = value.strip_prefix('[').map(|list| list.trim_start());
+            let holds_names = first_entry
+                .is_some_and(|it| it.starts_with("\"user:") || it.starts_with("\"group:"));
+            let is_scope = || !access_lists::resembling(&[path], SCOPE_WORDS).is_empty();
+            let is_open = || {
+                OPEN_VALUES
+                    .iter()
+                    .any(|it| value.trim_matches(['[', ']', '"']).eq_ignore_ascii_case(it))
+            };
+            holds_names
+                || (self.suspects.contains(path)
+                    && !says_nothing(value)
+                    && (!is_scope() || is_open()))
+        };
+        let is_excused = |path: &Name| {
+            self.offered.contains(path)
+                || self.judge.knows(path)
+                || path.split('.').any(|it| self.judge.knows(it))
+        };
+        let mut fields = entry.fields.iter();
+        fields
+            .find(|(path, value)| is_strange(path, value) && !is_excused(path))
+            .map(|(path, _)| path)
+    }
+
+    fn denied(&self, entry: &IndexRecord, batch: &mut Batch) -> Result<Vec<Mention>, Problem> {
+        if let Some(field) = self.strange_field(entry).filter(|_| self.fields.is_ok()) {
+            return Err(strange_field(field, &Origin { line: None, ..entry.origin.clone() }));
+        }
+        let mut denied = Vec::new();
+        for field in &self.deny_fields {
+            for name in names_in(entry, field)?.into_iter().flatten() {
+                match self.rule_of(&name, field, &entry.origin, batch) {
+                    Rule::Grant(grant) => {
+                        denied.push(Mention { who: grant.who, origin: grant.origin })
+                    }
+                    Rule::Unknown(why) => {
+                        return Err(entry.origin.error(format!("{field}: {why}")));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(denied)
     }
 
     fn rule(
@@ -64,6 +181,14 @@ impl Lists {
         intake: &mut Intake,
         batch: &mut Batch,
     ) -> Result<Rule, Problem> {
+        if let Some(field) = &self.public_field {
+            let flag = entry.values(field).next().map(|value| boolean(value.trim_matches('"')));
+            let mistake =
+                || entry.origin.error(format!("{field} of {:?} should be true or false", entry.id));
+            if flag.map(|flag| flag.ok_or_else(mistake)).transpose()? == Some(true) {
+                return Ok(allow(Principal::Everyone, format!("{field} is true"), &entry.origin));
+            }
+        }
         let fields = match &self.fields {
             Ok(fields) => fields,
             Err(unknown) => return Ok(unknown.clone()),
@@ -84,7 +209,9 @@ impl Lists {
         if !ways_in.is_empty() {
             return Ok(Rule::Any(ways_in));
         }
-        let is_connector = self.product == Product::ELASTIC && fields == &[CONNECTOR_LIST];
+        let is_connector = self.is_connector();
+        // An index that has a flag for what is public does not also mean that by an empty list.
+        let means_nobody = self.product == Product::AZURE || self.public_field.is_some();
         let ask = || match blank {
             Blank::Missing if is_connector => blank.ask(intake, batch, Some("everyone")),
             Blank::Empty if is_connector => {
@@ -93,7 +220,7 @@ impl Lists {
                 )));
                 blank.ask(intake, batch, Some("unknown"))
             }
-            _ => blank.ask(intake, batch, (self.product == Product::AZURE).then_some("nobody")),
+            _ => blank.ask(intake, batch, means_nobody.then_some("nobody")),
         };
         Ok(self.blanks[blank as usize].get_or_insert_with(ask).clone())
     }
@@ -102,6 +229,10 @@ impl Lists {
         match self.identities {
             Some(complete) => {
                 batch.group(entry, origin).complete = complete;
+                if !complete {
+                    let why = "the connector's identities are cut short";
+                    batch.members_missing(entry, why, "every page of .search-acl-filter-INDEX");
+                }
                 access_lists::listed(Principal::Group(entry.clone()), field, origin)
             }
             None if self.product == Product::AZURE && entry == "none" => Rule::Any(Vec::new()),
@@ -139,7 +270,6 @@ fn ask_for_fields(
     product: Product,
     fields: &[&str],
 ) -> Result<Vec<String>, Rule> {
-    const ABSENT: &str = "(none)";
     let likely = access_lists::resembling(fields, ACL_WORDS);
     let prompt = "Which fields list who may read a record? Put commas between several; a name that ends in * stands for one true-or-false field a group.";
     let question = Question::new(format!("{}.acl", product.id), prompt, Form::Line);
@@ -154,10 +284,7 @@ fn ask_for_fields(
     let key = question.key.clone();
     let answer = intake.ask(question).unwrap_or_else(|| ABSENT.into());
     let chosen: Vec<String> = answer.split(',').map(|field| field.trim().into()).collect();
-    let exists = |chosen: &str| match chosen.strip_suffix('*') {
-        Some(prefix) => fields.iter().any(|field| field.starts_with(prefix)),
-        None => fields.contains(&chosen),
-    };
+    let exists = |chosen: &str| fields.iter().any(|field| names(chosen, field));
     let Some(absent) = chosen.iter().find(|field| !exists(field)) else {
         let lists = count(chosen.len(), "field");
         batch.assume(&format!(
@@ -172,6 +299,37 @@ fn ask_for_fields(
     }
     let fetch = "a dump that includes the access field; in Azure, make that field retrievable";
     Err(batch.missing("no field of the dump is known to hold its access list", fetch))
+}
+
+/// Whether `chosen`, which may end in `*`, stands for `field`.
+fn names(chosen: &str, field: &str) -> bool {
+    chosen.strip_suffix('*').map_or(chosen == field, |prefix| field.starts_with(prefix))
+}
+
+fn ask_for_deny_fields(
+    intake: &mut Intake,
+    batch: &mut Batch,
+    product: Product,
+    fields: &[&str],
+) -> Vec<String> {
+    let likely = access_lists::resembling(fields, DENY_WORDS);
+    let prompt = "Which fields list who is refused a record? Put commas between several.";
+    let key = format!("{}.deny", product.id);
+    let question = access_lists::offering(Question::new(&key, prompt, Form::Line), &likely, &[]);
+    let default = if likely.is_empty() { ABSENT.into() } else { likely.join(",") };
+    let answer = intake.ask(question.suggest(ABSENT, "there is none").or_default(default));
+    let chosen =
+        answer.iter().flat_map(|it| it.split(',')).map(str::trim).filter(|&it| it != ABSENT);
+    let chosen: Vec<String> = chosen.map(Into::into).collect();
+    if let Some(absent) = chosen.iter().find(|it| !fields.iter().any(|field| names(it, field))) {
+        let hint = near_miss::hint(absent, fields.iter().copied());
+        intake.reject(&key, &format!("names {absent:?}, which no record has{hint}"));
+        return likely.into_iter().map(Into::into).collect();
+    }
+    if !chosen.is_empty() {
+        batch.assume(&format!("Whoever is named in {} is refused.", some_of(&chosen, 5)));
+    }
+    chosen
 }
 
 /// `None` if the record lacks the field.
@@ -207,9 +365,10 @@ fn add_identities(batch: &mut Batch, pages: &Pages) -> bool {
     for identity in &pages.identities {
         // Only mentioned: whether the account is live is for a directory to say.
         let account = batch.mention(&identity.id, &identity.origin);
-        account.add_address(
-            identity.text("identity.email").unwrap_or_default().trim_start_matches("email:"),
-        );
+        for field in ["identity.email", "identity.email_address", "identity.username"] {
+            let text = identity.text(field).unwrap_or_default();
+            account.add_address(text.rsplit(':').next().unwrap_or_default());
+        }
         let member = account.as_member();
         let held = identity.values(IDENTITY_LIST).next().and_then(access_lists::entries_of_array);
         complete &= held.is_some();

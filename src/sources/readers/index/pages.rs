@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
 use smol_str::format_smolstr;
 
 use crate::model::{Name, Origin, Problem, name};
 use crate::sources::File;
-use crate::sources::import::{FileKind, Outline, START_BYTES, Tally};
+use crate::sources::import::file_names::subject_of;
+use crate::sources::import::{FileKind, Outline, START_BYTES, Shortfall, Tally};
 use crate::sources::table::JsonFile;
 use crate::sources::table::json::{self, Entries, Opened};
 use crate::support::decode;
@@ -27,7 +29,31 @@ pub struct Pages<'a> {
     pub is_torn: bool,
     entry_pages: Tally,
     identity_pages: Tally,
+    /// The ids with which Qdrant's pages say that the next ones start.
+    next_ids: Vec<Name>,
+    /// Of each of Azure's pages: its size, and where it says that the next starts.
+    azure_pages: Vec<(usize, Option<u64>)>,
+    /// Whether the dump gives a total, or marks its last page.
+    pub states_its_end: bool,
 }
+
+/// Why a dump may lack records.
+#[derive(Debug, thiserror::Error)]
+pub enum Cut {
+    #[error("a file of it could not be read")]
+    Torn,
+    #[error("{0}")]
+    Pages(Shortfall),
+    #[error("the page that starts with the id {0} is missing")]
+    NextId(Name),
+    #[error("its pages repeat a record, so paging with skip has passed over another")]
+    Repeat,
+    #[error("every page of it is full, and it gives no count")]
+    AllFull,
+}
+
+/// How many records Azure gives by default, and at most.
+const AZURE_PAGE_SIZES: [usize; 2] = [50, 1000];
 
 pub struct IndexRecord<'a> {
     pub id: Name,
@@ -77,6 +103,9 @@ impl Product {
 impl<'a> Pages<'a> {
     /// Adds the pages or records of a file. Those before a break are kept.
     pub fn add(&mut self, file: &'a JsonFile) -> Result<(), Problem> {
+        // A higher number is more likely a year or an offset.
+        let number = subject_of(&file.name).page;
+        self.entry_pages.add_number(if number < 1000 { number } else { 1 });
         file.objects().try_for_each(|page| {
             let Opened { text, fields, .. } = page?;
             self.add_page(text, fields, file).ok_or_else(|| {
@@ -85,8 +114,32 @@ impl<'a> Pages<'a> {
         })
     }
 
-    pub fn is_whole(&self) -> bool {
-        !self.is_torn && self.entry_pages.shortfall(distinct(&self.entries)).is_none()
+    pub fn cut(&self) -> Option<Cut> {
+        let ids: FxHashSet<_> = self.entries.iter().map(|entry| &entry.id).collect();
+        let unreached = self.next_ids.iter().find(|id| !ids.contains(id));
+        (self.is_torn.then_some(Cut::Torn))
+            .or(self.entry_pages.shortfall(ids.len()).map(Cut::Pages))
+            .or(unreached.cloned().map(Cut::NextId))
+            .or(self.azure_cut(ids.len()))
+    }
+
+    /// Azure's order may change between requests, and only a count shows that nothing was missed.
+    fn azure_cut(&self, distinct: usize) -> Option<Cut> {
+        let pages = || self.azure_pages.iter();
+        let last_size = pages().filter(|(_, next)| next.is_none()).map(|&(size, _)| size).min()?;
+        let skipped = pages().filter_map(|&(_, next)| next).max();
+        let least = skipped.map_or(0, |skipped| skipped.saturating_add(last_size as u64));
+        if self.states_its_end {
+            None
+        } else if distinct < self.entries.len() {
+            Some(Cut::Repeat)
+        } else if (distinct as u64) < least {
+            Some(Cut::Pages(Shortfall::Entries(distinct, least)))
+        } else {
+            let is_full =
+                AZURE_PAGE_SIZES.contains(&last_size) && pages().all(|it| it.0 == last_size);
+            is_full.then_some(Cut::AllFull)
+        }
     }
 
     pub fn has_every_identity(&self) -> bool {
@@ -97,17 +150,29 @@ impl<'a> Pages<'a> {
         let result = get(&top, "result").and_then(|result| json::entries(result).ok());
         let top = result.unwrap_or(top);
         let records = if let Some(hits) = get(&top, "hits") {
-            return self.add_hits(hits, file);
+            return self.add_hits(hits, &top, file);
         } else if get(&top, "ids").is_some() {
             return self.add_columns(&top, file);
         } else if let Some(points) = get(&top, "points") {
-            self.entry_pages.add_page(get(&top, "next_page_offset").is_none());
+            let next = get(&top, "next_page_offset");
+            self.entry_pages.add_page(next.is_none());
+            self.next_ids.extend(next.and_then(json::scalar).map(|id| name(&id)));
+            self.states_its_end = true;
             json::elements(points).ok()?
         } else if let Some(list) = get(&top, "value") {
             let next = get(&top, "@search.nextPageParameters").or(get(&top, "@odata.nextLink"));
             self.entry_pages.add_page(next.is_none());
             self.entry_pages.add_total(number(get(&top, "@odata.count")));
-            json::elements(list).ok()?
+            self.states_its_end |= get(&top, "@odata.count").is_some();
+            let coverage = get(&top, "@search.coverage").and_then(|it| it.parse::<f64>().ok());
+            if coverage.is_some_and(|percent| percent < 100.0) {
+                self.entry_pages.mark_incomplete();
+            }
+            let skip =
+                next.map(|next| number(json::entries(next).ok().and_then(|it| get(&it, "skip"))));
+            let records = json::elements(list).ok()?;
+            self.azure_pages.push((records.len(), skip));
+            records
         } else if let Some(store) = get(&top, "docstore/data") {
             let node = |(_, stored)| get(&json::entries(stored).ok()?, "__data__");
             json::entries(store).ok()?.into_iter().map(node).collect::<Option<_>>()?
@@ -119,7 +184,7 @@ impl<'a> Pages<'a> {
         records.into_iter().try_for_each(|record| self.add_record(record, file.origin_of(record)))
     }
 
-    fn add_hits(&mut self, hits: &'a str, file: &JsonFile) -> Option<()> {
+    fn add_hits(&mut self, hits: &'a str, top: &Entries, file: &JsonFile) -> Option<()> {
         let hits = json::entries(hits).ok()?;
         let (entries, identities) = (self.entries.len(), self.identities.len());
         for hit in json::elements(get(&hits, "hits")?).ok()? {
@@ -127,11 +192,23 @@ impl<'a> Pages<'a> {
         }
         let total = get(&hits, "total");
         let counted = total.and_then(|total| json::entries(total).ok());
-        let total = number(counted.map_or(total, |counted| get(&counted, "value")));
-        if self.identities.len() > identities {
-            self.identity_pages.add_total(total);
-        } else if self.entries.len() > entries {
-            self.entry_pages.add_total(total);
+        let is_capped = counted.as_ref().is_some_and(|it| get(it, "relation") == Some("\"gte\""));
+        let stated = counted.map_or(total, |counted| get(&counted, "value"));
+        // A shard that is down counts as neither successful nor failed.
+        let shards = get(top, "_shards").and_then(|it| json::entries(it).ok()).unwrap_or_default();
+        let count = |key| number(get(&shards, key));
+        let is_partial = is_capped
+            || count("failed") > 0
+            || get(&shards, "successful").is_some() && count("successful") < count("total")
+            || ["timed_out", "terminated_early"].iter().any(|key| get(top, key) == Some("true"));
+        let has_identities = self.identities.len() > identities;
+        let tally = if has_identities { &mut self.identity_pages } else { &mut self.entry_pages };
+        if is_partial {
+            tally.mark_incomplete();
+        }
+        if has_identities || self.entries.len() > entries {
+            tally.add_total(number(stated));
+            self.states_its_end |= !has_identities && stated.is_some();
         }
         Some(())
     }

@@ -25,6 +25,10 @@ impl Holder {
         self.r#type.eq_ignore_ascii_case(kind)
     }
 
+    pub fn is_portal(&self) -> bool {
+        self.is("sd.customer.portal.only")
+    }
+
     /// Whether it means somebody else on each issue.
     pub fn varies(&self) -> bool {
         ["reporter", "assignee", "userCustomField", "groupCustomField"]

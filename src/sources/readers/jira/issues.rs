@@ -1,15 +1,19 @@
-//! Issues and their comments. Each comment is an item, since each may have its own readers.
+//! Issues, and who reads each.
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use smol_str::format_smolstr;
 
+use super::comments::{self, Comment, Comments, Rules, text_of};
 use super::kinds::{COMMENTS, ISSUES};
-use super::people::{self, Group, People};
-use super::projects::{Project, Projects};
+use super::people::People;
+use super::portal::Portal;
+use super::projects::{Holders, Project, Projects};
 use super::scope::Scope;
-use crate::model::{Content, Doc, Grant, Inherit, Mention, Name, Origin, Principal, Rule};
-use crate::sources::import::{Batch, ById, Id, Intake, List, Time, admit, grant, stated};
+use crate::model::{Content, Doc, Grant, Name, Origin, Principal, Rule};
+use crate::sources::import::file_names::{is_numbered_subject, subject_of};
+use crate::sources::import::{Batch, ById, Head, Id, Intake, Time, admit, grant, stated};
 use crate::support::Cancelled;
 
 #[derive(Deserialize)]
@@ -42,40 +46,18 @@ struct Level {
     name: Option<Name>,
 }
 
-#[derive(Deserialize)]
-struct Comments {
-    comments: Vec<Comment>,
-    #[serde(default)]
-    total: usize,
-}
-
-#[derive(Deserialize)]
-struct Comment {
-    id: Id,
-    #[serde(default)]
-    body: Value,
-    visibility: Option<Visibility>,
-    /// False on a service desk's internal note.
-    #[serde(rename = "jsdPublic")]
-    is_for_customers: Option<bool>,
-    updated: Option<Time>,
-}
-
-#[derive(Deserialize)]
-struct Visibility {
-    r#type: Name,
-    value: Option<Name>,
-    identifier: Option<Name>,
-}
-
 pub fn read(
     intake: &mut Intake,
     mut projects: Projects,
     people: &People,
     batch: &mut Batch,
 ) -> Result<(), Cancelled> {
-    let mut issues = ById::default();
-    if let Some(list) = intake.list::<Issue>(ISSUES)? {
+    let (mut issues, mut portal) = (ById::default(), Portal::new(&Head::Null, batch));
+    let is_own_part = |file: &str| is_numbered_subject(file, "issues");
+    if let Some(mut list) = intake.list_of_parts::<Issue>(ISSUES, is_own_part)? {
+        portal = Portal::new(&list.head, batch);
+        list.refuse_rival_records(intake, |issue| &issue.key.0, Issue::access);
+        batch.assume("The account that searched may browse every project and is in every security level; other issues are absent without a trace.");
         list.report_if_cut(batch, "GET /rest/api/3/search/jql, following nextPageToken");
         issues.extend(list.entries.into_iter().map(|entry| (entry.0.key.0.clone(), entry)));
         list.flawed.into_iter().for_each(|(key, problem)| batch.flawed_doc(key, problem));
@@ -85,9 +67,15 @@ pub fn read(
         let project =
             issue.fields.project.take().unwrap_or_else(|| Project::of_issue(&issue.key.0));
         project_keys.push(project.key.0.clone());
+        if !project.is_described() && !projects.known.contains_key(&project.key.0) {
+            let why = "a project was not exported, and may be team-managed";
+            batch
+                .missing(why, "GET /rest/api/3/project/search?expand=lead, saved as projects.json");
+        }
         projects.known.entry(project.key.0.clone()).or_insert((project, origin.clone()));
     }
-    let mut comments = intake.lists::<Comment>(COMMENTS)?;
+    report_unsearched(&projects, &project_keys, intake, batch);
+    let mut fetched_comments = intake.lists::<Comment>(COMMENTS)?;
     intake.progress.begin("Working out Jira permissions", issues.len())?;
     for ((issue, origin), key) in issues.values().zip(&project_keys) {
         let project = &projects.known[key].0;
@@ -100,17 +88,14 @@ pub fn read(
         };
         let mut doc = issue.doc(origin, container_id(key));
         let parent = issue.parent_task().and_then(|key| issues.get(key)).map(|(parent, _)| parent);
-        let mut conditions = vec![browse(&scope, batch)];
-        conditions.extend(parent.and_then(|parent| parent.security(&scope, batch)));
-        if parent.is_none_or(|parent| issue.level().is_some_and(|own| parent.level() != Some(own)))
-        {
-            conditions.extend(issue.security(&scope, batch));
-        }
-        admit(&mut doc, vec![Rule::All(conditions)]);
+        let rules = issue.rules(parent, &portal, &scope, batch);
+        let mut ways_in = vec![rules.in_jira.clone()];
+        ways_in.extend(rules.in_portal.clone());
+        admit(&mut doc, ways_in);
         let fetched = std::iter::once(&issue.key)
             .chain(&issue.id)
-            .find_map(|name| comments.swap_remove(&name.0));
-        issue.add_comments(&doc, fetched, &scope, batch);
+            .find_map(|name| fetched_comments.swap_remove(&name.0));
+        comments::add(&doc, issue.fields.comment.as_ref(), fetched, &rules, &scope, batch);
         batch.docs.push(doc);
         intake.progress.advance(1)?;
     }
@@ -128,11 +113,31 @@ pub fn read(
         let rule = people.may_use_jira(batch);
         batch.share(LICENCE, rule, &first.1);
     }
-    intake.problems.extend(projects.stray_schemes());
-    for (name, list) in comments {
-        intake.problems.push(list.origin.warning(format!("no exported issue has the key {name:?}; save an issue's comments as comments/<KEY>.json")));
+    projects.stray_schemes().into_iter().for_each(|problem| intake.warn_of_gap("stray", problem));
+    for (name, list) in fetched_comments {
+        intake.warn_of_gap("stray", list.origin.warning(format!("no exported issue has the key {name:?}; list that issue, or save an issue's comments as comments/<KEY>.json")));
     }
     Ok(())
+}
+
+/// Where each project has a file of issues, one that has none was not searched.
+fn report_unsearched(
+    projects: &Projects,
+    with_issues: &[Name],
+    intake: &Intake,
+    batch: &mut Batch,
+) {
+    let files = intake.files_of(ISSUES);
+    let mut searched: FxHashSet<_> = files.iter().map(|file| subject_of(&file.name).id).collect();
+    if files.is_empty() || projects.known.keys().any(|key| searched.contains(key.as_str())) {
+        searched.extend(with_issues.iter().map(Name::as_str));
+        for key in projects.known.keys().filter(|key| !searched.contains(key.as_str())) {
+            batch.missing(
+                "a project's issues were never listed, so they are not here at all",
+                format!("GET /rest/api/3/search/jql?jql=project={key}, saved as issues/{key}.json"),
+            );
+        }
+    }
 }
 
 /// The shared rule for who may use Jira at all.
@@ -186,6 +191,70 @@ impl Issue {
         Doc { content, parent: Some(parent), origin: origin.clone(), ..Doc::new(key.clone()) }
     }
 
+    /// What two copies of an issue must agree on.
+    fn access(&self) -> (Option<Id>, [Option<Value>; 3]) {
+        let field = |name: &str| self.fields.others.get(name);
+        let person = |name| field(name).map(|user| user["accountId"].clone());
+        (
+            self.level().cloned(),
+            [person("reporter"), person("assignee"), field("issuerestriction").cloned()],
+        )
+    }
+
+    fn rules(
+        &self,
+        parent: Option<&Self>,
+        portal: &Portal,
+        scope: &Scope,
+        batch: &mut Batch,
+    ) -> Rules {
+        let has_own_level =
+            parent.is_none_or(|parent| self.level().is_some_and(|own| parent.level() != Some(own)));
+        let secured = parent.into_iter().chain(has_own_level.then_some(self));
+        let has_portal = scope.project.may_have_portal()
+            && scope.projects.browse(scope.project).is_some_and(Holders::has_portal);
+        let mut in_jira = vec![browse(scope, batch)];
+        let mut in_portal = Vec::from_iter(has_portal.then(|| portal.readers(scope, batch)));
+        for issue in secured {
+            let level = issue.security(scope, batch);
+            let holders = issue.level().and_then(|id| scope.projects.levels.get(&id.0));
+            in_portal.extend(level.clone().filter(|_| !holders.is_some_and(Holders::has_portal)));
+            in_jira.extend(level);
+        }
+        for issue in parent.into_iter().chain([self]) {
+            let restriction = issue.restriction(scope, batch);
+            in_portal.extend(restriction.clone());
+            in_jira.extend(restriction);
+        }
+        Rules { in_jira: Rule::All(in_jira), in_portal: has_portal.then_some(Rule::All(in_portal)) }
+    }
+
+    /// A team-managed project restricts an issue to roles. Atlassian does not document the field,
+    /// so nobody is sure to be shut out.
+    fn restriction(&self, scope: &Scope, batch: &mut Batch) -> Option<Rule> {
+        let Some(field) = self.fields.others.get("issuerestriction") else {
+            let why = "whether it is restricted to some roles was not exported";
+            let request = "the issues again, with fields=issuerestriction";
+            return scope.project.is_team_managed().then(|| batch.missing(why, request));
+        };
+        let restrictions = field.get("issuerestrictions").unwrap_or(field);
+        let is_empty = |list: &Value| list.is_null() || list.as_array().is_some_and(Vec::is_empty);
+        if is_empty(restrictions)
+            || restrictions.as_object().is_some_and(|all| all.values().all(is_empty))
+        {
+            return None;
+        }
+        let roles = restrictions["projectrole"].as_array().into_iter().flatten();
+        let mut ways_in: Vec<Rule> = roles
+            .filter_map(|role| Id::deserialize(&role["restrictionValue"]).ok())
+            .map(|role| scope.projects.role(scope.project, &role.0, scope.people, batch).into())
+            .collect();
+        ways_in.push(Rule::Unknown(
+            "it is restricted to some roles, and others may still read it".into(),
+        ));
+        Some(Rule::Any(ways_in).noted("restricted to roles"))
+    }
+
     /// A subtask has its parent's security level; a story under an epic does not.
     fn parent_task(&self) -> Option<&str> {
         let fields = &self.fields.others;
@@ -226,92 +295,4 @@ impl Issue {
         }
         Some(Rule::Any(members).noted(format!("security level {}", name.as_ref().unwrap_or(&id.0))))
     }
-
-    fn add_comments(
-        &self,
-        issue: &Doc,
-        fetched: Option<List<Comment>>,
-        scope: &Scope,
-        batch: &mut Batch,
-    ) {
-        let inline = self
-            .fields
-            .comment
-            .iter()
-            .flat_map(|page| &page.comments)
-            .map(|comment| (comment, &issue.origin));
-        let listed = List::entries_of(fetched.as_ref());
-        let all: ById<_> =
-            inline.chain(listed).map(|entry| (entry.0.id.0.clone(), entry)).collect();
-        if all.len() < self.fields.comment.as_ref().map_or(0, |page| page.total)
-            || fetched.as_ref().is_some_and(|list| list.cut.is_some())
-        {
-            batch.missing(
-                "some comments are not here at all",
-                format!("GET /rest/api/3/issue/{0}/comment, saved as comments/{0}.json", issue.id),
-            );
-        }
-        for (comment, origin) in all.values() {
-            let doc = comment.doc(issue, origin, scope, batch);
-            batch.docs.push(doc);
-        }
-        for (id, problem) in fetched.iter().flat_map(|list| &list.flawed) {
-            batch.flawed_doc(format_smolstr!("{}/{id}", issue.id), problem.clone());
-        }
-    }
-}
-
-impl Comment {
-    fn doc(&self, issue: &Doc, origin: &Origin, scope: &Scope, batch: &mut Batch) -> Doc {
-        let content = Content {
-            title: Some(format_smolstr!("Comment on {}", issue.label())),
-            text: text_of(&self.body).into(),
-            url: issue
-                .content
-                .url
-                .as_ref()
-                .map(|url| format_smolstr!("{url}?focusedCommentId={}", self.id.0)),
-            updated: self.updated.map(|time| time.0),
-            ..Content::default()
-        };
-        let id = format_smolstr!("{}/{}", issue.id, self.id.0);
-        let mut doc =
-            Doc { content, parent: Some(issue.id.clone()), origin: origin.clone(), ..Doc::new(id) };
-        if self.is_for_customers == Some(false) {
-            doc.access.deny.push(Mention { who: people::customers(), origin: origin.clone() });
-        }
-        if let Some(Visibility { r#type, value, identifier }) = &self.visibility {
-            let who = match (r#type.as_str(), value.as_ref().or(identifier.as_ref())) {
-                ("role", Some(name)) => {
-                    Some(scope.projects.role(scope.project, name, scope.people, batch))
-                }
-                ("group", _) => {
-                    scope.people.group(&Group { name: value.clone(), group_id: identifier.clone() })
-                }
-                _ => None,
-            };
-            let who =
-                who.unwrap_or_else(|| batch.unlistable_group("the audience of a comment", origin));
-            doc.access.allow = Some(vec![grant(who, "the comment is restricted", origin)]);
-            doc.access.inherit = Inherit::Restrict;
-        }
-        doc
-    }
-}
-
-/// Plain text, or the text in a tree of Atlassian Document Format, a line for each block.
-fn text_of(body: &Value) -> String {
-    let (mut text, mut pending) = (String::new(), vec![body]);
-    while let Some(node) = pending.pop() {
-        if (node["content"].is_array() || node["type"] == "hardBreak")
-            && !text.is_empty()
-            && !text.ends_with('\n')
-        {
-            text.push('\n');
-        }
-        let own = [node, &node["text"], &node["attrs"]["text"]];
-        text.extend(own.into_iter().find_map(Value::as_str));
-        pending.extend(node["content"].as_array().into_iter().flatten().rev());
-    }
-    text
 }

@@ -1,6 +1,7 @@
 //! The files of an export, and how each is recognised.
 
 use crate::model::{Name, name};
+use crate::sources::import::fields::KnownFields;
 use crate::sources::import::{FileKind, FileStart, Head};
 
 pub const ISSUES: FileKind =
@@ -12,7 +13,8 @@ pub const SCHEME: FileKind =
     FileKind::reply("permission scheme", "permissionSchemes", &["schemes"]).or_alone();
 pub const ALL_SCHEMES: FileKind =
     FileKind::reply("permission scheme list", "permissionSchemes", &[]).or_alone();
-pub const ROLE: FileKind = FileKind::reply("project role", "values", &["roles"]).or_alone();
+pub const ROLE: FileKind =
+    FileKind::reply("project role", "values", &["roles"]).or_alone().about(role_of);
 pub const SECURITY: FileKind =
     FileKind::reply("security level member list", "values", &["security"]);
 pub const USERS: FileKind = FileKind::reply("user list", "values", &["users"]).by("accountId");
@@ -21,6 +23,17 @@ pub const MEMBERS: FileKind =
 pub const PRODUCTS: FileKind =
     FileKind::reply("application role list", "values", &["applicationroles"]).by("key");
 pub const DIRECTIONS: FileKind = FileKind::new("index");
+
+pub const FIELDS: KnownFields = KnownFields {
+    used: "issuerestriction",
+    harmless: &[
+        (
+            "customfield_* description body properties renderedFields changelog worklog",
+            "they hold an issue's own data",
+        ),
+        ("editmeta transitions operations", "they say what the caller may do"),
+    ],
+};
 
 pub const ALL: &[FileKind] =
     &[ISSUES, COMMENTS, PROJECTS, SCHEME, ROLE, SECURITY, USERS, MEMBERS, PRODUCTS];
@@ -55,6 +68,10 @@ pub fn recognises(FileStart { json, text, .. }: &FileStart) -> Option<FileKind> 
 
 fn issue_of(head: &Head) -> Option<Name> {
     Some(head["self"].as_str()?.split_once("/issue/")?.1.split('/').next()?.into())
+}
+
+fn role_of(head: &Head) -> Option<Name> {
+    Some(head["self"].as_str()?.split_once("/project/")?.1.into())
 }
 
 fn group_of(head: &Head) -> Option<Name> {

@@ -1,10 +1,12 @@
 //! Jira Cloud: the project's Browse permission, then the issue's security level, then a comment's
 //! visibility.
 
+mod comments;
 mod holder;
 mod issues;
 mod kinds;
 mod people;
+mod portal;
 mod projects;
 mod scope;
 
@@ -13,6 +15,7 @@ use crate::sources::import::{Batch, Intake, Reader, Role};
 
 pub const READER: Reader = Reader {
     replies: kinds::ALL,
+    fields: kinds::FIELDS,
     site: super::atlassian::site,
     ..Reader::new(kinds::recognises, read)
 };
@@ -21,8 +24,9 @@ fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
     let mut batch = Batch::new("jira", "Jira", Role::System);
     batch.members_request =
         Some("GET /rest/api/3/group/member?includeInactiveUsers=true&groupname={}");
+    batch.users_request = "GET /rest/api/3/users/search, saved as users.json";
     for file in intake.files_of(kinds::DIRECTIONS) {
-        intake.skip(
+        intake.pass_over(
             file,
             "it only says which Jira roles or security levels exist; fetch the members of each",
         );

@@ -10,7 +10,7 @@ use crate::support::Cancelled;
 
 const NO_LICENCES: &str = "the groups that have a licence are not all known";
 const CUSTOMERS: &str = "(customers)";
-const PRODUCTS_REQUEST: &str = "GET /rest/api/3/applicationrole";
+const PRODUCTS_REQUEST: &str = "GET /rest/api/3/applicationrole, saved as applicationroles.json";
 
 /// Groups go by name, the one thing that every reply gives.
 pub struct People {
@@ -71,16 +71,18 @@ pub fn read(
         }
         people.products = Some(products);
     }
-    let users = intake.list::<User>(USERS)?;
+    let mut users = intake.list::<User>(USERS)?;
+    if let Some(list) = &mut users {
+        list.refuse_rival_records(intake, |user| &user.account_id.0, |user| user.active);
+        batch.lists_accounts = !list.entries.is_empty() || !list.flawed.is_empty();
+    }
     for (user, origin) in users.iter().flat_map(|list| &list.entries) {
         user.principal(origin, batch);
     }
     people.has_all_users = users.as_ref().is_some_and(|list| list.is_trusted());
-    batch.assume(if people.has_all_users {
-        "Every page of users was saved; users/search does not mark its last one."
-    } else {
-        "An account that no reply marks as inactive is active."
-    });
+    if people.has_all_users {
+        batch.assume("Every page of users was saved; users/search does not mark its last one.");
+    }
     let members = intake.lists::<User>(MEMBERS)?;
     for (subject, list) in &members {
         let id = people.group_names.get(subject).unwrap_or(subject);
@@ -114,7 +116,11 @@ impl People {
             (_, Some(_)) => batch.missing(NO_LICENCES, PRODUCTS_REQUEST),
             (None, None) => {
                 if !self.has_all_users {
-                    batch.missing(NO_LICENCES, PRODUCTS_REQUEST);
+                    batch.members_missing(
+                        "(signed in)",
+                        "the site's users are not all known",
+                        batch.users_request,
+                    );
                 }
                 let name = "every signed-in Jira user";
                 let who =
@@ -137,6 +143,10 @@ impl People {
             let apps = of_kind("(apps)", "apps, which need no licence", UserKind::Bot);
             return Rule::Any(vec![self.licensed(None, &Origin::default(), batch), apps.into()]);
         }
+        batch.missing(
+            "who has a licence was not exported, so someone who reads may have none",
+            PRODUCTS_REQUEST,
+        );
         batch.assume("Application roles were not exported, so every account but a portal customer's is taken to have a Jira licence.");
         Rule::Not(Box::new(customers.into()))
     }

@@ -37,6 +37,8 @@ pub struct Project {
     pub lead: Option<User>,
     simplified: Option<bool>,
     style: Option<Name>,
+    #[serde(rename = "projectTypeKey")]
+    product: Option<Name>,
 }
 
 #[derive(Deserialize)]
@@ -74,6 +76,12 @@ struct LevelMember {
     holder: Holder,
 }
 
+impl Holders {
+    pub fn has_portal(&self) -> bool {
+        self.listed.iter().any(|(holder, _)| holder.is_portal())
+    }
+}
+
 impl Projects {
     pub fn read(intake: &mut Intake) -> Result<Self, Cancelled> {
         let listed = intake.list::<Project>(PROJECTS)?.into_iter().flat_map(|list| list.entries);
@@ -99,10 +107,9 @@ impl Projects {
                 )),
             }
         }
-        for (role, origin) in intake
-            .gather::<Role>(ROLE, |file| file.into())?
-            .into_values()
-            .flat_map(|list| list.entries)
+        let role_name = |file: &str, said: Option<Name>| said.unwrap_or_else(|| file.into());
+        for (role, origin) in
+            intake.lists_by::<Role>(ROLE, role_name)?.into_values().flat_map(|list| list.entries)
         {
             let in_address = role
                 .address
@@ -150,7 +157,8 @@ impl Projects {
                 members
                     .extend(role.actors.iter().map(|actor| actor.mention(origin, people, batch)));
             } else {
-                batch.missing(
+                batch.members_missing(
+                    &id,
                     "the people in a project role were not exported",
                     format!("GET /rest/api/3/project/{key}/role/{number}"),
                 );
@@ -171,7 +179,7 @@ impl Projects {
             self.known.values().flat_map(|(project, _)| project.names()).collect();
         let strays = self.browse.iter().filter(|(name, _)| !names.contains(name));
         let warn = |(name, (_, origin)): (&Name, &(Holders, Origin))| {
-            origin.warning(format!("no exported project has the key {name:?}; save a project's scheme as schemes/<KEY>.json"))
+            origin.warning(format!("no exported project has the key {name:?}; list that project, or save a project's scheme as schemes/<KEY>.json"))
         };
         strays.map(warn).collect()
     }
@@ -190,7 +198,16 @@ impl Project {
     /// For an issue that was exported without its project: `HR-12` is in `HR`.
     pub fn of_issue(key: &str) -> Self {
         let key = Id(key.rsplit_once('-').map_or(key, |(project, _)| project).into());
-        Self { id: None, key, name: None, lead: None, simplified: None, style: None }
+        Self { id: None, key, name: None, lead: None, simplified: None, style: None, product: None }
+    }
+
+    /// Whether its record says how it is managed.
+    pub fn is_described(&self) -> bool {
+        self.simplified.is_some() || self.style.is_some()
+    }
+
+    pub fn may_have_portal(&self) -> bool {
+        self.product.as_ref().is_none_or(|product| product == "service_desk")
     }
 
     pub fn is_team_managed(&self) -> bool {

@@ -76,7 +76,7 @@ impl Scope<'_> {
     }
 
     /// Whoever a field of the issue holds: nobody, one user or group, or a list of them.
-    fn in_field(&self, field: &str, batch: &mut Batch) -> Rule {
+    pub fn in_field(&self, field: &str, batch: &mut Batch) -> Rule {
         let values = match self.fields.get(field) {
             Some(Value::Array(values)) => &values[..],
             Some(Value::Null) => &[],

@@ -67,7 +67,7 @@ struct Connection<'a> {
 pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(), Cancelled> {
     let group_of = |file: &str| external_group(folder_of(folder_of(file)), subject_of(file).id);
     let mut connections = FxHashSet::default();
-    for (id, list) in intake.gather::<Holder>(EXTERNAL_GROUPS, group_of)? {
+    for (id, list) in intake.lists_by::<Holder>(EXTERNAL_GROUPS, |file, _| group_of(file))? {
         let folder = folder_of(folder_of(list.origin.file.as_deref().unwrap_or_default()));
         let connection = Connection { folder, tenant };
         list.fill_group(&id, batch, |holder, origin, batch| {
@@ -92,9 +92,10 @@ pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(
         list.flawed.into_iter().for_each(|(id, problem)| batch.flawed_doc(unique(id), problem));
     }
     let unknown = batch.groups.values().filter(|it| !it.complete && it.id.starts_with("(external"));
-    for name in unknown.map(|it| it.name.clone().unwrap_or(it.id.clone())).collect::<Vec<_>>() {
+    let unknown = unknown.map(|it| (it.id.clone(), it.name.clone().unwrap_or(it.id.clone())));
+    for (id, name) in unknown.collect::<Vec<_>>() {
         let request = format!("externalgroups/{name}.json, from the connector");
-        batch.missing("the members of an external group are not all known", request);
+        batch.members_missing(&id, "the members of an external group are not all known", request);
     }
     Ok(())
 }

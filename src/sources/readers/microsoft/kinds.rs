@@ -1,8 +1,9 @@
 //! The files of an export, and how each is recognised.
 
 use crate::model::Name;
+use crate::sources::import::fields::KnownFields;
 use crate::sources::import::file_names::{folder_name, subject_of};
-use crate::sources::import::{BODY, FileKind, FileStart, Head};
+use crate::sources::import::{BODY, Bearing, FileKind, FileStart, Head};
 
 pub const ITEMS: FileKind = FileKind::reply("item list", "value", &["delta"]);
 pub const DRIVES: FileKind = FileKind::reply("drive list", "value", &[]);
@@ -18,10 +19,38 @@ pub const CONNECTOR_ITEMS: FileKind = FileKind::reply("connector item", "value",
 pub const EXTERNAL_GROUPS: FileKind =
     FileKind::reply("external group", "value", &[EXTERNAL_FOLDER]);
 
+pub const SITES: FileKind = FileKind::reply("site settings", "value", &["sites"])
+    .by("Url")
+    .or_alone()
+    .bearing(Bearing::Settings);
+
+pub const FIELDS: KnownFields = KnownFields {
+    used: "expirationDateTime",
+    harmless: &[
+        ("properties content fields listItem", "they hold an item's own data"),
+        (
+            "assignedLicenses assignedPlans onPremises* extension*",
+            "they do not decide who signs in",
+        ),
+        ("isManagementRestricted allowedToAddGuests", "they limit administrators"),
+        ("Expiration", "SharePoint removes a guest from its groups when their time ends"),
+    ],
+};
+
 const EXTERNAL_FOLDER: &str = "externalgroups";
 
-pub const ALL: &[FileKind] =
-    &[ITEMS, PERMISSIONS, USERS, GROUPS, MEMBERS, OWNERS, SITE_GROUPS, EXTERNAL_GROUPS, BODY];
+pub const ALL: &[FileKind] = &[
+    ITEMS,
+    PERMISSIONS,
+    USERS,
+    GROUPS,
+    MEMBERS,
+    OWNERS,
+    SITE_GROUPS,
+    EXTERNAL_GROUPS,
+    SITES,
+    BODY,
+];
 
 pub fn recognises(FileStart { json, file, .. }: &FileStart) -> Option<FileKind> {
     let has = |keys: &[&str]| json.has_any("value[].", keys);
@@ -36,6 +65,12 @@ pub fn recognises(FileStart { json, file, .. }: &FileStart) -> Option<FileKind> 
         json.has("roles") && json.has_any("", &["link", "invitation", "grantedTo", "grantedToV2"]);
     Some(match folder_name(&file.name) {
         _ if has(&["@search.score", "@search.action"]) => return None,
+        _ if ["", "[].", "value[]."]
+            .iter()
+            .any(|at| json.has_any(at, &["RestrictedAccessControl"])) =>
+        {
+            SITES
+        }
         _ if has(&["roles"]) || is_lone_permission || about.ends_with("/permissions") => {
             PERMISSIONS
         }
@@ -68,8 +103,10 @@ pub fn recognises(FileStart { json, file, .. }: &FileStart) -> Option<FileKind> 
     })
 }
 
+/// `<drive>/<item>`, with nothing before the slash if the reply does not name the drive.
 fn item_of(head: &Head) -> Option<Name> {
     let context = head["@odata.context"].as_str()?.replace('+', "%2B").replace('=', "%3D");
     let (decoded, _) = url::form_urlencoded::parse(context.as_bytes()).next()?;
-    Some(decoded.split_once("items('")?.1.split_once("')")?.0.into())
+    let named = |set: &str| Some(decoded.split_once(set)?.1.split_once("')")?.0);
+    Some(format!("{}/{}", named("drives('").unwrap_or_default(), named("items('")?).into())
 }

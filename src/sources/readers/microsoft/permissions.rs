@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::people::{Tenant, site_group};
+use super::people::{Claim, Tenant, deleted_user, site_group};
 use crate::model::{Grant, Name, Origin, Principal, Rule, caseless, time};
 use crate::sources::import::{Batch, Id, Time, grant, or_default, perhaps};
 
@@ -48,6 +48,7 @@ struct Identity {
 }
 
 /// Where a permission stands.
+#[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub tenant: &'a Tenant,
     pub site: &'a str,
@@ -84,7 +85,13 @@ impl Permission {
         let mut rules = Vec::new();
         for set in one.iter().chain(many.iter().flatten()) {
             let (who, is_sure) = set.principal(is_v2, place, batch);
-            rules.extend(who.map(|who| Rule::Grant(to(who, &note))));
+            rules.extend(who.map(|who| match who {
+                Principal::User(_) if set.may_be_deleted() => perhaps(
+                    Rule::Grant(to(who, &note)),
+                    "a permission has a login and no user, as a deleted user's has, and someone holds that login now",
+                ),
+                who => Rule::Grant(to(who, &note)),
+            }));
             if !is_sure {
                 rules.push(batch.missing(
                     "a permission does not say for sure whom it is for",
@@ -110,7 +117,7 @@ impl Permission {
                 ));
             }
             (Some(Some("users")), _) if !names_nobody => {}
-            (Some(None), _) if !rules.is_empty() => {}
+            (Some(None), _) if one.is_some() || many.iter().flatten().next().is_some() => {}
             (Some(None), _) => rules.push(perhaps(
                 Rule::Grant(by_link(Principal::Everyone, "sharing link")),
                 "a sharing link has no scope",
@@ -129,6 +136,13 @@ impl Permission {
 }
 
 impl IdentitySet {
+    /// SharePoint goes by its own id, so whoever is given a deleted user's login gains nothing.
+    fn may_be_deleted(&self) -> bool {
+        let login = self.site_user.as_ref().and_then(|user| user.login_name.as_ref());
+        self.user.is_none()
+            && login.is_some_and(|login| !login.contains("guest#") && !login.contains("live.com#"))
+    }
+
     /// Who it is, and whether that is the whole story.
     fn principal(
         &self,
@@ -138,9 +152,16 @@ impl IdentitySet {
     ) -> (Option<Principal>, bool) {
         let id = |identity: &Option<Identity>| Some(caseless(&identity.as_ref()?.id.as_ref()?.0));
         let login = self.site_user.as_ref().and_then(|user| user.login_name.as_ref());
-        let claim = login.and_then(|login| place.tenant.claim(login, place.origin, batch));
+        let (user, details) = (id(&self.user), self.user.as_ref().or(self.site_user.as_ref()));
+        let address = details.and_then(|user| user.email.as_deref()).map(caseless);
+        let is_code_guest = login.is_some_and(|login| login.contains("guest#"));
+        // A user's id settles who it is, so their login is not looked up.
+        let claim = login.filter(|login| user.is_none() || !login.starts_with("i:"));
+        let claim = claim.map_or(Claim::Unknown, |login| {
+            place.tenant.claim(login, address.as_deref(), place.origin, batch)
+        });
         // Only the claim tells a group's owners from its members.
-        if let Some(group @ Principal::Group(_)) = claim {
+        if let Claim::Of(group @ Principal::Group(_)) = claim {
             return (Some(group), true);
         }
         if let Some(group) = id(&self.group) {
@@ -149,13 +170,19 @@ impl IdentitySet {
         if let Some((number, group)) = id(&self.site_group).zip(self.site_group.as_ref()) {
             return (Some(group.as_site_group(&number, place, batch)), true);
         }
-        let (user, details) = (id(&self.user), self.user.as_ref().or(self.site_user.as_ref()));
-        let address = details.and_then(|user| user.email.as_deref()).map(caseless);
         match user {
             // The older fields put groups under `user` too.
             Some(id) if batch.groups.contains_key(&id) => {
                 batch.assume("A group that only the older grantedTo field names stands for its members, not for its owners alone.");
                 (Some(Principal::Group(id)), true)
+            }
+            Some(id)
+                if place.tenant.has_all_users
+                    && !is_code_guest
+                    && !batch.accounts.contains_key(&id) =>
+            {
+                deleted_user(batch);
+                (None, is_v2)
             }
             Some(id) => {
                 let is_sure = is_v2 || place.tenant.has_all_groups;
@@ -167,8 +194,11 @@ impl IdentitySet {
                 (Some(Principal::User(id)), is_sure || account.listed)
             }
             None => {
-                let who =
-                    claim.or(address.filter(|address| !address.is_empty()).map(Principal::User));
+                let who = match claim {
+                    Claim::Of(who) => Some(who),
+                    Claim::Deleted => return (None, true),
+                    Claim::Unknown => address.filter(|it| !it.is_empty()).map(Principal::User),
+                };
                 let is_sure = if who.is_some() { is_v2 } else { self.application.is_some() };
                 (who, is_sure)
             }
@@ -186,7 +216,11 @@ impl Identity {
                 "GET <site>/_api/web/sitegroups/getbyid({number})/users, saved as sitegroups/{}/{number}.json",
                 place.site
             );
-            batch.missing("the members of a SharePoint site group are not all known", request);
+            batch.members_missing(
+                &id,
+                "the members of a SharePoint site group are not all known",
+                request,
+            );
         }
         Principal::Group(id)
     }

@@ -3,7 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 
-use super::tables::{Export, GROUPS, MEMBERS, ROLES, Row, USERS};
+use super::rows::Row;
+use super::tables::{Export, GROUPS, MEMBERS, ROLES, USERS};
 use crate::model::{Mention, Name, Origin, Principal, Rule, UserKind};
 use crate::sources::import::{Batch, FileKind, allow, perhaps};
 
@@ -145,7 +146,7 @@ impl<'a> Groups<'a> {
                 users.into_iter().map(|key| Principal::User(key.into())).collect();
             members.extend(sets.into_iter().map(|set| self.principal(set)));
             if let Some(table) = lacks {
-                lacking(table, batch);
+                group_lacks(&set.id(), table, batch);
             }
             let group = batch.group(&set.id(), &origin);
             group.name = Some(self.name(set));
@@ -320,12 +321,20 @@ const UNLISTABLE: FileKind = FileKind::new("territory or portal group");
 
 /// The rule for what rests on a table, a row or a column that is not there.
 pub fn lacking(table: FileKind, batch: &mut Batch) -> Rule {
-    if table == UNLISTABLE {
-        return batch
-            .missing("no export lists the members of these", "territory and portal groups");
+    batch.missing(LACKING, request_for(table))
+}
+
+/// Records what would complete a group.
+pub fn group_lacks(group: &str, table: FileKind, batch: &mut Batch) {
+    if table != UNLISTABLE {
+        batch.members_missing(group, LACKING, request_for(table));
     }
-    let request = format!("the whole {}, with every column in the guide", table.name);
-    batch.missing("a table is missing, or lacks a row or a column", request)
+}
+
+const LACKING: &str = "a table is missing, or lacks a row or a column";
+
+fn request_for(table: FileKind) -> String {
+    format!("the whole {}, with every column in the guide", table.name)
 }
 
 /// An account's id is its key, so that 15 and 18 characters name the same user.
@@ -362,8 +371,10 @@ fn add_accounts(export: &Export, batch: &mut Batch) {
             "The defaults do not reach a user who is neither a standard nor a portal user.",
         );
     }
-    if export.rows(USERS).next().is_none_or(|user| user.get("isactive").is_none()) {
-        batch.assume("IsActive was not exported, so every user is taken to be active.");
+    batch.lists_accounts = !batch.accounts.is_empty();
+    if export.lacks_column(USERS, "isactive") {
+        let why = "IsActive was not exported, so someone who reads may be deactivated";
+        batch.missing(why, request_for(USERS));
     }
 }
 

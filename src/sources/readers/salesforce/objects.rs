@@ -1,20 +1,22 @@
 //! What holds for every record of an object: who may read it at all, who sees all, its defaults.
 
+use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 
-use super::groups::{Groups, Set, lacking};
-use super::tables::{
-    ASSIGNMENTS, ENTITIES, Export, OBJECT_PERMISSIONS, ORGANIZATION, Row, SETS, USERS,
-};
-use crate::model::{Mention, Origin, Principal, Rule};
-use crate::sources::import::{Batch, allow};
+use super::groups::{Groups, Set, group_lacks, lacking};
+use super::rows::Row;
+use super::tables::{ASSIGNMENTS, ENTITIES, Export, OBJECT_PERMISSIONS, ORGANIZATION, SETS, USERS};
+use crate::model::{Grant, Mention, Origin, Principal, Rule};
+use crate::sources::import::{Batch, allow, grant, perhaps};
+use crate::sources::parse_time;
 
 pub struct Object {
     /// The Read permission on the object, unless it is assumed.
     pub may_read: Option<Rule>,
-    /// View All, and the defaults that are open.
-    pub sees_all: Vec<Rule>,
+    pub view_all: Rule,
+    /// The users for whom the organisation-wide default is open.
+    pub by_default: Rule,
     /// The users for whom the parent record decides.
     pub follow_parent: Vec<Rule>,
     /// Whether Salesforce keeps share rows for it.
@@ -33,7 +35,12 @@ pub struct Objects<'a> {
     export: &'a Export,
     sets: FxHashMap<&'a str, &'a Row>,
     /// By permission set or profile.
-    holders: FxHashMap<&'a str, Vec<Mention>>,
+    holders: FxHashMap<&'a str, Vec<Holder>>,
+}
+
+struct Holder {
+    member: Mention,
+    until: Option<Timestamp>,
 }
 
 impl<'a> Objects<'a> {
@@ -45,9 +52,19 @@ impl<'a> Objects<'a> {
             for (row, (user, held)) in
                 export.rows(kind).filter_map(|row| Some((row, row.key(user).zip(row.key(held))?)))
             {
-                holders.entry(held).or_default().push(Mention {
-                    who: Principal::User(user.into()),
-                    origin: row.origin.clone(),
+                let is_assignment = kind == ASSIGNMENTS;
+                if is_assignment
+                    && (row.flag("isactive") == Some(false) || row.flag("isrevoked") == Some(true))
+                {
+                    continue;
+                }
+                let until = row.text("expirationdate").filter(|_| is_assignment);
+                holders.entry(held).or_default().push(Holder {
+                    member: Mention {
+                        who: Principal::User(user.into()),
+                        origin: row.origin.clone(),
+                    },
+                    until: until.and_then(|time| parse_time(time).ok()),
                 });
             }
         }
@@ -59,7 +76,8 @@ impl<'a> Objects<'a> {
     }
 
     pub fn object(&self, name: &str, groups: &mut Groups<'a>, batch: &mut Batch) -> Object {
-        let (may_read, mut sees_all) = self.permissions(name, batch);
+        let (may_read, view_all) = self.permissions(name, batch);
+        let mut by_default = Vec::new();
         let (mut follow_parent, mut has_shares) = (Vec::new(), false);
         let has_portal =
             batch.accounts.values().any(|account| account.kind == crate::model::UserKind::External);
@@ -75,13 +93,20 @@ impl<'a> Objects<'a> {
                 format_smolstr!("organisation-wide default {model}").trim(),
                 &origin,
             );
-            let sharing = Sharing::of(model);
-            has_shares |= matches!(sharing, Sharing::Closed | Sharing::Unknown);
+            let sharing = match Sharing::of(model) {
+                // Whoever reads an activity's records reads it, even when the default is private.
+                Sharing::Closed if is_activity(name) => Sharing::ByParent,
+                sharing => sharing,
+            };
+            has_shares |=
+                !is_activity(name) && matches!(sharing, Sharing::Closed | Sharing::Unknown);
             match sharing {
                 Sharing::Closed => {}
-                Sharing::Open => sees_all.push(users),
+                Sharing::Open => by_default.push(users),
                 Sharing::ByParent => follow_parent.push(users),
-                Sharing::Unknown => sees_all.push(Rule::All(vec![users, lacking(ENTITIES, batch)])),
+                Sharing::Unknown => {
+                    by_default.push(Rule::All(vec![users, lacking(ENTITIES, batch)]))
+                }
             }
         }
         if name.ends_with("__c") {
@@ -94,7 +119,8 @@ impl<'a> Objects<'a> {
         };
         Object {
             may_read: may_read.map(|rule| share("read", rule)),
-            sees_all: vec![share("all", Rule::Any(sees_all))],
+            view_all: share("all", Rule::Any(view_all)),
+            by_default: share("default", Rule::Any(by_default)),
             follow_parent,
             has_shares,
         }
@@ -102,7 +128,9 @@ impl<'a> Objects<'a> {
 
     fn default_of(&self, object: &str, column: &str) -> Option<(&'a str, Origin)> {
         let is_about = |row: &&Row| {
-            row.text("qualifiedapiname").is_some_and(|name| name.eq_ignore_ascii_case(object))
+            row.text("qualifiedapiname").is_some_and(|name| {
+                name.eq_ignore_ascii_case(object) || (is_activity(object) && name == "Activity")
+            })
         };
         let defined = self
             .export
@@ -130,6 +158,10 @@ impl<'a> Objects<'a> {
             .collect();
         let mut may_read = sees_all.clone();
         if self.export.tables(OBJECT_PERMISSIONS).is_empty() {
+            batch.missing(
+                "object permissions were not exported, so someone who reads may lack Read",
+                "the ObjectPermissions table",
+            );
             batch.assume("Object permissions were not exported, so every user is taken to have Read, and admins with View All may be missing.");
             return (None, sees_all);
         }
@@ -137,6 +169,11 @@ impl<'a> Objects<'a> {
             row.text("sobjecttype").is_some_and(|name| name.eq_ignore_ascii_case(object))
         };
         let rows: Vec<_> = self.export.rows(OBJECT_PERMISSIONS).filter(is_about).collect();
+        if rows.is_empty() && is_activity(object) {
+            // Activities have no object permissions.
+            sees_all.extend((!self.export.is_whole(SETS)).then(|| lacking(SETS, batch)));
+            return (None, sees_all);
+        }
         for (row, set) in rows.iter().filter_map(|row| Some((row, row.key("parentid")?))) {
             if has(row, "permissionsread") {
                 may_read.push(self.held(set, &format!("Read on {object}"), &row.origin, batch));
@@ -159,24 +196,50 @@ impl<'a> Objects<'a> {
 
     /// The users who have a permission set, or the profile that owns it.
     fn held(&self, set: &str, note: &str, origin: &Origin, batch: &mut Batch) -> Rule {
-        let id = format_smolstr!("(permission set {set})");
+        let (id, row) = (format_smolstr!("(permission set {set})"), self.sets.get(set));
+        let keys = std::iter::once(set).chain(row.and_then(|row| row.key("profileid")));
+        let holders: Vec<_> = keys.filter_map(|key| self.holders.get(key)).flatten().collect();
         if !batch.groups.contains_key(&id) {
-            let (row, complete) = (self.sets.get(set), self.export.is_whole(ASSIGNMENTS));
+            let complete = self.export.is_whole(ASSIGNMENTS);
             if !complete {
-                lacking(ASSIGNMENTS, batch);
+                group_lacks(&id, ASSIGNMENTS, batch);
+            } else if ["isactive", "expirationdate"]
+                .iter()
+                .any(|it| self.export.lacks_column(ASSIGNMENTS, it))
+            {
+                batch.assume(
+                    "An assignment whose IsActive or ExpirationDate was not exported is in force.",
+                );
             }
             let group = batch.group(&id, origin);
-            let keys = std::iter::once(set).chain(row.and_then(|row| row.key("profileid")));
-            group.members =
-                keys.filter_map(|key| self.holders.get(key)).flatten().cloned().collect();
+            let lasting = holders.iter().filter(|holder| holder.until.is_none());
+            group.members = lasting.map(|holder| holder.member.clone()).collect();
             group.name = Some(format_smolstr!(
                 "permission set {}",
                 row.and_then(|row| row.text("label").or(row.text("name"))).unwrap_or(set)
             ));
             group.complete = complete;
         }
-        allow(Principal::Group(id), note, origin)
+        let mut rule = allow(Principal::Group(id), note, origin);
+        let passing = holders.iter().filter(|holder| holder.until.is_some()).map(|holder| {
+            let Mention { who, origin } = &holder.member;
+            Rule::Grant(Grant { expires: holder.until, ..grant(who.clone(), note, origin) })
+        });
+        let passing: Vec<_> = passing.collect();
+        if !passing.is_empty() {
+            rule = Rule::Any([vec![rule], passing].concat());
+        }
+        if !holders.is_empty()
+            && row.is_some_and(|row| row.flag("hasactivationrequired") == Some(true))
+        {
+            rule = perhaps(rule, "a permission set holds only in a session that activates it");
+        }
+        rule
     }
+}
+
+pub fn is_activity(object: &str) -> bool {
+    matches!(object, "Task" | "Event")
 }
 
 impl Sharing {

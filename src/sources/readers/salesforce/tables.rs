@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::rows::{Record, Row, key};
 use crate::model::{Flaw, Name, Origin, caseless};
-use crate::sources::import::file_names::subject_of;
-use crate::sources::import::{ClaimedFile, FileKind, FileStart, Intake};
-use crate::sources::table::{Sheet, boolean};
+use crate::sources::import::fields::{FieldJudge, KnownFields, is_suspect, strange_field};
+use crate::sources::import::file_names::{folder_of, subject_of};
+use crate::sources::import::{Bearing, ClaimedFile, FileKind, FileStart, Intake};
+use crate::sources::table::Sheet;
 use crate::support::Cancelled;
 
 pub const USERS: FileKind = table("User table");
@@ -22,10 +23,28 @@ pub const SETS: FileKind = table("PermissionSet table");
 pub const ASSIGNMENTS: FileKind = table("PermissionSetAssignment table");
 pub const OBJECT_PERMISSIONS: FileKind = table("ObjectPermissions table");
 pub const SHARES: FileKind = table("share table");
-pub const RECORDS: FileKind = table("record table");
+pub const RECORDS: FileKind = table("record table").bearing(Bearing::Content);
+
+pub const FIELDS: KnownFields = KnownFields {
+    used: "ExpirationDate IsRevoked",
+    harmless: &[
+        (
+            "Permissions* UserPermissions* UserPreferences* Preferences*",
+            "they are rights other than to read",
+        ),
+        (
+            "SuAccessExpirationDate OfflineTrialExpirationDate OfflinePdaTrialExpirationDate TrialExpirationDate",
+            "they do not end an account",
+        ),
+    ],
+};
+
+/// `sf data query` stops at this many rows, and its CSV does not say so.
+const QUERY_LIMIT: usize = 50_000;
 
 const fn table(name: &'static str) -> FileKind {
-    FileKind::reply(name, "records", &[]).by("Id")
+    // Columns are judged here, in the same way for every form of table.
+    FileKind::reply(name, "records", &[]).by("Id").bearing(Bearing::Settings)
 }
 
 /// A table is the first kind of which it has every column.
@@ -53,30 +72,6 @@ const COLUMNS: [(FileKind, &[&str]); 18] = [
 /// How far down a header is looked for, below a title or a `sep=` line.
 const HEADER_LINES: usize = 40;
 
-const FLAGS: [&str; 7] = [
-    "isactive",
-    "isdeleted",
-    "doesincludebosses",
-    "permissionsread",
-    "permissionsviewallrecords",
-    "permissionsviewalldata",
-    "permissionsmodifyalldata",
-];
-
-const IDS: [&str; 11] = [
-    "id",
-    "ownerid",
-    "userorgroupid",
-    "groupid",
-    "userroleid",
-    "parentroleid",
-    "managerid",
-    "relatedid",
-    "accountid",
-    "assigneeid",
-    "permissionsetid",
-];
-
 pub struct Export {
     tables: BTreeMap<&'static str, Vec<Table>>,
 }
@@ -89,17 +84,6 @@ pub struct Table {
     /// Why it may lack rows.
     pub cut: Flaw,
 }
-
-pub struct Row {
-    /// In lowercase.
-    columns: Arc<[Name]>,
-    cells: csv::StringRecord,
-    pub origin: Origin,
-    pub flaw: Flaw,
-}
-
-#[derive(Deserialize)]
-struct Record(Map<String, Value>);
 
 pub fn recognises(FileStart { file, files, text, json, .. }: &FileStart) -> Option<FileKind> {
     let found = match file.extension().as_str() {
@@ -148,28 +132,24 @@ fn kind_of(columns: &[Name]) -> Option<FileKind> {
     COLUMNS.iter().find(|(_, needed)| needed.iter().all(has)).map(|(kind, _)| *kind)
 }
 
-/// The first 15 characters of an id, in which case matters; the other three are a checksum.
-pub fn key(id: &str) -> Option<&str> {
-    let is_id = matches!(id.len(), 15 | 18) && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    id.get(..15).filter(|_| is_id)
-}
-
 impl Export {
     pub fn read(intake: &mut Intake) -> Result<Self, Cancelled> {
         let mut tables = BTreeMap::<_, Vec<_>>::new();
+        let kinds: BTreeMap<_, _> = COLUMNS.iter().map(|&(kind, _)| (kind.name, kind)).collect();
         let (replies, sheets): (Vec<_>, Vec<_>) = std::mem::take(&mut intake.claims)
             .into_iter()
             .partition(|claim| claim.file.extension() == "json");
         intake.claims = replies;
-        let kinds: BTreeMap<_, _> =
-            intake.claims.iter().map(|it| (it.kind.name, it.kind)).collect();
         for kind in kinds.into_values() {
-            for (name, list) in intake.gather::<Record>(kind, |file| subject_of(file).series())? {
+            for (name, list) in intake.gather::<Record>(kind, |file| {
+                format!("{}/{}", folder_of(file), subject_of(file).series()).into()
+            })? {
                 let object = list
                     .entries
                     .first()
                     .and_then(|(record, _)| record.0.get("attributes")?["type"].as_str())
-                    .map_or(name, Name::from);
+                    .unwrap_or(name.rsplit('/').next().unwrap_or(&name))
+                    .into();
                 let cut = list.cut.or(list.flawed.into_iter().next().map(|(_, problem)| problem));
                 let rows = list
                     .entries
@@ -179,12 +159,19 @@ impl Export {
                 tables.entry(kind.name).or_default().push(Table { object, rows, cut });
             }
         }
+        intake.claims.extend(&sheets);
         intake.progress.begin("Reading Salesforce tables", sheets.len())?;
         for claim in &sheets {
             tables.entry(claim.kind.name).or_default().push(Table::of_sheet(claim, intake));
             intake.progress.advance(1)?;
         }
-        intake.claims.extend(sheets);
+        let judge = intake.field_judge();
+        for (&kind, tables) in &mut tables {
+            refuse_rival_tables(tables, kind == RECORDS.name || kind == SHARES.name);
+            if kind != RECORDS.name {
+                tables.iter_mut().for_each(|table| table.refuse_strange_columns(&judge));
+            }
+        }
         for table in tables.values_mut().flatten() {
             table.rows.retain(|row| row.flaw.is_some() || row.flag("isdeleted") != Some(true));
             intake
@@ -249,95 +236,58 @@ impl Table {
                 intake.fail(problem);
             }
         }
+        if table.rows.len() == QUERY_LIMIT {
+            let problem = file.origin().warning(
+                "this has exactly 50,000 rows, which is where `sf data query` stops; raise SF_ORG_MAX_QUERY_LIMIT and export it again",
+            );
+            table.cut = Some(Arc::new(problem.clone()));
+            intake.warn_of_gap("cut short", problem);
+        }
         table
+    }
+
+    /// A custom field is the organisation's own data, which Salesforce's sharing does not read.
+    fn refuse_strange_columns(&mut self, judge: &FieldJudge) {
+        let Some(first) = self.rows.first() else { return };
+        let suspects = first.columns().iter().filter(|it| is_suspect(it) && !it.ends_with("__c"));
+        let file = Origin { line: None, ..first.origin.clone() };
+        for column in suspects.cloned().collect::<Vec<_>>() {
+            let problem = Arc::new(strange_field(&column, &file));
+            for row in &mut self.rows {
+                if judge.is_strange(&column, row.get(&column).unwrap_or_default()) {
+                    row.flaw.get_or_insert_with(|| problem.clone());
+                }
+            }
+        }
     }
 }
 
-impl Row {
-    /// `None` if the table has no such column.
-    pub fn get(&self, column: &str) -> Option<&str> {
-        Some(self.cells.get(self.columns.iter().position(|name| name == column)?)?.trim())
-    }
-
-    /// `None` if the cell is empty, too.
-    pub fn text(&self, column: &str) -> Option<&str> {
-        self.get(column).filter(|text| !text.is_empty())
-    }
-
-    /// The [`key`] of the id in a cell. An id of zeros is Salesforce's way to write none.
-    pub fn key(&self, column: &str) -> Option<&str> {
-        key(self.text(column)?).filter(|key| key.bytes().any(|byte| byte != b'0'))
-    }
-
-    pub fn flag(&self, column: &str) -> Option<bool> {
-        boolean(self.get(column)?)
-    }
-
-    /// Whether the access level in a column reads. `None` if it is absent or not known.
-    pub fn reads(&self, column: &str) -> Option<bool> {
-        match caseless(self.get(column)?).as_str() {
-            "read" | "edit" | "all" => Some(true),
-            // The defaults see to a child that its parent controls.
-            "none" | "" | "controlledbyparent" => Some(false),
-            _ => None,
+/// Parts of one table share no row. Tables that do are copies, and a row that one lacks is in doubt.
+fn refuse_rival_tables(tables: &mut [Table], has_many_objects: bool) {
+    let object =
+        |table: &Table| if has_many_objects { caseless(&table.object) } else { Name::default() };
+    tables.sort_by_key(object);
+    for copies in tables.chunk_by_mut(|a, b| object(a) == object(b)).filter(|it| it.len() > 1) {
+        let (mut by_id, mut by_cells) =
+            (FxHashMap::<_, usize>::default(), FxHashMap::<_, usize>::default());
+        for table in copies.iter() {
+            let ids = FxHashSet::from_iter(table.rows.iter().filter_map(|row| row.key("id")));
+            ids.into_iter().for_each(|id| *by_id.entry(Name::from(id)).or_default() += 1);
+            let cells = FxHashSet::from_iter(table.rows.iter().map(Row::content));
+            cells.into_iter().for_each(|cells| *by_cells.entry(cells).or_default() += 1);
         }
-    }
-
-    pub fn columns(&self) -> &[Name] {
-        &self.columns
-    }
-
-    fn of_record(record: &Record, origin: Origin) -> Self {
-        let cell = |value: &Value| match value {
-            Value::String(text) => text.clone(),
-            Value::Null => String::new(),
-            other => other.to_string(),
-        };
-        Self::new(
-            record.0.keys().map(|key| caseless(key)).collect(),
-            record.0.values().map(cell).collect(),
-            origin,
-            None,
-        )
-    }
-
-    fn new(
-        columns: Arc<[Name]>,
-        cells: csv::StringRecord,
-        origin: Origin,
-        mistake: Option<String>,
-    ) -> Self {
-        let mut row = Self { columns, cells, origin, flaw: None };
-        row.flaw =
-            mistake.or_else(|| row.mistake()).map(|mistake| Arc::new(row.origin.error(mistake)));
-        row
-    }
-
-    fn mistake(&self) -> Option<String> {
-        if self.cells.len() < self.columns.len() {
-            return Some("this row is cut short; export the table again".into());
+        if by_id.values().chain(by_cells.values()).all(|&tables| tables == 1) {
+            continue;
         }
-        let is_level = |column: &&Name| {
-            column.ends_with("accesslevel") || column.ends_with("accessforaccountowner")
-        };
-        if let Some(column) =
-            self.columns.iter().filter(is_level).find(|column| self.reads(column).is_none())
-        {
-            return Some(format!(
-                "{column} is {:?}, and should be None, Read, Edit or All",
-                self.get(column)?
-            ));
+        let all = copies.len();
+        for row in copies.iter_mut().flat_map(|table| &mut table.rows) {
+            if by_cells[&row.content()] < all {
+                let file = Origin { line: None, ..row.origin.clone() };
+                let problem = file.error(
+                    "there is another copy of this table, and they differ; keep the newer one",
+                );
+                row.flaw.get_or_insert_with(|| Arc::new(problem));
+            }
         }
-        let bad_flag =
-            FLAGS.iter().find(|&column| self.get(column).is_some() && self.flag(column).is_none());
-        let bad_id =
-            IDS.iter().find(|&column| self.text(column).is_some_and(|id| key(id).is_none()));
-        let (column, wanted) = bad_flag
-            .zip(Some("true or false"))
-            .or(bad_id.zip(Some("an id of 15 or 18 characters")))?;
-        Some(format!(
-            "{column} is {:?}, and should be {wanted}; export the table again",
-            self.get(column)?
-        ))
     }
 }

@@ -57,6 +57,7 @@ pub fn read(intake: &mut Intake, folders: Folders, batch: &mut Batch) -> Result<
             .copied()
             .flatten()
             .unwrap_or_else(|| add_unlisted(&folder, &list.origin, batch));
+        list.report_if_cut(batch, &format!("every message of {folder}"));
         let mut threads = BTreeMap::<_, BTreeMap<_, _>>::new();
         for entry @ (message, _) in &list.entries {
             if !NOTICES.contains(&message.subtype.as_deref().unwrap_or_default()) {

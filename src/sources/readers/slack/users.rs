@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use smol_str::format_smolstr;
 
-use super::kinds::USERS;
+use super::kinds::{USERS, list_name};
 use crate::model::{Mention, Name, Origin, Principal, Rule, UserKind};
 use crate::sources::import::file_names::{folder_name, folder_of, stem};
 use crate::sources::import::{Batch, ById, Id, Intake, allow, or_default, perhaps};
@@ -15,6 +16,8 @@ use crate::support::Cancelled;
 pub struct Workspaces {
     /// For each folder with a list of users, whether it is an Enterprise organisation's.
     folders: ById<bool>,
+    /// The guests whose accounts end, and when.
+    pub ends: ById<Timestamp>,
 }
 
 #[derive(Deserialize)]
@@ -30,7 +33,9 @@ struct User {
     #[serde(default)]
     is_bot: bool,
     #[serde(default)]
-    is_app_user: bool,
+    is_invited_user: bool,
+    #[serde(alias = "expiration_ts")]
+    guest_expiration_ts: Option<i64>,
     #[serde(default)]
     is_restricted: bool,
     #[serde(default)]
@@ -46,6 +51,7 @@ struct User {
 struct Profile {
     email: Option<Name>,
     real_name: Option<Name>,
+    guest_expiration_ts: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -55,13 +61,20 @@ struct Enterprise {
 }
 
 pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Workspaces, Cancelled> {
-    let mut folders = ById::default();
-    let lists = intake.gather::<User>(USERS, |file| file.into())?;
+    let (mut folders, mut ends) = (ById::default(), ById::default());
+    let lists = intake.gather::<User>(USERS, list_name)?;
     let above_teams: BTreeSet<_> = (lists.keys().map(|file| folder_of(file)))
         .filter(|folder| folder_name(folder) == "teams")
         .map(|folder| Name::from(folder_of(folder_of(folder))))
         .collect();
-    for (file, list) in lists {
+    for (file, mut list) in lists {
+        list.refuse_rival_records(
+            intake,
+            |user| &user.id.0,
+            |user| (user.deleted, user.is_restricted, user.is_ultra_restricted, user.end()),
+        );
+        batch.lists_accounts |= !list.entries.is_empty() || !list.flawed.is_empty();
+        ends.extend(list.entries.iter().filter_map(|(it, _)| Some((it.id.0.clone(), it.end()?))));
         let folder = folder_of(&file);
         let is_organisation = stem(&file) == "org_users" || above_teams.contains(folder);
         *folders.entry(folder.into()).or_default() |= is_organisation;
@@ -85,18 +98,19 @@ pub fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Workspaces, Cancel
             }
         }
         for (workspace, members) in full_members {
+            if list.cut.is_some() || list.entries.is_empty() {
+                let why = "the workspace's members are not all known";
+                batch.members_missing(&group_id(&workspace), why, format!("the whole of {file}"));
+            }
             let group = batch.group(&group_id(&workspace), &list.origin);
             group.name = Some("full members of the workspace".into());
             group.members.extend(members);
-            group.complete = list.cut.is_none();
+            group.complete = list.cut.is_none() && !list.entries.is_empty();
         }
         list.flawed.iter().for_each(|(id, problem)| batch.flawed_account(id, problem));
         batch.accounts_cut = batch.accounts_cut.take().or(list.cut);
     }
-    if folders.is_empty() {
-        batch.assume("users.json is missing, so nobody is taken to be deactivated.");
-    }
-    Ok(Workspaces { folders })
+    Ok(Workspaces { folders, ends })
 }
 
 impl Workspaces {
@@ -131,6 +145,13 @@ impl Workspaces {
 }
 
 impl User {
+    /// When a guest's account ends. Slack writes 0 for never.
+    fn end(&self) -> Option<Timestamp> {
+        let seconds = self.profile.guest_expiration_ts.or(self.guest_expiration_ts);
+        let is_guest = self.is_restricted || self.is_ultra_restricted;
+        Timestamp::from_second(seconds.filter(|&seconds| is_guest && seconds > 0)?).ok()
+    }
+
     fn enterprise_teams(&self) -> impl Iterator<Item = &Name> {
         self.enterprise_user.iter().flat_map(|enterprise| &enterprise.teams).chain(&self.teams)
     }
@@ -140,7 +161,7 @@ impl User {
             && self.teams.is_empty()
             && !own_teams.is_empty()
             && self.team_id.as_ref().is_some_and(|team| !own_teams.contains(team));
-        let kind = if self.is_bot || self.is_app_user || self.id.0 == "USLACKBOT" {
+        let kind = if self.is_bot || self.id.0 == "USLACKBOT" {
             UserKind::Bot
         } else if self.is_stranger || is_foreign {
             batch.assume("People from other organisations read only the channels that list them.");
@@ -156,7 +177,8 @@ impl User {
         }
         account.add_address(self.profile.email.as_deref().unwrap_or_default());
         account.logins = self.name.iter().cloned().collect();
-        account.active &= !self.deleted;
+        // Someone who is only invited has never signed in.
+        account.active &= !self.deleted && !self.is_invited_user;
         account.kind = kind;
         kind
     }
