@@ -211,8 +211,8 @@ impl Tree<'_> {
         let audiences =
             |list: &[Permission]| FxHashSet::from_iter(list.iter().map(Permission::audience));
         let (file, theirs) = (&mut kept.0, audiences(&other.0.permissions));
-        let mut known = file.rivals.iter().map(|(list, _)| list).chain([&file.permissions]);
-        if other.0.has_whole_list() && known.all(|list| audiences(list) != theirs) {
+        let is_new = audiences(&file.permissions) != theirs && file.rivals.iter().all(|(list, _)| audiences(list) != theirs);
+        if is_new && other.0.has_whole_list() {
             file.rivals.push((other.0.permissions, other.1));
         }
     }

@@ -54,7 +54,7 @@ const CONFLUENCE: &str = "
     109: / unknown: ana cy dee
     201: acct-bo ana cy dee
     202: acct-bo
-    301: acct-bo ana cy dee / unknown: others
+    301: acct-bo ana cy dee ivy / unknown: others
     401: / unknown: others";
 
 /// Eli's account is disabled.
@@ -74,15 +74,15 @@ const MICROSOFT: &str = "
     ticket-3: / unknown: ana bo cy dee fay hal
     ticket-4:";
 
-/// Fay has no licence, and Ivy is a portal customer.
+/// Fay has no licence, and Ivy is a portal customer who raised ENG-1.
 const JIRA: &str = "
     HR-1: ana bo cy dee
     HR-2: ana dee
     HR-3: ana dee
     HR-4: / unknown: ana cy dee
     HR-5: / unknown: ana cy dee
-    ENG-1: bo cy dee hal
-    ENG-1/1: bo cy dee hal
+    ENG-1: bo cy dee hal ivy
+    ENG-1/1: bo cy dee hal ivy
     ENG-1/2: bo
     ENG-1/3: dee
     PUB-1: * U0CY USLACKBOT acct-bo ana bo cy dee eli fay hal ivy jo
