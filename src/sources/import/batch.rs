@@ -46,6 +46,10 @@ pub struct Batch {
     /// By group, where it is not `members_request`.
     group_requests: FxHashMap<Name, String>,
     pub(super) gaps: Vec<Gap>,
+    /// By doc, who may change it, where that is more than a list.
+    pub(super) write_rules: Vec<(Name, Rule)>,
+    /// The shared rules that only those use.
+    pub(super) only_for_writing: FxHashSet<Name>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -205,6 +209,27 @@ impl Batch {
         self.group_requests.get(group).cloned().or(usual)
     }
 
+    /// Says who may change a doc. Of the parts of a `Rule::All`, the first gives the grants.
+    pub fn let_write(&mut self, doc: &mut Doc, rule: Rule) {
+        match rule {
+            Rule::Any(ways) if ways.iter().all(|way| matches!(way, Rule::Grant(_))) => {
+                doc.access.writers = Some(grants_of(ways));
+            }
+            rule => self.write_rules.push((doc.id.clone(), rule)),
+        }
+    }
+
+    /// Works out something about writing. What it finds missing leaves writers unknown, and is no
+    /// gap, since it changes no reader. The rules that it shares need ids of their own.
+    pub fn about_writing<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (omissions, rules) = (std::mem::take(&mut self.omissions), self.rules.len());
+        let explained = std::mem::take(&mut self.explained);
+        let result = work(self);
+        (self.omissions, self.explained) = (omissions, explained);
+        self.only_for_writing.extend(self.rules[rules..].keys().cloned());
+        result
+    }
+
     /// An item whose record is in error: it stays in the matrix, unresolved.
     pub fn flawed_doc(&mut self, id: Name, problem: Arc<Problem>) {
         self.docs.push(Doc { origin: problem.origin.clone(), flaw: Some(problem), ..Doc::new(id) });
@@ -268,14 +293,20 @@ pub fn perhaps(rule: Rule, why: &str) -> Rule {
 pub fn admit(doc: &mut Doc, ways_in: Vec<Rule>) {
     doc.access.inherit = crate::model::Inherit::Replace;
     if ways_in.iter().all(|rule| matches!(rule, Rule::Grant(_))) {
-        let grants = ways_in.into_iter().filter_map(|rule| match rule {
-            Rule::Grant(grant) => Some(grant),
-            _ => None,
-        });
-        doc.access.allow = Some(grants.collect());
+        doc.access.allow = Some(grants_of(ways_in));
     } else {
         doc.access.rule = Some(Box::new(Rule::Any(ways_in)));
     }
+}
+
+fn grants_of(rules: Vec<Rule>) -> Vec<Grant> {
+    let grant = |rule| if let Rule::Grant(grant) = rule { Some(grant) } else { None };
+    rules.into_iter().filter_map(grant).collect()
+}
+
+/// For [`Batch::let_write`], where the source does not say who else may write.
+pub fn unknown_writers() -> Rule {
+    Rule::Unknown(Name::new_static("the export does not say who writes"))
 }
 
 /// The id that a group or rule of a source has after the merge.

@@ -8,7 +8,7 @@ use smol_str::format_smolstr;
 use super::batch::prefixed;
 use super::borrow::{Loans, account_index, borrow};
 use super::join::{Person, join};
-use super::{Batch, Role, coverage, gaps, suggest};
+use super::{Batch, Role, coverage, gaps, suggest, writers};
 use crate::model::import::ImportReport;
 use crate::model::{
     ChunkChecks, Group, Inherit, Mention, Name, Origin, Principal, Records, Rule, User, caseless,
@@ -22,6 +22,7 @@ pub fn merge(
 ) -> Result<Records, Cancelled> {
     progress.begin("Joining accounts", 0)?;
     batches.iter_mut().for_each(settle_mentions);
+    batches.iter_mut().for_each(writers::settle);
     let loans: Vec<_> = (0..batches.len()).map(|at| borrow(at, &mut batches)).collect();
     let same: Vec<_> = loans.iter().flat_map(|loans| &loans.accounts).copied().collect();
     let only_denied: Vec<_> = batches.iter_mut().map(only_denied).collect();
@@ -225,6 +226,9 @@ fn each_principal(batch: &mut Batch, visit: &mut impl FnMut(&mut Principal, &Ori
             }
         });
     };
+    for (_, rule) in &mut batch.write_rules {
+        in_rule(rule, &batch.origin);
+    }
     for named in batch.rules.values_mut() {
         in_rule(&mut named.rule, &named.origin);
     }

@@ -27,10 +27,11 @@ mod outline;
 mod paging;
 mod reply;
 mod suggest;
+mod writers;
 
 use std::sync::Arc;
 
-pub use batch::{Account, Batch, ById, Role, admit, allow, grant, perhaps};
+pub use batch::{Account, Batch, ById, Role, admit, allow, grant, perhaps, unknown_writers};
 pub use claim::{ATTACHMENT, BODY, Bearing, ClaimedFile, FileKind, FileStart, START_BYTES};
 pub use detect::{Reader, sort};
 pub use intake::Intake;

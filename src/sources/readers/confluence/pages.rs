@@ -11,7 +11,7 @@ use smol_str::format_smolstr;
 use super::kinds::{ANCESTORS, CONTENT, RESTRICTIONS};
 use super::people::People;
 use super::restrictions::{self, Level, Replies, Restriction};
-use super::spaces::{Space, Spaces};
+use super::spaces::{Space, Spaces, editors_id};
 use crate::model::{Doc, Flaw, Inherit, Name, Origin, Rule};
 use crate::sources::import::{Batch, ById, Id, Intake, Time, cycles, or_default, perhaps, stated};
 use crate::sources::readers::documents::html_text;
@@ -126,6 +126,13 @@ pub fn read(intake: &mut Intake, people: &People, batch: &mut Batch) -> Result<(
         cycles::members((0..site.nodes.len()).filter_map(|at| Some((at, site.parent(at)?))));
     for (at, (node, rule)) in site.nodes.into_values().zip(rules).enumerate() {
         let mut doc = node.doc;
+        if let Some(space) =
+            node.space.as_ref().filter(|_| node.kind.as_deref().is_none_or(|it| it == "page"))
+        {
+            let own = restrictions::on_editing(&node.restrictions, people, batch);
+            let needed = [Rule::Ref(editors_id(space)), rule.clone()].into_iter().chain(own);
+            batch.let_write(&mut doc, Rule::All(needed.collect()));
+        }
         doc.parent = node.parent.flatten().filter(|_| !looped.contains(&at)).or(node.space);
         doc.container = !node.is_exported || node.kind.as_deref() == Some("folder");
         (doc.access.rule, doc.access.inherit) = (Some(Box::new(rule)), Inherit::Replace);

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::people::{Group, People, User};
 use crate::model::{Grant, Origin, Principal, Rule};
-use crate::sources::import::{Batch, Tally, perhaps};
+use crate::sources::import::{Batch, Tally, perhaps, unknown_writers};
 
 /// The API gives one operation, or both under their names.
 #[derive(Default, Deserialize)]
@@ -83,6 +83,30 @@ pub fn level(page: &str, copies: &[Replies], people: &People, batch: &mut Batch)
     Level::Only(vec![Rule::All(copies), Rule::All(disputed)], true)
 }
 
+/// What a page's own restriction demands of an editor, if anything.
+pub fn on_editing(copies: &[Replies], people: &People, batch: &mut Batch) -> Option<Rule> {
+    let demand = |copy: &Replies| {
+        let lists =
+            copy.iter().filter_map(|(reply, origin)| Some((reply.subjects("update")?, origin)));
+        let lists: Vec<_> = lists.collect();
+        let mut allowed: Vec<_> =
+            lists.iter().flat_map(|(it, origin)| it.rules(origin, people, batch)).collect();
+        allowed.extend((!are_whole(&lists)).then(unknown_writers));
+        (!lists.is_empty()).then_some(allowed)
+    };
+    let stated: Vec<_> = copies.iter().filter_map(demand).collect();
+    if stated.is_empty() {
+        return Some(unknown_writers());
+    }
+    let demands: Vec<_> = stated.into_iter().filter(|it| !it.is_empty()).map(Rule::Any).collect();
+    (!demands.is_empty()).then_some(Rule::All(demands))
+}
+
+fn are_whole(lists: &[(&Subjects, &Origin)]) -> bool {
+    is_whole(lists.iter().filter_map(|(subjects, _)| subjects.user.as_ref()))
+        && is_whole(lists.iter().filter_map(|(subjects, _)| subjects.group.as_ref()))
+}
+
 fn grantee(rule: &Rule) -> Option<&Principal> {
     if let Rule::Grant(grant) = rule { Some(&grant.who) } else { None }
 }
@@ -111,10 +135,6 @@ fn level_of(replies: &[&(Restriction, Origin)], people: &People, batch: &mut Bat
             .collect()
     };
     let (readers, editors) = (of("read"), of("update"));
-    let are_whole = |lists: &[(&Subjects, &Origin)]| {
-        is_whole(lists.iter().filter_map(|(subjects, _)| subjects.user.as_ref()))
-            && is_whole(lists.iter().filter_map(|(subjects, _)| subjects.group.as_ref()))
-    };
     let mut rules = |lists: &[(&Subjects, &Origin)]| -> Vec<_> {
         lists.iter().flat_map(|(subjects, origin)| subjects.rules(origin, people, batch)).collect()
     };

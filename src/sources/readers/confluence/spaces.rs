@@ -8,7 +8,7 @@ use super::people::{MAY_USE_SITE, Operation, People};
 use super::restrictions::Subjects;
 use crate::model::import::{Form, Question};
 use crate::model::{Doc, Grant, Name, Origin, Principal, Rule};
-use crate::sources::import::{Batch, ById, Id, Intake, List, admit, allow, grant};
+use crate::sources::import::{Batch, ById, Id, Intake, List, admit, allow, grant, unknown_writers};
 use crate::support::Cancelled;
 
 pub struct Spaces {
@@ -78,6 +78,23 @@ struct Viewers<'a, 'r> {
     batch: &'a mut Batch,
     /// The ways into the present space that need no licence.
     open: Vec<Rule>,
+    right: Right,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Right {
+    View,
+    EditPages,
+}
+
+impl Right {
+    /// Each operation that gives it, with its target.
+    fn operations(self) -> &'static [(&'static str, &'static str)] {
+        match self {
+            Self::View => &[("read", "space")],
+            Self::EditPages => &[("create", "page"), ("update", "page")],
+        }
+    }
 }
 
 impl Space {
@@ -120,13 +137,30 @@ impl Spaces {
 
     /// Adds each space as a container, and as a shared rule of the same id.
     pub fn finish(self, intake: &mut Intake, people: &People, batch: &mut Batch) {
-        let mut viewers = Viewers { intake, people, batch, open: Vec::new() };
+        let mut viewers = Viewers { intake, people, batch, open: Vec::new(), right: Right::View };
         let mut ways_in = Vec::new();
         for (id, (space, origin)) in &self.known {
             let named = self.ways_in(id, space, origin, &mut viewers);
             ways_in.push((named, std::mem::take(&mut viewers.open)));
         }
-        let licence = people.licence(viewers.batch);
+        let Viewers { intake, batch, .. } = viewers;
+        batch.about_writing(|batch| {
+            let (intake, right) = (&mut *intake, Right::EditPages);
+            let mut editors = Viewers { intake, people, batch, open: Vec::new(), right };
+            for (id, (space, origin)) in &self.known {
+                let mut named = self.ways_in(id, space, origin, &mut editors);
+                named.append(&mut editors.open);
+                // Every space has editors, so a list without any was cut down to its viewers.
+                named.extend(named.is_empty().then(unknown_writers));
+                let note = format!("editors of the space {}", space.name.as_ref().unwrap_or(id));
+                editors.batch.share(
+                    editors_id(&container_id(id)),
+                    Rule::Any(named).noted(note),
+                    origin,
+                );
+            }
+        });
+        let licence = people.licence(batch);
         for ((id, (space, origin)), (mut named, open)) in self.known.iter().zip(ways_in) {
             if let Some(licence) = licence.clone().filter(|_| !named.is_empty()) {
                 named = vec![Rule::All(vec![Rule::Any(named), licence])];
@@ -135,14 +169,14 @@ impl Spaces {
             let rule = Rule::Any([named, open].concat());
             let mut doc =
                 Doc { container: true, origin: origin.clone(), ..Doc::new(container_id(id)) };
-            let shared = viewers.batch.share(
+            let shared = batch.share(
                 doc.id.clone(),
                 rule.noted(format!("may view the space {title}")),
                 origin,
             );
             doc.content.title = Some(title.clone());
             admit(&mut doc, vec![shared]);
-            viewers.batch.docs.push(doc);
+            batch.docs.push(doc);
         }
         let lists = self.permissions.iter().map(|(id, list)| (id, &list.origin));
         for (id, origin) in
@@ -152,7 +186,7 @@ impl Spaces {
                 let message = format!(
                     "no exported space has the id or key {id:?}; name this file after its space"
                 );
-                viewers.intake.warn_of_gap("stray", origin.warning(message));
+                intake.warn_of_gap("stray", origin.warning(message));
             }
         }
     }
@@ -171,7 +205,7 @@ impl Spaces {
             Some(Inline::Listed(permissions)) if fetched.is_none() => &permissions[..],
             _ => &[],
         };
-        let listed = List::entries_of(fetched);
+        let (listed, right) = (List::entries_of(fetched), viewers.right);
         let mut ways_in = Vec::new();
         for (permission, origin) in
             listed.chain(inline.iter().map(|permission| (permission, origin)))
@@ -182,9 +216,11 @@ impl Spaces {
             let role = assignment.role_id.as_ref().and_then(|id| self.roles.as_ref()?.get(&id.0));
             let (holder, needs_licence) = viewers.holder(&assignment.principal, origin);
             let ways_in = if needs_licence { &mut ways_in } else { &mut viewers.open };
-            let reads_space = |may: &Name| may == "read/space" || may == "read-space";
+            let gives_it = |may: &Name| {
+                may.split_once(['/', '-']).is_some_and(|it| right.operations().contains(&it))
+            };
             match role {
-                Some(role) if role.space_permissions.iter().any(reads_space) => {
+                Some(role) if role.space_permissions.iter().any(gives_it) => {
                     let title = space.name.as_ref().unwrap_or(id);
                     let role = role.name.as_ref().unwrap_or(&role.id.0);
                     ways_in.push(holder.noted(format!("{role} in the space {title}")));
@@ -221,7 +257,8 @@ impl Spaces {
 impl Viewers<'_, '_> {
     fn by_permission(&mut self, permission: &Permission, origin: &Origin, ways_in: &mut Vec<Rule>) {
         match &permission.operation {
-            Some(operation) if operation.is("read", "space") => {}
+            Some(operation)
+                if self.right.operations().iter().any(|(it, on)| operation.is(it, on)) => {}
             Some(_) => return,
             None => {
                 return ways_in.push(Rule::Unknown("a space permission has no operation".into()));
@@ -310,6 +347,11 @@ impl Viewers<'_, '_> {
             ]),
         }
     }
+}
+
+/// The shared rule for who may edit the pages of a space.
+pub fn editors_id(container: &str) -> Name {
+    format_smolstr!("{container}/editors")
 }
 
 /// A space and a page may have the same number.

@@ -75,13 +75,18 @@ struct Server {
 
 impl Server {
     fn start() -> Self {
+        Self::with(&script("postgres.sql"))
+    }
+
+    /// `@` at the start of a quoted name stands for this test's prefix.
+    fn with(script: &str) -> Self {
         let address = std::env::var("SIGHTLINE_TEST_POSTGRES").expect("the test server's address");
         let prefix = format!("sightline{}_", fastrand::u32(..));
         let mut admin = super::connection::connect(&address).unwrap();
         admin.batch_execute(&format!("CREATE DATABASE {prefix}")).unwrap();
         let mut server = Self { admin, address: address.parse().unwrap(), prefix };
         server.address.set_path(&server.prefix);
-        let script = script("postgres.sql").replace("\"@", &format!("\"{}", server.prefix));
+        let script = script.replace("\"@", &format!("\"{}", server.prefix));
         let script = script.replace("'@", &format!("'{}", server.prefix));
         super::connection::connect(server.address.as_str())
             .unwrap()
@@ -179,4 +184,145 @@ fn postgres_is_asked_with_each_persons_setting_over_tls() {
     assert_eq!(readers(&server.import(&hidden).unwrap()), ["20: bo"]);
     let writing = choices("SELECT id FROM people FOR UPDATE");
     assert_reports(&server.import(&writing).unwrap(), "read-only transaction");
+}
+
+/// Three notes, and three logins with the same password.
+const NOTES: &str = r#"
+    CREATE ROLE "@crew";
+    CREATE ROLE "@ida" LOGIN PASSWORD 'fictional';
+    CREATE ROLE "@rob" LOGIN PASSWORD 'fictional';
+    CREATE ROLE "@app" LOGIN PASSWORD 'fictional';
+    CREATE TABLE notes (id text PRIMARY KEY, body text, author text, desk text);
+    INSERT INTO notes VALUES ('i', 'I', '@ida', 'north'), ('r', 'R', '@rob', 'south'), ('c', 'C', '@crew', 'south');
+    ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+    GRANT SELECT ON notes TO PUBLIC;"#;
+
+impl Server {
+    fn address_of(&self, role: &str) -> url::Url {
+        let mut address = self.address.clone();
+        address.set_username(&format!("{}{role}", self.prefix)).unwrap();
+        address.set_password(Some("fictional")).unwrap();
+        address
+    }
+
+    /// What a real login gets after running `first`: nothing, if it is refused.
+    fn really_read(&self, role: &str, first: &str, key: &str) -> Vec<String> {
+        let Ok(mut client) = super::connection::connect(self.address_of(role).as_str()) else {
+            return Vec::new();
+        };
+        client.batch_execute(first).unwrap();
+        let rows = client.query(&format!("SELECT {key} FROM notes ORDER BY 1"), &[]).unwrap();
+        rows.iter().map(|row| row.get(0)).collect()
+    }
+
+    /// What an import says that they read, with `?` after what is unresolved.
+    fn said_to_read(&self, snapshot: &Snapshot, name: &str) -> Vec<String> {
+        let own = |row: String| {
+            let (item, readers) = row.split_once(':')?;
+            let mark = readers
+                .split(' ')
+                .find_map(|it| it.strip_prefix(&self.prefix)?.strip_prefix(name))?;
+            Some(format!("{item}{mark}"))
+        };
+        readers(snapshot).into_iter().filter_map(own).collect()
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn each_role_is_said_to_read_what_its_real_login_reads() {
+    let own = "CREATE POLICY own ON notes USING (author = current_user);";
+    let by_desk = r#"
+        CREATE FUNCTION desk_of_mine() RETURNS text LANGUAGE sql AS $$ SELECT CURRENT_SETTING('app.desk', true) $$;
+        CREATE FUNCTION at_mine(d text) RETURNS bool LANGUAGE plpgsql AS $$ BEGIN RETURN d = desk_of_mine(); END $$;
+        ALTER ROLE "@ida" SET app.desk = 'south';"#;
+    for (rules, key) in [
+        (format!(r#"{own} GRANT "@crew" TO "@rob"; ALTER ROLE "@rob" SET role = "@crew";"#), "id"),
+        (
+            format!(
+                r#"{own} ALTER ROLE "@rob" VALID UNTIL '2020-01-01'; ALTER ROLE "@ida" VALID UNTIL 'infinity';"#
+            ),
+            "id",
+        ),
+        (format!("{by_desk} CREATE POLICY desk ON notes USING (at_mine(desk));"), "id"),
+        (format!("{by_desk} CREATE POLICY unset ON notes USING (desk_of_mine() IS NULL);"), "id"),
+        (
+            format!(
+                "{own} ALTER TABLE notes DROP CONSTRAINT notes_pkey; UPDATE notes SET id = 'x' WHERE id <> 'c'; ALTER TABLE notes ADD PRIMARY KEY (id, desk);"
+            ),
+            "id || '/' || desk",
+        ),
+    ] {
+        let server = Server::with(&format!("{NOTES}{rules}"));
+        let snapshot = server.import(&[]).unwrap();
+        let real = ["ida", "rob"].map(|role| server.really_read(role, "", key));
+        assert_ne!(real[0], real[1], "{rules}");
+        assert_eq!(
+            ["ida", "rob"].map(|role| server.said_to_read(&snapshot, role)),
+            real,
+            "{rules}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_importing_logins_own_settings_and_name_apply_to_nobody_else() {
+    let importer = r#"ALTER ROLE "@app" BYPASSRLS NOINHERIT; GRANT "@ida" TO "@app"; ALTER ROLE "@app" SET app.desk = 'south';"#;
+    let as_importer = |rules: &str| {
+        let mut server = Server::with(&format!("{NOTES}{importer}{rules}"));
+        server.address = server.address_of("app");
+        (
+            server.said_to_read(&server.import(&[]).unwrap(), "ida"),
+            server.really_read("ida", "", "id"),
+        )
+    };
+    let (said, real) = as_importer(
+        "CREATE POLICY p ON notes USING (author = current_user OR desk = current_setting('app.desk', true));",
+    );
+    assert_eq!((said, real.len()), (real, 1));
+    let (said, _) = as_importer(
+        "CREATE FUNCTION login() RETURNS text LANGUAGE sql AS $$ SELECT SESSION_USER::text $$;
+        CREATE FUNCTION wrote(a text) RETURNS bool LANGUAGE sql AS $$ SELECT a = login() $$;
+        CREATE POLICY p ON notes USING (wrote(author));",
+    );
+    assert_eq!(said, ["c?", "i?", "r?"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn an_application_brings_its_own_settings_and_every_other_must_be_given() {
+    let rules = r#"ALTER ROLE "@app" SET app.open_note = 'c';
+        CREATE POLICY p ON notes USING (id = current_setting('app.open_note', true)
+            OR author = current_setting('app.user', true) OR desk = current_setting('app.place', true));"#;
+    let server = Server::with(&format!("{NOTES}{rules}"));
+    let (role, rob) = (format!("{}app", server.prefix), format!("{}rob", server.prefix));
+    let said = |columns: &str| {
+        let people = format!("SELECT '{rob}' AS id{columns}");
+        server.said_to_read(
+            &server.import(&[("postgres.role", &role), ("postgres.users", &people)]).unwrap(),
+            "rob",
+        )
+    };
+    let as_rob = format!("SELECT set_config('app.user', '{rob}', false);");
+    assert_eq!(said(", NULL AS \"app.place\""), server.really_read("app", &as_rob, "id"));
+    assert_eq!(
+        said(", 'north' AS place"),
+        server.really_read("app", &format!("{as_rob} SET app.place = 'north'"), "id")
+    );
+    assert_eq!(said(""), ["c?", "i?", "r?"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_definers_function_and_a_parent_table_are_gaps() {
+    let server = Server::with(&format!(
+        "{NOTES} CREATE FUNCTION nearest() RETURNS SETOF text LANGUAGE sql SECURITY DEFINER AS $$ SELECT body FROM notes $$;
+        CREATE TABLE texts (body text); ALTER TABLE notes INHERIT texts; GRANT SELECT ON texts TO PUBLIC;"
+    ));
+    let gaps = format!("{:?}", server.import(&[]).unwrap().policy().gaps());
+    assert!(
+        gaps.contains("the function nearest()") && gaps.contains("the parent table texts"),
+        "{gaps}"
+    );
 }

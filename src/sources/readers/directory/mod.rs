@@ -5,6 +5,8 @@ pub mod ldif;
 mod ldif_syntax;
 pub mod scim;
 #[cfg(test)]
+mod server_tests;
+#[cfg(test)]
 mod tests;
 
 use crate::model::{Mention, Name, Origin, Principal};

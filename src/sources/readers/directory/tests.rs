@@ -94,3 +94,41 @@ fn the_examples_of_the_scim_standard_are_read() {
     assert_reports(&snapshot, "it has 2 of 100 entries");
     assert_reports(&snapshot, "group cycle");
 }
+
+#[test]
+fn scim_pages_may_have_a_cursor_and_no_total() {
+    let page = |name: &str, active: bool, cursor: &str| {
+        format!(
+            r#"{{"itemsPerPage": 1, {cursor} "Resources": [{{"id": "{name}", "userName": "{name}", "active": {active}}}]}}"#
+        )
+    };
+    let dump = r#"{"points": [{"id": "map", "payload": {"users": ["ida", "rob"]}}]}"#.to_owned();
+    let files = [
+        ("dump.json", dump),
+        ("users.json", page("ida", true, r#""nextCursor": "x","#)),
+        ("users.2.json", page("rob", false, "")),
+    ];
+    assert_eq!(readers(&import(&Files::in_memory(&files), &[])), ["map: ida"]);
+    assert_eq!(readers(&import(&Files::in_memory(&files[..2]), &[])), ["map: ida rob?"]);
+}
+
+#[test]
+fn aws_gives_members_only_through_its_identity_store() {
+    let group = (
+        "groups.json",
+        r#"{"schemas": ["urn:ietf:params:scim:schemas:core:2.0:Group"], "id": "g1", "displayName": "hr", "members": []}"#,
+    );
+    assert_eq!(readers(&with_items("scim", &[group], "hr", "")), ["hr: ana? cy?"]);
+    let members =
+        ("g1.json", r#"{"GroupMemberships": [{"GroupId": "g1", "MemberId": {"UserId": "u3"}}]}"#);
+    assert_eq!(readers(&with_items("scim", &[group, members], "hr", "")), ["hr: cy"]);
+}
+
+#[test]
+fn in_active_directory_a_gid_number_is_no_membership() {
+    let entries = "dn: cn=ed\nobjectClass: user\nsAMAccountName: ed\ngidNumber: 77\n\ndn: cn=labs\nobjectClass: group\ncn: labs\ngidNumber: 77\n";
+    assert_eq!(
+        readers(&with_items("ldif", &[("more.ldif", entries)], "labs", "2026-03-02")),
+        ["labs:"]
+    );
+}

@@ -30,6 +30,7 @@ struct Detail {
     #[serde(default)]
     inherited: bool,
     permission_type: Option<Name>,
+    role: Option<Name>,
 }
 
 impl Permission {
@@ -40,6 +41,21 @@ impl Permission {
     /// Whether it still counts inside a folder with limited access.
     pub fn survives_limit(&self) -> bool {
         !self.is_inherited() || self.is_organizer() || self.role.as_deref() == Some("owner")
+    }
+
+    /// `rule` is this permission's own for reading. `None` if its role does not edit.
+    pub fn for_writing(&self, rule: &Rule) -> Option<Rule> {
+        let edits = |role: &Option<Name>| {
+            matches!(role.as_deref(), Some("owner" | "organizer" | "fileOrganizer" | "writer"))
+        };
+        let lasts = self.permission_details.iter().any(|it| it.inherited && edits(&it.role));
+        match (rule, self.expiration_time) {
+            _ if !edits(&self.role) || self.is_for_a_view() => None,
+            (Rule::Grant(grant), Some(Time(end))) if !lasts || self.is_inherited() => {
+                Some(Rule::Grant(Grant { expires: Some(end), ..grant.clone() }))
+            }
+            _ => Some(rule.clone()),
+        }
     }
 
     /// Whether it is for a published or a metadata view, which not every request returns.

@@ -10,7 +10,7 @@ use super::directory::Directory;
 use super::kinds::{DRIVES, FILES, PERMISSIONS};
 use super::permissions::Permission;
 use crate::model::{Content, Doc, Name, Origin, Principal, Rule, caseless};
-use crate::sources::import::{Batch, ById, Id, Intake, List, Time, admit, allow};
+use crate::sources::import::{Batch, ById, Id, Intake, List, Time, admit, allow, unknown_writers};
 use crate::support::Cancelled;
 
 const FOLDER: &str = "application/vnd.google-apps.folder";
@@ -180,8 +180,9 @@ pub fn read(
     let mut shared = FxHashSet::default();
     while let Some(id) = tree.referred.pop() {
         if let Some(at) = tree.files.get_index_of(&id).filter(|&at| shared.insert(at)) {
-            let ways_in =
-                tree.ways_in(at, batch).unwrap_or_else(|| vec![tree.inherited(at, batch)]);
+            let ways_in = tree
+                .ways_in(at, &mut Vec::new(), batch)
+                .unwrap_or_else(|| vec![tree.inherited(at, batch)]);
             let (folder, origin) = &tree.files[at];
             let note = format!("inherited from {}", folder.name.as_ref().unwrap_or(&id));
             batch.share(id, Rule::Any(ways_in).noted(note), origin);
@@ -211,7 +212,8 @@ impl Tree<'_> {
         let audiences =
             |list: &[Permission]| FxHashSet::from_iter(list.iter().map(Permission::audience));
         let (file, theirs) = (&mut kept.0, audiences(&other.0.permissions));
-        let is_new = audiences(&file.permissions) != theirs && file.rivals.iter().all(|(list, _)| audiences(list) != theirs);
+        let is_new = audiences(&file.permissions) != theirs
+            && file.rivals.iter().all(|(list, _)| audiences(list) != theirs);
         if is_new && other.0.has_whole_list() {
             file.rivals.push((other.0.permissions, other.1));
         }
@@ -265,7 +267,8 @@ impl Tree<'_> {
     }
 
     fn doc(&mut self, at: usize, batch: &mut Batch) -> Doc {
-        let ways_in = self.ways_in(at, batch);
+        let mut writers = Vec::new();
+        let ways_in = self.ways_in(at, &mut writers, batch);
         let (file, origin) = &self.files[at];
         let mut doc = Doc {
             content: Content {
@@ -292,16 +295,24 @@ impl Tree<'_> {
         }
         if let Some(mut ways_in) = ways_in {
             let conditions = file.drive_id.as_ref().and_then(|drive| self.conditions.get(drive));
+            let mut writers = Rule::Any(writers);
             if let Some(conditions) = conditions.filter(|conditions| !conditions.is_empty()) {
+                writers = Rule::All([&[writers], &conditions[..]].concat());
                 ways_in = vec![Rule::All([&[Rule::Any(ways_in)], &conditions[..]].concat())];
             }
             admit(&mut doc, ways_in);
+            batch.let_write(&mut doc, writers);
         }
         doc
     }
 
-    /// `None` if the item has exactly its folder's readers.
-    fn ways_in(&mut self, at: usize, batch: &mut Batch) -> Option<Vec<Rule>> {
+    /// `None` if the item has exactly its folder's readers. Those who also edit go into `writers`.
+    fn ways_in(
+        &mut self,
+        at: usize,
+        writers: &mut Vec<Rule>,
+        batch: &mut Batch,
+    ) -> Option<Vec<Rule>> {
         let (file, origin) = &self.files[at];
         let id = &file.id.0;
         let (copies, is_whole) = self.copies(at);
@@ -316,9 +327,15 @@ impl Tree<'_> {
                         "the lists of files again, and permissions/{id}.json if it is there, in place of the old ones"
                     );
                     let unknown = batch.missing("two copies of its permissions differ", request);
-                    ways_in.push(Rule::All(vec![rule, unknown]));
+                    let rule = Rule::All(vec![rule, unknown]);
+                    writers.extend(permission.for_writing(&rule));
+                    ways_in.push(rule);
                 }
-                rule => ways_in.extend(rule),
+                Some(rule) => {
+                    writers.extend(permission.for_writing(&rule));
+                    ways_in.push(rule);
+                }
+                None => {}
             }
         }
         if is_whole {
@@ -335,13 +352,16 @@ impl Tree<'_> {
             return None;
         }
         let owners = file.owners.iter().filter_map(|owner| owner.email_address.as_ref());
+        let known = ways_in.len();
         ways_in
             .extend(owners.map(|owner| allow(Principal::User(caseless(owner)), "owner", origin)));
         if let Some(drive) = file.drive_id.as_ref().filter(|&drive| drive != id && !inherits) {
             // No limited folder shuts out a shared drive's managers.
             ways_in.push(self.members(drive, "managers", Permission::is_organizer, batch));
         }
+        writers.extend_from_slice(&ways_in[known..]);
         if !(has_none_of_its_own && file.is_limited()) {
+            writers.push(unknown_writers());
             ways_in.push(missing_permissions(id, batch));
         }
         if inherits {

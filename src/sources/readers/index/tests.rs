@@ -101,3 +101,56 @@ fn every_real_dump_gives_the_same_three_records() {
         assert_eq!(first.access.rule.as_ref().unwrap().parts().len(), 2, "{}", files.name());
     }
 }
+
+#[test]
+fn a_reply_that_says_it_is_partial_is_never_whole() {
+    let hit = r#""hits": [{"_id": "a", "_source": {}}]"#;
+    let elastic = |head: &str, relation: &str| {
+        format!(
+            r#"{{{head} "hits": {{"total": {{"value": 1, "relation": "{relation}"}}, {hit}}}}}"#
+        )
+    };
+    let qdrant = |id, next| {
+        format!(r#"{{"points": [{{"id": {id}, "payload": {{}}}}], "next_page_offset": {next}}}"#)
+    };
+    let azure = |id| format!(r#"{{"value": [{{"@search.score": 1, "id": "{id}"}}]}}"#);
+    for (text, is_whole) in [
+        (elastic(r#""_shards": {"total": 3, "successful": 3, "skipped": 1},"#, "eq"), true),
+        (elastic(r#""_shards": {"total": 3, "successful": 2, "failed": 0},"#, "eq"), false),
+        (elastic(r#""timed_out": true,"#, "eq"), false),
+        (elastic("", "gte"), false),
+        (qdrant(0, "5") + &qdrant(5, "null"), true),
+        (qdrant(0, "5") + &qdrant(9, "null"), false),
+        (azure("a") + &azure("b"), true),
+        (azure("a") + &azure("a"), false),
+    ] {
+        let dump = dump(&text);
+        assert_eq!(
+            (dump.is_whole, dump.gaps.iter().any(|it| it.message.contains("cut short"))),
+            (is_whole, !is_whole),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn deny_lists_public_flags_and_prefixes_are_read() {
+    let dump = r#"{"points": [
+        {"id": 1, "payload": {"acl": ["*"], "deny_groups": ["hr"], "is_public": false}},
+        {"id": 2, "payload": {"acl": [], "is_public": true}},
+        {"id": 3, "payload": {"acl": ["user_email:cy@kestrel.test"], "embargoed": false}},
+        {"id": 4, "payload": {"acl": ["hr"], "embargoed": true}},
+        {"id": 5, "payload": {"acl": "hr|alumni", "visibility": "team"}},
+        {"id": 6, "payload": {"acl": ["hr"], "visibility": "public"}}]}"#;
+    assert_eq!(
+        served(dump, &[]),
+        ["1: cy", "2: ana cy", "3: cy", "4: ana? cy?", "5: ana", "6: ana? cy?"]
+    );
+}
+
+#[test]
+fn a_bar_inside_an_id_separates_nothing() {
+    let entries = |text| crate::sources::import::access_lists::entries_of_text(text).unwrap();
+    assert_eq!(entries("auth0|5f7c, github|4821"), ["auth0|5f7c", "github|4821"]);
+    assert_eq!(entries("team1|team2"), ["team1", "team2"]);
+}

@@ -7,7 +7,7 @@ use smol_str::format_smolstr;
 use super::people::{self, Group};
 use super::scope::Scope;
 use crate::model::{Content, Doc, Inherit, Mention, Name, Origin, Rule};
-use crate::sources::import::{Batch, ById, Id, List, Time, admit, grant, perhaps};
+use crate::sources::import::{Batch, ById, Id, List, Time, admit, grant, perhaps, unknown_writers};
 
 /// Who reads an issue.
 pub struct Rules {
@@ -93,6 +93,11 @@ impl Comment {
         let id = format_smolstr!("{}/{}", issue.id, self.id.0);
         let mut doc =
             Doc { content, parent: Some(issue.id.clone()), origin: origin.clone(), ..Doc::new(id) };
+        doc.access.inherit = Inherit::Restrict;
+        if scope.projects.edit(scope.project).is_some() {
+            // To edit an issue is not to edit its comments.
+            batch.let_write(&mut doc, unknown_writers());
+        }
         if self.is_for_customers == Some(false) {
             doc.access.deny.push(Mention { who: people::customers(), origin: origin.clone() });
         }
@@ -109,7 +114,6 @@ impl Comment {
             let who =
                 who.unwrap_or_else(|| batch.unlistable_group("the audience of a comment", origin));
             doc.access.allow = Some(vec![grant(who, "the comment is restricted", origin)]);
-            doc.access.inherit = Inherit::Restrict;
         }
         // The portal shows only public comments.
         let is_public = self.is_for_customers == Some(true) && self.visibility.is_none();

@@ -13,7 +13,7 @@ use super::projects::{Holders, Project, Projects};
 use super::scope::Scope;
 use crate::model::{Content, Doc, Grant, Name, Origin, Principal, Rule};
 use crate::sources::import::file_names::{is_numbered_subject, subject_of};
-use crate::sources::import::{Batch, ById, Head, Id, Intake, Time, admit, grant, stated};
+use crate::sources::import::{Batch, ById, Head, Id, Intake, Time, admit, allow, grant, stated};
 use crate::support::Cancelled;
 
 #[derive(Deserialize)]
@@ -92,6 +92,13 @@ pub fn read(
         let mut ways_in = vec![rules.in_jira.clone()];
         ways_in.extend(rules.in_portal.clone());
         admit(&mut doc, ways_in);
+        if let Some(holders) = projects.edit(project) {
+            let mut editors = batch.about_writing(|batch| scope.any_of("edit", holders, batch));
+            let anonymous = holders.listed.iter().filter(|(holder, _)| holder.is("anyone"));
+            editors
+                .extend(anonymous.map(|(_, origin)| allow(Principal::Everyone, "anyone", origin)));
+            batch.let_write(&mut doc, Rule::All(vec![Rule::Any(editors), rules.in_jira.clone()]));
+        }
         let fetched = std::iter::once(&issue.key)
             .chain(&issue.id)
             .find_map(|name| fetched_comments.swap_remove(&name.0));

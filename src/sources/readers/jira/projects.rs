@@ -24,6 +24,7 @@ pub struct Projects {
     pub known: ById<(Project, Origin)>,
     /// By the key or id that names the file.
     browse: ById<(Holders, Origin)>,
+    edit: ById<Holders>,
     /// By the key or id of their project.
     roles: ById<Vec<(Role, Origin)>>,
     pub levels: ById<Holders>,
@@ -88,6 +89,7 @@ impl Projects {
         let mut projects = Self {
             known: listed.map(|entry| (entry.0.key.0.clone(), entry)).collect(),
             browse: ById::default(),
+            edit: ById::default(),
             roles: ById::default(),
             levels: ById::default(),
         };
@@ -100,7 +102,10 @@ impl Projects {
             let mut copies = std::iter::once(own).chain(
                 library.iter().filter(|(other, _)| scheme.id.is_some() && other.id == scheme.id),
             );
-            match copies.find_map(|(scheme, origin)| scheme.browse(origin)) {
+            let editors =
+                copies.clone().find_map(|(scheme, origin)| scheme.holders("EDIT_ISSUES", origin));
+            projects.edit.extend(editors.map(|holders| (project.clone(), holders)));
+            match copies.find_map(|(scheme, origin)| scheme.holders("BROWSE_PROJECTS", origin)) {
                 Some(holders) => drop(projects.browse.insert(project, (holders, list.origin))),
                 None => intake.problems.push(list.origin.warning(
                     "this scheme lists no grants; fetch it again with expand=permissions",
@@ -136,6 +141,11 @@ impl Projects {
 
     pub fn browse(&self, project: &Project) -> Option<&Holders> {
         project.names().find_map(|name| self.browse.get(name)).map(|(holders, _)| holders)
+    }
+
+    /// `None` also for a scheme without editors, which was cut down to who browses.
+    pub fn edit(&self, project: &Project) -> Option<&Holders> {
+        project.names().find_map(|name| self.edit.get(name)).filter(|it| !it.listed.is_empty())
     }
 
     /// The actors of a role in this project; schemes and role ids are shared, and actors are not.
@@ -221,9 +231,9 @@ impl Project {
 
 impl Scheme {
     /// `None` if its grants were not expanded.
-    fn browse(&self, origin: &Origin) -> Option<Holders> {
+    fn holders(&self, permission: &str, origin: &Origin) -> Option<Holders> {
         let grants =
-            self.permissions.as_ref()?.iter().filter(|grant| grant.permission == "BROWSE_PROJECTS");
+            self.permissions.as_ref()?.iter().filter(|grant| grant.permission == permission);
         Some(Holders {
             listed: grants.map(|grant| (grant.holder.clone(), origin.clone())).collect(),
             is_cut: false,

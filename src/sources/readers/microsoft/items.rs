@@ -44,6 +44,8 @@ struct Label {
 struct Items {
     /// By [`key`].
     live: ById<(Item, Origin)>,
+    /// The ids of items that were deleted, or are in error.
+    gone: FxHashSet<Name>,
     /// The ids that more than one drive has.
     repeated: FxHashSet<Name>,
     /// In lowercase. It holds the empty name if the drive of some item is not known.
@@ -109,12 +111,18 @@ pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(
             }
         } else {
             let site = parent.site(tenant, items.drives.len());
-            let ways_in = item.ways_in(list, &Place { tenant, site: &site, origin }, batch);
+            let [ways_in, writers] =
+                item.ways_in(list, &Place { tenant, site: &site, origin }, batch);
             let on_site = sites.condition(item.web_url.as_deref(), batch);
             let conditions: Vec<_> = on_site.into_iter().chain(encryption).collect();
             if conditions.is_empty() {
                 admit(&mut doc, ways_in);
+                batch.let_write(&mut doc, Rule::Any(writers));
             } else {
+                batch.let_write(
+                    &mut doc,
+                    Rule::All([&[Rule::Any(writers)], &conditions[..]].concat()),
+                );
                 admit(&mut doc, vec![Rule::All([vec![Rule::Any(ways_in)], conditions].concat())]);
             }
         }
@@ -123,6 +131,9 @@ pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(
     }
     for (stray, list) in lists.iter().filter(|(key, _)| !items.live.contains_key(*key)) {
         let id = stray.rsplit('/').next().unwrap_or(stray);
+        if items.gone.contains(id) {
+            continue;
+        }
         let message = format!(
             "no one exported item has the id {id:?} in that drive; list its drive, and save a permission list as permissions/<drive id>/<item id>.json"
         );
@@ -138,8 +149,8 @@ fn key(drive: &str, item: &str) -> Name {
 impl Items {
     /// In a delta the last copy of an item wins, and may delete it.
     fn read(intake: &mut Intake, batch: &mut Batch) -> Result<Self, Cancelled> {
-        let (live, repeated, drives) = Default::default();
-        let mut items = Self { live, repeated, drives };
+        let (live, gone, repeated, drives) = Default::default();
+        let mut items = Self { live, gone, repeated, drives };
         let is_own_part = |file: &str| is_numbered_subject(file, "delta");
         let Some(mut list) = intake.list_of_parts::<Item>(ITEMS, is_own_part)? else {
             return Ok(items);
@@ -153,9 +164,12 @@ impl Items {
             items.drives.insert(entry.0.drive());
             items.live.insert(key(&entry.0.drive(), &entry.0.id.0), entry);
         }
-        items
-            .live
-            .retain(|_, (item, _)| item.deleted.is_none() && !flawed.contains_key(&item.id.0));
+        items.live.retain(|_, (item, _)| {
+            let is_live = item.deleted.is_none() && !flawed.contains_key(&item.id.0);
+            items.gone.extend((!is_live).then(|| item.id.0.clone()));
+            is_live
+        });
+        items.gone.extend(flawed.keys().cloned());
         flawed.into_iter().for_each(|(id, problem)| batch.flawed_doc(id, problem));
         let mut seen = FxHashSet::default();
         let ids = items.live.values().map(|(item, _)| &item.id.0);
@@ -205,15 +219,20 @@ impl Item {
         self.parent_reference.drive_id.as_deref().map(caseless).unwrap_or_default()
     }
 
+    /// Those for reading, and those for editing.
     fn ways_in(
         &self,
         list: Option<&List<Permission>>,
         place: &Place,
         batch: &mut Batch,
-    ) -> Vec<Rule> {
-        let mut ways_in: Vec<_> = List::entries_of(list)
-            .flat_map(|(permission, origin)| permission.rules(&Place { origin, ..*place }, batch))
-            .collect();
+    ) -> [Vec<Rule>; 2] {
+        let (mut ways_in, mut writers) = (Vec::new(), Vec::new());
+        for (permission, origin) in List::entries_of(list) {
+            let rules = permission.rules(&Place { origin, ..*place }, batch);
+            writers.extend(rules.iter().filter(|_| permission.may_edit()).cloned());
+            ways_in.extend(rules);
+        }
+        let listed = ways_in.len();
         let admins = site_admins(place.site);
         if batch.groups.contains_key(&admins) {
             ways_in.push(allow(Principal::Group(admins), "reads the whole site", place.origin));
@@ -227,7 +246,8 @@ impl Item {
             ways_in
                 .push(batch.missing("its list of permissions is missing from the export", request));
         }
-        ways_in
+        writers.extend_from_slice(&ways_in[listed..]);
+        [ways_in, writers]
     }
 }
 

@@ -56,6 +56,15 @@ pub struct Place<'a> {
 }
 
 impl Permission {
+    /// A level that Sightline does not know may edit too, and its rules are unknown already.
+    pub fn may_edit(&self) -> bool {
+        let only_reads = |role: &Name| {
+            role.eq_ignore_ascii_case("read")
+                || role.replace(' ', "").to_lowercase().ends_with("limitedaccess")
+        };
+        !self.roles.iter().all(only_reads)
+    }
+
     pub fn rules(&self, place: &Place, batch: &mut Batch) -> Vec<Rule> {
         let roles: Vec<_> = self.roles.iter().map(|role| caseless(role)).collect();
         let reads = roles.iter().find(|role| matches!(role.as_str(), "read" | "write" | "owner"));

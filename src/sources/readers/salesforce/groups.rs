@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 
-use super::rows::Row;
+use super::rows::{Level, Row};
 use super::tables::{Export, GROUPS, MEMBERS, ROLES, USERS};
 use crate::model::{Mention, Name, Origin, Principal, Rule, UserKind};
 use crate::sources::import::{Batch, FileKind, allow, perhaps};
@@ -117,14 +117,14 @@ impl<'a> Groups<'a> {
         ways_in
     }
 
-    /// Whether an account's owner reads its `child` records, or the table that would say.
-    pub fn owner_reads(&self, owner: &str, child: &str) -> Result<bool, FileKind> {
+    /// Whether an account's owner has `level` on its `child` records, or the table that would say.
+    pub fn owner_has(&self, level: Level, owner: &str, child: &str) -> Result<bool, FileKind> {
         let Some(role) = self.users.get(owner).ok_or(USERS)?.key("userroleid") else {
             return Ok(false);
         };
         self.roles
             .get(role)
-            .and_then(|it| it.reads(&format!("{child}accessforaccountowner")))
+            .and_then(|it| level(it, &format!("{child}accessforaccountowner")))
             .ok_or(ROLES)
     }
 

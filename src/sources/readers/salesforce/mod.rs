@@ -5,6 +5,7 @@ mod objects;
 mod parents;
 mod records;
 mod rows;
+mod sharing;
 mod tables;
 
 use crate::sources::ReadError;

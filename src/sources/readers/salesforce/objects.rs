@@ -8,7 +8,7 @@ use super::groups::{Groups, Set, group_lacks, lacking};
 use super::rows::Row;
 use super::tables::{ASSIGNMENTS, ENTITIES, Export, OBJECT_PERMISSIONS, ORGANIZATION, SETS, USERS};
 use crate::model::{Grant, Mention, Origin, Principal, Rule};
-use crate::sources::import::{Batch, allow, grant, perhaps};
+use crate::sources::import::{Batch, allow, grant, perhaps, unknown_writers};
 use crate::sources::parse_time;
 
 pub struct Object {
@@ -21,6 +21,14 @@ pub struct Object {
     pub follow_parent: Vec<Rule>,
     /// Whether Salesforce keeps share rows for it.
     pub has_shares: bool,
+    pub editing: Editing,
+}
+
+pub struct Editing {
+    /// The Edit permission on the object, unless it is assumed.
+    pub may_edit: Option<Rule>,
+    pub modify_all: Rule,
+    pub by_default: Rule,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,7 +85,7 @@ impl<'a> Objects<'a> {
 
     pub fn object(&self, name: &str, groups: &mut Groups<'a>, batch: &mut Batch) -> Object {
         let (may_read, view_all) = self.permissions(name, batch);
-        let mut by_default = Vec::new();
+        let (mut by_default, mut edit_by_default) = (Vec::new(), Vec::new());
         let (mut follow_parent, mut has_shares) = (Vec::new(), false);
         let has_portal =
             batch.accounts.values().any(|account| account.kind == crate::model::UserKind::External);
@@ -102,6 +110,11 @@ impl<'a> Objects<'a> {
                 !is_activity(name) && matches!(sharing, Sharing::Closed | Sharing::Unknown);
             match sharing {
                 Sharing::Closed => {}
+                Sharing::Open => edit_by_default.extend((model != "Read").then(|| users.clone())),
+                Sharing::ByParent | Sharing::Unknown => edit_by_default.push(unknown_writers()),
+            }
+            match sharing {
+                Sharing::Closed => {}
                 Sharing::Open => by_default.push(users),
                 Sharing::ByParent => follow_parent.push(users),
                 Sharing::Unknown => {
@@ -114,6 +127,8 @@ impl<'a> Objects<'a> {
                 "Custom objects grant access using hierarchies, and have no restriction rules.",
             );
         }
+        let editing = batch
+            .about_writing(|batch| self.editing(name, may_read.as_ref(), edit_by_default, batch));
         let mut share = |what: &str, rule| {
             batch.share(format_smolstr!("{name}/{what}"), rule, &Origin::default())
         };
@@ -123,6 +138,50 @@ impl<'a> Objects<'a> {
             by_default: share("default", Rule::Any(by_default)),
             follow_parent,
             has_shares,
+            editing,
+        }
+    }
+
+    fn editing(
+        &self,
+        object: &str,
+        may_read: Option<&Rule>,
+        by_default: Vec<Rule>,
+        batch: &mut Batch,
+    ) -> Editing {
+        let is_about =
+            |row: &&Row| row.text("sobjecttype").is_some_and(|it| it.eq_ignore_ascii_case(object));
+        let rows: Vec<_> = self.export.rows(OBJECT_PERMISSIONS).filter(is_about).collect();
+        let mut holding = |rows: &[&Row], set: &str, flag: &str, note: &str| -> Vec<_> {
+            let rows = rows.iter().filter(|row| row.flag(flag) == Some(true));
+            rows.filter_map(|row| Some(self.held(row.key(set)?, note, &row.origin, batch)))
+                .collect()
+        };
+        let admins = holding(
+            &Vec::from_iter(self.export.rows(SETS)),
+            "id",
+            "permissionsmodifyalldata",
+            "Modify All Data",
+        );
+        let modify_all = [
+            admins.clone(),
+            holding(&rows, "parentid", "permissionsmodifyallrecords", "Modify All"),
+        ]
+        .concat();
+        let mut may_edit = Some(Rule::Any(
+            [admins, holding(&rows, "parentid", "permissionsedit", "Edit")].concat(),
+        ));
+        if rows.first().is_none_or(|row| row.get("permissionsedit").is_none()) {
+            batch.assume("PermissionsEdit was not exported, so whoever has Read on an object is taken to have Edit.");
+            may_edit = may_read.cloned();
+        }
+        let mut share = |what: &str, rule| {
+            batch.share(format_smolstr!("{object}/{what}"), rule, &Origin::default())
+        };
+        Editing {
+            may_edit: may_edit.map(|rule| share("edit", rule)),
+            modify_all: share("modify all", Rule::Any(modify_all)),
+            by_default: share("edit by default", Rule::Any(by_default)),
         }
     }
 

@@ -39,6 +39,9 @@ const IDS: [&str; 14] = [
     "whoid",
 ];
 
+/// [`Row::reads`] or [`Row::edits`].
+pub type Level = fn(&Row, &str) -> Option<bool>;
+
 pub struct Row {
     /// In lowercase.
     columns: Arc<[Name]>,
@@ -84,6 +87,11 @@ impl Row {
             "none" | "" | "controlledbyparent" => Some(false),
             _ => None,
         }
+    }
+
+    /// As [`Self::reads`], for a level that edits.
+    pub fn edits(&self, column: &str) -> Option<bool> {
+        Some(self.reads(column)? && !self.get(column)?.eq_ignore_ascii_case("read"))
     }
 
     /// Every cell with its column, to compare rows whose columns are in another order.

@@ -183,6 +183,9 @@ impl Channel {
         doc.content.title = Some(title);
         doc.content.url = Some(format_smolstr!("https://app.slack.com/archives/{id}"));
         doc.content.tags.extend(self.is_archived.then(|| "archived".into()));
+        // Whoever reads a conversation may join it and post, until it is archived.
+        let writers = if self.is_archived { Vec::new() } else { ways_in.clone() };
+        batch.let_write(&mut doc, Rule::Any(writers));
         admit(&mut doc, ways_in);
         doc
     }

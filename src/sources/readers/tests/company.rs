@@ -193,5 +193,5 @@ fn coverage_counts_what_is_unknown_and_says_what_to_fetch() {
     assert!(
         requests.iter().any(|request| request.ends_with("/members, saved as members/board@larkspur.test.json"))
     );
-    assert_eq!(requests.len(), 5);
+    assert_eq!(requests.len(), 6);
 }

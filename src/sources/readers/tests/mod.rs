@@ -1,9 +1,16 @@
 //! Small exports, with the readers worked out from each vendor's rule.
 
+mod atlassian;
 mod company;
 mod damage;
+mod gaps;
+mod google;
 mod identity;
+mod microsoft;
 mod rules;
+mod salesforce;
+mod slack;
+mod writers;
 
 use super::import;
 use crate::access::Outcome;
@@ -127,4 +134,16 @@ fn why(snapshot: &Snapshot, user: &str, item: &str) -> String {
         now(snapshot),
     );
     explanation.because.iter().map(|cause| format!("{} ({})\n", cause.text, cause.origin)).collect()
+}
+
+/// The messages of the open gaps, a line for each.
+fn gaps(snapshot: &Snapshot) -> String {
+    let lines =
+        snapshot.policy().gaps().iter().map(|gap| format!("{}. {}\n", gap.message, gap.remedy));
+    lines.collect()
+}
+
+#[track_caller]
+fn assert_gap(snapshot: &Snapshot, words: &str) {
+    assert!(gaps(snapshot).contains(words), "{}", gaps(snapshot));
 }

@@ -45,7 +45,10 @@ fn anonymous_access_to_a_space_follows_the_sites_switch() {
         &export.clone().choosing("confluence.anonymous", "yes").open(),
         "301: acct-bo acct-cy ana dee ivy",
     );
-    check(&export.choosing("confluence.anonymous", "no").open(), "301: acct-bo acct-cy ana dee ivy");
+    check(
+        &export.choosing("confluence.anonymous", "no").open(),
+        "301: acct-bo acct-cy ana dee ivy",
+    );
 }
 
 #[test]
