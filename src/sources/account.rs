@@ -122,7 +122,7 @@ fn add_unread(file: &File, place: &str, choices: &Choices, records: &mut Records
 }
 
 /// `None` if it looks like data.
-fn why_harmless(file: &File) -> Option<&'static str> {
+pub fn why_harmless(file: &File) -> Option<&'static str> {
     let base = file.name.rsplit('/').next().unwrap_or_default().to_lowercase();
     let (stem, _) = base.split_once('.').unwrap_or((&base, ""));
     let has_form = |forms: &[&str]| base.split('.').skip(1).any(|it| forms.contains(&it));

@@ -43,7 +43,7 @@ pub fn says_nothing(value: &str) -> bool {
 /// The error for records that hold such a field. It names none, so that they share one gap.
 pub fn strange_field(field: &str, origin: &Origin) -> Problem {
     origin.error(format!(
-        "the field {field:?} may bear on access, and Sightline does not know it; if it does not, name it as harmless with `--set harmless={field}` or in the mapping"
+        "the field {field:?} may bear on access, and Sightline does not know it; if it does not, add --set '*#{field}=harmless', or that choice to the mapping"
     ))
 }
 

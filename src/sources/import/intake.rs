@@ -8,15 +8,11 @@ use super::fields::{FieldJudge, KnownFields};
 use super::{Batch, Bearing, ClaimedFile, FileKind};
 use crate::model::import::{Form, ImportReport, Question, Skipped};
 use crate::model::{Flaw, Gap, GapKind, Origin, Problem};
+use crate::sources::account::why_harmless;
+use crate::sources::table::Choices;
 use crate::sources::{File, Files};
 use crate::support::text::some_of;
 use crate::support::{Cancelled, Progress, near_miss};
-
-/// The choice that names, between commas, the files and fields that change no cell.
-const HARMLESS: &str = "harmless";
-
-/// A file of one of these forms may hold people, items or permissions.
-const DATA_EXTENSIONS: &str = "csv tsv xls xlsx ods json jsonl ndjson ldif ldf xml yaml yml db sqlite sqlite3 sql parquet zip gz tar tgz 7z";
 
 pub struct Intake<'a> {
     /// Everything that was opened, whoever reads it.
@@ -28,6 +24,7 @@ pub struct Intake<'a> {
     pub progress: &'a Progress,
     pub problems: Vec<Problem>,
     pub gaps: Vec<Gap>,
+    choices: Choices,
     fields: KnownFields,
     /// The names of the kinds of file that this reader has asked for.
     asked_for: Mutex<FxHashSet<&'static str>>,
@@ -100,12 +97,10 @@ impl<'a> Intake<'a> {
     /// Leaves out a file, which is a gap if it looks like data. `why` reads after its name.
     pub fn skip(&mut self, file: &File, why: impl Into<String>) {
         let why = why.into();
-        let is_data = DATA_EXTENSIONS.split(' ').any(|it| it == file.extension());
-        if is_data && !self.is_excused(file) {
-            let remedy = format!(
-                "Save it in a form that Sightline reads, move it away, or name it as harmless with `--set {HARMLESS}={}` or in the mapping.",
-                file.name
-            );
+        if !self.is_excused(file) && why_harmless(file).is_none() {
+            let harmless = self.choices.remedy(&file.name, None);
+            let remedy =
+                format!("Save it in a form that Sightline reads, or move it away. {harmless}");
             let message = format!("this looks like data, and was not read: {why}");
             self.gaps.push(Gap::new(&file.origin(), "unread", message, remedy));
         }
@@ -151,18 +146,21 @@ impl<'a> Intake<'a> {
 
     /// Knows this reader's fields, and those that the user has called harmless.
     pub fn field_judge(&self) -> FieldJudge {
-        FieldJudge::new(self.fields, self.excused())
+        let answers = self.report.mapping.choices.iter();
+        let excused = answers.filter(|(_, answer)| *answer == Choices::HARMLESS);
+        FieldJudge::new(self.fields, excused.filter_map(|(key, _)| key.strip_prefix("*#")))
+    }
+
+    /// What the mapping says about files, sheets and columns.
+    pub fn table_choices(&self) -> Choices {
+        self.choices.clone()
     }
 
     /// Whether the user has called the file, or a folder above it, harmless.
     pub(super) fn is_excused(&self, file: &File) -> bool {
-        let path = format!("/{}/", file.name);
-        self.excused().any(|name| path.contains(&format!("/{}/", name.trim_matches('/'))))
-    }
-
-    fn excused(&self) -> impl Iterator<Item = &str> {
-        let names = self.report.mapping.choices.get(HARMLESS).map_or("", String::as_str);
-        names.split(',').map(str::trim).filter(|name| !name.is_empty())
+        let folders = file.name.match_indices('/').map(|(at, _)| &file.name[..=at]);
+        let mut places = folders.chain([&*file.name]);
+        places.any(|place| self.choices.of_file(place) == Some(Choices::HARMLESS))
     }
 
     pub fn new(
@@ -172,7 +170,8 @@ impl<'a> Intake<'a> {
         progress: &'a Progress,
     ) -> Self {
         let (claims, problems, gaps, fields, asked_for) = Default::default();
-        Self { files, claims, server, progress, problems, gaps, fields, asked_for, report }
+        let choices = Choices::of_mapping(&report.mapping.choices);
+        Self { files, choices, claims, server, progress, problems, gaps, fields, asked_for, report }
     }
 
     /// Hands the intake to the next reader.

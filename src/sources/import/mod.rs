@@ -42,7 +42,7 @@ pub use reply::{Head, Id, Time, or_default, stated};
 
 use super::{Files, ReadError};
 use crate::model::import::{ImportReport, Mapping};
-use crate::model::{Origin, Records};
+use crate::model::{Assumption, Origin, Records};
 use crate::support::Progress;
 use crate::support::text::some_of;
 
@@ -78,7 +78,7 @@ pub fn run(
             _ => intake.skip(file, "it is in no format that Sightline reads"),
         }
     }
-    let mut batches = Vec::new();
+    let mut batches = Vec::<Batch>::new();
     for (reader, claims) in readers.iter().zip(sorted.claims) {
         if !claims.is_empty() || (reader.connects && options.server.is_some()) {
             intake.begin(claims, reader.fields);
@@ -87,6 +87,10 @@ pub fn run(
             batches.extend(read);
         }
     }
+    let mut chosen = intake.table_choices().assumptions(files);
+    let is_repeat =
+        |it: &Assumption| batches.iter().any(|batch| batch.assumptions.contains(&it.message));
+    chosen.retain(|it| !is_repeat(it));
     let (mut report, problems, gaps) = intake.finish();
     batches.retain(|batch| !batch.is_empty() || !batch.recognised.is_empty());
     if batches.is_empty() && report.questions.is_empty() {
@@ -95,6 +99,7 @@ pub fn run(
     let mut records = merge::merge(batches, &mut report, progress)?;
     records.problems.extend(problems);
     records.gaps.extend(gaps);
+    records.assumptions.extend(chosen);
     records.import = Some(Arc::new(report));
     Ok(records)
 }

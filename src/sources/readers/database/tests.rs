@@ -280,7 +280,7 @@ fn the_importing_logins_own_settings_and_name_apply_to_nobody_else() {
     let (said, real) = as_importer(
         "CREATE POLICY p ON notes USING (author = current_user OR desk = current_setting('app.desk', true));",
     );
-    assert_eq!((said, real.len()), (real, 1));
+    assert_eq!((real.len(), said), (1, real));
     let (said, _) = as_importer(
         "CREATE FUNCTION login() RETURNS text LANGUAGE sql AS $$ SELECT SESSION_USER::text $$;
         CREATE FUNCTION wrote(a text) RETURNS bool LANGUAGE sql AS $$ SELECT a = login() $$;

@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 pub use text::html_text;
 
 use crate::model::{Access, Doc, Gap, Inherit, Name, Origin, Problem, Touches, name};
-use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role};
+use crate::sources::import::{Batch, Bearing, FileKind, FileStart, Intake, Reader, Role};
 use crate::sources::table::{JsonFile, Subject, TableFormat, Tables};
 use crate::sources::{File, Files, ReadError, limits};
 use people::People;
@@ -27,7 +27,7 @@ use tree::{Tree, described, mark_folder_flawed, split};
 
 pub const READER: Reader = Reader::new(recognises, read);
 
-const DOCUMENT: FileKind = FileKind::new("document");
+const DOCUMENT: FileKind = FileKind::new("document").bearing(Bearing::Content);
 const PERMISSIONS: FileKind = FileKind::new("permissions table");
 const PEOPLE: FileKind = FileKind::new("table of users or groups");
 
