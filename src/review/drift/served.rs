@@ -1,5 +1,6 @@
 //! Restates a dump in the source's terms: its items, its users and its groups.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -39,7 +40,10 @@ pub struct Indexed<'a> {
     pub records: Vec<IndexedRecord<'a>>,
     /// The names in their lists that the source does not know.
     pub unmatched: BTreeSet<String>,
+    is_in_records: OnceCell<TextTest>,
 }
+
+type TextTest = Box<dyn Fn(&str) -> bool>;
 
 impl<'a> Served<'a> {
     pub fn new(truth: &'a World, dump: &'a Dump) -> Self {
@@ -156,8 +160,8 @@ impl Indexed<'_> {
 
     /// False only if the records have text, and `part` is not in it.
     fn may_hold(&self, part: &str) -> bool {
-        let texts: Vec<_> = self.records.iter().map(|record| &*record.doc.content.text).collect();
-        is_drawn_from(&texts.join("\n"))(part)
+        let texts = || Vec::from_iter(self.records.iter().map(|it| &*it.doc.content.text));
+        self.is_in_records.get_or_init(|| Box::new(is_drawn_from(&texts().join("\n"))))(part)
     }
 
     fn rules(&self) -> Vec<Rule> {

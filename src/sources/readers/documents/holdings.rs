@@ -50,7 +50,7 @@ fn read(intake: &mut Intake) -> Result<Vec<Batch>, ReadError> {
                 batches.push(batch);
             }
             None => {
-                intake.skip(file, "its columns for who and what have not been chosen");
+                intake.pass_over(file, "its columns for who and what have not been chosen");
                 let key = format!("{}.layout", batch.id);
                 if intake.table_choices().of_file(&key) != Some("skip") {
                     let remedy = format!(

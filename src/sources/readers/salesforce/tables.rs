@@ -262,7 +262,8 @@ impl Table {
     }
 }
 
-/// Parts of one table share no row. Tables that do are copies, and a row that one lacks is in doubt.
+/// Parts of one table share no row, and none is empty. Otherwise they are copies, and a row that
+/// one lacks is in doubt.
 fn refuse_rival_tables(tables: &mut [Table], has_many_objects: bool) {
     let object =
         |table: &Table| if has_many_objects { caseless(&table.object) } else { Name::default() };
@@ -276,7 +277,9 @@ fn refuse_rival_tables(tables: &mut [Table], has_many_objects: bool) {
             let cells = FxHashSet::from_iter(table.rows.iter().map(Row::content));
             cells.into_iter().for_each(|cells| *by_cells.entry(cells).or_default() += 1);
         }
-        if by_id.values().chain(by_cells.values()).all(|&tables| tables == 1) {
+        let has_empty_copy =
+            copies.iter().any(|table| table.rows.is_empty() && table.cut.is_none());
+        if !has_empty_copy && by_id.values().chain(by_cells.values()).all(|&tables| tables == 1) {
             continue;
         }
         let all = copies.len();
