@@ -224,6 +224,10 @@ impl Table {
                     .origin()
                     .error(format!("this lacks the columns of a {}; export it again", kind.name)));
             }
+            // An unread worksheet may hold more rows.
+            let unread = sheet.gaps(&intake.table_choices());
+            table.cut = unread.first().map(|gap| Arc::new(gap.origin.error(&gap.message)));
+            intake.gaps.extend(unread);
             let rows = sheet.rows.into_iter().map(|row| {
                 Row::new(columns.clone(), row.cells, Origin::new(&file.name, row.line), row.mistake)
             });
