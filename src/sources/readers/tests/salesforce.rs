@@ -109,8 +109,8 @@ fn a_high_volume_portal_user_reads_their_own_account_and_contact() {
 
 #[test]
 fn a_table_that_stops_at_the_query_limit_is_cut() {
-    let rows =
-        format!("GroupId,UserOrGroupId\n{}", "00G0000000other,005000000000hal\n".repeat(50_000));
+    let members: String = (0..50_000).map(|at| format!("00G{at:012},005000000000hal\n")).collect();
+    let rows = format!("GroupId,UserOrGroupId\n{members}");
     assert_gap(&org(&[("GroupMember", &rows)]).open(), "SF_ORG_MAX_QUERY_LIMIT");
 }
 
