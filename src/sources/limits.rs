@@ -87,7 +87,7 @@ pub fn check_expansion(packed: u64, unpacked: u64) -> Result<(), Exceeded> {
     const MOST: u64 = 64 << 30;
     const MOST_TIMES: u64 = 200;
     /// Small and repetitive files pack very well, and harm nobody.
-    const ALWAYS_FINE: u64 = 8 << 20;
+    const ALWAYS_FINE: u64 = 4 << 20;
     let most = packed.saturating_mul(MOST_TIMES).clamp(ALWAYS_FINE, MOST);
     if unpacked <= most {
         return Ok(());

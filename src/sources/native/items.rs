@@ -113,6 +113,10 @@ pub fn further_access(record: &Record, access: &mut Access) {
                 access.expires = access.expires.into_iter().chain(field.expiry()).min();
                 true
             }
+            Topic::From if !key.contains("start") => {
+                access.effective = access.effective.max(field.time());
+                true
+            }
             _ => false,
         }
     });

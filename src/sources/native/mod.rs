@@ -14,7 +14,7 @@ mod tests;
 mod write;
 
 pub(super) use items::{access, further_access};
-pub(super) use people::{USER_ACCESS, group, memberships, user};
+pub(super) use people::{USER_ACCESS, group, user};
 pub use write::{IfExists, write};
 
 use super::account::{Account, Accounted};

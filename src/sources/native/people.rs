@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::folder::Folder;
 use super::rules::mentions;
-use crate::model::{Flaw, Gap, Group, Name, Principal, Records, Touches, User, UserKind, caseless};
+use crate::model::{Flaw, Gap, Group, Name, Records, Touches, User, UserKind, caseless};
 use crate::sources::table::{Field, Record, Tone, Topic, boolean};
 use crate::sources::{ReadError, parse_expiry, parse_time};
 
@@ -18,7 +18,7 @@ pub fn read(folder: &mut Folder, records: &mut Records) -> Result<(), ReadError>
     // How a cell is split, and whether a value is a group, may rest on a later row.
     let has_sheet = folder.is_sheet("users") || folder.is_sheet("groups");
     if (has_learnt && has_sheet) || folder.tables.has_judged_values() {
-        folder.tables.background.memberships = memberships(&records.users, &records.groups);
+        folder.tables.background.learn_people(&records.users, &records.groups);
         folder.tables.rewind(start);
         (records.groups, records.lost_group) = (Vec::new(), None);
         read_once(folder, records)?;
@@ -60,18 +60,6 @@ fn read_once(folder: &mut Folder, records: &mut Records) -> Result<bool, ReadErr
         .whole_names
         .extend(people.chain(groups).filter(|it| Field::would_split(it)).cloned());
     Ok(!background.whole_names.is_empty())
-}
-
-pub fn memberships(users: &[User], groups: &[Group]) -> FxHashSet<(Name, Name)> {
-    let own =
-        users.iter().flat_map(|user| user.groups.iter().map(|id| (user.id.clone(), caseless(id))));
-    let listed = groups.iter().flat_map(|group| {
-        group.members.iter().filter_map(|member| match &member.who {
-            Principal::User(user) => Some((user.clone(), caseless(&group.id))),
-            _ => None,
-        })
-    });
-    own.chain(listed).collect()
 }
 
 /// A cell such as "Sales, EMEA" is taken both whole and split. That is in doubt if both match.
@@ -116,6 +104,10 @@ pub fn user(record: &Record, guarded: &'static [&'static str]) -> Option<User> {
         flaw: None,
     };
     record.understand(|topic, field| take_standing(topic, field.written(), &mut user).is_some());
+    /// Active Directory's bit for a disabled account.
+    const DISABLED: u32 = 2;
+    user.active &=
+        record.number::<u32>("useraccountcontrol").is_none_or(|bits| bits & DISABLED == 0);
     Some(User { flaw: record.finish(guarded), ..user })
 }
 
@@ -162,11 +154,22 @@ fn kind(record: &Record) -> Option<UserKind> {
 }
 
 pub fn group(record: &Record) -> Result<Group, Flaw> {
+    let (id, members) = (record.id().ok_or_else(|| record.flaw())?, mentions(record, "members"));
+    let counts = ["member_count", "members_count", "membercount"].into_iter();
+    let stated = counts.filter_map(|key| record.get(key)?.written().parse::<usize>().ok()).next();
+    // With no list here, the users table may name the members.
+    let complete = record.bool("complete").unwrap_or(true);
+    if let Some(stated) = stated.filter(|&it| complete && (1..it).contains(&members.len())) {
+        record.error(format!(
+            "group {id:?} has {stated} members and lists {}; list them all",
+            members.len()
+        ));
+    }
     Ok(Group {
-        id: record.id().ok_or_else(|| record.flaw())?,
+        id,
         name: record.label("name"),
-        members: mentions(record, "members"),
-        complete: record.bool("complete").unwrap_or(true),
+        members,
+        complete,
         origin: record.origin(),
         flaw: record.finish(&["members", "complete"]),
     })

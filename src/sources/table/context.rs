@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::strange::Subject;
-use super::vocabulary::Topic;
+use super::topic::Topic;
 use super::{Choices, JsonFile};
-use crate::model::{Flaw, Gap, Name, Origin, Problem};
+use crate::model::{Flaw, Gap, Group, Name, Origin, Principal, Problem, User, caseless};
 
 /// What is known before a table is read. Nothing in it comes from an item, which may be hidden.
 #[derive(Clone, Default)]
@@ -19,6 +19,8 @@ pub struct Background {
     pub whole_names: FxHashSet<Name>,
     /// In lowercase.
     pub groups: FxHashSet<Name>,
+    /// Ids and addresses, in lowercase.
+    pub people: FxHashSet<Name>,
     /// A user's id, and a group in lowercase that they are known to be in.
     pub memberships: FxHashSet<(Name, Name)>,
     pub choices: Choices,
@@ -55,6 +57,23 @@ pub struct Context<'a> {
 pub const ADDED: char = '+';
 
 const LIST_FIELDS: [&str; 5] = ["allow", "deny", "groups", "members", "aliases"];
+
+impl Background {
+    /// Learns who is in which group, for judging the columns of the people tables.
+    pub fn learn_people(&mut self, users: &[User], groups: &[Group]) {
+        let own = users
+            .iter()
+            .flat_map(|user| user.groups.iter().map(|id| (user.id.clone(), caseless(id))));
+        let listed = groups.iter().flat_map(|group| {
+            group.members.iter().filter_map(|member| match &member.who {
+                Principal::User(user) => Some((user.clone(), caseless(&group.id))),
+                _ => None,
+            })
+        });
+        self.memberships = own.chain(listed).collect();
+        self.people = users.iter().flat_map(User::handles).map(|it| caseless(&it)).collect();
+    }
+}
 
 impl Ledger {
     pub fn absorb(&mut self, later: Self) {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::json::{self, Entries, Opened};
-use super::vocabulary::bears_on_access;
+use super::topic::bears_on_access;
 use super::{Choices, JsonFile, Record, Tables, field_name};
 use crate::model::Gap;
 use crate::sources::{File, ReadError};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::field::{Field, Value};
 use super::record::{GivenField, Record};
 use super::strange::{Subject, is_suspect};
-use super::vocabulary::Topic;
+use super::topic::Topic;
 use super::{field_name, json};
 use crate::model::{Flaw, Gap, Name, Touches};
 use crate::support::near_miss;
@@ -83,12 +83,21 @@ impl<'a> Record<'a> {
     fn judge(&self, entry: &GivenField, topic: Topic) {
         let (context, background) = (self.context, self.context.background);
         let id = context.subject.borrow().clone();
-        let is_group = |name: &str| {
-            let is_theirs = |id: &Name| background.memberships.contains(&(id.clone(), name.into()));
-            background.groups.contains(name)
-                && !(background.subject == Subject::Users && id.as_ref().is_some_and(is_theirs))
+        let is_name = |name: &str| match background.subject {
+            Subject::Rules => background.groups.contains(name) || background.people.contains(name),
+            _ if !background.groups.contains(name) => false,
+            // A group that the row is known to have says nothing new.
+            Subject::Users => {
+                id.clone().is_none_or(|id| !background.memberships.contains(&(id, name.into())))
+            }
+            _ => {
+                let allow = self.entries.iter().filter(|it| it.key == "allow");
+                let mut allowed =
+                    allow.flat_map(|it| it.value.written().split([';', ',', '|', '"']));
+                !allowed.any(|it| it.trim().eq_ignore_ascii_case(name))
+            }
         };
-        if !is_suspect(background.subject, topic, entry.value.written(), is_group) {
+        if !is_suspect(background.subject, (&entry.key, topic), entry.value.written(), is_name) {
             return;
         }
         let (key, origin) = (&entry.key, self.field_of(entry).origin());

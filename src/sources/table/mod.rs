@@ -15,7 +15,8 @@ mod sheet;
 mod spelling;
 mod strange;
 mod tables;
-mod vocabulary;
+mod tone;
+mod topic;
 pub mod workbook;
 
 pub use choices::Choices;
@@ -27,7 +28,8 @@ pub use sheet::{Sheet, refuses_by_name};
 pub use spelling::{boolean, field_name, whole};
 pub use strange::Subject;
 pub use tables::Tables;
-pub use vocabulary::{Tone, Topic};
+pub use tone::Tone;
+pub use topic::Topic;
 
 use super::{File, ReadError};
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::row::{HEADER_ROWS, Row};
-use super::vocabulary::{Tone, Topic, bears_on_access};
+use super::tone::Tone;
+use super::topic::{Topic, bears_on_access};
 use super::workbook::{self, Tab};
 use super::{Choices, delimited, field_name};
 use crate::model::{Gap, Origin, Problem};

@@ -2,7 +2,8 @@
 //! a hidden row never changes how a visible one is read.
 
 use super::boolean;
-use super::vocabulary::{Tone, Topic};
+use super::tone::Tone;
+use super::topic::{Topic, looks_like_a_date};
 
 /// What the records of a table are.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -35,45 +36,71 @@ const OPEN_TO_ALL: [&str; 12] = [
     "read",
 ];
 
-/// Whether `written`, in a column about `topic`, may bear on access. `is_group` takes lowercase.
+/// Whether `written`, under `key`, may bear on access. `is_name` says whether a name, in lowercase,
+/// is one that would mean something there.
 pub fn is_suspect(
     subject: Subject,
-    topic: Topic,
+    (key, topic): (&str, Topic),
     written: &str,
-    is_group: impl Fn(&str) -> bool,
+    is_name: impl Fn(&str) -> bool,
 ) -> bool {
     let value = written[..written.floor_char_boundary(EXAMINED)].trim_matches('"');
-    if subject == Subject::Other || topic == Topic::Descriptive || matches!(value, "[]" | "{}") {
+    let is_number = topic == Topic::Other && !value.contains(char::is_alphabetic);
+    if subject == Subject::Other
+        || topic == Topic::Descriptive
+        || is_number
+        || matches!(value, "[]" | "{}")
+    {
         return false;
     }
-    if matches!(topic, Topic::Other) && !value.contains(char::is_alphabetic) {
-        return false;
-    }
-    let (tone, flag) = (Tone::of(value), boolean(value));
+    let tone = Tone::of(value);
+    let flag = boolean(value).or(value.eq_ignore_ascii_case("x").then_some(true));
     let is_user = subject == Subject::Users;
     let by_topic = match topic {
         _ if tone == Some(Tone::Blank) => return false,
-        Topic::Denied | Topic::Off => flag != Some(false),
-        Topic::On | Topic::Effect => flag != Some(true) && tone != Some(Tone::Live),
-        Topic::Until => flag != Some(false),
-        Topic::Status => is_user,
-        Topic::Secrecy if !is_user => flag == Some(true) || value.eq_ignore_ascii_case("high"),
-        Topic::Access if !is_user => {
-            if OPEN_TO_ALL.iter().any(|word| word.eq_ignore_ascii_case(value)) {
-                return false;
-            }
-            true
+        // Such a document is still read.
+        Topic::Off
+            if !is_user
+                && (key.contains("archived")
+                    || key.contains("locked") && !key.contains("blocked")) =>
+        {
+            false
         }
-        _ => false,
+        Topic::Denied | Topic::Off | Topic::Until => flag != Some(false),
+        Topic::On => flag != Some(true) && tone != Some(Tone::Live) && !looks_like_a_date(value),
+        Topic::Status => is_user && flag != Some(true),
+        Topic::From => subject == Subject::Items && !key.contains("start"),
+        Topic::Secrecy if !is_user => flag == Some(true) || value.eq_ignore_ascii_case("high"),
+        Topic::Access if is_user => flag == Some(false),
+        Topic::Access if OPEN_TO_ALL.iter().any(|word| word.eq_ignore_ascii_case(value)) => {
+            return false;
+        }
+        Topic::Access => true,
+        _ => topic.may_end_access(value),
     };
     let pieces = || value.split([';', ',', '|', '\n', '[', ']', '{', '}', '"']).map(str::trim);
-    let is_prose = pieces().any(|piece| piece.split_whitespace().nth(7).is_some());
+    let is_prose = || pieces().any(|piece| piece.split_whitespace().nth(7).is_some());
     let is_telling = |piece: &str| {
-        let lowercase = piece.to_lowercase();
-        let is_against = Tone::against(piece).is_some_and(|it| !is_user || it != Tone::Restricts);
-        is_against
-            || is_group(&lowercase)
-            || ["user:", "group:", "domain:"].iter().any(|prefix| lowercase.starts_with(prefix))
+        let piece = piece.to_lowercase();
+        let negations = ["not for ", "not ", "no ", "except ", "all but ", "!", "-"];
+        let negated = negations.iter().find_map(|word| piece.strip_prefix(word));
+        is_against(&piece, is_user)
+            || [Some(&*piece), negated].into_iter().flatten().any(&is_name)
+            || ["user:", "group:", "domain:"].iter().any(|prefix| piece.starts_with(prefix))
     };
-    by_topic || (!is_prose && pieces().filter(|piece| !piece.is_empty()).any(is_telling))
+    by_topic || (pieces().filter(|piece| !piece.is_empty()).any(is_telling) && !is_prose())
+}
+
+/// A document may be about anything, so beside one only the bare word counts, or a marking.
+fn is_against(piece: &str, is_user: bool) -> bool {
+    match Tone::against(piece) {
+        None => false,
+        Some(tone) if is_user => tone != Tone::Restricts,
+        Some(tone) => {
+            let is_marking = tone != Tone::Ended
+                && !piece.contains(['.', '/'])
+                && piece.split_whitespace().count() <= 2;
+            Tone::of(piece).is_some() || is_marking
+        }
+    }
 }

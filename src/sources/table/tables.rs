@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::{Background, Context, Ledger};
 use super::json::Opened;
-use super::vocabulary::Topic;
+use super::topic::Topic;
 use super::{JsonFile, Record, Sheet, field_name};
 use crate::model::{Flaw, Gap, Harmless, Problem, Touches};
 use crate::sources::ReadError;

@@ -31,6 +31,11 @@ fn columns_of_users_are_read_ignored_or_a_gap_in_their_row() {
         ("State", "Ohio", "Utah", "map: ida rob"),
         ("Notes", "crew", "terminated the lease", "map: ida rob"),
         ("Role", "crew", "cook", "map: ida rob"),
+        ("SSO enabled", "yes", "no", "map: ida rob"),
+        ("Probation end", "2020-01-01", "2020-02-01", "map: ida rob"),
+        ("Current project", "Atlas", "Beacon", "map: ida rob"),
+        ("userAccountControl", "512", "514", "map: ida"),
+        ("Badge expiry", "", "2020-02-01", "map: ida rob? !users.csv:3"),
         ("Shoe", "41", "no", "map: ida rob"),
         ("Status", "active", "on leave", "map: ida rob? !users.csv:3"),
         ("HR code", "A1", "terminated in May", "map: ida rob? !users.csv:3"),
@@ -49,6 +54,10 @@ fn columns_of_docs_are_read_ignored_or_a_gap_in_their_row() {
         ("Excluded groups", "agency", "a: ida; b: ida rob"),
         ("deniedUsers", "rob", "a: ida; b: ida rob"),
         ("Valid until", "2020-01-01", "a:; b: ida rob"),
+        ("Available from", "2031-01-01", "a:; b: ida rob"),
+        ("Audience", "crew", "a: ida rob; b: ida rob"),
+        ("Kind of deal", "Lease terminated", "a: ida rob; b: ida rob"),
+        ("Misc", "not for agency", "a: ida? rob?; b: ida rob !docs.csv:2"),
         ("Owner team", "agency", "a: ida rob; b: ida rob"),
         ("Status", "archived", "a: ida rob; b: ida rob"),
         ("Classification", "Internal", "a: ida rob; b: ida rob"),
@@ -74,6 +83,8 @@ fn a_deny_is_never_lost_to_a_slip_or_a_missing_group() {
     for (groups, expected) in [
         ("id\n", "map: ida? rob? !docs.csv:2"),
         ("id\nagency\n", "map: ida rob"),
+        ("id,people\nagency,rob\n", "map: ida? rob? !groups.csv:2"),
+        ("id,members,Member count\nagency,user:ida,2\n", "map: ida? rob? !groups.csv:2"),
         ("", "map: ida? rob? !groups.csv"),
         ("id,members\nagency,user:Rob\n", "map: ida rob? !groups.csv:2"),
         ("id,members\nagency,user:someone-who-left\n", "map: ida rob"),
@@ -184,5 +195,6 @@ fn a_table_of_grants_is_read_by_what_its_columns_hold() {
         let table = format!("User,File,Access,{column}\nida,map,read,{ida}\nrob,map,read,{rob}\n");
         assert_eq!(outcome(&[("t.csv", table)]), expected, "{column}");
     }
+    assert_eq!(outcome(&[("t.csv", "User,Active,map\nida,yes,x\nrob,no,x\n")]), "map: ida");
     assert_eq!(outcome(&[("denied.csv", "user,item\nrob,map\n")]), "map: rob? !denied.csv:2");
 }

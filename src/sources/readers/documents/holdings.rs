@@ -1,13 +1,13 @@
 //! Any CSV or XLSX of who has what: a row for each grant, or a grid of people and items.
 
 use super::grants::{self, Holding};
-use super::terms::{Columns, Level, Terms};
+use super::terms::{Columns, Level};
 use crate::model::import::{Form, Question};
 use crate::model::{Gap, caseless};
 use crate::sources::ReadError;
 use crate::sources::import::access_lists::{self, ask_for_field};
 use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role};
-use crate::sources::table::{self, Sheet, Topic, field_name};
+use crate::sources::table::{self, Choices, Sheet, Topic, field_name};
 use crate::support::text::some_of;
 
 pub const READER: Reader = Reader::new(recognises, read);
@@ -137,7 +137,7 @@ fn holdings<'a>(
     match &*intake.ask(question)? {
         "rows" => in_rows(sheet, &titles, batch, intake),
         "skip" => None,
-        layout => Some(in_grid(sheet, layout == "turned-grid")),
+        layout => Some(in_grid(sheet, layout == "turned-grid", &intake.table_choices())),
     }
 }
 
@@ -186,9 +186,18 @@ fn in_rows<'a>(
     Some(sheet.rows.iter().map(holding).collect())
 }
 
-fn in_grid(sheet: &Sheet, is_turned: bool) -> Vec<Holding<'_>> {
+fn in_grid<'a>(sheet: &'a Sheet, is_turned: bool, choices: &Choices) -> Vec<Holding<'a>> {
     let (mut holdings, columns) = (Vec::new(), grid_columns(sheet));
+    // A column such as "Active" is about the row, and is no item.
+    let is_standing = |&at: &usize| {
+        let topic = Topic::of(&field_name(&sheet.header[at]));
+        matches!(topic, Topic::On | Topic::Off | Topic::Status | Topic::Until)
+            && choices.of_part(&sheet.file, &sheet.header[at]) != Some("item")
+    };
+    let (standing, columns): (Vec<_>, Vec<_>) = columns.into_iter().partition(is_standing);
+    let standing = Columns::new(sheet, &standing, true, choices);
     for row in &sheet.rows {
+        let terms = standing.terms(row);
         let side = row.cells.get(0).unwrap_or_default();
         for (at, top) in columns.iter().map(|&at| (at, &sheet.header[at])) {
             let (who, what, column) =
@@ -199,7 +208,7 @@ fn in_grid(sheet: &Sheet, is_turned: bool) -> Vec<Holding<'_>> {
                 column,
                 what,
                 level,
-                terms: Terms::default(),
+                terms: terms.clone(),
                 line: row.line,
                 mistake: row.mistake.as_deref(),
                 is_unsaid: false,

@@ -45,7 +45,7 @@ impl People {
         let own = self.users.iter().flat_map(|user| &user.groups);
         let groups = own.chain(self.groups.iter().map(|group| &group.id));
         tables.background.groups = groups.map(|id| caseless(id)).collect();
-        tables.background.memberships = native::memberships(&self.users, &self.groups);
+        tables.background.learn_people(&self.users, &self.groups);
     }
 
     pub fn hand_over(self, tree: &Tree, batch: &mut Batch) {

@@ -9,6 +9,7 @@ use crate::sources::{parse_expiry, parse_time};
 const READS: &str = "x,✓,✔,visible,r,rw,read,reader,read only,read-only,read/write,view,viewer,\
     can view,comment,commenter,edit,editor,can edit,write,writer,contribute,modify,owner,admin,full,\
     full control,allow,allowed,lesen,schreiben,lecture,écriture,lectura,lettura,leitura,lezen";
+const UNSETTLED: &str = "pending,requested,invited,remove";
 const NOTHING: &str = ",-,none,kein zugriff,keine,aucun,ninguno,geen";
 
 /// What a kind of access, or a mark in a grid, gives.
@@ -29,7 +30,7 @@ pub struct Columns<'a> {
     has_level: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Terms<'a> {
     pub is_ended: bool,
     pub denies: bool,
@@ -127,6 +128,10 @@ impl<'a> Columns<'a> {
                 terms.until = terms.until.into_iter().chain([end.ok()?]).min();
             }
             (Topic::From, ..) => terms.from = terms.from.max(Some(parse_time(cell).ok()?)),
+            _ if topic.may_end_access(cell) || is_among(&caseless(cell), UNSETTLED) => return None,
+            (_, Some(Tone::Denies), _) if title.to_lowercase().contains("type") => {
+                terms.denies = true
+            }
             _ if matches!(Tone::against(cell), Some(Tone::Denies | Tone::Ended)) => return None,
             // With no column for the kind of access, any "no" may be it.
             _ if !self.has_level && cell.contains(char::is_alphabetic) => {
@@ -158,10 +163,13 @@ fn topic_of(key: &str) -> Topic {
         Topic::Status if says(&["doc", "item", "file", "page", "resource"]) => Topic::Other,
         Topic::Effect if says(&["access"]) && !says(&["control"]) => Topic::Other,
         Topic::Access if key.starts_with("allow") => Topic::On,
+        Topic::Other if key == "approved" => Topic::On,
         Topic::Access | Topic::Secrecy => Topic::Other,
         // "Granted on" and "Granted through" say how it came about.
         Topic::On if key.starts_with("granted") && key.contains('_') => Topic::Other,
-        Topic::On if says(&["date", "since"]) => Topic::Other,
+        Topic::On if says(&["date", "time"]) || key.ends_with("_on") || key.ends_with("_at") => {
+            Topic::Other
+        }
         topic => topic,
     }
 }
