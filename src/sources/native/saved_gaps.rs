@@ -9,6 +9,7 @@ use crate::model::{Assumption, Gap, GapKind, Name, Origin, Records, Touches};
 use crate::sources::table::{Field, Record};
 
 /// The files that a saved gap speaks of are not in the written folder.
+const BEFORE: &str = "In the source: ";
 const AFTERWARDS: &str = " Then import again, or mend this folder and remove the gap from kb.json.";
 
 #[derive(Serialize, Deserialize)]
@@ -56,7 +57,10 @@ impl SavedGap {
     pub fn of(gap: &Gap) -> Self {
         let Gap { id, message, remedy, origin: Origin { file, line }, touches, kind, .. } =
             gap.clone();
-        let remedy = format!("{}{AFTERWARDS}", remedy.trim_end_matches(AFTERWARDS));
+        let remedy = format!(
+            "{BEFORE}{}{AFTERWARDS}",
+            remedy.trim_start_matches(BEFORE).trim_end_matches(AFTERWARDS)
+        );
         Self { id, message, remedy, file, line, touches, kind }
     }
 }

@@ -196,5 +196,9 @@ fn a_table_of_grants_is_read_by_what_its_columns_hold() {
         assert_eq!(outcome(&[("t.csv", table)]), expected, "{column}");
     }
     assert_eq!(outcome(&[("t.csv", "User,Active,map\nida,yes,x\nrob,no,x\n")]), "map: ida");
+    let denying =
+        |row| outcome(&[("t.csv", format!("User,File,Access\nrob,map,read\n{row},deny\n"))]);
+    assert_eq!(denying("Rob,map"), "map: rob? !t.csv:3");
+    assert_eq!(denying("rob,Map"), "Map:; map: rob !t.csv:3");
     assert_eq!(outcome(&[("denied.csv", "user,item\nrob,map\n")]), "map: rob? !denied.csv:2");
 }

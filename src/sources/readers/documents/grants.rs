@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use super::terms::{self, Level, Terms, is_among};
 use crate::model::import::{Form, Question};
-use crate::model::{Doc, Grant, Mention, Name, Origin, Principal, Rule, User, name};
+use crate::model::{Doc, Gap, Grant, Mention, Name, Origin, Principal, Rule, Touches, User, name};
 use crate::sources::import::access_lists::Spelling;
 use crate::sources::import::{Batch, Intake, perhaps};
 use crate::sources::table::{Sheet, refuses_by_name};
@@ -108,6 +110,7 @@ pub fn add(holdings: &[Holding], sheet: &Sheet, intake: &mut Intake, batch: &mut
             }
         }
     }
+    intake.gaps.extend(misspelt_denies(&mut items));
     intake.gaps.extend(doubts.into_values().chain(sheet.gaps(&choices)));
     batch.assume(&format!("{} lists everyone who may read its items.", sheet.file));
     batch.docs.extend(items.into_values().map(Item::into_doc));
@@ -132,6 +135,50 @@ impl Item {
         doc.access.rule = Some(Box::new(rule));
         doc
     }
+}
+
+/// A deny whose person or item differs only by case or punctuation from that of a grant.
+fn misspelt_denies(items: &mut IndexMap<Name, Item>) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    if items.values().all(|item| item.doc.access.deny.is_empty()) {
+        return gaps;
+    }
+    let bare = |name: &str| {
+        name.nfkc()
+            .collect::<String>()
+            .to_lowercase()
+            .trim_matches(|c: char| !c.is_alphanumeric())
+            .to_owned()
+    };
+    let granting = items.iter().filter(|(_, item)| !item.ways_in.is_empty());
+    let granting: FxHashMap<_, _> = granting.map(|(id, _)| (bare(id), id.clone())).collect();
+    let remedy = "Spell them alike, or remove the row.";
+    for (id, item) in items.iter_mut().filter(|(_, item)| !item.doc.access.deny.is_empty()) {
+        let denies = &item.doc.access.deny;
+        if let Some(meant) = granting.get(&bare(id)).filter(|_| item.ways_in.is_empty()) {
+            let message = format!("a deny names the item {id:?}, and may be meant for {meant:?}");
+            gaps.push(Gap::new(&denies[0].origin, &format!("item {id}"), message, remedy));
+        }
+        let user = |who: &Principal| {
+            if let Principal::User(name) = who { Some(User::handle(name)) } else { None }
+        };
+        let denied: FxHashMap<_, _> = denies
+            .iter()
+            .filter_map(|it| user(&it.who).map(|name| (bare(&name), (name, it))))
+            .collect();
+        for rule in item.ways_in.iter().flat_map(Rule::walk) {
+            if let Rule::Grant(grant) = rule
+                && let Some(granted) = user(&grant.who)
+                && let Some((name, deny)) = denied.get(&bare(&granted)).filter(|it| it.0 != granted)
+            {
+                let message = format!("a deny names {name:?}, and may be meant for {granted:?}");
+                item.kept_out.push(perhaps(grant.who.clone().into(), &message));
+                let gap = Gap::new(&deny.origin, &format!("user {name}"), message, remedy);
+                gaps.push(gap.touching(Touches::UnresolvedCells));
+            }
+        }
+    }
+    gaps
 }
 
 fn in_force(rule: Rule, terms: &Terms) -> Rule {
