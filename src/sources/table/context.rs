@@ -50,7 +50,8 @@ pub struct Context<'a> {
     /// Unknown fields already found to be no slip for a list of guarded ones.
     pub no_slips: RefCell<FxHashSet<(Name, *const &'static str)>>,
     pub ledger: RefCell<Ledger>,
-    topics: RefCell<FxHashMap<Name, Topic>>,
+    /// Short values already found harmless in any row, each with its field.
+    pub plain_values: RefCell<FxHashSet<(Name, Name)>>,
 }
 
 /// Starts the key of a column that adds to a list field, and does not replace it.
@@ -102,7 +103,7 @@ impl<'a> Context<'a> {
         };
         let explained =
             background.choices.parts_of(file).map(|(key, it)| (key, field(it))).collect();
-        let (subject, doubt, no_slips, ledger, topics) = Default::default();
+        let (subject, doubt, no_slips, ledger, plain_values) = Default::default();
         Self {
             file: file.into(),
             background,
@@ -112,7 +113,7 @@ impl<'a> Context<'a> {
             doubt,
             no_slips,
             ledger,
-            topics,
+            plain_values,
         }
     }
 
@@ -120,10 +121,17 @@ impl<'a> Context<'a> {
         self.ledger.borrow_mut().problems.push(problem);
     }
 
+    /// Judging a name takes as long as reading many rows, so each thread does it once.
     pub fn topic(&self, key: &str) -> Topic {
-        let known = self.topics.borrow().get(key).copied();
-        known.unwrap_or_else(|| {
-            *self.topics.borrow_mut().entry(key.into()).or_insert(Topic::of(key))
+        const MOST_KEPT: usize = 1000;
+        thread_local!(static TOPICS: RefCell<FxHashMap<Name, Topic>> = RefCell::default());
+        TOPICS.with_borrow_mut(|topics| {
+            topics.get(key).copied().unwrap_or_else(|| {
+                if topics.len() == MOST_KEPT {
+                    topics.clear();
+                }
+                *topics.entry(key.into()).or_insert(Topic::of(key))
+            })
         })
     }
 

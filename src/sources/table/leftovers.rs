@@ -1,5 +1,6 @@
 //! The fields of a record that no getter asked for. Each is understood, a slip, harmless or a gap.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::field::{Field, Value};
@@ -27,6 +28,9 @@ const OTHER_WORDS: [(&str, &str); 10] = [
 /// Ordinary column names that happen to be one or two letters from an access field.
 const INNOCENT_WORDS: [&str; 9] =
     ["role", "related", "reason", "religion", "action", "archive", "stage", "status", "patent"];
+
+/// The most that a `Name` holds without allocating.
+const SHORT_VALUE: usize = 23;
 
 impl<'a> Record<'a> {
     /// Offers each field that nothing has read to `read`, which says whether it understood it.
@@ -82,7 +86,13 @@ impl<'a> Record<'a> {
 
     fn judge(&self, entry: &GivenField, topic: Topic) {
         let (context, background) = (self.context, self.context.background);
-        let id = context.subject.borrow().clone();
+        let written = entry.value.written();
+        let seen =
+            (written.len() <= SHORT_VALUE).then(|| (Name::new(&entry.key), Name::new(written)));
+        if seen.as_ref().is_some_and(|seen| context.plain_values.borrow().contains(seen)) {
+            return;
+        }
+        let (id, rests_on_row) = (context.subject.borrow().clone(), Cell::new(false));
         let is_name = |name: &str| match background.subject {
             Subject::Rules => background.groups.contains(name) || background.people.contains(name),
             _ if !background.groups.contains(name) => false,
@@ -97,7 +107,12 @@ impl<'a> Record<'a> {
                 !allowed.any(|it| it.trim().eq_ignore_ascii_case(name))
             }
         };
-        if !is_suspect(background.subject, (&entry.key, topic), entry.value.written(), is_name) {
+        let is_noted = |name: &str| {
+            rests_on_row.set(rests_on_row.get() || background.groups.contains(name));
+            is_name(name)
+        };
+        if !is_suspect(background.subject, (&entry.key, topic), written, is_noted) {
+            context.plain_values.borrow_mut().extend(seen.filter(|_| !rests_on_row.get()));
             return;
         }
         let (key, origin) = (&entry.key, self.field_of(entry).origin());

@@ -132,7 +132,7 @@ impl Topic {
             // Whoever revoked it, and why, is filled in only if someone did.
             (_, Some(Self::Off | Self::Denied)) if has_any("by reason") => Self::Off,
             _ if has_any(ASIDES) => Self::Descriptive,
-            (_, Some(Self::On)) => Self::MaybeOn,
+            (_, Some(Self::On | Self::Status)) => Self::MaybeOn,
             (_, Some(Self::Off | Self::Denied)) => Self::MaybeOff,
             (_, Some(Self::Until)) => Self::MaybeUntil,
             (_, Some(Self::Secrecy)) => Self::Secrecy,

@@ -96,8 +96,9 @@ fn grid_columns(sheet: &Sheet) -> Vec<usize> {
         let cells = || {
             sheet.rows.iter().filter_map(|row| row.cells.get(at)).filter(|it| !it.trim().is_empty())
         };
-        let is_person = sheet.header[at].contains('@');
-        !is_person
+        let title = &*sheet.header[at];
+        let names = |words| !access_lists::resembling(&[title], words).is_empty();
+        !(title.contains('@') || names(WHAT_WORDS))
             && Topic::of(&field_name(&sheet.header[at])) == Topic::Descriptive
             && cells().next().is_some()
             && !cells().any(is_mark)
