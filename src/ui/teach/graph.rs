@@ -68,9 +68,15 @@ pub fn paint(ui: &Ui, rect: Rect, paths: &Paths, size: f32) {
             painter.extend(Shape::dashed_line(&corners, Stroke::new(1.5, ink), 5.0, 4.0));
             title.insert_str(0, "Hidden: ");
         }
-        let mut job = LayoutJob::simple(title, theme::regular(size), ink, width - size * 0.6);
-        (job.halign, job.wrap.max_rows) = (Align::Center, (rect.height() / (size * 1.2)) as usize);
-        let text = painter.layout_job(job);
+        let set = |share: f32| {
+            let font = theme::regular((size * share).round());
+            let rows = (rect.height() / (font.size * 1.25)) as usize;
+            let mut job = LayoutJob::simple(title.clone(), font, ink, width - size * 0.6);
+            (job.halign, job.wrap.max_rows) = (Align::Center, rows);
+            painter.layout_job(job)
+        };
+        let whole = [1.0, 0.85].into_iter().map(set).find(|text| !text.elided);
+        let text = whole.unwrap_or_else(|| set(0.7));
         painter.galley(rect.center() - vec2(0.0, text.size().y / 2.0), text, ink);
     }
 }
