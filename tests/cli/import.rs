@@ -15,7 +15,7 @@ fn matrix(kb: &str) -> String {
 }
 
 #[test]
-fn the_written_folder_has_the_same_matrix_and_nothing_to_report() {
+fn the_written_folder_has_the_same_matrix_and_keeps_the_gaps() {
     let scratch = Folder::with_files(&[]);
     let kb = scratch.join("kb");
     let report = json(&["import", EXPORTS, "--out", &kb]);
@@ -24,7 +24,8 @@ fn the_written_folder_has_the_same_matrix_and_nothing_to_report() {
         (&json!(true), 6)
     );
     assert_eq!(matrix(&kb), matrix("demo:exports"));
-    assert_eq!(json(&["check", &kb])["problems"], json!([]));
+    let check = run(&["check", &kb, "--format", "json"]);
+    assert_eq!((check.code, &check.json()["problems"]), (1, &json!([])));
 }
 
 #[test]
