@@ -24,6 +24,9 @@ pub struct Args {
     /// Start with this in the search box, or in Ask or Query if that is the --pane
     #[arg(long, value_name = "TEXT")]
     query: Option<String>,
+    /// Start with this fault on; `sightline faults` lists them
+    #[arg(long, value_name = "NAME")]
+    fault: Option<crate::lab::Fault>,
     /// Start on this screen
     #[cfg(feature = "gui")]
     #[arg(long, value_enum, conflicts_with = "pane")]
@@ -71,6 +74,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         at: args.clock.at,
         item: args.item,
         query: args.query,
+        fault: args.fault,
         screen: args.screen,
         pane: args.pane,
         dark: args.theme.map(|theme| theme == Theme::Dark),

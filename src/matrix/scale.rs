@@ -3,7 +3,7 @@
 use super::Raster;
 
 /// How many times the usual share makes a share unusual.
-const UNUSUAL: f64 = 3.0;
+const UNUSUAL: f64 = 10.0;
 /// With fewer bands of people than this, nothing is usual.
 const FEWEST_BANDS: usize = 4;
 

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::command::{Command, Viewpoint};
 use super::panes::{Pane, Screen};
+use crate::lab::Fault;
 use crate::model::LookupError;
 use crate::view::Snapshot;
 use crate::workspace::Location;
@@ -18,6 +19,7 @@ pub struct Launch {
     pub at: Option<Timestamp>,
     pub item: Option<String>,
     pub query: Option<String>,
+    pub fault: Option<Fault>,
     pub screen: Option<Screen>,
     pub pane: Option<Pane>,
     pub dark: Option<bool>,
@@ -34,6 +36,7 @@ impl Launch {
             at: None,
             item: None,
             query: None,
+            fault: None,
             screen: None,
             pane: None,
             dark: None,
@@ -47,7 +50,8 @@ impl Launch {
         let kb = snapshot.kb();
         let user = self.user.map(|user| kb.find_user(&user)).transpose()?;
         let item = self.item.map(|item| kb.find_item(&item)).transpose()?;
-        let mut commands = vec![Command::AsOf(self.at)];
+        let mut commands =
+            vec![Command::AsOf(self.at), Command::SetFaults(self.fault.into_iter().collect())];
         commands.extend(match (user, item) {
             (Some(user), Some(item)) => Some(Command::SelectCell(user, item)),
             (Some(user), None) => Some(Command::ViewAs(Viewpoint::User(kb.user(user).id.clone()))),

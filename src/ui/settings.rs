@@ -31,8 +31,8 @@ pub struct Settings {
 pub struct Splits {
     /// The inspector's side, beside the viewer's.
     pub sides: f32,
-    /// The matrix, above Why.
-    pub matrix: f32,
+    /// The matrix, above Why. `None` suits it to the window.
+    pub matrix: Option<f32>,
     /// Everything above Replay.
     pub above_replay: f32,
     /// Search or Ask, above the graph.
@@ -53,7 +53,7 @@ impl Default for Settings {
 
 impl Default for Splits {
     fn default() -> Self {
-        Self { sides: 0.6, matrix: 0.55, above_replay: 0.56, results: 0.54 }
+        Self { sides: 0.6, matrix: None, above_replay: 0.56, results: 0.54 }
     }
 }
 

@@ -123,7 +123,7 @@ fn a_change_on_disk_reloads_and_a_bad_one_keeps_the_last_good_snapshot() {
         window.viewers_text().contains("As ben sees it")
             && window.viewers_text().contains("Pay bands")
     );
-    assert!(window.pane_text("Why").contains("d1 allows every user."));
+    assert!(window.pane_text("Why").contains("This item allows every user."));
 
     write(kb.path(), "kb.json", "{ not json");
     wait_for(&mut window, "last good snapshot");

@@ -56,7 +56,9 @@ impl Picture<'_> {
             let (mark, is_strong) = (&marks[at], self.subject == Some(at));
             let place = |(letters, most_lines)| {
                 let mut lines = wrap(&mark.label, letters, most_lines);
-                lines.extend(self.scene.is_bundled.then(|| thousands(mark.stands_for)));
+                if let Some(last) = lines.last_mut().filter(|_| self.scene.is_bundled) {
+                    *last += &format!(" · {}", thousands(mark.stands_for));
+                }
                 let width = lines.iter().map(|line| width_of(line, font)).fold(0.0, f32::max);
                 let size = vec2(
                     width * if is_strong { 1.06 } else { 1.0 } + 4.0,

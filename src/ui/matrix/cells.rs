@@ -152,7 +152,7 @@ fn paint_each(painter: &Painter, viewport: &Viewport, picture: &Tiles, inks: Ink
             }
             _ => {}
         }
-        let unusual = picture.exceeded(cell).map(|_| tokens.warning);
+        let unusual = picture.exceeded(cell).map(|_| tokens.unusual);
         if let Some(colour) = is_opened.then_some(tokens.leak).or(unusual) {
             painter.rect_stroke(rect, corner, Stroke::new(gap, colour), StrokeKind::Inside);
         }

@@ -13,7 +13,7 @@ use super::headers::{self, Marked};
 use super::navigator::{self, BAR};
 use super::picture::Inks;
 use super::sheet::{ITEMS, PEOPLE, turned};
-use super::viewport::{COMFORTABLE, Viewport};
+use super::viewport::{COMFORTABLE, READABLE, Viewport};
 use crate::matrix::Sheet;
 use crate::matrix::{ColumnGrouping, RowGrouping};
 use crate::model::{ItemIx, UserIx};
@@ -75,7 +75,12 @@ impl Grid {
         if !area.is_positive() {
             return None;
         }
+        // A drawer must not cover the cell that it is about.
+        let has_shrunk = area.height() < self.viewport.area.height() - COMFORTABLE * 2.0;
         self.viewport.place(area, turned(sheet.size()));
+        if let Some(band) = self.cursor[ITEMS].filter(|_| has_shrunk) {
+            self.viewport.reveal(ITEMS, band);
+        }
         self.follow(cx, sheet);
 
         let response = ui.interact(rect, ui.make_persistent_id("cells"), Sense::click_and_drag());
@@ -101,7 +106,7 @@ impl Grid {
         let marked = Marked { chosen: self.cursor, hovered };
         headers::paint_corner(ui, corner, sheet);
         let titles = Rect::from_x_y_ranges(corner.x_range(), area.y_range());
-        headers::paint_items(ui, titles, &self.viewport, sheet, cx, marked);
+        header.paint_items(ui, titles, &self.viewport, sheet, cx, marked);
         let names = Rect::from_x_y_ranges(area.left()..=rect.right(), corner.y_range());
         header.paint(ui, names, &self.viewport, sheet, cx, marked);
         self.paint_cursor(ui, response.has_focus());
@@ -160,10 +165,9 @@ impl Grid {
         let is_folded = sheet.shape.rows == RowGrouping::Similar
             || sheet.shape.columns == ColumnGrouping::Similar;
         let cell = self.viewport.cell();
-        if !is_folded && (cell.x < LEGIBLE || cell.y < COMFORTABLE - 3.0) {
+        if !is_folded && (cell.x < LEGIBLE || cell.y < READABLE) {
             self.viewport.reset(COMFORTABLE);
         }
-        self.viewport.hold_height();
     }
 
     /// The pictures of the whole and of the part in sight, as far as they are needed and ready.
@@ -257,6 +261,7 @@ impl Grid {
         cx: &mut Inspector,
         sheet: &Sheet,
     ) -> bool {
+        self.viewport.hold_height();
         self.cursor = [people.or(self.cursor[PEOPLE]), items.or(self.cursor[ITEMS])];
         let user = people.map(|band| sheet.user_for(band, cx.viewer));
         let item = items.map(|band| sheet.item_for(band, cx.selected));

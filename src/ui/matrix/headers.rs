@@ -25,6 +25,10 @@ const PITCH: f32 = 15.0;
 const FLAT_HEIGHT: f32 = 38.0;
 /// More names than this never fit side by side.
 const MOST_FLAT: usize = 30;
+const MOST_MEASURED: usize = 150;
+const NARROWEST_TITLES: f32 = 180.0;
+/// Longer ids would crowd the titles out, so they are left to the tooltip.
+const LONGEST_ID: usize = 9;
 
 /// The bands to mark on each axis: the chosen one, and the one under the pointer.
 #[derive(Clone, Copy, Default)]
@@ -37,6 +41,7 @@ pub struct Marked {
 pub struct Header {
     pub height: f32,
     pub titles_width: f32,
+    shows_ids: bool,
     /// Each band's two lines, if they all fit lying flat. Otherwise names lean.
     flat: Option<Vec<[String; 2]>>,
 }
@@ -49,17 +54,20 @@ impl Header {
             ui.painter().layout_no_wrap(text, theme::regular(size), tokens(ui).text).size().x
         };
         let widest = (rect.width() * 0.4).clamp(140.0, 380.0);
-        let title = |band| {
-            let Heading { name, detail, .. } = sheet.items_heading(band, cx);
-            width(&name, 12.5) + width(&detail, TINY) + 32.0
-        };
         let (people, items) = (sheet.rows.len(), sheet.columns.len());
-        let titles_width = if items > MOST_FLAT {
-            widest
-        } else {
-            (0..items).map(title).fold(140.0, f32::max).min(widest)
+        let titles: Vec<_> =
+            (0..items.min(MOST_MEASURED)).map(|it| sheet.items_heading(it, cx)).collect();
+        let shows_ids = titles.iter().all(|title| title.detail.len() <= LONGEST_ID);
+        let title = |it: &Heading| {
+            width(&it.name, 12.5)
+                + width(if shows_ids { &it.detail } else { counted(it) }, TINY)
+                + 28.0
         };
-        let room = (rect.width() - titles_width - BAR) / people as f32 - 2.0;
+        let wanted = titles.iter().map(title).fold(NARROWEST_TITLES, f32::max).min(widest);
+        let titles_width = if items > MOST_MEASURED { widest } else { wanted };
+        // Titles give up a little, if that lets the names lie flat.
+        let least = (titles_width * 0.85).max(NARROWEST_TITLES).min(titles_width);
+        let room = (rect.width() - least - BAR) / people as f32 - 2.0;
         let headings: Vec<_> =
             (0..people.min(MOST_FLAT)).map(|it| sheet.people_heading(it, cx)).collect();
         let lines = |heading: &Heading| match heading.name.split_once(' ') {
@@ -75,13 +83,24 @@ impl Header {
         if firsts.len() == flat.len() && flat.iter().any(|[_, rest]| width(rest, TINY) > room) {
             flat.iter_mut().for_each(|[_, rest]| rest.clear());
         }
-        let fits = |[first, rest]: &[String; 2]| width(first, SMALL).max(width(rest, TINY)) <= room;
-        if people <= MOST_FLAT && flat.iter().all(fits) {
-            return Self { height: FLAT_HEIGHT, titles_width, flat: Some(flat) };
+        let needs = |[first, rest]: &[String; 2]| width(first, SMALL).max(width(rest, TINY));
+        let needed = flat.iter().map(needs).fold(0.0, f32::max);
+        if people <= MOST_FLAT && needed <= room {
+            let titles_width =
+                titles_width.min(rect.width() - BAR - (needed + 2.0) * people as f32);
+            let is_one_line =
+                flat.iter().all(|[_, rest]| rest.is_empty()) && sheet.size() == sheet.members;
+            let height = if is_one_line { 28.0 } else { FLAT_HEIGHT };
+            return Self { height, titles_width, shows_ids, flat: Some(flat) };
         }
         let length = |it: &Heading| width(&it.name, SMALL) + width(counted(it), TINY) + 20.0;
         let longest = headings.iter().map(length).fold(0.0, f32::max);
-        Self { height: (longest * LEAN.sin()).clamp(56.0, 112.0).round(), titles_width, flat: None }
+        Self {
+            height: (longest * LEAN.sin()).clamp(56.0, 112.0).round(),
+            titles_width,
+            shows_ids,
+            flat: None,
+        }
     }
 
     /// How far right the top of a name is from its foot.
@@ -157,6 +176,55 @@ impl Header {
             });
         }
     }
+
+    pub fn paint_items(
+        &self,
+        ui: &Ui,
+        rect: Rect,
+        viewport: &Viewport,
+        sheet: &Sheet,
+        cx: &Inspector,
+        marked: Marked,
+    ) {
+        let (painter, tokens) = (ui.painter_at(rect), tokens(ui));
+        for band in named_bands(viewport, ITEMS, PITCH - 2.0, marked) {
+            let (span, heading) = (viewport.band_span(ITEMS, band), sheet.items_heading(band, cx));
+            let room = ((PITCH - span.span()) / 2.0).max(0.0);
+            let line =
+                Rect::from_x_y_ranges(rect.x_range(), span.expand(room)).translate(vec2(0.0, 1.0));
+            // Zoomed out, a title is taller than its band, and must not hang over the edge.
+            let overhang =
+                (rect.top() - line.top()).max(0.0) + (rect.bottom() - line.bottom()).min(0.0);
+            let line = if room > 0.0 { line.translate(vec2(0.0, overhang)) } else { line };
+            let is_chosen = marked.chosen[ITEMS] == Some(band);
+            if is_chosen || marked.hovered[ITEMS] == Some(band) {
+                let plate = line.shrink2(vec2(0.0, 1.0)).with_max_x(line.right() - 2.0);
+                painter.rect_filled(
+                    plate,
+                    4,
+                    if is_chosen { tokens.selected } else { tokens.raised },
+                );
+            }
+            let mut text = line.shrink2(vec2(8.0, 0.0));
+            let detail = if self.shows_ids { &heading.detail } else { counted(&heading) };
+            if (1..=LONGEST_ID).contains(&detail.len()) {
+                let (detail, font) = (plain_line(detail), theme::regular(TINY));
+                let drawn = painter.text(
+                    text.right_center(),
+                    Align2::RIGHT_CENTER,
+                    detail,
+                    font,
+                    tokens.muted,
+                );
+                text.max.x = drawn.left() - 6.0;
+            }
+            let size = if span.span() < 17.0 { SMALL } else { 12.5 };
+            paint_line(&painter, text, &heading.name, theme::regular(size), tokens.text);
+            announce(ui, line.intersect(rect), ("items", band), Role::RowHeader, || {
+                format!("Row {}", heading.in_full())
+            });
+        }
+    }
 }
 
 /// How many a band stands for, and never an id.
@@ -164,55 +232,16 @@ fn counted(heading: &Heading) -> &str {
     if heading.is_rolled_up || heading.detail.starts_with('+') { &heading.detail } else { "" }
 }
 
-pub fn paint_items(
-    ui: &Ui,
-    rect: Rect,
-    viewport: &Viewport,
-    sheet: &Sheet,
-    cx: &Inspector,
-    marked: Marked,
-) {
-    let (painter, tokens) = (ui.painter_at(rect), tokens(ui));
-    for band in named_bands(viewport, ITEMS, PITCH - 2.0, marked) {
-        let (span, heading) = (viewport.band_span(ITEMS, band), sheet.items_heading(band, cx));
-        let room = ((PITCH - span.span()) / 2.0).max(0.0);
-        let line =
-            Rect::from_x_y_ranges(rect.x_range(), span.expand(room)).translate(vec2(0.0, 1.0));
-        // Zoomed out, a title is taller than its band, and must not hang over the edge.
-        let overhang =
-            (rect.top() - line.top()).max(0.0) + (rect.bottom() - line.bottom()).min(0.0);
-        let line = if room > 0.0 { line.translate(vec2(0.0, overhang)) } else { line };
-        let is_chosen = marked.chosen[ITEMS] == Some(band);
-        if is_chosen || marked.hovered[ITEMS] == Some(band) {
-            let plate = line.shrink2(vec2(0.0, 1.0)).with_max_x(line.right() - 2.0);
-            painter.rect_filled(plate, 4, if is_chosen { tokens.selected } else { tokens.raised });
-        }
-        let mut text = line.shrink2(vec2(8.0, 0.0));
-        if heading.detail.len() <= 9 {
-            let (detail, font) = (plain_line(&heading.detail), theme::regular(TINY));
-            let drawn =
-                painter.text(text.right_center(), Align2::RIGHT_CENTER, detail, font, tokens.muted);
-            text.max.x = drawn.left() - 6.0;
-        }
-        let size = if span.span() < 17.0 { SMALL } else { 12.5 };
-        paint_line(&painter, text, &heading.name, theme::regular(size), tokens.text);
-        announce(ui, line.intersect(rect), ("items", band), Role::RowHeader, || {
-            format!("Row {}", heading.in_full())
-        });
-    }
-}
-
 /// The corner between the two, which says how much the matrix holds.
 pub fn paint_corner(ui: &Ui, rect: Rect, sheet: &Sheet) {
-    let mut text =
-        format!("{} · {}", count(sheet.members[0], "item"), count(sheet.members[1], "person"));
-    if sheet.size() != sheet.members {
-        text += &format!(
-            "\nin {} and {}",
-            count(sheet.columns.len(), "row"),
-            count(sheet.rows.len(), "column")
-        );
-    }
+    let (items, people) = (count(sheet.members[0], "item"), count(sheet.members[1], "person"));
+    let text = if sheet.size() == sheet.members {
+        format!("{items} · {people}")
+    } else {
+        let (rows, columns) =
+            (count(sheet.columns.len(), "row"), count(sheet.rows.len(), "column"));
+        format!("{items} in {rows}\n{people} in {columns}")
+    };
     let text =
         ui.painter().layout(text, theme::regular(SMALL), tokens(ui).muted, rect.width() - 8.0);
     let corner = rect.left_bottom() + vec2(8.0, -text.size().y - 7.0);

@@ -106,8 +106,8 @@ impl Legend<'_> {
         let scale = self.picture.and_then(|picture| picture.scale.as_ref());
         if let Some(scale) = scale.filter(|scale| scale.range[0] < scale.range[1]) {
             self.scale(ui, scale);
-            self.entry(ui, Swatch::Outline(tokens.warning), "Unusual", None, None).on_hover_text(
-                "These people see over three times as much of these items as most others do, and are not the ones who see most.",
+            self.entry(ui, Swatch::Outline(tokens.unusual), "Unusual", None, None).on_hover_text(
+                "These people see over ten times as much of these items as most others do, and are not the ones who see most.",
             );
         }
     }
@@ -135,7 +135,7 @@ impl Legend<'_> {
             let is_on = verdicts().any(|verdict| filter.contains(verdict));
             if !is_on
                 && (cells == 0
-                    || has_scale && matches!(outcome, Outcome::Denied | Outcome::OutOfScope))
+                    || has_scale && !matches!(outcome, Outcome::Unknown | Outcome::LinkOnly))
             {
                 continue;
             }

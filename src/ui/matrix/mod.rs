@@ -147,6 +147,15 @@ impl MatrixPane {
         self.is_sensitive_only = false;
     }
 
+    /// What a click does.
+    pub fn hint(&self) -> &'static str {
+        if self.shape.is_some_and(|shape| shape.is_rolled_up()) {
+            "Click a cell or a heading to open it up"
+        } else {
+            "Click a cell to see why, or a name to view as them"
+        }
+    }
+
     pub fn focus(&mut self) {
         self.grid.focus();
     }

@@ -39,7 +39,7 @@ impl Inks {
     /// A place on a roll-up's scale, from 0 to 1.
     pub fn share(self, place: f32) -> Color32 {
         self.fill(Verdict::NotGranted)
-            .lerp_to_gamma(self.fill(Verdict::Visible), 0.12 + 0.88 * place * place)
+            .lerp_to_gamma(self.fill(Verdict::Visible), 0.06 + 0.94 * place.powf(2.5))
     }
 }
 

@@ -5,6 +5,8 @@ use std::ops::Range;
 use egui::{Pos2, Rangef, Rect, Vec2};
 
 pub const COMFORTABLE: f32 = 22.0;
+/// The lowest row whose title reads easily.
+pub const READABLE: f32 = 18.0;
 const LARGEST: f32 = 48.0;
 /// A few bands are not stretched beyond this to fill the space.
 const LARGEST_FIT: Vec2 = Vec2::new(160.0, 44.0);
@@ -29,6 +31,10 @@ impl Default for Viewport {
 
 impl Viewport {
     pub fn place(&mut self, area: Rect, bands: [usize; 2]) {
+        // Rows that could be read are not squeezed until they cannot.
+        if area.height() < self.area.height() && bands == self.bands && self.cell().y >= READABLE {
+            self.held_height = self.held_height.max(READABLE);
+        }
         (self.area, self.bands) = (area, bands);
         self.pan(Vec2::ZERO);
     }

@@ -71,7 +71,7 @@ impl FaultPicker {
         let popup = Popup::from_response(&button).open_bool(&mut is_open);
         let shown =
             popup.close_behavior(PopupCloseBehavior::CloseOnClickOutside).gap(4.0).show(|ui| {
-                ui.set_width(600.0);
+                ui.set_width(620.0);
                 widgets::chooser(ui, "Find a fault", choice, &matches, describe).copied()
             });
         let chosen = shown.and_then(|shown| shown.inner);

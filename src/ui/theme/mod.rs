@@ -59,6 +59,8 @@ pub struct Tokens {
     /// The frame of a faulty system, and the cells that it opens. Nothing else is this red.
     pub leak: Color32,
     pub on_leak: Color32,
+    /// Around access that stands out in a roll-up.
+    pub unusual: Color32,
     /// For categories, such as graph nodes by attribute.
     pub series: [Color32; 8],
     /// In the order of [`Outcome`]. Visible is the loudest, and hidden the quietest.
@@ -107,9 +109,10 @@ pub static LIGHT: Tokens = Tokens {
     good: rgb(0x08714f),
     warning: rgb(0x875800),
     danger: rgb(0xb92b1c),
+    unusual: rgb(0xe08a00),
     leak: rgb(0xd0281c),
     on_leak: rgb(0xffffff),
-    outcomes: palette([0x2f72dd, 0xf1f3f7, 0xf7d94a, 0xa9cdf8, 0xe9dfcc]),
+    outcomes: palette([0x2f72dd, 0xf1f3f7, 0xf7d94a, 0xa9cdf8, 0xf3ecdd]),
     series: palette([
         0x0072b2, 0xd98c00, 0x009e73, 0xc2619a, 0x3fa7dc, 0xd55e00, 0x6a58c2, 0x74808f,
     ]),
@@ -137,9 +140,10 @@ pub static DARK: Tokens = Tokens {
     good: rgb(0x52d0a0),
     warning: rgb(0xeebb55),
     danger: rgb(0xff8f80),
+    unusual: rgb(0xf0b03c),
     leak: rgb(0xd8362a),
     on_leak: rgb(0xffffff),
-    outcomes: palette([0x3b82f0, 0x1d2028, 0xe8cf52, 0x24466f, 0x3a3428]),
+    outcomes: palette([0x3b82f0, 0x1d2028, 0xe8cf52, 0x24466f, 0x302c24]),
     series: palette([
         0x56a4e8, 0xe9a934, 0x36bf96, 0xdb8fbb, 0x8fd3f5, 0xf07f3c, 0xa294ee, 0x97a2b2,
     ]),

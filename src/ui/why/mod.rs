@@ -2,13 +2,13 @@
 
 mod picture;
 
-use egui::{Align, Label, Layout, ScrollArea, Ui};
+use egui::{Align, Label, Layout, Rect, ScrollArea, Ui, UiBuilder};
 
 use super::command::Command;
 use super::context::Inspector;
 use super::job::Asking;
 use super::theme::tokens;
-use super::widgets::{self, Icon, muted, strong};
+use super::widgets::{self, Icon, muted};
 use crate::access::{Outcome, Verdict};
 use crate::model::{Item, ItemIx, UserIx};
 use crate::support::text::{count, plain_text};
@@ -48,10 +48,12 @@ impl WhyPane {
         self.revealed = Some(Revealed::of(cx, item));
     }
 
+    /// The verdict and its buttons go in `header`.
     pub fn show(
         &mut self,
         ui: &mut Ui,
         cx: &mut Inspector,
+        header: Rect,
         what_if: impl FnOnce(&mut Ui, &mut Inspector, UserIx, ItemIx),
     ) {
         self.revealed
@@ -62,7 +64,11 @@ impl WhyPane {
         };
         let status = self.explanation.ask(ui.ctx(), Explain { world: cx.world(), user, item });
         let Some(explanation) = widgets::ready(ui, status) else { return };
-        heading(ui, cx, user, item, explanation.verdict);
+        let row =
+            UiBuilder::new().id_salt("heading").max_rect(header.shrink2(egui::vec2(4.0, 0.0)));
+        let mut row = ui.new_child(row.layout(Layout::right_to_left(Align::Center)));
+        row.set_clip_rect(header);
+        heading(&mut row, cx, user, item, explanation.verdict);
         ScrollArea::vertical().id_salt((user, item)).auto_shrink(false).show(ui, |ui| {
             if self.revealed.is_some() {
                 let text = cx.snapshot.kb().item(item).text();
@@ -89,8 +95,7 @@ impl WhyPane {
 fn heading(ui: &mut Ui, cx: &mut Inspector, user: UserIx, at: ItemIx, verdict: Verdict) {
     let (kb, title) = (cx.snapshot.kb(), cx.title(at));
     let item = kb.item(at);
-    let row = egui::vec2(ui.available_width(), super::theme::CONTROL);
-    ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
+    ui.scope(|ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
         if widgets::icon_button(ui, Icon::Pin, "Pin this cell as a probe").clicked() {
             cx.commands.push(Command::Pin(user, at));
@@ -106,22 +111,21 @@ fn heading(ui: &mut Ui, cx: &mut Inspector, user: UserIx, at: ItemIx, verdict: V
             cx.commands.push(Command::Reveal(at));
         }
         if let Item::Doc(doc) = item
-            && let Some(url) =
-                doc.content.url.as_ref().filter(|url| url.starts_with("http") && !cx.presenting)
+            && let Some(url) = doc.content.url.as_ref().filter(|url| url.starts_with("http"))
+            && !cx.presenting
+            && ui.available_width() > 300.0
         {
-            ui.add_space(4.0);
             widgets::external_link(ui, "Original", url);
         }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.spacing_mut().item_spacing.x = 8.0;
-            widgets::verdict_pill(ui, verdict);
             let verb = match verdict.outcome() {
                 Outcome::Visible => "sees",
                 Outcome::Unknown => "may or may not see",
                 Outcome::LinkOnly => "needs a link to see",
                 Outcome::Denied | Outcome::OutOfScope => "cannot see",
             };
-            let sentence = strong(format!("{} {verb} {title}", kb.user(user).label()));
+            let sentence =
+                muted(format!("{} {verb} {title}", kb.user(user).label())).color(tokens(ui).text);
             if ui.add(Label::new(sentence).truncate().sense(egui::Sense::click())).clicked() {
                 cx.commands.push(Command::SelectItem(at));
             }

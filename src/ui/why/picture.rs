@@ -58,11 +58,13 @@ pub fn show(
             ui.push_id(at, |ui| {
                 let (rect, _) = ui.allocate_exact_size(vec2(middle.width(), NODE), Sense::hover());
                 lane(ui, rect, ends, cause, is_overruled, folders(cx, item, cause));
-                account(ui, cause, is_overruled);
+                account(ui, cause, kb.item(item).id(), is_overruled);
             });
-            ui.add_space(6.0);
+            ui.add_space(8.0);
         }
-        ui.set_min_height(NODE);
+        if causes.is_empty() {
+            ui.add_space(NODE);
+        }
     });
     let row = lanes.response.rect.with_max_y(whole.top() + NODE);
     person.paint(ui, Rect::from_x_y_ranges(whole.left()..=ends[0].x, row.y_range()), "person");
@@ -100,7 +102,7 @@ fn lane(
     let (colour, label) = match cause.effect {
         Effect::Blocks => (tokens.danger, cause.row.label()),
         Effect::Unknown => (tokens.warning, cause.row.label()),
-        Effect::Allows if is_overruled => (tokens.muted, "Allowed"),
+        Effect::Allows if is_overruled => (tokens.muted, "Would allow"),
         Effect::Allows => (tokens.accent, "Allowed"),
     };
     let icon =
@@ -167,11 +169,16 @@ fn shortened(mut nodes: Vec<Node>, most: usize, noun: &str) -> Vec<Node> {
 }
 
 /// The cause in words, with its place in the files and its fix.
-fn account(ui: &mut Ui, cause: &Cause, is_overruled: bool) {
+fn account(ui: &mut Ui, cause: &Cause, id: &str, is_overruled: bool) {
     ui.horizontal_wrapped(|ui| {
-        let text = plain_line(&cause.text);
+        let about_it = cause
+            .text
+            .strip_prefix(id)
+            .filter(|rest| rest.starts_with(' ') && cause.on.as_deref() == Some(id));
+        let text = about_it.map_or_else(|| cause.text.clone(), |rest| format!("This item{rest}"));
+        let text = plain_line(&text);
         if is_overruled {
-            ui.label(muted(format!("Would have allowed: {text}")).size(SMALL + 0.5));
+            ui.label(muted(&text).size(SMALL + 0.5));
         } else {
             ui.label(egui::RichText::new(text).size(SMALL + 0.5));
         }

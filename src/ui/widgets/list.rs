@@ -109,7 +109,7 @@ pub fn growing_chooser<'a, T>(
                 paint_line(ui.painter(), rect, &label, theme::regular(BODY), tokens(ui).text);
             paint_line(
                 ui.painter(),
-                rect.with_min_x(rect.left() + width + 10.0),
+                rect.with_min_x(rect.left() + (width + 10.0).max(rect.width() * 0.36)),
                 &detail,
                 theme::regular(SMALL),
                 tokens(ui).muted,

@@ -23,7 +23,7 @@ impl Sketch {
     /// `None` if links or a lens already give the drawing a shape.
     pub(super) fn kinship(&self) -> Option<Kinship> {
         let linked: BTreeSet<_> = self.ties.iter().flat_map(|&(from, to)| [from, to]).collect();
-        let is_shaped = linked.len() * 5 >= self.dots.len()
+        let is_shaped = linked.len() * 2 >= self.dots.len()
             || self.dots.iter().any(|dot| dot.group.is_some() || dot.stands_for != 1);
         if is_shaped || self.dots.len() < 2 {
             return None;

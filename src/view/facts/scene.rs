@@ -204,7 +204,7 @@ impl Sketch {
 
 /// Making room for another value would let what else a viewer sees change a colour.
 fn slot_of(value: &str) -> usize {
-    value.bytes().fold(0, |hash, byte| (hash * 151 + usize::from(byte)) % 65_521)
+    value.bytes().fold(0, |hash, byte| (hash * 561 + usize::from(byte)) % 65_521)
 }
 
 impl Scene {

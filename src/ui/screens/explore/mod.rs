@@ -18,6 +18,8 @@ use crate::ui::theme::{self, SMALL, tokens};
 use crate::ui::widgets::{self, Cut, HEADER, Icon, split};
 
 const GAP: f32 = 8.0;
+/// The least and the greatest height of Why, until its divider is dragged.
+const DRAWER: (f32, f32) = (150.0, 320.0);
 /// Below this height, the viewer's side has room for only one of its two halves.
 const ROOM_FOR_TWO: f32 = 440.0;
 
@@ -141,19 +143,22 @@ impl Explore {
     /// Why and Readers. Returns false when they are closed.
     pub fn detail(&mut self, ui: &mut Ui, rect: Rect, parts: &mut Parts) -> bool {
         widgets::surface(ui, rect);
-        let mut stays = true;
+        let (mut stays, mut spare) = (true, Rect::ZERO);
         let body = widgets::header(ui, rect, "detail", |ui| {
             for pane in [Pane::Why, Pane::Readers] {
                 if widgets::tab(ui, pane.title(), pane == self.detail).clicked() {
                     self.detail = pane;
                 }
             }
-            at_right(ui, |ui| stays = !widgets::icon_button(ui, Icon::X, "Close Why").clicked());
+            at_right(ui, |ui| {
+                stays = !widgets::icon_button(ui, Icon::X, "Close Why").clicked();
+                spare = ui.available_rect_before_wrap();
+            });
         });
         widgets::region(ui, body, self.detail.title(), |ui| {
             parts.inspect(|cx, Panes { why, readers, review, .. }| match self.detail {
                 Pane::Why => {
-                    why.show(ui, cx, |ui, cx, user, item| review.what_if(ui, cx, user, item))
+                    why.show(ui, cx, spare, |ui, cx, user, item| review.what_if(ui, cx, user, item))
                 }
                 _ => readers.show(ui, cx),
             });
@@ -166,15 +171,18 @@ impl Explore {
         // An open Replay takes the drawer's room.
         let has_drawer =
             self.is_detail_open && (self.is_enlarged || !self.is_replay_open || !self.is_short);
-        let cut = || split(ui, "Divider above Why", side, Cut::TopBottom, &mut splits.matrix);
-        let (rect, drawer) =
-            has_drawer.then(cut).map_or((side, None), |(rect, drawer)| (rect, Some(drawer)));
+        let usual = 1.0 - (side.height() * 0.4).clamp(DRAWER.0, DRAWER.1) / side.height();
+        let (mut rect, mut drawer, mut share) = (side, None, splits.matrix.unwrap_or(usual));
+        if has_drawer {
+            let (upper, lower) = split(ui, "Divider above Why", side, Cut::TopBottom, &mut share);
+            (rect, drawer) = (upper, Some(lower));
+            splits.matrix = splits.matrix.map(|_| share).or((share != usual).then_some(share));
+        }
         widgets::surface(ui, rect);
         let (body, spare) =
             self.tabs(ui, rect, &[Pane::Matrix, Pane::Compare], self.overview, parts);
         if self.overview == Pane::Matrix && drawer.is_none() && spare.width() > 380.0 {
-            let (hint, font) =
-                ("Click a cell to see why, or a name to view as them", theme::regular(SMALL));
+            let (hint, font) = (parts.panes.matrix.hint(), theme::regular(SMALL));
             ui.painter().text(
                 spare.right_center(),
                 Align2::RIGHT_CENTER,
