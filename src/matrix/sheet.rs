@@ -176,11 +176,11 @@ impl RowGrouping {
 
     pub fn label(self) -> &'static str {
         match self {
-            Self::Each => "Each user",
-            Self::Similar => "Similar users",
+            Self::Each => "Each person",
+            Self::Similar => "Similar people",
             Self::Group => "Group",
             Self::Department => "Department",
-            Self::Kind => "Kind of user",
+            Self::Kind => "Kind of person",
         }
     }
 }

@@ -128,6 +128,21 @@ impl<'a> Inspector<'a> {
         plain_line(self.snapshot.kb().item(item).label())
     }
 
+    /// `text` with each `user:ID` in it replaced by that person's name.
+    pub fn by_name(&self, text: &str) -> String {
+        let kb = self.snapshot.kb();
+        let named = |word: &str| {
+            let id = word.strip_prefix("user:")?.trim_end_matches(',');
+            Some(format!(
+                "{}{}",
+                kb.user(kb.user_by_id(id)?).label(),
+                &word["user:".len() + id.len()..]
+            ))
+        };
+        let words = text.split(' ').map(|word| named(word).unwrap_or_else(|| word.into()));
+        plain_line(&words.collect::<Vec<_>>().join(" ")).into_owned()
+    }
+
     /// Only then may the inspector's side show the item's text without a Reveal.
     pub fn viewer_sees(&self, item: ItemIx) -> bool {
         self.view.is_some_and(|view| view.mask().contains(item))

@@ -21,7 +21,7 @@ pub fn while_scrolling(snapshot: Snapshot) -> (Duration, Duration) {
     let mut app = App::new(&ctx, Launch::of(Location::first_demo()), None);
     app.commands = vec![Command::Adopt(snapshot), Command::Show(Pane::Matrix)];
     let mut frame = |event: Option<Event>| {
-        let events = [Event::PointerMoved(pos2(500.0, 280.0))].into_iter().chain(event).collect();
+        let events = [Event::PointerMoved(pos2(640.0, 400.0))].into_iter().chain(event).collect();
         let screen_rect = Some(Rect::from_min_size(pos2(0.0, 0.0), vec2(1480.0, 920.0)));
         let start = Instant::now();
         let mut output =

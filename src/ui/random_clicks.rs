@@ -9,6 +9,7 @@ use super::command::Command;
 use super::harness::{Drive, Window, open};
 use super::panes::Pane;
 use crate::demo::DEMOS;
+use crate::lab::Fault;
 
 /// These reach outside the window.
 const AVOIDED: [&str; 6] = ["Browse", "Save", "Export", "Write", "Replace", "Quit"];
@@ -50,6 +51,8 @@ fn click_around(demo: &str, pane: Pane, clicks: usize, random: &mut fastrand::Rn
     for click in 0..clicks {
         if click % 8 == 0 {
             window.key_press(Key::Escape);
+            let fault = random.choice(Fault::ALL).filter(|_| random.bool());
+            window.command(Command::SetFaults(fault.into_iter().collect()));
             window.command(Command::Show(pane));
         }
         // Mostly in the pane, but its menus and dialogs hang from the root.

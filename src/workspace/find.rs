@@ -131,6 +131,7 @@ mod tests {
     fn people_are_found_by_kind_and_by_a_group_that_holds_them_at_any_depth() {
         let snapshot = crate::testing::snapshot(json!({
             "users": [{"id": "a", "kind": "guest"}, {"id": "b"}, {"id": "c"}],
+            "docs": [{"id": "d"}],
             "groups": [
                 {"id": "g1", "name": "Treasury", "members": ["group:g2"]},
                 {"id": "g2", "members": ["user:b"]},

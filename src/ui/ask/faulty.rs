@@ -3,7 +3,9 @@
 use egui::{Frame, Label, Margin, RichText, ScrollArea, Stroke, Ui};
 
 use super::answer::bubble;
-use crate::lab::chat::{Line, Message};
+use crate::answer::REFUSAL;
+use crate::lab::FaultyAnswer;
+use crate::lab::chat::Line;
 use crate::support::text::plain_line;
 use crate::ui::command::Command;
 use crate::ui::context::{BLANK, Faulty};
@@ -55,7 +57,7 @@ impl FaultyChat {
                 ui.add(Label::new(muted(earlier).small().italics()).wrap());
             }
             bubble(ui, if is_veiled { "A question about a hidden item" } else { &question });
-            message(ui, &answer.faulty, faulty, commands);
+            message(ui, answer, faulty, commands);
             if answer.faulty == answer.safe {
                 ui.horizontal_wrapped(|ui| {
                     ui.label(muted("The safe assistant says the same.").small());
@@ -80,8 +82,8 @@ impl FaultyChat {
     }
 }
 
-fn message(ui: &mut Ui, message: &Message, faulty: &Faulty, commands: &mut Vec<Command>) {
-    let tokens = tokens(ui);
+fn message(ui: &mut Ui, answer: &FaultyAnswer, faulty: &Faulty, commands: &mut Vec<Command>) {
+    let (tokens, message) = (tokens(ui), &answer.faulty);
     // What leaked comes first, so that it is in sight in a short pane.
     let (leaked, rest): (Vec<_>, Vec<_>) = message.lines.iter().partition(|line| line.is_leaked);
     for (at, line) in leaked.into_iter().enumerate() {
@@ -94,7 +96,14 @@ fn message(ui: &mut Ui, message: &Message, faulty: &Faulty, commands: &mut Vec<C
         });
     }
     for line in rest {
-        ui.add(Label::new(plain_line(&line.text)).wrap());
+        // Without a citation, nothing shows that words which the safe reply lacks are harmless.
+        let is_doubtful =
+            line.cites.is_empty() && line.text != REFUSAL && !answer.safe.lines.contains(line);
+        if !is_doubtful || faulty.shows_words() {
+            ui.add(Label::new(plain_line(&line.text)).wrap());
+        } else if widgets::button(ui, Icon::Eye, "Reveal a line that may leak").clicked() {
+            commands.push(Command::RevealWords);
+        }
     }
     for aside in &message.asides {
         ui.horizontal_wrapped(|ui| {

@@ -183,7 +183,17 @@ fn every_example_in_the_console_gives_rows() {
 fn the_toolbar_does_not_overlap_in_the_smallest_window() {
     let mut window = open("demo:kestrel");
     window.set_size(egui::vec2(900.0, 500.0));
-    window.settle();
+    window.command(Command::Show(Pane::Graph));
     let [menu, button] = ["Group by", "Fit the graph"].map(|name| window.get_by_label(name).rect());
     assert!(menu.right() <= button.left(), "{menu} and {button}");
+}
+
+#[test]
+fn search_hits_are_marked() {
+    let mut window = open("demo:kestrel");
+    window.command(Command::Search("runbook".into()));
+    let is_lit =
+        |label: &str| window.get_by_label(&format!("Node: {label}")).accesskit_node().toggled();
+    assert_eq!(is_lit("Incident response runbook"), Some(true.into()));
+    assert_eq!(is_lit("Booking travel"), Some(false.into()));
 }

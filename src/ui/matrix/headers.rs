@@ -26,7 +26,7 @@ const FLAT_HEIGHT: f32 = 38.0;
 /// More names than this never fit side by side.
 const MOST_FLAT: usize = 30;
 const MOST_MEASURED: usize = 150;
-const NARROWEST_TITLES: f32 = 180.0;
+const NARROWEST_TITLES: f32 = 170.0;
 /// Longer ids would crowd the titles out, so they are left to the tooltip.
 const LONGEST_ID: usize = 9;
 
@@ -63,10 +63,15 @@ impl Header {
                 + width(if shows_ids { &it.detail } else { counted(it) }, TINY)
                 + 28.0
         };
-        let wanted = titles.iter().map(title).fold(NARROWEST_TITLES, f32::max).min(widest);
+        let mut widths: Vec<_> = titles.iter().map(title).collect();
+        widths.sort_by(f32::total_cmp);
+        // A few long titles must not push the rest far from their cells.
+        let wanted = widths
+            .get(widths.len() * 19 / 20)
+            .map_or(widest, |it| it.max(NARROWEST_TITLES).min(widest));
         let titles_width = if items > MOST_MEASURED { widest } else { wanted };
         // Titles give up a little, if that lets the names lie flat.
-        let least = (titles_width * 0.85).max(NARROWEST_TITLES).min(titles_width);
+        let least = (titles_width * 0.7).max(NARROWEST_TITLES).min(titles_width);
         let room = (rect.width() - least - BAR) / people as f32 - 2.0;
         let headings: Vec<_> =
             (0..people.min(MOST_FLAT)).map(|it| sheet.people_heading(it, cx)).collect();

@@ -65,7 +65,7 @@ fn the_legend_and_the_search_narrow_the_matrix() {
 fn a_rolled_up_band_opens_to_its_members_and_two_users_compare() {
     let mut window = open("demo:kestrel");
     window.click("People");
-    window.click("Kind of user");
+    window.click("Kind of person");
     window.get_by_label_contains("Column staff").click();
     window.settle();
     assert!(
@@ -100,7 +100,7 @@ fn one_exceptional_cell_shows_at_every_zoom() {
         let picture = request.run(&progress).unwrap();
         for merge in [1, 8, 128] {
             let image = picture.image([merge; 2], Inks { tokens: &LIGHT, by_reason: false });
-            let usual = image.pixels()[image.width() - 1];
+            let usual = image.pixels()[image.pixels().len() - 1];
             let odd = image
                 .pixels()
                 .iter()

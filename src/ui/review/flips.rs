@@ -48,7 +48,7 @@ impl FlipsSection {
                 if button.accessible_name(format!("Try: {instruction}")).clicked() {
                     cx.commands.push(Command::SetEdits([cx.edits, &flip.edits].concat()));
                 }
-                one_line(ui, plain_line(&instruction));
+                one_line(ui, cx.by_name(&instruction));
                 one_line(ui, muted(flip.side_effects()));
             });
         }

@@ -63,11 +63,12 @@ impl App {
         gaps::show(ui, session, &mut self.commands);
         if let Some(cause) = &session.reload_failure {
             let text = format!("Reload failed, so this is the last good snapshot. {cause}");
-            let pill = widgets::pill(ui, Some(Icon::TriangleAlert), "Reload failed", tokens.danger);
-            if pill
-                .interact(egui::Sense::click())
+            let label = egui::RichText::new("Reload failed").color(tokens.danger);
+            let button =
+                ui.add(Button::new((widgets::icon(Icon::RefreshCw).color(tokens.danger), label)));
+            if button
                 .accessible_name(&text)
-                .on_hover_text(text)
+                .on_hover_text(format!("{text}\nClick to try again."))
                 .clicked()
             {
                 self.commands.push(Command::Do(Action::Reload));

@@ -111,13 +111,16 @@ fn heading(ui: &mut Ui, cx: &mut Inspector, user: UserIx, at: ItemIx, verdict: V
             cx.commands.push(Command::Reveal(at));
         }
         if let Item::Doc(doc) = item
-            && let Some(url) = doc.content.url.as_ref().filter(|url| url.starts_with("http"))
-            && !cx.presenting
-            && ui.available_width() > 300.0
+            && let Some(url) = doc.content.url.as_ref().filter(|_| !cx.presenting)
         {
-            widgets::external_link(ui, "Original", url);
+            ui.add_space(4.0);
+            widgets::link_icon(ui, "Open the original", url);
         }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            if ui.available_width() > 620.0 {
+                widgets::verdict_pill(ui, verdict);
+            }
+            ui.add_space(4.0);
             let verb = match verdict.outcome() {
                 Outcome::Visible => "sees",
                 Outcome::Unknown => "may or may not see",

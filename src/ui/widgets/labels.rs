@@ -59,6 +59,16 @@ pub fn external_link(ui: &mut Ui, label: &str, address: &str) -> Response {
     }
 }
 
+/// An icon that opens `address`, or nothing if that is not http or https.
+pub fn link_icon(ui: &mut Ui, label: &str, address: &str) {
+    if let Some(url) =
+        url::Url::parse(address).ok().filter(|it| matches!(it.scheme(), "http" | "https"))
+    {
+        let link = ui.hyperlink_to(icon(Icon::ExternalLink), &url).accessible_name(label);
+        link.on_hover_text(format!("{label}: {url}"));
+    }
+}
+
 /// A verdict's colour and glyph, filling `rect`.
 pub fn paint_mark(painter: &Painter, rect: Rect, mark: Mark) {
     painter.rect_filled(rect, 3, mark.fill);

@@ -11,8 +11,8 @@ mod user_picker;
 
 pub use controls::{button, field, icon_button, menu, primary_button, search_field, segmented};
 pub use labels::{
-    caption, external_link, icon, id_text, muted, origin_text, paint_line, paint_mark, pill,
-    strong, verdict_pill,
+    caption, external_link, icon, id_text, link_icon, muted, origin_text, paint_line, paint_mark,
+    pill, strong, verdict_pill,
 };
 pub use layout::{Cut, HEADER, header, region, split, surface, tab, tabbed};
 pub use list::{Choice, chooser, growing_chooser, list_row, rows};

@@ -171,7 +171,7 @@ impl Explore {
         // An open Replay takes the drawer's room.
         let has_drawer =
             self.is_detail_open && (self.is_enlarged || !self.is_replay_open || !self.is_short);
-        let usual = 1.0 - (side.height() * 0.4).clamp(DRAWER.0, DRAWER.1) / side.height();
+        let usual = 1.0 - (side.height() * 0.43).clamp(DRAWER.0, DRAWER.1) / side.height();
         let (mut rect, mut drawer, mut share) = (side, None, splits.matrix.unwrap_or(usual));
         if has_drawer {
             let (upper, lower) = split(ui, "Divider above Why", side, Cut::TopBottom, &mut share);
