@@ -83,7 +83,7 @@ impl Picture<'_> {
         let usual = (2.0 + self.spacing() * 0.085).min(8.0);
         if self.scene.is_bundled {
             let most = self.scene.marks.iter().map(|mark| mark.stands_for).max().unwrap_or(1);
-            return (self.spacing() * 0.3).clamp(6.0, 30.0)
+            return (self.spacing() * 0.3).clamp(6.0, 18.0)
                 * (0.35 + 0.65 * (mark.stands_for as f32 / most as f32).sqrt());
         }
         let weight = if self.scene.is_board {

@@ -152,6 +152,11 @@ fn paint_each(painter: &Painter, viewport: &Viewport, picture: &Tiles, inks: Ink
             }
             _ => {}
         }
+        // A share must not hide that some of the cells are not known.
+        if tile.visible > 0 && tile.verdicts.contains(Verdict::Unresolved) {
+            let spot = rect.right_top() + vec2(-5.0, 5.0);
+            painter.circle_filled(spot, 2.5, inks.fill(Verdict::Unresolved));
+        }
         let unusual = picture.exceeded(cell).map(|_| tokens.unusual);
         if let Some(colour) = is_opened.then_some(tokens.leak).or(unusual) {
             painter.rect_stroke(rect, corner, Stroke::new(gap, colour), StrokeKind::Inside);

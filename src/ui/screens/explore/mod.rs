@@ -232,6 +232,8 @@ impl Explore {
             let Some(mut viewing) = viewing else {
                 if let Some(failure) = session.fault_failure() {
                     widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, &failure.to_string());
+                } else if session.shown_fault().is_some() {
+                    ui.label(widgets::muted("Switching the fault on…"));
                 }
                 return;
             };
