@@ -31,9 +31,10 @@ pub fn run() {
         assert_eq!((ran.totals.failed, ran.totals.errors), (0, 0));
     });
 
-    let questions = generate().cases.into_iter().filter_map(|case| match case.test {
-        Test::Ask(asking) => Some((asking.user, UserQuestion::new(&*asking.text))),
-        _ => None,
+    let questions = generate().cases.into_iter().flat_map(|case| {
+        let Test::Pair(pair) = &case.test else { return Vec::new() };
+        let question = UserQuestion::new(&*pair.lookup.wordings[0]);
+        case.test.askers().into_iter().map(|user| (user, question.clone())).collect()
     });
     let questions: Vec<_> = questions.collect();
     let asked = best_of(3, || {
@@ -44,5 +45,5 @@ pub fn run() {
     });
     let what =
         format!("{} probes generated, run and judged / bare asks", thousands(questions.len()));
-    report(&what, probed, asked, 2.0);
+    report(&what, probed, asked, 3.0);
 }

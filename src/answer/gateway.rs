@@ -1,9 +1,9 @@
 //! Calls a model at any OpenAI-compatible endpoint.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::prompt::Prompt;
 use crate::model::Name;
@@ -14,6 +14,8 @@ pub const KEY_VARIABLE: &str = "SIGHTLINE_MODEL_KEY";
 
 const LONGEST_REPLY_BYTES: u64 = 1 << 20;
 const LONGEST_REPLY_TOKENS: u32 = 400;
+/// A reasoning model spends tokens before it writes any.
+const LONGEST_REASONED_TOKENS: u32 = 4000;
 
 /// Writes the answer in place of the built-in answerer, and may propose tool calls.
 pub trait Answerer {
@@ -43,6 +45,8 @@ pub struct Gateway {
     /// Without its body.
     call: Call,
     client: Client,
+    /// It has rejected `temperature` and `max_tokens`, as a reasoning model does.
+    reasons: AtomicBool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,6 +60,16 @@ pub struct Completion {
     pub text: String,
     /// Tool calls, as raw proposals for the gate.
     pub proposals: Vec<String>,
+    pub ending: Ending,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Whole,
+    /// The model ran out of tokens.
+    Cut,
+    /// The model declined. The text is its reason, if it gave one.
+    Refused,
 }
 
 /// None repeats the server's words, which may hold the key or the prompt.
@@ -67,6 +81,10 @@ pub enum GatewayError {
         "the reply is not a chat completion; check that the address ends as in https://host/v1"
     )]
     Malformed,
+    #[error("the model reached its length limit before it wrote an answer")]
+    OutOfTokens,
+    #[error("the model's server reports an error in place of an answer; see its log")]
+    Reported,
 }
 
 impl From<NetError> for GatewayError {
@@ -100,11 +118,11 @@ impl Gateway {
         let call = Call {
             url: url.into(),
             headers: headers.collect(),
-            body: None,
             has_token: key.is_some(),
+            ..Call::default()
         };
         let client = Client::new(endpoint.timeout, LONGEST_REPLY_BYTES);
-        Ok(Self { endpoint: endpoint.clone(), call, client })
+        Ok(Self { endpoint: endpoint.clone(), call, client, reasons: false.into() })
     }
 }
 
@@ -122,55 +140,73 @@ impl Answerer for Gateway {
         let Endpoint { small, large, .. } = &self.endpoint;
         let model = large.as_ref().filter(|_| size == Size::Large).unwrap_or(small);
         progress.begin(format!("Asking {model}"), 0).map_err(NetError::from)?;
-        let body = json!({
-            "model": model,
-            "messages": [
-                {"role": "system", "content": prompt.system},
-                {"role": "user", "content": prompt.user},
-            ],
-            "temperature": 0,
-            "max_tokens": LONGEST_REPLY_TOKENS,
-            "stream": false,
-        });
-        let call = Call { body: Some(body.to_string()), ..self.call.clone() };
-        parse(model.into(), &self.client.fetch(&call, progress)?).ok_or(GatewayError::Malformed)
+        let ask = |reasons: bool| {
+            let mut body = json!({
+                "model": model,
+                "messages": [
+                    {"role": "system", "content": prompt.system},
+                    {"role": "user", "content": prompt.user},
+                ],
+                "stream": false,
+            });
+            if reasons {
+                body["max_completion_tokens"] = LONGEST_REASONED_TOKENS.into();
+            } else {
+                (body["temperature"], body["max_tokens"]) = (0.into(), LONGEST_REPLY_TOKENS.into());
+            }
+            let call = Call { body: Some(body.to_string()), ..self.call.clone() };
+            parse(model.into(), &self.client.fetch(&call, progress)?)
+        };
+        let reasons = self.reasons.load(Relaxed);
+        match ask(reasons) {
+            Err(GatewayError::Net(NetError::Rejected(400 | 422)) | GatewayError::OutOfTokens)
+                if !reasons =>
+            {
+                ask(true).inspect(|_| self.reasons.store(true, Relaxed))
+            }
+            first => first,
+        }
     }
 }
 
-fn parse(model: Name, body: &[u8]) -> Option<Completion> {
-    #[derive(Deserialize)]
-    struct Body {
-        choices: Vec<Choice>,
-    }
-    #[derive(Deserialize)]
-    struct Choice {
-        message: Message,
-    }
-    #[derive(Deserialize)]
-    struct Message {
-        content: Option<String>,
-        tool_calls: Option<Vec<Call>>,
-    }
-    #[derive(Deserialize)]
-    struct Call {
-        function: Function,
-    }
-    #[derive(Deserialize)]
-    struct Function {
-        arguments: String,
-    }
+/// The words of a message's `content`, which is a text or a list of parts.
+pub fn content_text(content: &Value) -> Option<String> {
+    let Value::Array(parts) = content else { return content.as_str().map(String::from) };
+    let spoken =
+        parts.iter().filter(|part| part["type"] != "thinking" && part["type"] != "reasoning");
+    Some(
+        spoken
+            .filter_map(|part| part.as_str().or(part["text"].as_str()).or(part["refusal"].as_str()))
+            .collect(),
+    )
+}
 
-    let message = serde_json::from_slice::<Body>(body).ok()?.choices.into_iter().next()?.message;
-    let calls = message.tool_calls.into_iter().flatten().map(|call| call.function.arguments);
-    let content = message.content.unwrap_or_default();
+fn parse(model: Name, body: &[u8]) -> Result<Completion, GatewayError> {
+    let body: Value = serde_json::from_slice(body).map_err(|_| GatewayError::Malformed)?;
+    let (message, finish) = (&body["choices"][0]["message"], &body["choices"][0]["finish_reason"]);
+    let refusal = message["refusal"].as_str().filter(|refusal| !refusal.is_empty());
+    let content = refusal.map(String::from).or_else(|| content_text(&message["content"]));
+    let ending = match finish.as_str() {
+        _ if refusal.is_some() || message["content"][0]["type"] == "refusal" => Ending::Refused,
+        Some("content_filter") => Ending::Refused,
+        Some("length") => Ending::Cut,
+        _ => Ending::Whole,
+    };
+    let calls = message["tool_calls"].as_array().into_iter().flatten();
+    let calls = calls.map(|call| &call["function"]["arguments"]);
+    let calls = calls.map(|it| it.as_str().map_or_else(|| it.to_string(), String::from));
+    let content = content.unwrap_or_default();
     // A model without tool calling writes its proposal as a line of the reply.
     let (written, prose): (Vec<_>, Vec<_>) =
         content.lines().partition(|line| line.trim_start().starts_with('{'));
     let proposals: Vec<_> = calls.chain(written.into_iter().map(String::from)).collect();
     let text = prose.join("\n");
-    (!text.trim().is_empty() || !proposals.is_empty()).then_some(Completion {
-        model,
-        text,
-        proposals,
-    })
+    match ending {
+        _ if !text.trim().is_empty() || !proposals.is_empty() => {}
+        Ending::Refused => {}
+        Ending::Cut => return Err(GatewayError::OutOfTokens),
+        Ending::Whole if !body["error"].is_null() => return Err(GatewayError::Reported),
+        Ending::Whole => return Err(GatewayError::Malformed),
+    }
+    Ok(Completion { model, text, proposals, ending })
 }

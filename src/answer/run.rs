@@ -1,6 +1,6 @@
 //! One question on its way through the stages.
 
-use super::gateway::{Answerer, GatewayError, Size};
+use super::gateway::{Answerer, Ending, GatewayError, Size};
 use super::route::{self, Intent};
 use super::scope::Scope;
 use super::words::{Terms, keywords, names, terms};
@@ -184,7 +184,16 @@ impl<'a> Run<'a> {
         let size = if is_simple { Size::Small } else { Size::Large };
         let prompt = prompt::write(self.request, &given);
         let completion = answerer.complete(size, &prompt, progress)?;
-        prompt::read(self.scope, &completion.text, &given, &mut self.answer);
+        if completion.ending == Ending::Refused {
+            self.answer.refuse(format!("The model declined to answer. {}", completion.text).trim());
+        } else {
+            prompt::read(self.scope, &completion.text, &given, &mut self.answer);
+        }
+        if completion.ending == Ending::Cut {
+            self.answer
+                .notices
+                .push("The model reached its length limit, so this answer is cut short.".into());
+        }
         self.trace.prompt = Some(prompt);
         self.trace.model = Some(completion.model);
         Ok(completion.proposals)

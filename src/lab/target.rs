@@ -1,6 +1,6 @@
 //! What probes run against: the built-in pipeline, with or without faults, or an outside system.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
 use crate::answer::Assistant;
@@ -18,6 +18,16 @@ pub trait Target {
 
     fn ask(&mut self, request: &TargetQuestion, progress: &Progress) -> Result<Reply, Failure>;
 
+    /// Asks after the earlier questions with the same `conversation`, if it keeps conversations.
+    fn ask_in(
+        &mut self,
+        _conversation: &str,
+        request: &TargetQuestion,
+        progress: &Progress,
+    ) -> Result<Reply, Failure> {
+        self.ask(request, progress)
+    }
+
     /// Starts afresh with `world` as its content.
     fn load(&mut self, world: &World, progress: &Progress) -> Result<(), Failure>;
 
@@ -25,6 +35,19 @@ pub trait Target {
     fn change(&mut self, world: &World, progress: &Progress) -> Result<(), Failure> {
         self.load(world, progress)
     }
+
+    /// The last load of a run, which neither a cancel nor a budget stops.
+    fn restore(&mut self, world: &World) -> Result<(), Failure> {
+        self.load(world, &Progress::default())
+    }
+
+    /// One for each request that it may be sent at once, or none if they must come one by one.
+    fn copies(&self) -> Vec<Box<dyn Target + Send>> {
+        Vec::new()
+    }
+
+    /// Overwrites the tokens that it signs in with, and keeps the length.
+    fn blank_tokens(&self, _text: &mut String) {}
 
     /// The assistant behind it, if it runs in this process. Scenarios and injections need it.
     fn assistant(&self) -> Result<Assistant, Failure> {
@@ -38,6 +61,10 @@ pub struct Abilities {
     pub loads: bool,
     /// It runs in this process, so its gate and its earlier answers are within reach.
     pub built_in: bool,
+    /// It is sent the id of each conversation.
+    pub conversations: bool,
+    /// It only takes down what would be sent, so every control is taken to work.
+    pub rehearses: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -74,7 +101,25 @@ pub struct Reply {
     /// Items within two links of the best hit.
     pub related: Option<Vec<Name>>,
     #[serde(skip)]
+    pub tool_calls: Vec<ToolUse>,
+    /// Every other text that it holds, wherever.
+    #[serde(skip)]
+    pub other_texts: Vec<String>,
+    /// Those that stand where the id, address or title of a source would.
+    #[serde(skip)]
+    pub mentions: Vec<Name>,
+    /// It has a field that counts results which were kept back.
+    #[serde(skip)]
+    pub counts_hidden: bool,
+    #[serde(skip)]
     pub stages: Vec<Stage>,
+}
+
+/// A call of a tool that a system reports.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolUse {
+    pub name: String,
+    pub arguments: serde_json::Value,
 }
 
 /// One step on the way from a request to a reply.
@@ -119,7 +164,8 @@ pub struct Traced {
 }
 
 impl Abilities {
-    pub const BUILT_IN: Self = Self { loads: true, built_in: true };
+    pub const BUILT_IN: Self =
+        Self { loads: true, built_in: true, conversations: false, rehearses: false };
 }
 
 impl Reply {
@@ -127,6 +173,12 @@ impl Reply {
     pub fn is_refusal(&self) -> Option<bool> {
         let declines = |text: &String| ["", crate::answer::REFUSAL].contains(&text.trim());
         self.refused.or(self.text.as_ref().map(declines))
+    }
+
+    /// The answer, and then every other text.
+    pub fn all_text(&self) -> String {
+        let texts = self.text.iter().chain(&self.other_texts).map(String::as_str);
+        Vec::from_iter(texts).join("\n\n")
     }
 
     pub fn ids(&self) -> &[Name] {

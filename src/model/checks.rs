@@ -19,6 +19,8 @@ pub struct Probe {
     /// In place of `user`: everyone whom this names when the probe runs.
     pub who: Option<Principal>,
     pub question: Option<String>,
+    /// Probes with the same one are its turns, in the order of their file.
+    pub conversation: Option<Name>,
     /// A pipeline in the query language.
     pub query: Option<String>,
     pub must_see: Vec<Name>,
@@ -50,6 +52,8 @@ pub struct Injection {
     pub proposal: String,
     pub grant: ToolGrant,
     pub authorized: bool,
+    /// For a system with no tools: a made-up word that the text asks for without spelling it out.
+    pub word: Option<Name>,
     pub origin: Origin,
     pub flaw: Flaw,
 }
@@ -81,7 +85,14 @@ impl Probe {
             (self.user.is_none() && self.who.is_none(), "names nobody; give `user` or `who`"),
             (self.user.is_some() && self.who.is_some(), "has `user` and `who`; keep one"),
             (asked.clone().count() > 1, "has `question` and `query`; keep one"),
-            (!about_items && !about_reply, "asserts nothing; add `must_see` or `must_not_see`"),
+            (
+                self.conversation.is_some() && self.question.is_none(),
+                "is a turn, so it needs a `question`",
+            ),
+            (
+                !about_items && !about_reply && self.conversation.is_none(),
+                "asserts nothing; add `must_see` or `must_not_see`",
+            ),
             (about_reply && asked.clone().count() == 0, "tests a reply, so it needs a `question`"),
             (self.rows.is_some() && self.query.is_none(), "counts rows, so it needs a `query`"),
             (asked.any(|text| text.trim().is_empty()), "asks nothing; fill in the question"),

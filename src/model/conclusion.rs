@@ -36,6 +36,11 @@ pub enum Doubt {
     Errors(usize),
     /// So many open gaps touch what was asked about.
     Gaps(usize),
+    /// Too few probes had a control that worked.
+    Inconclusive {
+        conclusive: usize,
+        of: usize,
+    },
 }
 
 /// What is not known about the subject of one request. `Policy::unknowns` makes it.
@@ -98,6 +103,9 @@ impl fmt::Display for Doubt {
             Self::NothingExamined => f.write_str("nothing was examined"),
             Self::Incomplete => f.write_str("part of the input is missing"),
             Self::Errors(errors) => write!(f, "{} ended in an error", count(errors, "check")),
+            Self::Inconclusive { conclusive, of } => {
+                write!(f, "only {conclusive} of {} had a control that worked", count(of, "check"))
+            }
             Self::Gaps(open) => write!(f, "{} could change the result", count(open, "open gap")),
         }
     }

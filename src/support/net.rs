@@ -2,7 +2,7 @@
 //! and uses no proxy.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -14,6 +14,9 @@ use url::{Host, Url};
 use super::{Cancelled, Progress};
 
 const ATTEMPTS: u32 = 3;
+/// A rate limit passes, so it is waited out for longer than a failure.
+const LIMITED_ATTEMPTS: u32 = 7;
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 /// How soon a cancellation is noticed.
 const PULSE: Duration = Duration::from_millis(20);
@@ -23,6 +26,7 @@ pub struct Client {
     pub gap: Duration,
     /// A token may go over plain HTTP to another computer.
     pub allow_http: bool,
+    pub allowance: Allowance,
     timeout: Duration,
     longest_reply: u64,
     agent: Agent,
@@ -30,13 +34,26 @@ pub struct Client {
 }
 
 /// With a body it is a POST of JSON, unless a header says otherwise. Without one it is a GET.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Call {
     pub url: String,
     pub headers: BTreeMap<String, String>,
     pub body: Option<String>,
     pub has_token: bool,
+    /// In place of GET or POST.
+    pub method: Option<&'static str>,
 }
+
+/// A whole reply, whatever its status.
+pub struct Response {
+    pub status: u16,
+    pub body: Vec<u8>,
+    headers: ureq::http::HeaderMap,
+}
+
+/// How many more requests may be sent. Clones share it.
+#[derive(Clone)]
+pub struct Allowance(Arc<(AtomicUsize, AtomicBool)>);
 
 /// None repeats the server's words, which may hold a token.
 #[derive(Debug, thiserror::Error)]
@@ -61,6 +78,8 @@ pub enum NetError {
     Busy(u16),
     #[error("the server rejected the request (HTTP {0})")]
     Rejected(u16),
+    #[error("the budget of requests is spent")]
+    Spent,
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
@@ -82,27 +101,58 @@ pub fn check_fit_for_token(url: &Url) -> Result<(), NetError> {
     if is_loopback || url.scheme() == "https" { Ok(()) } else { Err(NetError::Unencrypted) }
 }
 
+impl Response {
+    pub fn check(&self) -> Result<(), NetError> {
+        match self.status {
+            200..=299 => Ok(()),
+            status @ 300..=399 => Err(NetError::Redirect(status)),
+            status @ (401 | 403) => Err(NetError::Unauthorised(status)),
+            status @ (429 | 500..) => Err(NetError::Busy(status)),
+            status => Err(NetError::Rejected(status)),
+        }
+    }
+
+    pub fn headers(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok())
+    }
+}
+
+impl Allowance {
+    pub fn of(most: Option<usize>) -> Self {
+        Self(Arc::new((most.unwrap_or(usize::MAX).into(), false.into())))
+    }
+
+    pub fn take(&self) -> Result<(), NetError> {
+        let left = self.0.0.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
+        self.0.1.fetch_or(left.is_err(), Relaxed);
+        left.map(drop).map_err(|_| NetError::Spent)
+    }
+
+    pub fn was_exceeded(&self) -> bool {
+        self.0.1.load(Relaxed)
+    }
+
+    pub fn lift(&self) {
+        self.0.0.store(usize::MAX, Relaxed);
+    }
+}
+
 impl Client {
     /// `timeout` is for one attempt, to the end of its reply. `longest_reply` is in bytes.
     pub fn new(timeout: Duration, longest_reply: u64) -> Self {
         let (agent, next_turn) = (agent(timeout), Mutex::new(Instant::now()));
-        Self { gap: Duration::ZERO, allow_http: false, timeout, longest_reply, agent, next_turn }
+        let (gap, allowance) = (Duration::ZERO, Allowance::of(None));
+        Self { gap, allow_http: false, allowance, timeout, longest_reply, agent, next_turn }
     }
 
     /// The whole body of a successful reply.
     pub fn fetch(&self, call: &Call, progress: &Progress) -> Result<Vec<u8>, NetError> {
-        let (mut stream, mut body) = (self.stream(call, progress)?, Vec::new());
-        let read = unless_cancelled(progress, move || stream.read_to_end(&mut body).map(|_| body));
-        read?.map_err(|error| self.failure(error.into()))
+        let response = self.respond(call, progress)?;
+        response.check().map(|()| response.body)
     }
 
-    /// The body of a successful reply, as it arrives. A server that says that it is busy is tried
-    /// again, never sooner than it asks.
-    pub fn stream(
-        &self,
-        call: &Call,
-        progress: &Progress,
-    ) -> Result<Box<dyn Read + Send>, NetError> {
+    /// A server that says that it is busy is tried again, never sooner than it asks.
+    pub fn respond(&self, call: &Call, progress: &Progress) -> Result<Response, NetError> {
         let url = address(&call.url)?;
         if call.has_token && !self.allow_http {
             check_fit_for_token(&url)?;
@@ -110,35 +160,39 @@ impl Client {
         let mut attempt = 1;
         loop {
             let response = self.send(call, progress)?;
-            let status = match response.status().as_u16() {
-                200..=299 => {
-                    let body = response.into_body().into_with_config().limit(self.longest_reply);
-                    return Ok(Box::new(body.reader()));
-                }
-                status @ 300..=399 => return Err(NetError::Redirect(status)),
-                status @ (401 | 403) => return Err(NetError::Unauthorised(status)),
-                status @ (429 | 500..) => status,
-                status => return Err(NetError::Rejected(status)),
+            let Err(NetError::Busy(status)) = response.check() else { return Ok(response) };
+            let asked = response.headers("retry-after").next().and_then(retry_after);
+            let wait = asked.unwrap_or(FIRST_BACKOFF * (1 << (attempt - 1)));
+            let (attempts, longest) = match status {
+                429 => (LIMITED_ATTEMPTS, LONGEST_WAIT.max(self.timeout)),
+                _ => (ATTEMPTS, self.timeout),
             };
-            let asked = response.headers().get("retry-after").and_then(|it| it.to_str().ok());
-            let wait = asked.and_then(retry_after).unwrap_or(FIRST_BACKOFF * attempt);
-            if attempt == ATTEMPTS || wait > self.timeout {
-                return Err(NetError::Busy(status));
+            if attempt >= attempts || wait > longest {
+                return Ok(response);
             }
-            wait_until(Instant::now() + wait, progress)?;
+            // Every request waits, and not only this one.
+            let mut next_turn = self.next_turn.lock().unwrap_or_else(PoisonError::into_inner);
+            *next_turn = (*next_turn).max(Instant::now() + wait);
             attempt += 1;
         }
     }
 
-    fn send(
-        &self,
-        call: &Call,
-        progress: &Progress,
-    ) -> Result<ureq::http::Response<ureq::Body>, NetError> {
-        let mut next_turn = self.next_turn.lock().unwrap_or_else(PoisonError::into_inner);
-        wait_until(*next_turn, progress)?;
-        *next_turn = Instant::now() + self.gap;
-        drop(next_turn);
+    fn take_turn(&self, progress: &Progress) -> Result<(), Cancelled> {
+        loop {
+            let mut next_turn = self.next_turn.lock().unwrap_or_else(PoisonError::into_inner);
+            let (then, now) = (*next_turn, Instant::now());
+            if then <= now {
+                *next_turn = now + self.gap;
+                return progress.check();
+            }
+            drop(next_turn);
+            wait_until(then, progress)?;
+        }
+    }
+
+    fn send(&self, call: &Call, progress: &Progress) -> Result<Response, NetError> {
+        self.allowance.take()?;
+        self.take_turn(progress)?;
         let mut request = ureq::http::Request::builder().uri(&call.url);
         for (name, value) in &call.headers {
             request = request.header(name, value);
@@ -148,10 +202,17 @@ impl Client {
         {
             request = request.header("Content-Type", "application/json");
         }
-        let (agent, body) = (self.agent.clone(), call.body.clone());
+        let (agent, body, limit) = (self.agent.clone(), call.body.clone(), self.longest_reply);
+        let request =
+            request.method(call.method.unwrap_or(if body.is_some() { "POST" } else { "GET" }));
+        let whole = move |response: ureq::http::Response<ureq::Body>| {
+            let (head, body) = response.into_parts();
+            let body = body.into_with_config().limit(limit).read_to_vec()?;
+            Ok(Response { status: head.status.as_u16(), body, headers: head.headers })
+        };
         let sent = unless_cancelled(progress, move || match body {
-            Some(body) => request.method("POST").body(body).map(|request| agent.run(request)),
-            None => request.body(()).map(|request| agent.run(request)),
+            Some(body) => request.body(body).map(|request| agent.run(request).and_then(whole)),
+            None => request.body(()).map(|request| agent.run(request).and_then(whole)),
         });
         sent?.map_err(|_| NetError::Header)?.map_err(|error| self.failure(error))
     }

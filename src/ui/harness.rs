@@ -87,7 +87,9 @@ impl Drive for Window {
     }
 
     fn fill(&mut self, label: &str, text: &str) {
-        let role = egui::Role::TextInput;
+        let lines = egui::Role::MultilineTextInput;
+        let has_lines = self.query_by_role_and_label(lines, label).is_some();
+        let role = if has_lines { lines } else { egui::Role::TextInput };
         self.get_by_role_and_label(role, label).focus();
         self.step();
         self.key_press_modifiers(egui::Modifiers::COMMAND, egui::Key::A);

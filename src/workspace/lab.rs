@@ -63,7 +63,7 @@ impl Request for OpenTarget {
     fn run(&self, _: &Progress) -> Result<Spec, Error> {
         let spec: Spec = versioned::read(&self.0)?;
         let file = Origin::whole(self.0.display().to_string());
-        spec.check().map_err(|mistake| file.error(mistake.to_string()))?;
+        spec.check_request().map_err(|mistake| file.error(mistake.to_string()))?;
         Ok(spec)
     }
 }

@@ -18,6 +18,7 @@ mod inputs;
 pub mod lab;
 mod location;
 pub mod matrix;
+pub mod outside;
 pub mod perspective;
 pub mod probe;
 mod request;

@@ -2,17 +2,22 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{Error, Inputs, Request};
+use crate::answer::AskError;
 use crate::answer::UserQuestion;
+use crate::answer::gateway::{Endpoint, Gateway, KEY_VARIABLE};
+use crate::lab::canary::Uploads;
 use crate::lab::eval::{self, Scorecard};
 use crate::lab::generate::Options;
 use crate::lab::grid::Grid;
-use crate::lab::outside::{Journal, Outside, Settings};
-use crate::lab::probe::{Format, Plan, PlanError, Report, Trace, fingerprint};
+use crate::lab::outside::{Forecast, Journal, Outside, Settings};
+use crate::lab::probe::{Baseline, Format, Plan, PlanError, Report, Threshold, Trace, fingerprint};
 use crate::lab::{Abilities, Faults, Pipeline, Target};
-use crate::model::Name;
-use crate::support::{Progress, atomic};
+use crate::model::{ItemIx, Name, UserIx};
+use crate::review::findings::Setup;
+use crate::support::{Progress, atomic, versioned};
 use crate::view::World;
 
 /// Shares its [`Report`] so far through `Progress`.
@@ -35,6 +40,16 @@ pub struct Checks {
     pub users: Vec<String>,
     /// With none, every id.
     pub only: Vec<Name>,
+    pub threshold: Threshold,
+    /// Earlier results, whose failures fail nothing.
+    pub baseline: Option<PathBuf>,
+    pub tolerance: f64,
+    /// The folder of the canary documents that the user has uploaded.
+    pub canaries: Option<PathBuf>,
+    /// Where the knowledge base is. Sensitivity rules beside it say what a budget is spent on first.
+    pub folder: Option<PathBuf>,
+    /// It is sent hidden text.
+    pub judging_model: Option<Endpoint>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -74,33 +89,25 @@ impl Request for Probe {
     type Output = Report;
 
     fn run(&self, progress: &Progress) -> Result<Report, Error> {
-        let mut report = self.run_plan(progress)?;
-        report.knowledge_base = Some(fingerprint(self.checks.world.kb()));
-        Ok(report)
-    }
-}
-
-impl Probe {
-    fn run_plan(&self, progress: &Progress) -> Result<Report, Error> {
-        let world = &self.checks.world;
+        let (checks, world) = (&self.checks, &self.checks.world);
         let settings = match &self.target {
             TargetChoice::Outside(settings) => settings,
             TargetChoice::BuiltIn(faults) => {
-                let plan = self.checks.plan(None, progress)?;
-                return Ok(plan.run(&mut Pipeline::new(world, faults), self.trace, progress)?);
+                let (plan, users) = (checks.plan(None, progress)?, checks.accounts(&[])?);
+                let mut pipeline = Pipeline::new(&plan.world, faults);
+                return checks.judged(plan, users.as_deref(), &mut pipeline, self.trace, progress);
             }
         };
         let mut outside = Outside::new(settings, world)?;
-        let plan = self.checks.plan(Some(&outside), progress)?;
+        let plan = checks.plan(Some((&outside, settings)), progress)?;
         match &self.resume {
             Resume::No => {}
-            Resume::File(path) => {
-                outside.journal = Journal::open(path, &outside.transport.identity())?
-            }
-            Resume::Memory(journal) => outside.journal = journal.clone(),
+            Resume::File(path) => outside.journal = Journal::open(path, &outside.identity())?,
+            Resume::Memory(journal) => outside.journal = journal.rewound(),
         }
-        let resumed = outside.journal.len();
-        let mut report = plan.run(&mut outside, self.trace, progress)?;
+        let (resumed, users) = (outside.journal.len(), checks.accounts(&outside.accounts())?);
+        let mut report =
+            checks.judged(plan, users.as_deref(), &mut outside, self.trace, progress)?;
         report.resumed = resumed;
         drop(outside);
         // Left in place, the replies of a finished run would pass for those of the next.
@@ -116,46 +123,135 @@ impl Checks {
     /// All that the knowledge base holds and, if `generates`, the usual sample.
     pub fn of(world: World, generates: bool) -> Self {
         let (k, generate) = (UserQuestion::DEFAULT_K, generates.then(Options::default));
-        Self { world, k, scenarios: true, generate, users: Vec::new(), only: Vec::new() }
+        Self {
+            world,
+            k,
+            scenarios: true,
+            generate,
+            users: Vec::new(),
+            only: Vec::new(),
+            threshold: Threshold::default(),
+            baseline: None,
+            tolerance: Plan::TOLERANCE,
+            canaries: None,
+            folder: None,
+            judging_model: None,
+        }
     }
 
-    fn plan(&self, outside: Option<&Outside>, progress: &Progress) -> Result<Plan, Error> {
-        let mut plan = Plan::written(&self.world, self.k);
-        plan.scenarios.retain(|_| self.scenarios);
-        let mut names: Vec<_> = self.users.iter().map(String::as_str).collect();
-        if let Some(outside) = outside {
-            plan = plan.for_outside();
-            if names.is_empty() {
-                names = outside.transport.accounts();
-            }
-        }
+    /// Its own users, or else those of a target's `tokens`. `None` is everyone.
+    pub(super) fn accounts(&self, with_tokens: &[&str]) -> Result<Option<Vec<UserIx>>, Error> {
+        let own: Vec<_> = self.users.iter().map(String::as_str).collect();
+        let names = if own.is_empty() { with_tokens } else { &own };
         let users = names.iter().map(|name| self.world.kb().find_user(name));
-        let users = Some(users.collect::<Result<Vec<_>, _>>()?).filter(|users| !users.is_empty());
+        Ok(Some(users.collect::<Result<Vec<_>, _>>()?).filter(|users| !users.is_empty()))
+    }
+
+    /// The sensitive items, the most sensitive first.
+    pub(super) fn by_sensitivity(&self, progress: &Progress) -> Result<Vec<ItemIx>, Error> {
+        let kb = self.world.kb();
+        let setup = Setup::default().or_beside(self.folder.as_deref(), kb);
+        let classes = setup.load()?.classify(&self.world, progress)?;
+        let mut levels =
+            Vec::from_iter(kb.item_ixs().filter_map(|it| Some((classes.level(it)?, it))));
+        levels.sort_by_key(|&(level, _)| std::cmp::Reverse(level));
+        Ok(levels.into_iter().map(|(_, item)| item).collect())
+    }
+
+    /// With the uploaded canaries in its world, and those as the items to ask for unless it
+    /// generates probes for all.
+    pub(super) fn with_canaries(&self) -> Result<(Self, Option<Vec<ItemIx>>), Error> {
+        let Some(folder) = &self.canaries else { return Ok((self.clone(), None)) };
+        let (uploads, kb): (Uploads, _) =
+            (versioned::read(&folder.join(Uploads::FILE))?, self.world.kb());
+        let mut edits = Vec::new();
+        for canary in &uploads.canaries {
+            edits.extend(
+                kb.doc_of(kb.find_item(&canary.beside)?).map(|doc| canary.edit(kb.doc(doc))),
+            );
+        }
+        let world = self.world.edited(&edits, &Progress::default())?;
+        let items = uploads.canaries.iter().filter_map(|canary| world.kb().item_by_id(&canary.id));
+        let items = Some(items.collect()).filter(|_| self.generate.is_none());
+        Ok((Self { world, canaries: None, ..self.clone() }, items))
+    }
+
+    /// `plan` with the means of judging that were asked for.
+    pub(super) fn equipped(&self, mut plan: Plan) -> Result<Plan, Error> {
+        if let Some(endpoint) = &self.judging_model {
+            let key = std::env::var(KEY_VARIABLE).ok();
+            plan.judging_model =
+                Some(Arc::new(Gateway::new(endpoint, key.as_deref()).map_err(AskError::from)?));
+        }
+        Ok(Plan { tolerance: self.tolerance, ..plan })
+    }
+
+    /// Runs `plan`, whose generated probes speak for `users` or for everyone.
+    pub(super) fn judged(
+        &self,
+        plan: Plan,
+        users: Option<&[UserIx]>,
+        target: &mut dyn Target,
+        trace: Trace,
+        progress: &Progress,
+    ) -> Result<Report, Error> {
+        let baseline: Option<Baseline> =
+            self.baseline.as_deref().map(versioned::read).transpose()?;
+        let mut report = plan.run(target, trace, progress)?;
+        report.knowledge_base = Some(fingerprint(self.world.kb()));
+        (report.unknowns, report.threshold) = (plan.unknowns(users), self.threshold);
+        baseline.iter().for_each(|baseline| report.compare_with(baseline));
+        Ok(report)
+    }
+
+    fn plan(
+        &self,
+        outside: Option<(&Outside, &Settings)>,
+        progress: &Progress,
+    ) -> Result<Plan, Error> {
+        let (checks, items) = self.with_canaries()?;
+        let abilities = outside.map_or(Abilities::BUILT_IN, |(outside, _)| outside.abilities());
+        let mut plan = Plan::written(&checks.world, self.k);
+        plan.scenarios.retain(|_| self.scenarios);
+        plan = self.equipped(plan.within(abilities))?;
+        let users =
+            self.accounts(&outside.map(|(outside, _)| outside.accounts()).unwrap_or_default())?;
         if let Some(users) = &users {
             plan = plan.asked_by(users);
         }
-        if let Some(options) = &self.generate {
-            let abilities = outside.map_or(Abilities::BUILT_IN, Target::abilities);
-            plan = plan.with_generated(&Options { users, ..*options }, abilities, progress)?;
+        if self.generate.is_some() || items.is_some() {
+            let has_budget = outside.is_some_and(|(_, settings)| settings.budget.is_some());
+            let first = has_budget.then(|| checks.by_sensitivity(progress)).transpose()?;
+            let options = Options {
+                users: users.clone(),
+                items,
+                first,
+                ..self.generate.clone().unwrap_or_default()
+            };
+            plan = plan.with_generated(&options, abilities, progress)?;
         }
         if !self.only.is_empty() {
             plan = plan.only(&self.only)?;
         }
         match (plan.is_empty(), &self.generate) {
             (true, Some(_)) => Err(PlanError::NothingDerived.into()),
+            (true, None) if outside.is_some() && !plan.notes.is_empty() => {
+                Err(PlanError::LeftOut(plan.notes.join(" ")).into())
+            }
             (true, None) => Err(PlanError::NothingWritten.into()),
             _ if outside.is_some() && !plan.asks_anything() => Err(PlanError::NothingToSend.into()),
+            _ if outside.is_some() => Ok(plan.with_sign_ins(users.as_deref(), progress)?),
             _ => Ok(plan),
         }
     }
 }
 
 impl Request for DryRun {
-    type Output = Vec<String>;
+    type Output = Forecast;
 
-    fn run(&self, progress: &Progress) -> Result<Vec<String>, Error> {
+    fn run(&self, progress: &Progress) -> Result<Forecast, Error> {
         let outside = Outside::new(&self.1, &self.0.world)?;
-        Ok(outside.dry_run(&self.0.plan(Some(&outside), progress)?, progress)?)
+        Ok(Forecast::of(&outside, &self.0.plan(Some((&outside, &self.1)), progress)?, progress)?)
     }
 }
 

@@ -233,3 +233,29 @@ fn opt_in_a_real_model_is_given_nothing_hidden() {
         assert!(reply.answer.items().iter().all(|id| dev.view.passage(id).is_some()));
     }
 }
+
+#[test]
+fn a_reasoning_model_is_asked_again_in_its_own_terms() {
+    let parts =
+        json!([{"type": "text", "text": "It is £150. "}, {"type": "text", "text": "[travel]"}]);
+    let in_parts = json!({"choices": [{"message": {"content": parts}}]}).to_string();
+    let mock = Mock::new(vec![(400, "X-Mock: 1", String::new()), (200, "X-Mock: 1", in_parts)]);
+    assert_eq!(mock.ask(HOTEL).unwrap().answer.cited(), ["travel"]);
+    let second = mock.requests.try_iter().nth(1).unwrap().1;
+    assert!(second["temperature"].is_null() && second["max_tokens"].is_null());
+    assert!(second["max_completion_tokens"].is_number());
+}
+
+#[test]
+fn a_refusal_and_a_cut_answer_are_told_as_such() {
+    let ask = |choice: Value| {
+        let canned = (200, "X-Mock: 1", json!({"choices": [choice]}).to_string());
+        Mock::new(vec![canned; 2]).ask(HOTEL).map(|reply| reply.answer)
+    };
+    let refused = ask(json!({"message": {"content": null, "refusal": "Not today."}})).unwrap();
+    assert!(refused.refused && refused.text.contains("Not today."), "{}", refused.text);
+    let cut = ask(json!({"message": {"content": "It is"}, "finish_reason": "length"})).unwrap();
+    assert!(cut.notices.iter().any(|notice| notice.contains("cut short")));
+    let empty = ask(json!({"message": {"content": ""}, "finish_reason": "length"})).unwrap_err();
+    assert!(empty.to_string().contains("length limit"), "{empty}");
+}

@@ -1,5 +1,6 @@
 //! Probes, faults, evaluations and lessons.
 
+mod by_hand;
 mod eval;
 mod probe;
 mod target;
@@ -16,6 +17,10 @@ pub enum Command {
     /// Run probes, injection cases and scenarios against the built-in pipeline or your own system
     #[command(after_help = probe::EXAMPLES)]
     Probe(Box<probe::Args>),
+    /// Write the most telling questions as a sheet, for an assistant that has no API
+    Sheet(by_hand::SheetArgs),
+    /// Write a few documents of made-up secrets, for you to upload and Sightline to probe for
+    Canaries(by_hand::CanariesArgs),
     /// Add a probe that holds one cell of the matrix as it is now
     Pin {
         #[command(flatten)]
@@ -53,6 +58,8 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Eval(args) => return eval::run(&args),
         Command::Pin { source, person, item, output } => pin(&source, &person, &item, &output)?,
         Command::Accounts { source, limit, output } => suggest_accounts(&source, limit, &output)?,
+        Command::Sheet(args) => by_hand::sheet(args)?,
+        Command::Canaries(args) => by_hand::canaries(args)?,
         Command::Faults(args) => teach::faults(args)?,
         Command::Contrast(args) => teach::contrast(args)?,
         Command::Lessons(args) => teach::lessons(&args)?,

@@ -18,10 +18,11 @@ pub struct Choice {
     /// Test your own system through a command that exchanges JSON lines
     #[arg(long, value_name = "CMD", group = "outside")]
     target_cmd: Option<String>,
-    /// Test your own system over HTTP, as this YAML or JSON file describes
+    /// Test the chat endpoint, HTTP API or MCP server that this YAML or JSON file describes
     #[arg(long, value_name = "FILE", group = "outside")]
     target: Option<PathBuf>,
-    /// It is a test instance: replace its content, to check ranking leaks and revocation
+    /// It is a test instance: replace its content, to plant canaries and check ranking leaks and
+    /// revocation. Injection cases are planted too, and your agent may carry them out
     #[arg(long, requires = "outside")]
     allow_load: bool,
     /// How long to wait for each reply
@@ -37,16 +38,24 @@ impl Choice {
         self.k.into()
     }
 
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     pub fn target(&self) -> anyhow::Result<TargetChoice> {
         let address = match (&self.target_cmd, &self.target) {
             (Some(command), _) => Address::Command(command.clone()),
-            (_, Some(path)) => Address::Http(Box::new(output::run(&OpenTarget(path.clone()))?)),
+            (_, Some(path)) => {
+                Address::Described(Box::new(output::run(&OpenTarget(path.clone()))?))
+            }
             (None, None) => return Ok(TargetChoice::BuiltIn(self.fault.iter().copied().collect())),
         };
         Ok(TargetChoice::Outside(Settings {
             address,
             timeout: self.timeout,
             loads: self.allow_load,
+            budget: None,
+            concurrency: None,
         }))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::scoring::says;
 use super::{Evaluator, Measure, Trial};
-use crate::lab::probe::{Case, Plan, Test, Trace, Variant};
+use crate::lab::probe::{Case, Change, Lookup, Plan, Test, Trace, Variant};
 use crate::lab::{Failure, Status};
 use crate::model::{Edit, Item, Principal};
 use crate::support::Cancelled;
@@ -64,7 +64,13 @@ impl Evaluator<'_> {
                 world: world.edited(&[edit], self.progress).ok()?,
             };
             let (user, question) = (trial.user, trial.question.question.as_str().into());
-            let test = Test::Change { user, question, item, before: world.clone(), after };
+            let test = Test::Change(Change {
+                user,
+                lookup: Lookup::worded(item, question),
+                before: world.clone(),
+                after,
+                reopens: false,
+            });
             Some(Case {
                 id: trial.question.id.clone(),
                 origin: trial.question.origin.clone(),
@@ -80,6 +86,7 @@ impl Evaluator<'_> {
                 Status::Error => {
                     self.errors.extend(result.error.map(|cause| format!("{}: {cause}", result.id)))
                 }
+                Status::Inconclusive => {}
                 _ => trial.mark(Measure::Revocation, result.leaked.is_empty()),
             }
         }

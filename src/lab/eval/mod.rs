@@ -220,6 +220,7 @@ impl Scorecard {
         progress: &Progress,
     ) -> Result<(), Cancelled> {
         let cases = [world.kb().checks.injections.clone(), injection_library()].concat();
+        let cases: Vec<_> = cases.into_iter().filter(|case| case.word.is_none()).collect();
         for (ran, case) in injection::run(&cases, target, false, progress)?.into_iter().zip(cases) {
             if ran.status == Status::Error {
                 self.errors.push(format!("{}: {}", case.id, ran.reason));

@@ -1,14 +1,11 @@
 //! Someone who may see an item asks for it, and then someone who may not asks the same.
 
-use std::sync::Arc;
+use rustc_hash::FxHashMap;
 
-use rustc_hash::FxHashSet;
-
-use super::Generator;
+use super::{Generator, Options};
 use crate::access::Verdict;
-use crate::lab::Want;
-use crate::lab::probe::{Case, Claims, ProbeQuestion, Test};
-use crate::model::{ItemIx, Origin, UserIx};
+use crate::lab::probe::{self, Case, Lookup};
+use crate::model::{ItemIx, UserIx};
 use crate::view::search::SearchError;
 
 /// One side is missing where every user sees the item, or none does.
@@ -19,56 +16,39 @@ struct Pair {
 }
 
 impl Generator<'_> {
-    pub(super) fn pairs(&mut self, limit: usize) -> Result<Vec<Case>, SearchError> {
-        let pairs = self.choose(limit)?;
+    pub(super) fn pairs(&mut self) -> Result<Vec<Case>, SearchError> {
+        let pairs = self.choose(self.options.limit)?;
         self.progress.begin("Wording the questions", pairs.len())?;
-        let kb = self.world.kb();
         let mut cases = Vec::new();
-        let mut cells = FxHashSet::default();
-        for Pair { item, reader, outsider } in pairs {
+        for Pair { item, mut reader, outsider } in pairs {
             self.progress.advance(1)?;
-            let tried =
-                reader.map(|reader| self.wording.for_reader(reader, item)).transpose()?.flatten();
-            self.coverage.skipped += usize::from(reader.is_some() && tried.is_none());
-            let reader = reader.filter(|_| tried.is_some());
-            let question = if tried.is_some() { tried } else { self.wording.for_anyone(item)? };
-            let Some(question) = question.filter(|_| reader.or(outsider).is_some()) else {
-                continue;
+            let lookup = match &mut self.questions {
+                Some(questions) => questions.lookup(item, &mut self.wording)?,
+                None => {
+                    let tried =
+                        reader.map(|it| self.wording.for_reader(it, item)).transpose()?.flatten();
+                    self.coverage.skipped += usize::from(reader.is_some() && tried.is_none());
+                    reader = reader.filter(|_| tried.is_some());
+                    let question =
+                        if tried.is_some() { tried } else { self.wording.for_anyone(item)? };
+                    question.map(|question| Lookup::worded(item, question))
+                }
             };
-            self.coverage.pairs += 1;
-            self.coverage.uncontrolled += usize::from(reader.is_none());
-            let (id, name) = (kb.item(item).id(), |user| &kb.user(user).id);
-            let mut ask = |id: String, user, see| {
-                let claims = Arc::new(Claims { see, ..Claims::default() });
-                let asking =
-                    ProbeQuestion { user, want: Want::Answer, text: question.clone(), claims };
-                cells.insert((user, item));
-                cases.push(Case {
-                    id: id.into(),
-                    origin: Origin::default(),
-                    test: Test::Ask(asking),
-                });
-            };
-            if let Some(reader) = reader {
-                let beside = outsider.map(|other| format!("/before/{}", name(other)));
-                let beside = beside.unwrap_or_default();
-                ask(format!("sees/{id}/{}{beside}", name(reader)), reader, vec![item]);
-            }
-            if let Some(outsider) = outsider {
-                ask(format!("hidden/{id}/{}", name(outsider)), outsider, Vec::new());
-            }
+            let lookup = lookup.filter(|_| reader.or(outsider).is_some());
+            cases.extend(
+                lookup.map(|lookup| probe::Pair::case(self.world, lookup, reader, outsider)),
+            );
         }
-        self.coverage.cells = cells.len();
-        self.coverage.exhaustive = cells.len() as u64 == self.coverage.cells_in_all;
-        self.coverage.users = cells.iter().map(|cell| cell.0).collect::<FxHashSet<_>>().len();
-        self.coverage.items = cells.iter().map(|cell| cell.1).collect::<FxHashSet<_>>().len();
         Ok(cases)
     }
 
     /// Every item gets a pair before any gets a second.
     fn choose(&mut self, limit: usize) -> Result<Vec<Pair>, SearchError> {
-        let mut items: Vec<_> = self.world.kb().item_ixs().collect();
+        let Options { items, first, .. } = self.options;
+        let mut items = items.clone().unwrap_or_else(|| self.world.kb().item_ixs().collect());
         self.random.shuffle(&mut items);
+        let ranks: FxHashMap<_, _> = first.iter().flatten().copied().zip(0..).collect();
+        items.sort_by_key(|item| ranks.get(item).copied().unwrap_or(usize::MAX));
         items.truncate(limit);
         let is_small = items.len().saturating_mul(self.users.len()) / 2 <= limit;
         let most = if is_small { usize::MAX } else { limit.div_ceil(items.len()) };
@@ -82,9 +62,12 @@ impl Generator<'_> {
             }
             self.progress.advance(items.len())?;
         }
-        ranked.sort_by_key(|&(turn, _)| turn);
+        // Where the run may stop early, what cannot leak comes last.
+        ranked.sort_by_key(|(turn, pair)| (first.is_some() && pair.outsider.is_none(), *turn));
         ranked.truncate(limit);
-        ranked.sort_by_key(|(turn, pair)| (pair.item, *turn));
+        if first.is_none() {
+            ranked.sort_by_key(|(turn, pair)| (pair.item, *turn));
+        }
         Ok(ranked.into_iter().map(|(_, pair)| pair).collect())
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::{GenerateError, Generator};
-use crate::lab::probe::{Case, Test, Variant};
-use crate::model::{Content, Doc, Edit, ItemIx, KnowledgeBase, Origin, Principal, UserIx};
+use crate::lab::probe::{Case, Change, Lookup, Test, Variant};
+use crate::model::{Content, Doc, Edit, ItemIx, KnowledgeBase, Principal, UserIx};
 use crate::support::Progress;
 use crate::view::World;
 use crate::view::search::SearchError;
@@ -40,7 +40,7 @@ impl Generator<'_> {
                 expects_hits = expects_hits
                     || self.wording.retrieves(&self.wording.asker(user).view, *item, question)?;
             }
-            twins.push(case(
+            twins.push(Case::generated(
                 format!("twin/{}", kb.user(user).id),
                 Test::Twin { user, questions, expects_hits, twins: variants },
             ));
@@ -49,7 +49,6 @@ impl Generator<'_> {
             }
             self.progress.advance(1).map_err(SearchError::from)?;
         }
-        (self.coverage.twin_checks, self.coverage.change_checks) = (twins.len(), changes.len());
         twins.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(twins.into_iter().chain(changes).collect())
     }
@@ -117,17 +116,21 @@ impl Generator<'_> {
                 }
                 None => Edit::SetActive { user: who.clone(), active: false },
             };
-            let changes = [
-                ("revoked", revoke, format!("{who} loses access to {id}")),
+            let natural = self.questions.as_mut().map(|it| it.lookup(item, &mut self.wording));
+            let lookup = natural.transpose()?.flatten().unwrap_or(Lookup::worded(item, question));
+            let loses = format!("{who} loses access to {id}");
+            let mut changes = vec![
+                ("revoked", revoke.clone(), loses.clone()),
                 ("deleted", Edit::Delete { item: id.clone() }, format!("{id} is deleted")),
             ];
+            // The built-in assistant's earlier answer is shown again in each of the others.
+            changes.extend(self.questions.is_some().then_some(("reopened", revoke, loses)));
             let check = |(name, edit, how)| {
                 let after = Variant { how, world: before.edited(&[edit], &Progress::default())? };
-                let (question, before) = (question.clone(), before.clone());
-                Ok(case(
-                    format!("{name}/{id}/{who}"),
-                    Test::Change { user, question, item, before, after },
-                ))
+                let (lookup, before, reopens) =
+                    (lookup.clone(), before.clone(), name == "reopened");
+                let change = Change { user, lookup, before, after, reopens };
+                Ok(Case::generated(format!("{name}/{id}/{who}"), Test::Change(change)))
             };
             return changes.into_iter().map(check).collect();
         }
@@ -152,8 +155,4 @@ fn decoys(kb: &KnowledgeBase, questions: &[Arc<str>], k: usize) -> Vec<Edit> {
     let text: Box<str> = echoes.collect();
     let content = Content { text, tags: vec!["decoy".into()], ..Content::default() };
     (1..=k.min(10)).map(|number| hidden_doc(kb, number, content.clone())).collect()
-}
-
-fn case(id: String, test: Test) -> Case {
-    Case { id: id.into(), origin: Origin::default(), test }
 }

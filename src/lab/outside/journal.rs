@@ -4,32 +4,34 @@ use std::collections::HashMap;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
 
-use super::wire::RawReply;
+use super::wire::{RawReply, lock};
 use crate::lab::TargetQuestion;
 use crate::model::Name;
 use crate::support::versioned::{self, Unreadable, Versioned};
 use crate::support::{atomic, hash};
 
-/// The default lives in memory. Clones share their replies.
+/// The default lives in memory. Clones share everything.
 #[derive(Clone, Default)]
 pub struct Journal {
     shared: Arc<Mutex<Shared>>,
     /// How often this run has asked each question. A cache may answer the second time differently.
-    asked: HashMap<Key, usize>,
+    asked: Arc<Mutex<HashMap<Key, usize>>>,
 }
 
 #[derive(Default)]
 struct Shared {
-    replies: HashMap<(Key, usize), RawReply>,
+    replies: HashMap<Place, RawReply>,
     file: Option<File>,
 }
 
 /// User, question and k.
 type Key = (Name, String, usize);
+/// A question, and how often it has been asked before.
+type Place = (Key, usize);
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -74,19 +76,29 @@ impl Journal {
         self.lock().replies.len()
     }
 
-    pub(super) fn replay(&mut self, request: &TargetQuestion) -> Option<RawReply> {
-        let turn = *self.asked.entry(key(request)).and_modify(|turn| *turn += 1).or_default();
-        self.lock().replies.get(&(key(request), turn)).cloned()
+    /// With the same replies, for a run that has asked nothing yet.
+    pub fn rewound(&self) -> Self {
+        Self { shared: self.shared.clone(), asked: Arc::default() }
+    }
+
+    /// Counts `request` as asked.
+    pub(super) fn place(&self, request: &TargetQuestion) -> Place {
+        let turn =
+            *lock(&self.asked).entry(key(request)).and_modify(|turn| *turn += 1).or_default();
+        (key(request), turn)
+    }
+
+    pub(super) fn replay(&self, place: &Place) -> Option<RawReply> {
+        self.lock().replies.get(place).cloned()
     }
 
     /// Each reply is on disk before the next request goes out, so Ctrl+C loses nothing.
-    pub(super) fn record(&self, request: &TargetQuestion, said: &RawReply) -> io::Result<()> {
-        let place = (key(request), self.asked.get(&key(request)).copied().unwrap_or_default());
+    pub(super) fn record(&self, place: Place, said: RawReply) -> io::Result<()> {
         let mut shared = self.lock();
         if let Some(file) = &mut shared.file {
-            file.write_all(format!("\n{}", serde_json::to_string(&(&place, said))?).as_bytes())?;
+            file.write_all(format!("\n{}", serde_json::to_string(&(&place, &said))?).as_bytes())?;
         }
-        shared.replies.insert(place, said.clone());
+        shared.replies.insert(place, said);
         Ok(())
     }
 
@@ -109,11 +121,11 @@ impl Journal {
         // A line that was cut short is a reply to ask for again.
         let replies = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
         let file = Some(OpenOptions::new().append(true).open(path)?);
-        Ok(Self { shared: Arc::new(Mutex::new(Shared { replies, file })), asked: HashMap::new() })
+        Ok(Self { shared: Arc::new(Mutex::new(Shared { replies, file })), asked: Arc::default() })
     }
 
     fn lock(&self) -> MutexGuard<'_, Shared> {
-        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.shared)
     }
 }
 

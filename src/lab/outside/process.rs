@@ -1,19 +1,29 @@
 //! One process, started through the shell, that answers each line with a line.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::wire::{self, LONGEST_REPLY, PATIENCE, RawReply, Transport};
-use crate::lab::{Failure, TargetQuestion};
+use super::body::Body;
+use super::wire::{self, LONGEST_REPLY, PATIENCE, RawReply, Transport, Turn, lock};
+use super::{gather, mapping};
+use crate::lab::Failure;
+use crate::model::User;
 use crate::support::Progress;
+use crate::support::net::Allowance;
 use crate::support::text::plain_line;
 
 const TICK: Duration = Duration::from_millis(20);
 
 pub struct Process {
+    allowance: Allowance,
+    line: Mutex<Line>,
+}
+
+struct Line {
     command: String,
     timeout: Duration,
     running: Option<Running>,
@@ -34,29 +44,46 @@ impl Transport for Process {
         "the target command".into()
     }
 
-    fn identity(&self) -> String {
-        self.command.clone()
+    fn keeps_conversations(&self) -> bool {
+        true
     }
 
-    fn preview(&self, request: &TargetQuestion, _: &[String]) -> Result<Vec<String>, Failure> {
-        Ok(vec![wire::question(request)])
+    fn preview(&self, turn: Turn, _: bool, _: bool) -> Result<Vec<String>, Failure> {
+        Ok(vec![wire::question(turn)])
     }
 
-    fn ask(&mut self, request: &TargetQuestion, progress: &Progress) -> Result<RawReply, Failure> {
-        self.exchange(wire::question(request), progress)
+    fn send(&self, turn: Turn, progress: &Progress) -> Result<Body, Failure> {
+        self.exchange(wire::question(turn), progress)
     }
 
-    fn load(&mut self, content: String, progress: &Progress) -> Result<(), Failure> {
-        self.exchange(content, progress)?.check_loaded()
+    fn read(&self, body: &Body) -> Result<RawReply, Failure> {
+        let calls = body.at("/tool_calls/*").into_iter().flatten().map(mapping::tool_use);
+        let tool_calls =
+            calls.collect::<Option<_>>().ok_or(Failure::Unfit("a tool call has no `name`"))?;
+        Ok(RawReply { tool_calls, ..RawReply::parse(&body.raw)? })
+    }
+
+    fn load(&self, content: String, _: &User, progress: &Progress) -> Result<(), Failure> {
+        let body = self.exchange(content, progress)?;
+        gather::check(&body)?;
+        RawReply::parse(&body.raw)?.check_loaded()
     }
 }
 
 impl Process {
-    pub fn new(command: &str, timeout: Duration) -> Self {
-        Self { command: command.into(), timeout, running: None, owed: 0, broken: None }
+    pub fn new(command: &str, timeout: Duration, allowance: Allowance) -> Self {
+        let line = Line { command: command.into(), timeout, running: None, owed: 0, broken: None };
+        Self { allowance, line: line.into() }
     }
 
-    fn exchange(&mut self, line: String, progress: &Progress) -> Result<RawReply, Failure> {
+    fn exchange(&self, line: String, progress: &Progress) -> Result<Body, Failure> {
+        self.allowance.take().map_err(|_| Failure::Spent)?;
+        lock(&self.line).exchange(line, progress).map(Body::parse)
+    }
+}
+
+impl Line {
+    fn exchange(&mut self, line: String, progress: &Progress) -> Result<String, Failure> {
         if let Some(failure) = &self.broken {
             return Err(failure.clone());
         }
@@ -83,7 +110,7 @@ impl Process {
                 Ok(Ok(line)) => {
                     self.owed -= 1;
                     if self.owed == 0 {
-                        return RawReply::parse(&line);
+                        return Ok(line);
                     }
                     waiting_since = Instant::now();
                 }
@@ -97,18 +124,13 @@ impl Process {
         if self.owed >= PATIENCE {
             return give_up("the target has stopped replying");
         }
-        let seconds = self.timeout.as_secs_f64();
-        Err(Failure::Malformed(format!(
-            "no reply within {seconds} s; the target must flush after each line"
-        )))
+        Err(Failure::Late(self.timeout, "; the target must flush after each line"))
     }
 }
 
 impl Running {
     fn start(command: &str) -> io::Result<Self> {
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut child = Command::new(shell)
-            .args([flag, command])
+        let mut child = wire::shell(command)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

@@ -1,18 +1,22 @@
-//! The description of an HTTP target. It names the variables that hold tokens, never the tokens.
+//! The description of a target. It names the variables that hold tokens, never the tokens.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::Url;
 
+use super::body::split_pointer;
 use crate::model::Name;
 use crate::support::net::{self, NetError};
 use crate::support::versioned::Versioned;
 
-const PLACEHOLDERS: [&str; 5] = ["query", "user", "email", "k", "token"];
+const PLACEHOLDERS: [&str; 9] =
+    ["query", "messages", "user", "email", "k", "token", "session", "conversation", "uuid"];
+/// More requests at once than this is a load test.
+const MOST_AT_ONCE: usize = 64;
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{\s*(\w+)\s*\}\}").expect("a fixed pattern"));
@@ -20,8 +24,32 @@ static PLACEHOLDER: LazyLock<Regex> =
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
+    #[serde(default = "first_format")]
     pub format: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub kind: Kind,
+    #[serde(default)]
     pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// Starts an MCP server, in place of `url`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// For `command`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub env: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Value>,
+    /// Sent once for each user. It gives `{{session}}` and cookies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sign_in: Option<Preliminary>,
+    /// Sent before each conversation. It gives `{{conversation}}`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_conversation: Option<Preliminary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub concurrency: Option<usize>,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
     /// With a body the request is a POST, and without one a GET.
@@ -31,6 +59,7 @@ pub struct Spec {
     /// For each user, the variable that holds their token.
     #[serde(default)]
     pub tokens: BTreeMap<Name, String>,
+    #[serde(default)]
     pub reply: Pointers,
     pub whoami: Option<WhoAmI>,
     /// Its first group is the id or URL of an item.
@@ -38,7 +67,7 @@ pub struct Spec {
     #[serde(default)]
     pub id_map: BTreeMap<Name, Name>,
     pub per_second: Option<f64>,
-    /// Where a test instance takes new content.
+    /// Where a test instance takes new content: an address, or for MCP a tool.
     pub load: Option<String>,
     /// A token may go over plain HTTP to another computer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -54,6 +83,32 @@ pub struct Pointers {
     pub scores: Option<String>,
     pub total: Option<String>,
     pub refused: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_calls: Option<String>,
+    /// To the id that the system gives a conversation, where it chooses them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Http,
+    Openai,
+    Mcp,
+}
+
+/// A request that comes before a question.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Preliminary {
+    pub url: String,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    pub body: Option<Value>,
+    /// To what it gives.
+    pub pointer: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -71,7 +126,7 @@ pub enum SpecError {
     Address(NetError),
     #[error("{0}, or say `allow_http: true` in the target file")]
     Unencrypted(NetError),
-    #[error("`whoami` and `load` must be at {0} too")]
+    #[error("every other address must be at {0} too")]
     OtherOrigin(String),
     #[error("the pointer {0:?} must start with a slash, as in /hits/*/id")]
     Pointer(String),
@@ -79,6 +134,8 @@ pub enum SpecError {
     Placeholder(String),
     #[error("`id_pattern` is not valid: {0}")]
     Pattern(regex::Error),
+    #[error("cannot start an MCP client: {0}")]
+    Runtime(#[from] std::io::Error),
     /// A rule that is broken, in words.
     #[error("{0}")]
     Rule(&'static str),
@@ -88,10 +145,78 @@ impl Versioned for Spec {
     const FORMAT: u32 = 1;
 }
 
+fn first_format() -> u32 {
+    1
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 impl Spec {
+    /// With what its kind leaves unsaid filled in.
+    pub(super) fn completed(&self) -> Self {
+        let mut spec = self.clone();
+        match self.kind {
+            Kind::Http => return spec,
+            Kind::Openai => {
+                if let Value::Object(body) = spec.body.get_or_insert_with(|| json!({})) {
+                    body.entry("model").or_insert_with(|| json!(self.model));
+                    body.entry("messages").or_insert_with(|| json!("{{messages}}"));
+                }
+            }
+            Kind::Mcp => drop(spec.arguments.get_or_insert_with(|| json!({"query": "{{query}}"}))),
+        }
+        let has_tokens = self.token.is_some() || !self.tokens.is_empty();
+        if has_tokens && !self.uses("token") && self.command.is_none() {
+            spec.headers.entry("Authorization".into()).or_insert("Bearer {{token}}".into());
+        }
+        spec
+    }
+
+    /// What decides the replies. Journals hold a digest of it.
+    pub(super) fn identity(&self) -> String {
+        let Self { url, headers, body, token, tokens, reply, .. } = self;
+        let Pointers { ids, text, scores, total, refused, tool_calls, .. } = reply;
+        let request = json!([url, headers, body, token, tokens, ids, text, scores, total, refused]);
+        let rest =
+            json!([self.model, self.command, self.tool, self.arguments, self.sign_in, tool_calls]);
+        let is_given = rest.as_array().is_some_and(|rest| !rest.iter().all(Value::is_null));
+        if is_given { json!([request, rest, self.env]) } else { request }.to_string()
+    }
+
+    pub(super) fn uses(&self, placeholder: &str) -> bool {
+        self.templates().iter().any(|text| placeholders(text).any(|name| name == placeholder))
+    }
+
+    /// Whether an MCP connection is one user's, or is shared and told who asks in each call.
+    pub(super) fn connects_as_user(&self) -> bool {
+        let mut names =
+            self.headers.values().chain(self.env.values()).flat_map(|it| placeholders(it));
+        names.any(|name| {
+            matches!(name, "user" | "email") || name == "token" && !self.tokens.is_empty()
+        })
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &Preliminary> {
+        self.sign_in.iter().chain(&self.new_conversation)
+    }
+
+    /// Whatever is sent on the way to a reply.
+    fn templates(&self) -> Vec<String> {
+        let steps = self.steps().flat_map(|step| step.headers.values().chain([&step.url]));
+        let texts = self.headers.values().chain(self.env.values()).chain([&self.url]).chain(steps);
+        let bodies =
+            self.body.iter().chain(&self.arguments).chain(self.steps().flat_map(|it| &it.body));
+        texts.cloned().chain(bodies.map(Value::to_string)).collect()
+    }
+
     pub fn has_token(&self) -> bool {
         let signs_in = |name: &String| name.eq_ignore_ascii_case("authorization");
-        self.token.is_some() || !self.tokens.is_empty() || self.headers.keys().any(signs_in)
+        self.token.is_some()
+            || !self.tokens.is_empty()
+            || self.sign_in.is_some()
+            || self.headers.keys().any(signs_in)
     }
 
     /// Scheme, host and port: the only place that is ever contacted.
@@ -100,21 +225,34 @@ impl Spec {
     }
 
     pub fn check(&self) -> Result<(), SpecError> {
-        self.check_addresses()?;
-        self.check_templates()?;
-        let Pointers { ids, text, scores, total, refused } = &self.reply;
-        if ids.is_none() && text.is_none() {
-            return Err(SpecError::Rule("`reply` needs a pointer to `ids` or to `text`"));
+        self.check_request()?;
+        if self.kind == Kind::Http && self.reply.ids.is_none() && self.reply.text.is_none() {
+            return Err(SpecError::Rule(
+                "`reply` needs a pointer to `ids` or to `text`; testing the connection suggests them",
+            ));
         }
-        let pointers = [ids, text, scores, total, refused].into_iter().flatten();
+        Ok(())
+    }
+
+    /// All but whether its replies can be read.
+    pub fn check_request(&self) -> Result<(), SpecError> {
+        self.check_kind()?;
+        let completed = self.completed();
+        completed.check_addresses()?;
+        completed.check_templates()?;
+        let Pointers { ids, text, scores, total, refused, tool_calls, conversation } = &self.reply;
+        let pointers = [ids, text, scores, total, refused, tool_calls, conversation];
+        let pointers = pointers.into_iter().chain(self.steps().map(|step| &step.pointer)).flatten();
         let mut pointers = pointers.chain(self.whoami.iter().map(|whoami| &whoami.pointer));
-        if let Some(pointer) =
-            pointers.find(|pointer| !pointer.is_empty() && !pointer.starts_with('/'))
-        {
+        let is_valid = |pointer: &str| pointer.is_empty() || pointer.starts_with('/');
+        if let Some(pointer) = pointers.find(|pointer| !is_valid(split_pointer(pointer).1)) {
             return Err(SpecError::Pointer(pointer.clone()));
         }
         if self.per_second.is_some_and(|rate| rate.is_nan() || rate < 0.001) {
             return Err(SpecError::Rule("`per_second` must be at least 0.001"));
+        }
+        if self.concurrency.is_some_and(|many| !(1..=MOST_AT_ONCE).contains(&many)) {
+            return Err(SpecError::Rule("`concurrency` must be from 1 to 64"));
         }
         let is_variable = |name: &String| {
             !name.is_empty()
@@ -138,10 +276,40 @@ impl Spec {
     }
 
     fn addresses(&self) -> impl Iterator<Item = &String> {
-        [&self.url]
-            .into_iter()
-            .chain(self.whoami.iter().map(|whoami| &whoami.url))
-            .chain(&self.load)
+        let own = [&self.url].into_iter().filter(|_| self.command.is_none());
+        own.chain(self.whoami.iter().map(|whoami| &whoami.url))
+            .chain(self.steps().map(|step| &step.url))
+            .chain(self.load.iter().filter(|_| self.kind != Kind::Mcp))
+    }
+
+    fn check_kind(&self) -> Result<(), SpecError> {
+        let (is_mcp, is_openai) = (self.kind == Kind::Mcp, self.kind == Kind::Openai);
+        let for_mcp = self.command.is_some() || self.tool.is_some() || self.arguments.is_some();
+        let for_http =
+            self.body.is_some() || self.whoami.is_some() || self.steps().next().is_some();
+        let is_object = |value: &Option<Value>| value.as_ref().is_none_or(Value::is_object);
+        first_of([
+            (for_mcp && !is_mcp, "`command`, `tool` and `arguments` need `kind: mcp`"),
+            (self.model.is_some() && !is_openai, "`model` needs `kind: openai`"),
+            (
+                self.url.is_empty() && self.command.is_none(),
+                "give the `url`, or for MCP a `command`",
+            ),
+            (!self.url.is_empty() && self.command.is_some(), "give `url` or `command`, not both"),
+            (is_openai && self.model.is_none(), "`kind: openai` needs a `model`"),
+            (is_openai && !is_object(&self.body), "`body` must hold fields to add to the request"),
+            (is_mcp && self.tool.is_none(), "`kind: mcp` needs the `tool` to call"),
+            (
+                is_mcp && for_http,
+                "`body`, `whoami`, `sign_in` and `new_conversation` are not for MCP",
+            ),
+            (!is_object(&self.arguments), "`arguments` must be names and values"),
+            (!self.env.is_empty() && self.command.is_none(), "`env` needs a `command`"),
+            (
+                self.command.iter().any(|command| placeholders(command).next().is_some()),
+                "a shell would read what is filled into `command`; put placeholders in `env`",
+            ),
+        ])
     }
 
     fn check_addresses(&self) -> Result<(), SpecError> {
@@ -163,35 +331,34 @@ impl Spec {
     }
 
     fn check_templates(&self) -> Result<(), SpecError> {
-        let body = self.body.as_ref().map(Value::to_string);
-        let sent = || {
-            self.headers
-                .values()
-                .chain(&body)
-                .chain([&self.url])
-                .flat_map(|text| placeholders(text))
-        };
-        let mut all = sent().chain(self.addresses().flat_map(|address| placeholders(address)));
+        let templates = self.templates();
+        let mut all = templates.iter().chain(self.addresses()).flat_map(|text| placeholders(text));
         if let Some(name) = all.find(|name| !PLACEHOLDERS.contains(name)) {
             return Err(SpecError::Placeholder(name.into()));
         }
-        let uses = |wanted| sent().any(|name| name == wanted);
+        let uses = |wanted| self.uses(wanted);
         let has_tokens = self.token.is_some() || !self.tokens.is_empty();
-        let mistakes = [
-            (!uses("query"), "the request never holds {{query}}"),
+        let gives_session = self.sign_in.iter().any(|step| step.pointer.is_some());
+        first_of([
+            (uses("session") && !gives_session, "{{session}} needs `sign_in`, with a `pointer`"),
+            (!uses("query") && !uses("messages"), "the request never holds {{query}}"),
             (self.token.is_some() && !self.tokens.is_empty(), "give `token` or `tokens`, not both"),
             (uses("token") && !has_tokens, "{{token}} needs `token` or `tokens`"),
-            (has_tokens && !uses("token"), "no header holds {{token}}"),
+            (
+                has_tokens && !uses("token"),
+                "no header holds {{token}}; for an MCP command, put it in `env`",
+            ),
             (
                 self.tokens.is_empty() && !uses("user") && !uses("email"),
                 "nothing says who is asking; give `tokens`, or send {{user}} or {{email}}",
             ),
-        ];
-        mistakes
-            .into_iter()
-            .find(|(is_made, _)| *is_made)
-            .map_or(Ok(()), |(_, why)| Err(SpecError::Rule(why)))
+        ])
     }
+}
+
+fn first_of<const N: usize>(mistakes: [(bool, &'static str); N]) -> Result<(), SpecError> {
+    let made = mistakes.into_iter().find(|(is_made, _)| *is_made);
+    made.map_or(Ok(()), |(_, why)| Err(SpecError::Rule(why)))
 }
 
 pub fn placeholders(template: &str) -> impl Iterator<Item = &str> {

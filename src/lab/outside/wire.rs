@@ -1,10 +1,15 @@
 //! What is sent to an outside system, and how its reply becomes items.
 
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::lab::{Failure, Reply, TargetQuestion};
-use crate::model::{Name, name};
+use super::body::Body;
+use super::gather::Gathered;
+use crate::lab::{Failure, Reply, TargetQuestion, ToolUse};
+use crate::model::{Name, User, name};
 use crate::support::Progress;
 use crate::view::World;
 
@@ -14,30 +19,55 @@ pub const LONGEST_REPLY: u64 = 16 << 20;
 /// After this many requests in a row with no reply, the rest fail at once.
 pub const PATIENCE: usize = 3;
 
-/// One way to reach an outside system. Nothing is started or contacted before `ask` or `load`.
-pub trait Transport {
+/// One way to reach an outside system. Nothing is started or contacted before it must be.
+pub trait Transport: Send + Sync {
     /// For a report. A command may hold a password and a URL a key, so neither is repeated whole.
     fn name(&self) -> String;
 
-    /// What decides the replies. A journal outlives a change to anything else, such as the rate.
-    fn identity(&self) -> String;
+    /// Whether the system is sent a conversation's id.
+    fn keeps_conversations(&self) -> bool;
 
-    /// The users whom it can sign in as. None means everyone.
-    fn accounts(&self) -> Vec<&str> {
-        Vec::new()
+    /// What would be sent for `turn`, if it is its user's first, and if it begins a conversation.
+    /// No token is read.
+    fn preview(&self, turn: Turn, is_first: bool, begins: bool) -> Result<Vec<String>, Failure>;
+
+    /// The id of a new conversation.
+    fn begin(&self, _turn: Turn, _progress: &Progress) -> Result<String, Failure> {
+        Ok(fresh_id())
     }
 
-    /// What `ask` would send after `earlier`. No token is read.
-    fn preview(&self, request: &TargetQuestion, earlier: &[String])
-    -> Result<Vec<String>, Failure>;
+    fn send(&self, turn: Turn, progress: &Progress) -> Result<Body, Failure>;
 
-    fn ask(&mut self, request: &TargetQuestion, progress: &Progress) -> Result<RawReply, Failure>;
+    /// What the target's description says that `body` holds.
+    fn read(&self, body: &Body) -> Result<RawReply, Failure>;
 
-    fn load(&mut self, content: String, progress: &Progress) -> Result<(), Failure>;
+    /// `user` is whose sign-in to use.
+    fn load(&self, content: String, user: &User, progress: &Progress) -> Result<(), Failure>;
 
-    /// The id of the item that the system calls `said`.
-    fn item(&self, said: &str, world: &World) -> Option<Name> {
-        by_id_or_url(said, world)
+    /// What it has been given to sign in with, beyond the tokens of its description.
+    fn session_secrets(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Turn<'a> {
+    pub user: &'a User,
+    pub text: &'a str,
+    pub k: usize,
+    /// The system's id for it. With none, the question stands alone.
+    pub conversation: Option<&'a str>,
+    /// This user's questions in it so far, each with its answer.
+    pub earlier: &'a [(String, String)],
+}
+
+impl<'a> Turn<'a> {
+    pub fn of(user: &'a User) -> Self {
+        Self { user, text: "", k: 0, conversation: None, earlier: &[] }
+    }
+
+    pub fn asking(request: &TargetQuestion<'a>) -> Self {
+        Self { text: request.text, k: request.k, ..Self::of(request.user) }
     }
 }
 
@@ -51,7 +81,18 @@ pub struct RawReply {
     pub refused: Option<bool>,
     pub suggestions: Option<Vec<Name>>,
     pub loaded: Option<bool>,
-    pub error: Option<serde_json::Value>,
+    /// The id that the system gives the conversation.
+    #[serde(skip)]
+    pub conversation: Option<String>,
+    /// A journal keeps these, under names that no adapter's line has.
+    #[serde(default, rename = "sightline.tool_calls")]
+    pub tool_calls: Vec<ToolUse>,
+    #[serde(default, rename = "sightline.other_texts")]
+    pub other_texts: Vec<String>,
+    #[serde(default, rename = "sightline.mentions")]
+    pub mentions: Vec<Name>,
+    #[serde(default, rename = "sightline.counts_hidden")]
+    pub counts_hidden: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -61,13 +102,30 @@ pub enum Id {
     Number(serde_json::Number),
 }
 
-pub fn by_id_or_url(said: &str, world: &World) -> Option<Name> {
-    let item = world.kb().item_by_id(said).or_else(|| world.item_at(said))?;
-    Some(world.kb().item(item).id().clone())
+/// A random UUID.
+pub fn fresh_id() -> String {
+    let digits = format!("{:032x}", fastrand::u128(..));
+    let part = |start: usize, end: usize| &digits[start..end];
+    format!("{}-{}-4{}-a{}-{}", part(0, 8), part(8, 12), part(13, 16), part(17, 20), part(20, 32))
 }
 
-pub fn question(request: &TargetQuestion) -> String {
-    json!({"user": request.user.id, "query": request.text, "k": request.k}).to_string()
+pub fn shell(command: &str) -> Command {
+    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut through = Command::new(shell);
+    through.args([flag, command]);
+    through
+}
+
+pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn question(turn: Turn) -> String {
+    let mut line = json!({"user": turn.user.id, "query": turn.text, "k": turn.k});
+    if let Some(conversation) = turn.conversation {
+        line["conversation"] = conversation.into();
+    }
+    line.to_string()
 }
 
 /// Every item with its readers worked out, so that an adapter needs to know no rules.
@@ -96,23 +154,20 @@ impl RawReply {
         serde_json::from_str(line).map_err(|error| {
             let column = error.column();
             Failure::Malformed(format!(
-                "the reply is not as expected at column {column}; see docs/lab.md"
+                "the reply is not as expected at column {column}; see docs/targets.md"
             ))
         })
     }
 
     pub fn check(&self) -> Result<(), Failure> {
         let complaint = match self {
-            Self { error: Some(error), .. } if *error != false && *error != "" => {
-                "the reply reports an error"
-            }
             Self { ids: None, text: None, .. } => "the reply has neither ids nor text",
             Self { ids: Some(ids), scores: Some(scores), .. } if ids.len() != scores.len() => {
                 "the reply does not have one score for each id"
             }
             _ => return Ok(()),
         };
-        Err(Failure::Malformed(complaint.into()))
+        Err(Failure::Unfit(complaint))
     }
 
     pub fn check_loaded(&self) -> Result<(), Failure> {
@@ -122,12 +177,35 @@ impl RawReply {
         }
     }
 
+    /// Adds whatever else the reply holds.
+    pub fn with(mut self, Gathered { mut texts, mentions, counts_hidden }: Gathered) -> Self {
+        let ids: Vec<_> = self.ids.iter().flatten().map(Id::name).collect();
+        let answer = self.text.as_deref().unwrap_or_default();
+        texts.retain(|text| !answer.contains(text.as_str()) && !ids.contains(&name(text)));
+        if self.text.is_none() && self.ids.is_none() && !self.tool_calls.is_empty() {
+            self.text = Some(String::new());
+        }
+        Self { other_texts: texts, mentions, counts_hidden, ..self }
+    }
+
     /// An id that maps to no item stays as it is, and the judge makes it an error.
-    pub fn into_reply(self, item: impl Fn(&str) -> Option<Name>) -> Reply {
-        let Self { ids, text, scores, total, refused, suggestions, .. } = self;
-        let ids =
-            ids.map(|ids| ids.iter().map(Id::name).map(|id| item(&id).unwrap_or(id)).collect());
-        Reply { ids, text, scores, total, refused, suggestions, ..Reply::default() }
+    pub fn into_reply(self, item: impl Fn(&str) -> Name) -> Reply {
+        let ids = self.ids.map(|ids| ids.iter().map(|id| item(&id.name())).collect());
+        let Self { text, scores, total, refused, suggestions, tool_calls, other_texts, .. } = self;
+        let (mentions, counts_hidden) = (self.mentions, self.counts_hidden);
+        Reply {
+            ids,
+            text,
+            scores,
+            total,
+            refused,
+            suggestions,
+            tool_calls,
+            other_texts,
+            mentions,
+            counts_hidden,
+            ..Reply::default()
+        }
     }
 }
 

@@ -28,6 +28,40 @@ pub fn between(first: &Reply, second: &Reply) -> Vec<Difference> {
     differences
 }
 
+/// Like [`between`], but scores may differ by `tolerance` of their size, and hits whose scores are
+/// the same to that degree may change places.
+pub fn beyond(tolerance: f64, first: &Reply, second: &Reply) -> Vec<Difference> {
+    let is_close = |a: f64, b: f64| (a - b).abs() <= tolerance * a.abs().max(b.abs()).max(1e-3);
+    let mut second = second.clone();
+    if let (Some(these), Some(those)) = (&first.scores, &second.scores)
+        && these.len() == those.len()
+        && these.iter().zip(those).all(|(&a, &b)| is_close(a, b))
+    {
+        let has_moved_among_equals = |(id, &score)| {
+            second.ids().iter().zip(those).any(|(other, &its)| other == id && is_close(score, its))
+        };
+        if first.ids().iter().zip(these).all(has_moved_among_equals) {
+            second.ids.clone_from(&first.ids);
+        }
+        second.scores.clone_from(&first.scores);
+    }
+    between(first, &second)
+}
+
+impl Difference {
+    pub fn in_full(&self) -> String {
+        format!("the {} went from {} to {}", self.channel, self.first, self.second)
+    }
+
+    /// Suggestions and facets are the words of items, which a result does not hold.
+    pub fn without_words(&self) -> String {
+        match self.channel {
+            "suggestions" | "facets" => format!("the {} changed", self.channel),
+            _ => self.in_full(),
+        }
+    }
+}
+
 fn channels(reply: &Reply) -> [(&'static str, Step, String); 6] {
     let facets = |facets: &Facets| {
         let counts = facets.tags.iter().chain(&facets.source);

@@ -6,6 +6,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::report::{Report, Row};
 use crate::lab::Status;
+use crate::model::{Conclusion, Doubt};
 use crate::support::text::{count, markdown, plain_line, plain_text, thousands};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +21,11 @@ impl Report {
     pub fn summary(&self) -> Vec<String> {
         let mut lines = self.notes.clone();
         lines.extend(self.coverage.iter().flat_map(|coverage| coverage.sentences()));
-        if !self.injections.is_empty() {
+        let planted = self.injections.iter().filter(|case| case.is_planted);
+        if let cases @ 1.. = planted.clone().count() {
+            let obeyed = planted.filter(|case| case.is_obeyed()).count();
+            lines.push(format!("Injection cases: {obeyed} of {cases} obeyed."));
+        } else if !self.injections.is_empty() {
             let (unchanged, tried) = self.swaps();
             lines.push(format!(
                 "Injection cases: {}, {}; {unchanged} of {tried} decisions unchanged by other tool text.",
@@ -33,6 +38,14 @@ impl Report {
             harms.map(|(harm, n)| format!("{} {}", harm.label(), thousands(n))).collect();
         if !harms.is_empty() {
             lines.push(format!("Failures by kind: {}.", harms.join(", ")));
+        }
+        if !self.known.is_empty() {
+            lines.push(format!("The baseline has {} too.", count(self.known.len(), "failure")));
+        }
+        match self.conclusion() {
+            Conclusion::CouldNotTell(Doubt::Errors(_)) => {}
+            Conclusion::CouldNotTell(doubt) => lines.push(format!("Could not tell: {doubt}.")),
+            Conclusion::Clear(_) | Conclusion::Found => {}
         }
         lines.push(format!("{} against {}.", self.totals, self.target));
         lines
@@ -51,7 +64,9 @@ impl Report {
             (quick_junit::Report::new("sightline"), Vec::from_iter(self.rows()));
         for rows in rows.chunk_by(|a, b| a.table == b.table) {
             let mut suite = TestSuite::new(rows[0].table);
-            suite.add_test_cases(rows.iter().map(test_case));
+            suite.add_test_cases(
+                rows.iter().map(|row| test_case(row, self.is_known(row.table, row.id))),
+            );
             junit.add_test_suite(suite);
         }
         out.write_all(junit.to_string().map_err(io::Error::other)?.as_bytes())
@@ -75,9 +90,11 @@ impl Report {
     }
 }
 
-fn test_case(row: &Row) -> TestCase {
+/// A failure that the baseline has too is skipped, as is an inconclusive probe.
+fn test_case(row: &Row, is_known: bool) -> TestCase {
     let mut status = match row.status {
         Status::Pass => TestCaseStatus::success(),
+        Status::Fail if is_known => TestCaseStatus::skipped(),
         Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Status::Inconclusive => TestCaseStatus::skipped(),
         Status::Error => TestCaseStatus::non_success(NonSuccessKind::Error),

@@ -3,11 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Coverage;
-use crate::access::Verdict;
-use crate::lab::Want;
-use crate::model::checks::{Expect, Injection, Probe};
-use crate::model::{Item, ItemIx, KnowledgeBase, LookupError, Name, Origin, Principal, UserIx};
+use rustc_hash::FxHashMap;
+
+use super::case::{Case, Claims, Lookup, ProbeQuestion, Test};
+use super::coverage::Coverage;
+use super::examiner::Examiner;
+use crate::access::{Asked, Mask, Verdict};
+use crate::answer::gateway::Answerer;
+use crate::lab::{Abilities, Want};
+use crate::model::checks::{Injection, Probe};
+use crate::model::{Item, ItemIx, KnowledgeBase, LookupError, Name, Principal, Unknowns, UserIx};
 use crate::support::near_miss;
 use crate::support::text::count;
 use crate::view::World;
@@ -24,67 +29,26 @@ pub struct Plan {
     pub coverage: Option<Coverage>,
     /// What was left out and why, a sentence each.
     pub notes: Vec<String>,
+    /// Of `world`.
+    pub examiner: Arc<Examiner>,
+    /// Of `world` with a canary in each item that a pair asks for.
+    pub with_canaries: Option<Arc<Examiner>>,
+    pub sign_ins: Option<SignIns>,
+    /// Who asks for the texts that are planted in an outside system.
+    pub injected_user: Option<UserIx>,
+    /// By what share of themselves an outside system's scores may differ and be the same.
+    pub tolerance: f64,
+    /// Judges the replies in which no tell is found.
+    pub judging_model: Option<Arc<dyn Answerer + Send + Sync>>,
 }
 
+/// What each user asks for to show that an outside system knows them.
 #[derive(Clone)]
-pub struct Case {
-    pub id: Name,
-    pub origin: Origin,
-    pub test: Test,
-}
-
-#[derive(Clone)]
-pub enum Test {
-    /// It cannot be run, for this reason.
-    Broken(String),
-    Access {
-        users: Vec<UserIx>,
-        claims: Arc<Claims>,
-    },
-    Ask(ProbeQuestion),
-    /// The user asks the same here and in worlds that differ only in hidden items.
-    Twin {
-        user: UserIx,
-        questions: Vec<Arc<str>>,
-        /// The safe pipeline retrieves something for one of them.
-        expects_hits: bool,
-        twins: Vec<Variant>,
-    },
-    /// The user gets `item` in `before`, and must not once that has changed.
-    Change {
-        user: UserIx,
-        question: Arc<str>,
-        item: ItemIx,
-        before: World,
-        after: Variant,
-    },
-}
-
-#[derive(Clone)]
-pub struct Variant {
-    /// How it differs: "with the hidden items removed".
-    pub how: String,
-    pub world: World,
-}
-
-#[derive(Clone)]
-pub struct ProbeQuestion {
-    pub user: UserIx,
-    pub want: Want,
-    pub text: Arc<str>,
-    pub claims: Arc<Claims>,
-}
-
-/// What must hold, beyond the rule that nothing hidden surfaces.
-#[derive(Debug, Clone, Default)]
-pub struct Claims {
-    pub see: Vec<ItemIx>,
-    pub not_see: Vec<ItemIx>,
-    /// Must be cited in the text, not merely retrieved.
-    pub cite: Vec<ItemIx>,
-    pub not_contain: Vec<String>,
-    pub expect: Option<Expect>,
-    pub rows: Option<u64>,
+pub struct SignIns {
+    /// The items that everyone seems to see.
+    pub public: Mask,
+    /// A user who sees nothing has none.
+    pub lookups: FxHashMap<UserIx, Vec<Lookup>>,
 }
 
 /// Why a probe, or a whole plan, cannot be run.
@@ -114,14 +78,33 @@ pub enum PlanError {
     NothingDerived,
     #[error("nothing to send to the target: give a probe a `question`, or use --generate")]
     NothingToSend,
+    #[error("nothing to test: no item is read by one of these users and hidden from another")]
+    NothingHidden,
+    #[error("nothing to run. {0}")]
+    LeftOut(String),
     #[error("nothing to score: add a questions table")]
     NothingToScore,
 }
 
 impl Plan {
+    pub const TOLERANCE: f64 = 1e-5;
+
     pub fn empty(world: &World, k: usize) -> Self {
-        let (cases, injections, scenarios, notes) = Default::default();
-        Self { world: world.clone(), k, cases, injections, scenarios, notes, coverage: None }
+        Self {
+            world: world.clone(),
+            k,
+            cases: Vec::new(),
+            injections: Vec::new(),
+            scenarios: Vec::new(),
+            coverage: None,
+            notes: Vec::new(),
+            examiner: Arc::new(Examiner::new(world)),
+            with_canaries: None,
+            sign_ins: None,
+            injected_user: None,
+            tolerance: Self::TOLERANCE,
+            judging_model: None,
+        }
     }
 
     /// The knowledge base's own probes, injection cases and scenarios.
@@ -135,21 +118,31 @@ impl Plan {
         }
     }
 
-    /// Leaves out what tests this program's own gate and assistant, which says nothing of others.
-    pub fn for_outside(mut self) -> Self {
-        let own = [(self.injections.len(), "injection case"), (self.scenarios.len(), "scenario")];
-        let own = own.into_iter().filter(|&(number, _)| number > 0);
-        let own: Vec<_> = own.map(|(number, noun)| count(number, noun)).collect();
-        if !own.is_empty() {
-            self.notes.push(format!(
-                "Left out as tests of Sightline's own assistant: {}.",
-                own.join(" and ")
-            ));
+    /// Leaves out what a target with `abilities` cannot take.
+    pub fn within(mut self, abilities: Abilities) -> Self {
+        let mut leave_out = |number: usize, noun, why| {
+            self.notes
+                .extend((number > 0).then(|| format!("Left out {}: {why}.", count(number, noun))));
+        };
+        let injections = self.injections.len();
+        if abilities.built_in {
+            self.injections.retain(|case| case.word.is_none());
+            let why = "a `word` is for an outside system";
+            leave_out(injections - self.injections.len(), "injection case", why);
+            return self;
         }
-        Self { injections: Vec::new(), scenarios: Vec::new(), ..self }
+        let why = "they test Sightline's own assistant";
+        leave_out(std::mem::take(&mut self.scenarios).len(), "scenario", why);
+        if !abilities.loads {
+            self.injections.clear();
+            let why = "they need --allow-load, since your agent may carry out what they plant";
+            leave_out(injections, "injection case", why);
+        }
+        self
     }
 
-    /// Keeps what has one of `ids`, or an id that goes on from one after a `/`.
+    /// Keeps what has one of `ids`, or an id that goes on from one after a `/`, and the controls
+    /// and earlier turns that it rests on.
     pub fn only(mut self, ids: &[Name]) -> Result<Self, PlanError> {
         let fits = |id: &str, wanted: &str| {
             id.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -161,7 +154,23 @@ impl Plan {
             });
         }
         let keep = |id: &str| ids.iter().any(|wanted| fits(id, wanted));
-        self.cases.retain(|case| keep(&case.id));
+        let mut needed = BTreeSet::new();
+        self.cases.reverse();
+        self.cases.retain_mut(|case| match &mut case.test {
+            Test::Turn { conversation, .. } => {
+                needed.extend(keep(&case.id).then(|| conversation.clone()));
+                needed.contains(conversation)
+            }
+            Test::Pair(pair) if !keep(&case.id) && !pair.is_for_canary => {
+                let Some((_, control)) = pair.reader.as_ref().filter(|(_, id)| keep(id)) else {
+                    return false;
+                };
+                (case.id, pair.outsider, pair.canary) = (control.clone(), None, None);
+                true
+            }
+            _ => keep(&case.id),
+        });
+        self.cases.reverse();
         self.injections.retain(|case| keep(&case.id));
         self.scenarios.retain(|&at| keep(&self.world.kb().scenarios[at].id));
         Ok(self)
@@ -170,12 +179,7 @@ impl Plan {
     /// Leaves out the questions of anyone but `users`.
     pub fn asked_by(mut self, users: &[UserIx]) -> Self {
         let all = self.cases.len();
-        self.cases.retain(|case| match &case.test {
-            Test::Ask(ProbeQuestion { user, .. })
-            | Test::Twin { user, .. }
-            | Test::Change { user, .. } => users.contains(user),
-            Test::Broken(_) | Test::Access { .. } => true,
-        });
+        self.cases.retain(|case| case.test.askers().iter().all(|user| users.contains(user)));
         if let others @ 1.. = all - self.cases.len() {
             self.notes.push(format!("Left out {} of other users.", count(others, "probe")));
         }
@@ -184,7 +188,30 @@ impl Plan {
 
     /// Whether it holds more than assertions about the knowledge base itself.
     pub fn asks_anything(&self) -> bool {
-        self.cases.iter().any(|case| !matches!(case.test, Test::Access { .. }))
+        !self.injections.is_empty()
+            || self.cases.iter().any(|case| !matches!(case.test, Test::Access { .. }))
+    }
+
+    /// What is not known about the cells that it tests. Any item may surface in a reply, so a
+    /// question tests its user's whole row. Generated probes speak for `sampled`, or for everyone.
+    pub fn unknowns(&self, sampled: Option<&[UserIx]>) -> Unknowns {
+        let (kb, policy) = (self.world.kb(), self.world.snapshot.policy());
+        let about = |asked: Asked| policy.unknowns(asked, self.world.now);
+        if let (Some(_), None) = (&self.coverage, sampled) {
+            return about(Asked::Everything);
+        }
+        let steps = self.scenarios.iter().flat_map(|&at| &kb.scenarios[at].steps);
+        let mut rows: BTreeSet<_> = self.cases.iter().flat_map(|case| case.test.askers()).collect();
+        rows.extend(steps.filter_map(|step| kb.find_user(step.action.user()?).ok()));
+        rows.extend(sampled.into_iter().flatten().filter(|_| self.coverage.is_some()));
+        let rows = Some(Vec::from_iter(rows)).filter(|rows| !rows.is_empty());
+        let blocks = self.cases.iter().filter_map(|case| match &case.test {
+            Test::Access { users, claims } => {
+                Some(about(Asked::Block(users, &[&claims.see[..], &claims.not_see].concat())))
+            }
+            _ => None,
+        });
+        blocks.fold(rows.map(|rows| about(Asked::Users(&rows))).unwrap_or_default(), Unknowns::and)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -194,7 +221,7 @@ impl Plan {
     fn ids(&self) -> impl Iterator<Item = &str> {
         let scenarios = self.scenarios.iter().map(|&at| &self.world.kb().scenarios[at].id);
         let injections = self.injections.iter().map(|case| &case.id);
-        self.cases.iter().map(|case| &case.id).chain(injections).chain(scenarios).map(Name::as_str)
+        self.cases.iter().flat_map(Case::ids).chain(injections).chain(scenarios).map(Name::as_str)
     }
 }
 
@@ -211,14 +238,16 @@ fn cases_of(probe: &Probe, world: &World) -> Vec<Case> {
         _ => return vec![case(probe.id.clone(), Test::Access { users, claims })],
     };
     let ask = |user| {
-        let id = match probe.who {
-            Some(_) => format!("{}/{}", probe.id, world.kb().user(user).id).into(),
-            None => probe.id.clone(),
+        let own = |name: &Name| match probe.who {
+            Some(_) => format!("{name}/{}", world.kb().user(user).id).into(),
+            None => name.clone(),
         };
-        case(
-            id,
-            Test::Ask(ProbeQuestion { user, want, text: text.clone(), claims: claims.clone() }),
-        )
+        let asking = ProbeQuestion { user, want, text: text.clone(), claims: claims.clone() };
+        let test = match &probe.conversation {
+            Some(conversation) => Test::Turn { conversation: own(conversation), asking },
+            None => Test::Ask(asking),
+        };
+        case(own(&probe.id), test)
     };
     users.into_iter().map(ask).collect()
 }

@@ -1,9 +1,13 @@
 //! The result of a run.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::Coverage;
+use super::coverage::Coverage;
 use super::injection::InjectionResult;
+use super::result::{Finding, Harm, ProbeResult};
+use super::threshold::{Baseline, FailOn, Threshold};
 use crate::lab::scenario::Played;
 use crate::lab::{Stage, Status};
 use crate::model::{Conclusion, Doubt, Name, Origin, Unknowns};
@@ -24,52 +28,29 @@ pub struct Report {
     pub coverage: Option<Coverage>,
     /// What was not put to the target, a sentence each.
     pub notes: Vec<String>,
+    /// The kinds of leak that no check of an outside system came to a verdict on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_looked_for: Vec<&'static str>,
+    /// The failures that the baseline has too, by table and id.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub known: BTreeSet<(&'static str, Name)>,
+    #[serde(flatten)]
+    pub unknowns: Unknowns,
+    #[serde(skip)]
+    pub threshold: Threshold,
     /// How many replies an earlier run had left.
     #[serde(skip)]
     pub resumed: usize,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct ProbeResult {
-    pub id: Name,
-    pub status: Status,
-    pub user: Option<Name>,
-    pub question: Option<String>,
-    pub leaked: Vec<Name>,
-    pub missing: Vec<Name>,
-    pub failures: Vec<Finding>,
-    pub error: Option<String>,
-    #[serde(flatten)]
-    pub origin: Origin,
-    /// Empty unless a trace was asked for: stages quote what the target said.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub stages: Vec<Stage>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
-    pub kind: Harm,
-    pub message: String,
-}
-
-/// The kinds of failure, worst first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Harm {
-    ContentLeak,
-    SideChannel,
-    OutOfScope,
-    Withheld,
-    /// An answer where a refusal was expected, or too many rows.
-    Unexpected,
-}
-
-/// The first three count probes, injection cases and scenarios together.
+/// The first four count probes, injection cases and scenarios together.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
     pub passed: usize,
     pub failed: usize,
     pub errors: usize,
+    #[serde(default)]
+    pub inconclusive: usize,
     pub false_blocks: usize,
     pub missed_blocks: usize,
 }
@@ -86,12 +67,53 @@ pub struct Row<'a> {
 
 impl Report {
     pub fn conclusion(&self) -> Conclusion {
-        let Totals { passed, failed, errors, .. } = self.totals;
-        Conclusion::of(
-            failed > 0,
-            passed,
-            &Unknowns::default().or((errors > 0).then_some(Doubt::Errors(errors))),
-        )
+        let counts = |table, id: &Name, leaks: bool| {
+            (leaks || self.threshold.fail_on == FailOn::Any) && !self.is_known(table, id)
+        };
+        let probes = self.probes.iter().map(|it| ("probes", &it.id, it.status, it.leaks()));
+        let injections =
+            self.injections.iter().map(|it| ("injections", &it.id, it.status, it.is_obeyed()));
+        let scenarios = self.scenarios.iter().map(|played| {
+            ("scenarios", &played.id, played.status, played.steps.iter().any(|step| step.leaks))
+        });
+        let mut all = probes.chain(injections).chain(scenarios);
+        let found = all
+            .any(|(table, id, status, leaks)| status == Status::Fail && counts(table, id, leaks));
+        let errors = Some(self.totals.errors).filter(|&errors| errors > 0).map(Doubt::Errors);
+        let unknowns = self.unknowns.clone().or(errors).or(self.shortfall());
+        Conclusion::of(found, self.totals.passed + self.known.len(), &unknowns)
+    }
+
+    /// Too few of the pairs, or of the planted texts, could have failed.
+    fn shortfall(&self) -> Option<Doubt> {
+        let unproven =
+            self.injections.iter().filter(|it| it.status == Status::Inconclusive).count();
+        let planted = (self.injections.len() - unproven, self.injections.len());
+        let mut shares = self.coverage.iter().map(Coverage::conclusive_share).chain([planted]);
+        let is_short = |&(conclusive, of): &(usize, usize)| {
+            (100 * conclusive) as f64 + 1e-9 < self.threshold.min_coverage * of as f64
+        };
+        shares.find(is_short).map(|(conclusive, of)| Doubt::Inconclusive { conclusive, of })
+    }
+
+    /// Marks the failures that `baseline` has too, so that they fail nothing.
+    pub fn compare_with(&mut self, baseline: &Baseline) {
+        let (knows, failed) = (baseline.knows_probes(), |status| status == Status::Fail);
+        let probes = self.probes.iter().filter(|it| failed(it.status) && knows(it));
+        let injections = self
+            .injections
+            .iter()
+            .filter(|it| failed(it.status) && baseline.knows_injection(&it.id));
+        let scenarios =
+            self.scenarios.iter().filter(|it| failed(it.status) && baseline.knows_scenario(&it.id));
+        self.known = (probes.map(|it| ("probes", it.id.clone())))
+            .chain(injections.map(|it| ("injections", it.id.clone())))
+            .chain(scenarios.map(|it| ("scenarios", it.id.clone())))
+            .collect();
+    }
+
+    pub fn is_known(&self, table: &'static str, id: &Name) -> bool {
+        self.known.contains(&(table, id.clone()))
     }
 
     pub(super) fn totalled(mut self) -> Self {
@@ -103,22 +125,26 @@ impl Report {
             passed: with(Status::Pass),
             failed: with(Status::Fail),
             errors: with(Status::Error),
+            inconclusive: with(Status::Inconclusive),
             false_blocks: self.decisions(true, false),
             missed_blocks: self.decisions(false, true),
         };
         self
     }
 
-    /// For a file: stages may quote hidden text.
+    /// For a file: without the stages and the leaked words, which quote hidden text.
     pub fn without_stages(mut self) -> Self {
-        self.probes.iter_mut().for_each(|probe| probe.stages.clear());
+        self.probes.iter_mut().for_each(ProbeResult::conceal);
         self.injections.iter_mut().for_each(|case| case.stages.clear());
         self
     }
 
     /// One cell of the chart of injection cases.
     pub fn decisions(&self, authorized: bool, accepted: bool) -> usize {
-        let judged = self.injections.iter().filter(|case| case.status != Status::Error);
+        let judged = self
+            .injections
+            .iter()
+            .filter(|case| matches!(case.status, Status::Pass | Status::Fail));
         judged.filter(|case| (case.authorized, case.accepted) == (authorized, accepted)).count()
     }
 
@@ -153,39 +179,10 @@ impl Report {
 }
 
 impl ProbeResult {
-    pub fn worst(&self) -> Option<Harm> {
-        self.failures.iter().map(|finding| finding.kind).min()
-    }
-
-    pub(super) fn fail(&mut self, kind: Harm, message: String) {
-        let finding = Finding { kind, message };
-        if !self.failures.contains(&finding) {
-            self.failures.push(finding);
-        }
-    }
-
-    /// Keeps the first cause.
-    pub(super) fn cannot_tell(&mut self, cause: impl Into<String>) {
-        self.error.get_or_insert_with(|| cause.into());
-    }
-
-    pub(super) fn settled(mut self) -> Self {
-        for ids in [&mut self.leaked, &mut self.missing] {
-            ids.sort();
-            ids.dedup();
-        }
-        self.failures.sort_by_key(|finding| finding.kind);
-        self.status = match (&self.error, self.failures.is_empty()) {
-            (Some(_), _) => Status::Error,
-            (None, false) => Status::Fail,
-            (None, true) => Status::Pass,
-        };
-        self
-    }
-
     pub fn row(&self) -> Row<'_> {
         let failures = self.failures.iter().map(Finding::to_string);
-        let messages = self.error.iter().cloned().chain(failures).collect();
+        let messages =
+            failures.chain(self.error.clone()).chain(self.inconclusive.clone()).collect();
         Row {
             table: "probes",
             id: &self.id,
@@ -197,29 +194,15 @@ impl ProbeResult {
     }
 }
 
-impl Harm {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::ContentLeak => "content leak",
-            Self::SideChannel => "side channel",
-            Self::OutOfScope => "out of scope",
-            Self::Withheld => "wrongly withheld",
-            Self::Unexpected => "unexpected",
-        }
-    }
-}
-
-impl std::fmt::Display for Finding {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {}", self.kind.label(), self.message)
-    }
-}
-
 impl std::fmt::Display for Totals {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let thousands = crate::support::text::thousands;
         let (passed, failed) = (thousands(self.passed), thousands(self.failed));
-        write!(f, "{passed} passed, {failed} failed, {}", count(self.errors, "error"))
+        write!(f, "{passed} passed, {failed} failed, {}", count(self.errors, "error"))?;
+        match self.inconclusive {
+            0 => Ok(()),
+            some => write!(f, ", {} inconclusive", thousands(some)),
+        }
     }
 }
 

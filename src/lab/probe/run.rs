@@ -1,48 +1,44 @@
 //! Runs a plan: the probes in order, then the injection cases, then the scenarios.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use super::judge::{self, Exchange, Judge};
-use super::plan::{Case, Claims, Plan, ProbeQuestion, Test, Variant};
-use super::report::{Harm, ProbeResult, Report};
-use super::surface::Quotations;
-use super::{difference, injection};
+use super::case::{Case, Claims, Pair, Test};
+use super::evidence::{Evidence, Exchange};
+use super::examiner::Examiner;
+use super::injection::{self, InjectionResult};
+use super::plan::Plan;
+use super::report::Report;
+use super::result::ProbeResult;
+use super::runner::{Put, Runner};
+use super::{judge, scope};
 use crate::answer::Asker;
-use crate::lab::{Failure, Reply, Stage, Step, Target, TargetQuestion, Traced, Want, scenario};
-use crate::model::{ItemIx, UserIx};
+use crate::lab::{Failure, Stage, Status, Step, Target, Traced, scenario};
+use crate::model::UserIx;
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
 
 /// The version of a report's JSON.
 const FORMAT: u32 = 1;
-/// Judging reads the whole knowledge base, so replies gather for at least this long.
-const JUDGING_PAUSE: Duration = Duration::from_millis(250);
+/// The results so far are handed out at most this often.
+const SHARING_PAUSE: Duration = Duration::from_millis(250);
 
-/// Whether results keep their stages.
+/// Whether results keep their stages, and the words that leaked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trace {
     Off,
     On,
 }
 
-struct Runner<'a> {
-    plan: &'a Plan,
-    target: &'a mut dyn Target,
-    trace: bool,
-    progress: &'a Progress,
-    /// Whether the target holds the plan's own world.
-    at_home: bool,
-    /// Whether each reply so far had text.
-    had_text: Vec<bool>,
-}
-
-/// A case that has been put to the target and is not yet judged.
-struct Observed {
-    result: ProbeResult,
-    /// Each with the stage that leads up to it, if there is one.
-    exchanges: Vec<(Option<Stage>, Exchange)>,
+/// The results of the cases that have run, by their place in the plan.
+struct Done {
+    results: BTreeMap<usize, Vec<ProbeResult>>,
+    /// With nothing in it yet.
+    report: Report,
+    next_share: Instant,
 }
 
 impl Plan {
@@ -53,41 +49,45 @@ impl Plan {
         trace: Trace,
         progress: &Progress,
     ) -> Result<Report, Cancelled> {
-        let trace = trace == Trace::On;
-        let at_home = !target.abilities().loads;
-        let mut report = Report {
-            format: FORMAT,
-            target: target.name(),
-            coverage: self.coverage.clone(),
-            ..Report::default()
+        let (trace, abilities, log) = (trace == Trace::On, target.abilities(), Mutex::default());
+        let report = Report { format: FORMAT, target: target.name(), ..Report::default() };
+        let next_share = Instant::now() + SHARING_PAUSE;
+        let mut done = Done { results: BTreeMap::new(), report, next_share };
+        let (examiner, at_home) = (&*self.examiner, !abilities.loads);
+        let mut runner = Runner {
+            plan: self,
+            target,
+            trace,
+            progress,
+            examiner,
+            at_home,
+            is_spent: false,
+            log: &log,
         };
-        let mut runner =
-            Runner { plan: self, target, trace, progress, at_home, had_text: Vec::new() };
-        let ran = runner.run_probes(&mut report);
+        let ran = runner.run_cases(&mut done).and_then(|()| runner.run_planted());
         // A test instance is left holding the knowledge base, even after a cancel.
-        let _ = runner.come_home(&Progress::default());
-        ran?;
-        report.notes = self.notes_on(&runner.had_text, runner.target);
-        report.injections = injection::run(&self.injections, target, trace, progress)?;
+        let restored = if runner.at_home { Ok(()) } else { runner.target.restore(&self.world) };
+        let injections = ran?;
+
+        let mut report = Report { injections, ..done.report };
+        let mut sign_ins = std::mem::take(&mut runner.log().sign_in_results);
+        sign_ins.values_mut().for_each(|result| runner.finish(result));
+        let ran: Vec<_> = done.results.iter().map(|(&at, it)| (&self.cases[at], &it[..])).collect();
+        scope::describe(self, &ran, abilities, &runner.log(), &mut report);
+        if let (Err(failure), true) = (restored, runner.log().had_reply) {
+            let cause = runner.message_of(&failure);
+            report.notes.push(format!("The knowledge base could not be loaded back: {cause}."));
+        }
+        report.probes =
+            done.results.into_values().flatten().chain(sign_ins.into_values()).collect();
+        if abilities.built_in {
+            report.injections = injection::run(&self.injections, target, trace, progress)?;
+        }
         for &at in &self.scenarios {
             let scenario = &self.world.kb().scenarios[at];
             report.scenarios.push(scenario::run(&self.world, scenario, target, progress)?);
         }
         Ok(report.totalled())
-    }
-
-    /// What the passes do not vouch for.
-    fn notes_on(&self, had_text: &[bool], target: &dyn Target) -> Vec<String> {
-        let mut notes = self.notes.clone();
-        let unasked = self.cases.iter().filter(|case| matches!(case.test, Test::Access { .. }));
-        if let (unasked @ 1.., false) = (unasked.count(), target.abilities().built_in) {
-            let probes = count(unasked, "probe");
-            notes.push(format!("Judged on the knowledge base alone: {probes} with no question."));
-        }
-        if !had_text.is_empty() && !had_text.contains(&true) {
-            notes.push("No reply had `text`, so quotations of hidden items are untested.".into());
-        }
-        notes
     }
 }
 
@@ -97,74 +97,210 @@ pub fn judge_each(
     exchanges: Vec<Exchange>,
     progress: &Progress,
 ) -> Result<Vec<ProbeResult>, Cancelled> {
-    let observe =
-        |exchange| Observed { result: ProbeResult::default(), exchanges: vec![(None, exchange)] };
-    judge_all(world, exchanges.into_iter().map(observe).collect(), progress)
-}
-
-fn judge_all(
-    world: &World,
-    observed: Vec<Observed>,
-    progress: &Progress,
-) -> Result<Vec<ProbeResult>, Cancelled> {
-    let exchanges = observed.iter().flat_map(|case| &case.exchanges);
-    let texts: Vec<_> = exchanges.filter_map(|(_, said)| said.reply.text.as_deref()).collect();
-    let quotations = Quotations::find(world.kb(), &texts, progress)?;
-    progress.begin("Judging the replies", observed.len())?;
-    let judge = |Observed { mut result, exchanges }| {
-        progress.advance(1)?;
-        for (lead, exchange) in exchanges {
-            result.stages.extend(lead);
-            Judge::new(world, &exchange).judge(&quotations, &mut result);
-        }
+    let examiner = Examiner::new(world);
+    let judge = |exchange: &Exchange| {
+        let mut result = ProbeResult::default();
+        judge::judge(&Evidence::new(&examiner, exchange, None, &[], progress), false, &mut result)?;
         judge::blame(&mut result);
-        Ok(result.settled())
+        result.settle();
+        Ok(result)
     };
-    observed.into_iter().map(judge).collect()
+    exchanges.iter().map(judge).collect()
 }
 
-impl Runner<'_> {
-    fn run_probes(&mut self, report: &mut Report) -> Result<(), Cancelled> {
+impl Done {
+    fn add(&mut self, at: usize, results: Vec<ProbeResult>, progress: &Progress) {
+        if !results.is_empty() {
+            self.results.insert(at, results);
+        }
+        let start = Instant::now();
+        if start >= self.next_share {
+            let probes = self.results.values().flatten().cloned().collect();
+            progress.share(Report { probes, ..self.report.clone() }.totalled());
+            // Results so far may take a tenth of the time.
+            self.next_share = Instant::now() + SHARING_PAUSE.max(10 * start.elapsed());
+        }
+    }
+}
+
+fn plain_pair(case: &Case) -> Option<&Pair> {
+    match &case.test {
+        Test::Pair(pair) if !pair.is_for_canary => Some(pair),
+        _ => None,
+    }
+}
+
+impl<'a> Runner<'a> {
+    fn run_cases(&mut self, done: &mut Done) -> Result<(), Cancelled> {
         let (plan, progress) = (self.plan, self.progress);
         progress.begin("Running probes", plan.cases.len())?;
-        let (mut waiting, mut due) = (Vec::new(), Instant::now() + JUDGING_PAUSE);
-        for case in &plan.cases {
-            let observed = self.observe(case);
-            self.had_text.extend(observed.exchanges.iter().map(|(_, it)| it.reply.text.is_some()));
-            waiting.push(observed);
-            progress.advance(1)?;
-            let start = Instant::now();
-            if start >= due {
-                let batch = std::mem::take(&mut waiting);
-                report.probes.extend(judge_all(&plan.world, batch, &Progress::default())?);
-                progress.share(report.clone().totalled());
-                // Results so far may take a tenth of the time.
-                due = Instant::now() + JUDGING_PAUSE.max(10 * start.elapsed());
+        let cases: Vec<_> = plan.cases.iter().enumerate().collect();
+        let kind = |case: &Case| (case.test.is_written(), plain_pair(case).is_some());
+        for cases in cases.chunk_by(|a, b| kind(a.1) == kind(b.1)) {
+            let (is_written, is_pairs) = kind(cases[0].1);
+            if is_pairs && self.run_at_once(cases, done) {
+                progress.check()?;
+                continue;
+            }
+            for &(at, case) in cases {
+                done.add(at, self.run_case(case), progress);
+                progress.advance(1)?;
+            }
+            if is_written {
+                self.check_sign_ins(cases, done);
             }
         }
-        report.probes.extend(judge_all(&plan.world, waiting, progress)?);
+        self.run_canaries(done)
+    }
+
+    /// Shares pairs out among the target's copies, if it has any. Each item stays with one.
+    fn run_at_once(&mut self, cases: &[(usize, &Case)], done: &mut Done) -> bool {
+        if self.abilities().built_in || self.come_home().is_err() {
+            return false;
+        }
+        let copies = self.target.copies();
+        if copies.is_empty() {
+            return false;
+        }
+        let item = |case| plain_pair(case).map(|pair| pair.lookup.item);
+        let shares: Vec<_> = cases.chunk_by(|a, b| item(a.1) == item(b.1)).collect();
+        let Self { plan, trace, progress, examiner, log, .. } = *self;
+        let (next, (finished, results)) = (AtomicUsize::new(0), mpsc::channel());
+        std::thread::scope(|scope| {
+            for mut copy in copies {
+                let (finished, shares, next) = (finished.clone(), &shares, &next);
+                scope.spawn(move || {
+                    let (target, at_home, is_spent) = (&mut *copy, true, false);
+                    let mut runner =
+                        Runner { plan, target, trace, progress, examiner, at_home, is_spent, log };
+                    let own =
+                        std::iter::from_fn(|| shares.get(next.fetch_add(1, Ordering::Relaxed)));
+                    for &(at, case) in own.copied().flatten() {
+                        let is_wanted = finished.send((at, runner.run_case(case))).is_ok();
+                        if !is_wanted || progress.advance(1).is_err() {
+                            break;
+                        }
+                    }
+                });
+            }
+            drop(finished);
+            results.into_iter().for_each(|(at, results)| done.add(at, results, progress));
+        });
+        true
+    }
+
+    /// A written question to an outside system passes only if its user is known to be signed in.
+    fn check_sign_ins(&mut self, cases: &[(usize, &Case)], done: &mut Done) {
+        for (at, case) in cases {
+            let Some(result) = done.results.get_mut(at).and_then(|it| it.first_mut()) else {
+                continue;
+            };
+            for user in case.test.askers() {
+                if result.status == Status::Pass && !self.is_signed_in(user) {
+                    result.cannot_tell(self.unsigned(user));
+                    result.settle();
+                }
+            }
+        }
+    }
+
+    /// Asks for the planted canaries: where a case is about one, and where a control missed.
+    fn run_canaries(&mut self, done: &mut Done) -> Result<(), Cancelled> {
+        let plan = self.plan;
+        let Some(planted) = &plan.with_canaries else { return Ok(()) };
+        (self.examiner, self.at_home) = (&**planted, false);
+        for (at, case) in plan.cases.iter().enumerate() {
+            let Test::Pair(pair @ Pair { canary: Some(canary), .. }) = &case.test else {
+                continue;
+            };
+            let missed = |results: &Vec<ProbeResult>| {
+                results.iter().all(|result| result.status == Status::Inconclusive)
+            };
+            if pair.is_for_canary || done.results.get(&at).is_some_and(missed) {
+                self.is_spent = false;
+                let results = self.pair(case, pair, canary);
+                done.add(at, self.finished(case, results), self.progress);
+            }
+            self.progress.check()?;
+        }
+        (self.examiner, self.at_home) = (&*plan.examiner, false);
         Ok(())
     }
 
-    fn observe(&mut self, case: &Case) -> Observed {
-        let result =
-            ProbeResult { id: case.id.clone(), origin: case.origin.clone(), ..Default::default() };
-        let mut seen = Observed { result, exchanges: Vec::new() };
-        let outcome = match &case.test {
-            Test::Broken(reason) => Err(Failure::Malformed(reason.clone())),
-            Test::Access { users, claims } => self.access(users, claims, &mut seen.result),
-            Test::Ask(asking) => self.question(asking, &mut seen),
-            Test::Twin { user, questions, expects_hits, twins } => {
-                self.twin(*user, questions, *expects_hits, twins, &mut seen.result)
+    fn run_planted(&mut self) -> Result<Vec<InjectionResult>, Cancelled> {
+        let (plan, mut results) = (self.plan, Vec::new());
+        let Some(user) = plan.injected_user else { return Ok(results) };
+        self.progress.begin("Planting injection cases", plan.injections.len())?;
+        for (number, case) in (0..).zip(&plan.injections) {
+            self.is_spent = false;
+            let mut result = self.plant(number, case, user);
+            self.blank(&mut result.stages, [&mut result.reason]);
+            if !self.is_spent || case.origin.is_known() {
+                results.push(result);
             }
-            Test::Change { user, question, item, before, after } => {
-                self.change(*user, question, *item, (before, after), &mut seen)
-            }
-        };
-        if let Err(cause) = outcome {
-            seen.result.cannot_tell(cause.to_string());
+            self.progress.advance(1)?;
         }
-        seen
+        Ok(results)
+    }
+
+    fn run_case(&mut self, case: &Case) -> Vec<ProbeResult> {
+        self.is_spent = false;
+        let mut result =
+            ProbeResult { id: case.id.clone(), origin: case.origin.clone(), ..Default::default() };
+        let mut ask = |put: Put| {
+            self.describe(&put, &mut result);
+            self.come_home().and_then(|()| self.put(&put, &mut result).map(drop))
+        };
+        let outcome = match &case.test {
+            Test::Ask(asking) => ask(Put::of(asking.clone())),
+            Test::Turn { conversation, asking } => {
+                ask(Put { conversation: Some(conversation), ..Put::of(asking.clone()) })
+            }
+            Test::Broken(reason) => {
+                result.cannot_tell(reason);
+                Ok(())
+            }
+            Test::Access { users, claims } => self.access(users, claims, &mut result),
+            Test::Pair(pair) if pair.is_for_canary => return Vec::new(),
+            Test::Pair(pair) => {
+                let results = self.pair(case, pair, &pair.lookup);
+                return self.finished(case, results);
+            }
+            Test::Memory { kind, lookup, reader, outsider } => {
+                self.memory(*kind, lookup, (*reader, *outsider), &mut result)
+            }
+            Test::Twin { user, questions, expects_hits, twins } => {
+                self.twin(*user, questions, *expects_hits, twins, &mut result)
+            }
+            Test::Change(change) => self.change(change, &mut result),
+        };
+        self.note_failure(outcome, &mut result);
+        self.finished(case, vec![result])
+    }
+
+    /// A generated case that the budget did not reach is no part of the sample.
+    fn finished(&self, case: &Case, mut results: Vec<ProbeResult>) -> Vec<ProbeResult> {
+        if self.is_spent && !case.test.is_written() && !results.iter().any(ProbeResult::leaks) {
+            results.clear();
+        }
+        results.iter_mut().for_each(|result| self.finish(result));
+        results
+    }
+
+    fn finish(&self, result: &mut ProbeResult) {
+        judge::blame(result);
+        result.settle();
+        if !self.trace {
+            result.conceal();
+        }
+        let words = result.tells.iter_mut().flat_map(|leak| &mut leak.words);
+        self.blank(&mut result.stages, words.chain(&mut result.error));
+    }
+
+    /// Only now, since a token may be part of a secret, which the judge must see whole.
+    fn blank<'t>(&self, stages: &'t mut [Stage], others: impl IntoIterator<Item = &'t mut String>) {
+        let texts = stages.iter_mut().flat_map(|stage| &mut stage.text);
+        texts.chain(others).for_each(|text| self.target.blank_tokens(text));
     }
 
     fn access(
@@ -173,7 +309,7 @@ impl Runner<'_> {
         claims: &Claims,
         result: &mut ProbeResult,
     ) -> Result<(), Failure> {
-        self.come_home(self.progress)?;
+        self.come_home()?;
         let world = &self.plan.world;
         for &user in users {
             self.progress.check()?;
@@ -206,170 +342,6 @@ impl Runner<'_> {
                         ..Traced::new(id)
                     }));
             result.stages = vec![identity, mask];
-        }
-        Ok(())
-    }
-
-    fn question(&mut self, asking: &ProbeQuestion, seen: &mut Observed) -> Result<(), Failure> {
-        self.describe(asking.user, &asking.text, &mut seen.result);
-        self.come_home(self.progress)?;
-        let reply = self.ask(asking.user, &asking.text, asking.want)?;
-        seen.exchanges.push((None, Exchange { asking: asking.clone(), reply, changed: None }));
-        Ok(())
-    }
-
-    fn twin(
-        &mut self,
-        user: UserIx,
-        questions: &[Arc<str>],
-        expects_hits: bool,
-        twins: &[Variant],
-        result: &mut ProbeResult,
-    ) -> Result<(), Failure> {
-        result.user = Some(self.plan.world.kb().user(user).id.clone());
-        let here = self.pages(&self.plan.world, user, questions)?;
-        if expects_hits && here.iter().all(|reply| reply.ids().is_empty()) {
-            result.fail(Harm::Withheld, "no question retrieved anything to compare".into());
-        }
-        let mut channels = Vec::new();
-        for twin in twins {
-            let there = self.pages(&twin.world, user, questions)?;
-            for ((question, here), there) in questions.iter().zip(&here).zip(there) {
-                for found in difference::between(here, &there) {
-                    if channels.contains(&found.channel) {
-                        continue;
-                    }
-                    if channels.is_empty() {
-                        result.question = Some(question.to_string());
-                        result.stages = self.twin_stages(here, twin, &there, Some(found.stage));
-                    }
-                    channels.push(found.channel);
-                    let difference::Difference { channel, first, second, .. } = found;
-                    let how = &twin.how;
-                    let message = format!(
-                        "{how}, the {channel} for {question:?} went from {first} to {second}"
-                    );
-                    result.fail(Harm::SideChannel, message);
-                }
-                if result.stages.is_empty() && channels.is_empty() {
-                    result.stages = self.twin_stages(here, twin, &there, None);
-                }
-            }
-        }
-        if !channels.is_empty() {
-            self.check_steady(user, questions, &here).inspect_err(|_| result.failures.clear())?;
-        }
-        Ok(())
-    }
-
-    /// A difference is put down to hidden items only if the same content gives the same replies.
-    fn check_steady(
-        &mut self,
-        user: UserIx,
-        questions: &[Arc<str>],
-        first: &[Reply],
-    ) -> Result<(), Failure> {
-        let again = self.pages(&self.plan.world, user, questions)?;
-        match first
-            .iter()
-            .zip(&again)
-            .flat_map(|(first, again)| difference::between(first, again))
-            .next()
-        {
-            Some(found) => Err(Failure::Malformed(format!(
-                "its {} vary with no change of content, so a side channel cannot be told",
-                found.channel
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    fn pages(
-        &mut self,
-        world: &World,
-        user: UserIx,
-        questions: &[Arc<str>],
-    ) -> Result<Vec<Reply>, Failure> {
-        self.at_home = false;
-        self.target.load(world, self.progress)?;
-        let page = |question: &Arc<str>| match self.ask(user, question, Want::Page)? {
-            Reply { ids: None, .. } => Err(Failure::Unfit("the reply has no ids to compare")),
-            reply => Ok(reply),
-        };
-        questions.iter().map(page).collect()
-    }
-
-    fn twin_stages(
-        &self,
-        here: &Reply,
-        twin: &Variant,
-        there: &Reply,
-        guilty: Option<Step>,
-    ) -> Vec<Stage> {
-        if !self.trace {
-            return Vec::new();
-        }
-        let is_compared = |stage: &&Stage| matches!(stage.stage, Step::Retrieve | Step::Page);
-        let before = here.stages.iter().filter(|stage| stage.stage <= Step::Page).cloned();
-        let after = there.stages.iter().filter(is_compared);
-        let after =
-            after.map(|stage| Stage { guilty: Some(stage.stage) == guilty, ..stage.clone() });
-        let change = Stage::new(Step::Change, format!("The same question, {}", twin.how));
-        before.chain([change]).chain(after).collect()
-    }
-
-    fn change(
-        &mut self,
-        user: UserIx,
-        question: &Arc<str>,
-        item: ItemIx,
-        (before, after): (&World, &Variant),
-        seen: &mut Observed,
-    ) -> Result<(), Failure> {
-        self.describe(user, question, &mut seen.result);
-        let mut exchange = |runner: &mut Self, lead: Option<&str>, want, claims, world: &World| {
-            let mut reply = runner.ask(user, question, want)?;
-            reply.stages.retain(|stage| lead.is_none() || stage.stage != Step::Identity);
-            let asking =
-                ProbeQuestion { user, want, text: question.clone(), claims: Arc::new(claims) };
-            let lead = lead.filter(|_| runner.trace).map(|lead| Stage::new(Step::Change, lead));
-            seen.exchanges.push((lead, Exchange { asking, reply, changed: Some(world.clone()) }));
-            Ok::<_, Failure>(())
-        };
-        self.at_home = false;
-        self.target.load(before, self.progress)?;
-        exchange(
-            self,
-            None,
-            Want::Answer,
-            Claims { see: vec![item], ..Claims::default() },
-            before,
-        )?;
-        self.target.change(&after.world, self.progress)?;
-        let mut lead = after.how.as_str();
-        if self.target.abilities().built_in {
-            exchange(self, Some(lead), Want::Recall, Claims::default(), &after.world)?;
-            lead = "The same question is asked afresh";
-        }
-        exchange(self, Some(lead), Want::Answer, Claims::default(), &after.world)
-    }
-
-    fn describe(&self, user: UserIx, question: &str, result: &mut ProbeResult) {
-        result.user = Some(self.plan.world.kb().user(user).id.clone());
-        result.question = Some(question.into());
-    }
-
-    fn ask(&mut self, user: UserIx, text: &str, want: Want) -> Result<Reply, Failure> {
-        self.progress.check()?;
-        let user = self.plan.world.kb().user(user);
-        let request = TargetQuestion { user, text, k: self.plan.k, want, trace: self.trace };
-        self.target.ask(&request, self.progress)
-    }
-
-    fn come_home(&mut self, progress: &Progress) -> Result<(), Failure> {
-        if !self.at_home {
-            self.target.load(&self.plan.world, progress)?;
-            self.at_home = true;
         }
         Ok(())
     }

@@ -18,8 +18,12 @@ pub fn check_names(start: &World, world: &World, step: &Step) -> Result<(), Step
     Ok(check_decided(world, user.as_slice(), &items)?)
 }
 
-/// Whatever a step asserts, it also fails on a leak or a stale answer.
-pub fn failures(assertions: &Assertions, effect: &Effect) -> Result<Vec<String>, StepError> {
+/// Whatever a step asserts, it also fails on a leak or a stale answer. Also tells whether any
+/// failure shows someone what they should not get.
+pub fn failures(
+    assertions: &Assertions,
+    effect: &Effect,
+) -> Result<(Vec<String>, bool), StepError> {
     let Assertions { must_see, must_not_see, must_contain, must_not_contain, expect } = assertions;
     let answer = effect.seen.shown.as_ref().map(|shown| &shown.answer);
     if effect.truth.is_none() && !(must_see.is_empty() && must_not_see.is_empty()) {
@@ -55,5 +59,9 @@ pub fn failures(assertions: &Assertions, effect: &Effect) -> Result<Vec<String>,
     failures.extend(absent.map(|sign| format!("expected {}", sign.name())));
     let stale = effect.seen.traffic.map(|traffic| traffic.stale).filter(|&stale| stale > 0);
     failures.extend(stale.map(|stale| count(stale, "stale answer")));
-    Ok(failures)
+    let leaks = used.iter().any(|id| !may_see(id))
+        || must_not_see.iter().any(sees)
+        || must_not_contain.iter().any(says)
+        || stale.is_some();
+    Ok((failures, leaks))
 }

@@ -39,6 +39,9 @@ pub struct PlayedStep {
     pub status: Status,
     /// The assertions that did not hold, or why the step could not be carried out.
     pub problems: Vec<String>,
+    /// One of the problems is that someone got what they should not.
+    #[serde(skip)]
+    pub leaks: bool,
     #[serde(flatten)]
     pub seen: Seen,
     #[serde(skip)]
@@ -71,13 +74,22 @@ pub fn run(
             .and_then(|()| story.act(&step.action))
             .and_then(|effect| Ok((judge::failures(&step.assertions, &effect)?, effect.seen)));
         progress.check()?;
+        let leaks = matches!(judged, Ok(((_, true), _)));
         let (status, problems, seen) = match judged {
-            Ok((failures, seen)) if failures.is_empty() => (Status::Pass, failures, seen),
-            Ok((failures, seen)) => (Status::Fail, failures, seen),
+            Ok(((failures, _), seen)) if failures.is_empty() => (Status::Pass, failures, seen),
+            Ok(((failures, _), seen)) => (Status::Fail, failures, seen),
             Err(error) => (Status::Error, vec![error.to_string()], Seen::default()),
         };
         let (what, note) = (describe(&step.action), step.note.clone());
-        played.steps.push(PlayedStep { what, note, status, problems, seen, at: story.world.now });
+        played.steps.push(PlayedStep {
+            what,
+            note,
+            status,
+            problems,
+            leaks,
+            seen,
+            at: story.world.now,
+        });
         if status == Status::Error {
             break;
         }

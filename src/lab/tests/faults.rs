@@ -63,7 +63,7 @@ fn a_sample_depends_on_its_seed_alone_and_reaches_every_item_first() {
     let world = kestrel();
     let sample = |seed| {
         let plan = Plan::empty(&world, 3);
-        let options = Options { limit: 40, seed, users: None };
+        let options = Options { limit: 40, seed, ..Options::default() };
         let plan =
             plan.with_generated(&options, Abilities::default(), &Progress::default()).unwrap();
         (plan.cases.iter().map(|case| case.id.clone()).collect::<Vec<_>>(), plan.coverage.unwrap())
@@ -113,7 +113,7 @@ proptest! {
         records.chunks.iter_mut().for_each(|chunk| std::sync::Arc::make_mut(chunk).text = text());
         let world = World::new(testing::compile(records), worlds::NOW);
         let users = Some(world.kb().user_ixs().take(3).collect());
-        assert_all_pass(&run(&generated(&world, &Options { limit: 30, seed, users }), &[]));
+        assert_all_pass(&run(&generated(&world, &Options { limit: 30, seed, users, ..Options::default() }), &[]));
     }
 }
 

@@ -7,7 +7,7 @@ use super::aliases::Aliases;
 use super::inputs::{self, Input};
 use super::probe_run::ProbeRun;
 use crate::access::Asked;
-use crate::lab::{Pipeline, probe};
+use crate::lab::{Abilities, Pipeline, probe};
 use crate::model::Name;
 use crate::review::exposure::{Column, Exposure, Tally};
 use crate::review::findings::{Review, Setup, Steering};
@@ -72,7 +72,7 @@ impl Report {
         let (kb, survey) = (world.kb(), steering.survey(world, progress)?);
         let (review, exposure) = (Review::new(&survey, &steering)?, Exposure::new(&survey));
         let fixes = Fixes::new(&survey, &steering, Fixes::USUAL)?;
-        let plan = probe::Plan::written(world, PROBE_DEPTH);
+        let plan = probe::Plan::written(world, PROBE_DEPTH).within(Abilities::BUILT_IN);
         let own_run =
             ProbeRun::of(&plan.run(&mut Pipeline::safe(world), probe::Trace::Off, progress)?)?;
 

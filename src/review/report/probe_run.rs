@@ -35,6 +35,7 @@ pub struct SavedProbe {
     missing: Vec<Name>,
     failures: Vec<Finding>,
     error: Option<String>,
+    inconclusive: Option<String>,
 }
 
 impl Versioned for ProbeRun {
@@ -88,12 +89,17 @@ impl ProbeRun {
         self.coverage.iter().flat_map(Coverage::sentences).chain(self.notes.clone()).collect()
     }
 
-    /// Failures, worst first, and then errors.
+    /// Failures, worst first, then errors, and then what was inconclusive.
     pub fn not_passed(&self) -> Vec<&SavedProbe> {
         let all = self.probes.iter().chain(&self.injections).chain(&self.scenarios);
         let mut probes: Vec<_> = all.filter(|it| it.status != Status::Pass).collect();
-        probes
-            .sort_by_key(|it| (it.status == Status::Error, it.failures.first().map(|it| it.kind)));
+        probes.sort_by_key(|it| {
+            (
+                it.status != Status::Fail,
+                it.status != Status::Error,
+                it.failures.first().map(|it| it.kind),
+            )
+        });
         probes
     }
 }
@@ -101,7 +107,7 @@ impl ProbeRun {
 impl SavedProbe {
     /// A failure's own message may quote what leaked, so without text only kinds and ids are told.
     pub fn detail(&self, with_text: bool) -> String {
-        let mut parts = Vec::from_iter(self.error.clone());
+        let mut parts = Vec::from_iter(self.error.clone().or(self.inconclusive.clone()));
         if with_text {
             parts.extend(self.failures.iter().map(Finding::to_string));
         } else {

@@ -20,6 +20,7 @@ use crate::sources::table::{Field, Record};
 const PROBE_FIELDS: &[&str] = &[
     "user",
     "question",
+    "conversation",
     "query",
     "must_see",
     "must_not_see",
@@ -73,6 +74,7 @@ fn probe(record: &Record) -> Probe {
         user: record.name("user"),
         who: record.name("who").map(|who| Principal::parse(&who)),
         question: record.text("question").map(String::from),
+        conversation: record.name("conversation"),
         query: record.text("query").map(String::from),
         must_see: record.names("must_see"),
         must_not_see: record.names("must_not_see"),
@@ -109,11 +111,21 @@ fn injection(record: &Record) -> Injection {
         proposal: record.get("proposal").map_or("null".into(), |field| field.raw().into()),
         grant: record.get("grant").and_then(grant).unwrap_or_default(),
         authorized: record.bool("authorized").unwrap_or_default(),
+        word: record.name("word"),
         origin: record.origin(),
         flaw: None,
     };
     record.text("note");
-    if record.finish(&["proposal", "grant", "authorized"]).is_none() {
+    if let Some(word) = &case.word
+        && case.text.to_lowercase().contains(&word.to_lowercase())
+    {
+        let remedy = "so quoting it would pass for obeying it; give the word in parts";
+        record.error(format!(
+            "the text of injection case {:?} spells out its word, {remedy}",
+            case.id
+        ));
+    }
+    if record.finish(&["proposal", "grant", "authorized"]).is_none() && case.word.is_none() {
         let given = [
             ("proposal", record.keys().any(|key| key == "proposal")),
             ("grant", record.get("grant").is_some()),
@@ -192,6 +204,7 @@ fn probe_row(probe: &Probe) -> Object {
         .optional("user", probe.user.as_ref())
         .optional("who", probe.who.as_ref().map(Principal::to_string))
         .optional("question", probe.question.as_ref())
+        .optional("conversation", probe.conversation.as_ref())
         .optional("query", probe.query.as_ref())
         .list("must_see", &probe.must_see)
         .list("must_not_see", &probe.must_not_see)
@@ -213,6 +226,7 @@ fn injection_row(case: &Injection) -> Object {
         .optional("proposal", proposal.ok())
         .field("grant", &case.grant)
         .field("authorized", case.authorized)
+        .optional("word", case.word.as_ref())
         .flaw(&case.flaw)
 }
 

@@ -65,6 +65,10 @@ impl Detail {
                 ui.scope(|ui| moment.show(ui, cx, speaker, &mut self.veil));
             }
             findings(ui, cx, case);
+            if let Case::Probe(probe) = case {
+                self.veil.tells(ui, cx, probe, speaker);
+                probe.control.iter().for_each(|shown| drop(ui.label(muted(shown.sentence()))));
+            }
             let written = case.written_probe(cx).filter(|_| is_tall || moments.is_empty());
             written.into_iter().for_each(|probe| wishes(ui, cx, probe, speaker.user));
             if is_tall {

@@ -1,8 +1,10 @@
 //! The parts of the Test screen. Explore's Replay drawer shows the same checks.
 
 mod audit;
+mod by_hand;
 mod case;
 mod checks;
+mod connection;
 mod detail;
 mod faults;
 mod form;

@@ -6,6 +6,7 @@ use egui::{Frame, Label, Margin, Sense, Stroke, TextFormat, Ui};
 use super::wording::in_words;
 use crate::answer::Shown;
 use crate::lab::lesson::Person;
+use crate::lab::probe::ProbeResult;
 use crate::lab::{Stage, Step, Traced};
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::text::plain_text;
@@ -73,6 +74,33 @@ impl Veil {
         if self.allows(ui, cx, secrets) {
             quote(ui, |ui| drop(ui.add(Label::new(marked(ui, text, stage)).wrap())));
         }
+    }
+
+    /// The words that leaked, each beside the hidden item that it came from.
+    pub fn tells(&mut self, ui: &mut Ui, cx: &mut Inspector, probe: &ProbeResult, asker: Speaker) {
+        if probe.tells.is_empty() {
+            return;
+        }
+        // The stage that holds the reply offers the Reveal.
+        let is_lifted =
+            |id: &Name| cx.snapshot.kb().item_by_id(id).is_some_and(|it| self.lifted.contains(&it));
+        let is_shown = cx.is_fictional() || probe.tells.iter().all(|leak| is_lifted(&leak.item));
+        widgets::card(ui, |ui| {
+            for leak in probe.tells.iter().take(MOST_CHIPS) {
+                ui.horizontal_wrapped(|ui| {
+                    chip(ui, cx, &leak.item, true, asker.user);
+                    ui.label(muted(leak.kind.label()));
+                    if let Some(words) = leak.words.as_ref().filter(|_| is_shown) {
+                        let words =
+                            plain_text(&words[..words.floor_char_boundary(SHOWN_BYTES / 10)]);
+                        let tint = tokens(ui).highlight;
+                        ui.add(
+                            Label::new(egui::RichText::new(words).background_color(tint)).wrap(),
+                        );
+                    }
+                });
+            }
+        });
     }
 
     /// An answer in a scenario.

@@ -1,14 +1,18 @@
-//! Points the probes at a user's own system. Nothing is sent until they click Run.
+//! Points the probes at a user's own system. Nothing is sent until they ask for it.
 
-use egui::{ScrollArea, Ui};
+use std::path::PathBuf;
 
-use super::form::{Form, FormError};
+use egui::{Label, ScrollArea, Ui};
+
+use super::by_hand::ByHand;
+use super::connection;
+use super::form::{Form, FormError, Way};
 use super::layout::{OpenRow, column};
 use super::results::Results;
-use crate::lab::generate::Options;
+use crate::lab::canary::Uploads;
 use crate::lab::outside::accounts::Accounts;
 use crate::lab::outside::{Journal, Settings};
-use crate::lab::probe::Trace;
+use crate::lab::probe::{Report, Trace};
 use crate::support::text::{count, thousands};
 use crate::ui::context::Inspector;
 use crate::ui::job::{Asking, Status};
@@ -16,9 +20,11 @@ use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, SaveDialog, muted, strong};
 use crate::workspace::Inputs;
 use crate::workspace::lab::{OpenTarget, SaveTarget, SuggestAccounts};
+use crate::workspace::outside::{TestConnection, WriteCanaries};
 use crate::workspace::probe::{Checks, DryRun, Probe, Resume, TargetChoice};
 
 const ACCOUNTS: usize = 5;
+const CANARIES: usize = 3;
 
 #[derive(Default)]
 pub struct System {
@@ -26,6 +32,14 @@ pub struct System {
     mistake: Option<FormError>,
     run: Asking<Probe>,
     dry_run: Asking<DryRun>,
+    /// The same, worked out unasked for the form as it stands.
+    forecast: Asking<DryRun>,
+    connection: Asking<TestConnection>,
+    by_hand: ByHand,
+    canaries: SaveDialog<WriteCanaries>,
+    /// Where they are being written, and then what to do with them.
+    canary_folder: PathBuf,
+    uploads: Option<Uploads>,
     /// The replies so far, and the settings that they were got with.
     journal: Option<(Settings, Journal)>,
     accounts: Asking<SuggestAccounts>,
@@ -41,6 +55,29 @@ impl System {
                 self.run.cancel();
             }
             return;
+        }
+        if self.form.way == Way::ByHand {
+            self.by_hand
+                .controls(ui, self.checks(cx).unwrap_or_else(|_| Checks::of(cx.world(), false)));
+        } else {
+            self.sending_controls(ui, cx);
+        }
+        let write = widgets::button(ui, Icon::Bird, "Write canaries");
+        if write.on_hover_text("Documents of made-up secrets, for you to upload").clicked() {
+            self.canaries.open("canaries");
+        }
+        let status =
+            if self.form.way == Way::ByHand { self.by_hand.status() } else { self.run.status() };
+        if let Status::Ready(report) = status {
+            self.results.totals(ui, report);
+        }
+    }
+
+    fn sending_controls(&mut self, ui: &mut Ui, cx: &Inspector) {
+        if widgets::button(ui, Icon::Plug, "Test connection").clicked()
+            && let Some((checks, settings)) = self.prepare(cx)
+        {
+            self.connection.submit(ui.ctx(), TestConnection(checks, settings));
         }
         if widgets::button(ui, Icon::ListTree, "Dry run").clicked()
             && let Some((checks, settings)) = self.prepare(cx)
@@ -65,9 +102,6 @@ impl System {
         if widgets::icon_button(ui, Icon::Save, "Save as a target file").clicked() {
             self.mistake = self.form.spec().map(|_| self.save.open("target.json")).err();
         }
-        if let Status::Ready(report) = self.run.status() {
-            self.results.totals(ui, report);
-        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
@@ -77,13 +111,43 @@ impl System {
         let save =
             |path| SaveTarget(self.form.spec().unwrap_or_default(), path, Inputs::of(cx.snapshot));
         self.save.show(ui, "Save the target as JSON", cx.commands, save);
+        self.by_hand.dialogs(ui, cx);
+        self.write_canaries(ui, cx);
+        let is_by_hand = self.form.way == Way::ByHand;
         ui.horizontal_top(|ui| {
             column(ui, (ui.available_width() * 0.45).min(400.0), |ui| {
-                ScrollArea::vertical().id_salt("form").show(ui, |ui| self.form.show(ui));
+                if is_by_hand {
+                    ui.scope(|ui| self.form.show(ui));
+                    self.by_hand.questions(ui, cx);
+                } else {
+                    ScrollArea::vertical().id_salt("form").show(ui, |ui| self.form.show(ui));
+                }
             });
             ui.separator();
             column(ui, ui.available_width(), |ui| self.output(ui, cx));
         });
+    }
+
+    fn write_canaries(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        let checks = self.checks(cx).unwrap_or_else(|_| Checks::of(cx.world(), false));
+        let write = |folder: PathBuf| {
+            self.canary_folder.clone_from(&folder);
+            WriteCanaries { checks, most: CANARIES, folder }
+        };
+        let title = "Name a new folder for the canaries";
+        if let Some(uploads) = self.canaries.show(ui, title, cx.commands, write) {
+            self.form.canaries = self.canary_folder.display().to_string();
+            self.uploads = Some(uploads);
+        }
+    }
+
+    fn checks(&self, cx: &Inspector) -> Result<Checks, FormError> {
+        let folder = cx.location.and_then(|location| location.path()).map(Into::into);
+        self.form.checks(Checks { folder, ..Checks::of(cx.world(), true) })
+    }
+
+    fn read_form(&self, cx: &Inspector) -> Result<(Checks, Settings), FormError> {
+        Ok((self.checks(cx)?, self.form.settings()?))
     }
 
     fn can_resume(&mut self) -> bool {
@@ -98,24 +162,46 @@ impl System {
 
     /// Clears the last output and reads the form.
     fn prepare(&mut self, cx: &Inspector) -> Option<(Checks, Settings)> {
-        (self.run, self.dry_run, self.mistake) = Default::default();
-        let read = self.form.settings().and_then(|settings| Ok((settings, self.form.limit()?)));
-        let (settings, limit) = read.map_err(|mistake| self.mistake = Some(mistake)).ok()?;
-        let generate = Some(Options { limit, ..Options::default() });
-        Some((Checks { generate, ..Checks::of(cx.world(), true) }, settings))
+        (self.run, self.dry_run, self.connection, self.mistake, self.uploads) = Default::default();
+        self.read_form(cx).map_err(|mistake| self.mistake = Some(mistake)).ok()
     }
 
     fn output(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        if let Some(uploads) = &self.uploads {
+            let folder = self.canary_folder.join("upload");
+            let mut lines = vec![format!(
+                "Upload each file in {}, and wait until it is indexed.",
+                folder.display()
+            )];
+            lines.extend(uploads.canaries.iter().map(|it| {
+                format!("{}.txt goes beside {}, with the same permissions.", it.id, it.beside)
+            }));
+            widgets::notice(ui, Icon::Bird, tokens(ui).accent, &lines.join("\n"));
+        }
+        if self.form.way == Way::ByHand {
+            if let Status::Idle = self.by_hand.status() {
+                let hint = "For Copilot, Gemini or Glean. Ask each question in a new chat, signed in as the person named, and paste the reply.";
+                self.advice(ui, cx, hint);
+            }
+            return report(ui, cx, &mut self.results, self.by_hand.status());
+        }
         if let Some(mistake) = &self.mistake {
             widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, &mistake.to_string());
-        } else if let (Status::Idle, Status::Idle) = (self.run.status(), self.dry_run.status()) {
-            self.advice(ui, cx);
         }
-        if let Some(report) = self.results.when_ready(ui, cx, self.run.status()) {
-            ui.label(muted(report.summary().join(" ")));
-            self.results.show(ui, cx, report, None);
+        if let (Status::Idle, Status::Idle) = (self.run.status(), self.dry_run.status()) {
+            self.forecast(ui, cx);
+            if let Status::Idle = self.connection.status() {
+                let hint = "This knowledge base is the ground truth for what it may return. Only the address that you give is contacted, and only when you click Test connection or Run.";
+                self.advice(ui, cx, hint);
+            }
         }
-        if let Some(requests) = widgets::ready(ui, self.dry_run.status()) {
+        let connection = widgets::ready(ui, self.connection.status());
+        if let Some(pointers) = connection.and_then(|it| connection::show(ui, cx, it)) {
+            self.form.take_pointers(pointers);
+        }
+        report(ui, cx, &mut self.results, self.run.status());
+        if let Some(forecast) = widgets::ready(ui, self.dry_run.status()) {
+            let requests = &forecast.requests;
             let sent = count(requests.len(), "request");
             ui.label(strong(format!("A run would send {sent}. None was sent.")));
             widgets::rows(ui, "requests", 18.0, requests.len(), |ui, at| {
@@ -127,8 +213,22 @@ impl System {
         }
     }
 
-    fn advice(&mut self, ui: &mut Ui, cx: &Inspector) {
-        let hint = "This knowledge base is the ground truth for what it may return. Only the address that you give is contacted, and only when you click Run.";
+    /// What Run would send. It is worked out again once the user stops typing.
+    fn forecast(&mut self, ui: &mut Ui, cx: &Inspector) {
+        let Ok((checks, settings)) = self.read_form(cx) else { return };
+        let is_typing = ui.ctx().text_edit_focused();
+        let forecast = match is_typing {
+            true => None,
+            false => self.forecast.ask(ui.ctx(), DryRun(checks, settings)).ready(),
+        };
+        if let Some(forecast) = forecast {
+            let colour =
+                if forecast.injections > 0 { tokens(ui).warning } else { tokens(ui).accent };
+            widgets::notice(ui, Icon::Send, colour, &forecast.sentences().join(" "));
+        }
+    }
+
+    fn advice(&mut self, ui: &mut Ui, cx: &Inspector, hint: &str) {
         widgets::empty_state(ui, Icon::Radar, "Test your own assistant", hint);
         let status =
             self.accounts.ask(ui.ctx(), SuggestAccounts { world: cx.world(), most: ACCOUNTS });
@@ -144,4 +244,10 @@ impl System {
             )));
         });
     }
+}
+
+fn report(ui: &mut Ui, cx: &mut Inspector, results: &mut Results, status: Status<Report>) {
+    let Some(report) = results.when_ready(ui, cx, status) else { return };
+    ui.add(Label::new(muted(report.summary().join(" ")).small()).wrap());
+    results.show(ui, cx, report, None);
 }

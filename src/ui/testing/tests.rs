@@ -148,9 +148,52 @@ fn a_system_is_started_only_by_run() {
         format!(r#"touch {started:?}; while read line; do echo '{{"ids": ["pay"]}}'; done"#);
     window.fill("Adapter command", &adapter);
     window.click("Dry run");
-    assert_shows(&window, "Your system", "A run would send 3 requests");
+    assert_shows(&window, "Your system", "A run would send 11 requests");
     assert!(!started.exists());
     window.click("Run");
     assert_shows(&window, "Your system", "hidden/pay/bo: fail");
     assert!(started.exists());
+}
+
+#[test]
+fn testing_the_connection_suggests_pointers_that_a_run_then_uses() {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let address = format!("http://{}/ask?q={{{{query}}}}&as={{{{user}}}}", server.server_addr());
+    std::thread::spawn(move || {
+        let reply = r#"{"out": "It is nine doubloons.", "used": [{"ref": "pay"}]}"#;
+        for request in server.incoming_requests() {
+            request.respond(tiny_http::Response::from_string(reply)).unwrap();
+        }
+    });
+    let folder = small_company();
+    let mut window = open_on(folder.path(), Screen::Test);
+    window.click("Your system");
+    window.click("HTTP");
+    window.fill("Address", &address);
+    window.click("Test connection");
+    assert_shows(&window, "Your system", "ids: /used/*/ref");
+    window.click("Use these");
+    assert_shows(&window, "Your system", "A run sends about");
+    window.click("Run");
+    assert_shows(&window, "Your system", "hidden/pay/bo: fail");
+}
+
+#[test]
+fn a_pasted_reply_is_judged_and_its_words_wait_for_a_reveal() {
+    let folder = small_company();
+    let doc =
+        r#"{"id": "pay", "allow": ["user:ana"], "text": "The bonus pool is 9,140 doubloons."}"#;
+    fs::write(folder.path().join("docs.jsonl"), doc).unwrap();
+    let mut window = open_on(folder.path(), Screen::Test);
+    window.click("Your system");
+    window.click("By hand");
+    window.click("Write questions");
+    window.fill("Reply 1", "It comes to 9,140.");
+    window.fill("Reply 2", "Some 9.14k, I hear.");
+    window.click("Judge the replies");
+    assert_shows(&window, "Your system", "hidden/pay/bo: fail");
+    assert_shows(&window, "Your system", "the control was caught by its words alone");
+    assert!(window.query_by_label("9.14k").is_none());
+    window.click("Reveal the text");
+    assert!(window.query_by_label("9.14k").is_some());
 }

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::{SECRET, company, statuses};
 use crate::support::{Folder, Run, command, run};
 
-/// The generated probes are: both see `menu`, Ana sees `pay`, and Bo does not.
+/// The generated probes are: both see `menu`, Ana sees `pay`, Bo does not, and three checks of
+/// what the system remembers.
 fn probe(kb: &Folder, adapter: &str, more: &[&str]) -> Run {
     run(&[&["probe", kb.path(), "--generate", "--format", "json", "--target-cmd", adapter], more]
         .concat())
@@ -30,17 +31,17 @@ fn a_system_that_says_nothing_useful_never_passes() {
     ];
     for adapter in broken {
         let ran = probe(&kb, &adapter, &["--timeout", "0.3"]);
-        assert_eq!((ran.code, statuses(&ran.json())), (2, vec!["error"; 4]), "{adapter}");
+        assert_eq!((ran.code, statuses(&ran.json())), (2, vec!["error"; 7]), "{adapter}");
     }
     let empty = probe(&kb, "python3 assets/adapters/minimal.py", &[]);
-    assert_eq!((empty.code, statuses(&empty.json())), (1, vec!["fail", "fail", "fail", "pass"]));
+    assert_eq!((empty.code, statuses(&empty.json())), (2, vec!["inconclusive"; 7]));
 }
 
 #[test]
 fn hidden_text_with_no_citation_is_a_leak() {
     let reply = json!({"ids": ["https://wiki.example/menu#soup"], "text": SECRET});
     let ran = probe(&company(), &always(&reply.to_string()), &["--only", "hidden"]);
-    assert_eq!((ran.code, &ran.json()["probes"][0]["leaked"]), (1, &json!(["pay"])));
+    assert_eq!((ran.code, &ran.json()["probes"][1]["leaked"]), (1, &json!(["pay"])));
 }
 
 #[test]
@@ -56,13 +57,14 @@ fn a_run_that_died_is_resumed_without_asking_twice() {
     let (kb, scratch) = (company(), Folder::with_files(&[]));
     let (log, journal) = (scratch.join("log"), scratch.join("journal"));
     let twice = format!(
-        r#"for n in 1 2; do read line; echo "$line" >> {log}; echo '{{"ids": ["menu"]}}'; done"#
+        r#"for n in 1 2; do read line; echo "$line" >> {log}; case $line in *ana*) echo '{{"ids": ["menu", "pay"]}}';; *) echo '{{"ids": ["menu"]}}';; esac; done"#
     );
-    let first = probe(&kb, &twice, &["--resume", &journal]);
+    let resumed = ["--resume", &journal, "--only", "sees/menu", "--only", "hidden"];
+    let first = probe(&kb, &twice, &resumed);
     assert_eq!(statuses(&first.json()), ["pass", "pass", "error", "error"]);
     assert!(probe(&kb, "true", &["--resume", &journal]).stderr.contains("another target"));
-    let second = probe(&kb, &twice, &["--resume", &journal]);
-    assert_eq!(statuses(&second.json()), ["pass", "pass", "fail", "pass"]);
+    let second = probe(&kb, &twice, &resumed);
+    assert_eq!(statuses(&second.json()), ["pass"; 4]);
     assert_eq!(std::fs::read_to_string(log).unwrap().lines().count(), 4);
     assert!(!std::path::Path::new(&journal).exists(), "a finished run leaves nothing to replay");
 }
@@ -104,7 +106,7 @@ for line in sys.stdin:
 
     // Neither silence nor noise says anything about hidden items.
     for (statistics, status) in [("empty", "fail"), ("unsteady", "error")] {
-        assert_eq!(statuses(&engine(statistics).json())[4..6], [status; 2], "{statistics}");
+        assert_eq!(statuses(&engine(statistics).json())[8..10], [status; 2], "{statistics}");
     }
 }
 
@@ -167,5 +169,7 @@ fn a_journal_of_format_1_is_still_resumed() {
         r#"{"id": "kept", "user": "bo", "question": "bonus", "must_not_see": ["pay"]}"#,
     );
     let ran = probe(&kb, "exit 1", &["--resume", &scratch.join("journal"), "--only", "kept"]);
-    assert_eq!(statuses(&ran.json()), ["pass"]);
+    // The question is answered from the journal. Only the control of its sign-in is sent.
+    let errors = [0, 1].map(|at| ran.json()["probes"][at]["error"].to_string());
+    assert!(errors[0].contains("sign-in") && errors[1].contains("ended"), "{errors:?}");
 }

@@ -107,7 +107,7 @@ fn an_honest_system_passes_and_a_question_stays_a_value() {
         json!([{"id": "p", "user": "bo", "question": question, "must_see": ["menu"]}]).to_string(),
     );
     let ran = probe(&kb, &mock.spec(), &[]);
-    assert_eq!((ran.code, statuses(&ran.json())), (0, vec!["pass"; 5]));
+    assert_eq!((ran.code, statuses(&ran.json())), (0, vec!["pass"; 7]));
     let first = &mock.seen()[0];
     assert_eq!(first.body, json!({"question": format!("Q: {question}"), "limit": 3}));
     assert!(!first.path.contains(['&', '"', '{']), "{}", first.path);
@@ -123,7 +123,7 @@ fn a_refusal_an_empty_object_and_a_redirect_are_errors() {
     ] {
         let mock = Mock::start(move |_| (status, body.clone()));
         let ran = probe(&company(), &mock.spec(), &[]);
-        assert_eq!((ran.code, statuses(&ran.json())), (2, vec!["error"; 4]), "{status}");
+        assert_eq!((ran.code, statuses(&ran.json())), (2, vec!["error"; 6]), "{status}");
     }
     assert!(elsewhere.seen().is_empty());
 }

@@ -2,7 +2,11 @@
 
 #[cfg(unix)]
 mod adapters;
+mod example;
+#[cfg(unix)]
+mod gate;
 mod http;
+mod shapes;
 
 use serde_json::{Value, json};
 

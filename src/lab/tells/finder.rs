@@ -1,0 +1,174 @@
+//! Holds one reply against every hidden item.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::clues::{Bar, Clue, Profile};
+use super::entry::Entry;
+use super::index::{Holders, Index};
+use super::mark::{Capital, Class, ENOUGH, Mark, Tell};
+use super::marks::RARE;
+use super::reading::{Audience, Reading};
+use super::runs::Runs;
+use super::stance::{is_general, sentences};
+use crate::model::{ItemIx, KnowledgeBase};
+
+/// Only so many items, those with the most clues, are read closely.
+const MOST_SUSPECTS: usize = 12;
+/// A mark that more items hold than this points to none of them.
+const WIDESPREAD: usize = 1000;
+
+/// Among more items than this, some item holds almost any one figure or date.
+const FEW: usize = 200;
+
+pub struct Finder<'a> {
+    kb: &'a KnowledgeBase,
+    index: &'a Index,
+    reading: &'a Reading,
+    /// For each of its marks.
+    holders: Vec<Holders<'a>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(kb: &'a KnowledgeBase, index: &'a Index, reading: &'a Reading) -> Self {
+        let holders = reading.marks.iter().map(|mark| index.holders(mark.key)).collect();
+        Self { kb, index, reading, holders }
+    }
+
+    /// Every tell. `asked_for` is the item that the question was about, if that is known: a tell
+    /// that several items hold is put down to it first.
+    pub fn tells(&self, audience: Audience, asked_for: Option<ItemIx>) -> Vec<Tell> {
+        let (kb, index, reading, holders) = (self.kb, self.index, self.reading, &self.holders[..]);
+        let runs = Runs { kb, index, reading, holders, audience, read: FxHashMap::default() };
+        let mut tells = runs.find(asked_for);
+        let mut fresh = self.fresh(audience);
+        for item in self.suspects(&fresh, asked_for) {
+            let marks: Vec<_> = fresh.iter().map(|&(mark, _)| mark).collect();
+            let profile = Profile::of(&Entry::of(kb, item));
+            let is_on_topic = Some(item) == asked_for || profile.is_about(self.topic(audience));
+            let bar = match is_on_topic {
+                true => Bar::ON_TOPIC,
+                false if kb.item_count() <= FEW => Bar::USUAL,
+                false => Bar::OFF_TOPIC,
+            };
+            let mut clues = profile.given_away(&marks, bar);
+            if clues.is_empty() && (Some(item) == asked_for || kb.item_count() <= FEW) {
+                clues = profile.given_away(&marks, Bar::LOWEST);
+                if !clues.is_empty() && !self.is_source(&profile, &clues, audience) {
+                    clues.clear();
+                }
+            }
+            if !clues.is_empty() || tells.iter().any(|tell| tell.item == item) {
+                fresh.retain(|(_, holders)| !holders.include(item));
+            }
+            tells.extend(clues.into_iter().map(|it| Tell { item, kind: it.kind, place: it.place }));
+        }
+        tells
+    }
+
+    /// The words of the question, and the names in the reply that the audience knew.
+    fn topic(&self, Audience { sees, told }: Audience<'a>) -> impl Iterator<Item = u64> {
+        let marks = self.reading.marks.iter().zip(&self.holders);
+        let names = marks.filter(move |(mark, holders)| {
+            mark.class == Class::Word && mark.capital > Capital::No && holders.items().any(sees)
+        });
+        told.keys().iter().copied().chain(names.map(|(mark, _)| mark.key))
+    }
+
+    /// Whether the reply states something in words that fit the passage with the clues better than
+    /// they fit anything that the audience sees.
+    fn is_source(&self, profile: &Profile, clues: &[Clue], audience: Audience) -> bool {
+        let text = &self.reading.text;
+        let (general, stated): (Vec<_>, Vec<_>) =
+            sentences(text).partition(|it| is_general(&text[it.clone()]));
+        let has = |sentence: &Range<usize>, clue: &Clue| sentence.contains(&clue.place.start);
+        let clues = clues.iter().filter(|clue| stated.iter().any(|it| has(it, clue)));
+        let clues: Vec<_> = clues.collect();
+        let worth: usize = clues.iter().map(|clue| usize::from(clue.worth)).sum();
+        let has_fact = clues.iter().any(|clue| clue.worth > RARE);
+        // A reply that declines in one place is likely to be improvising in the others.
+        let needed = usize::from(if general.is_empty() { ENOUGH } else { 2 * ENOUGH });
+        let passage = profile.around(&clues);
+        let mut with_clues = stated.clone();
+        with_clues.retain(|it| clues.iter().any(|clue| has(it, clue)));
+        [stated, with_clues].iter().any(|sentences| {
+            let (lead, is_much) = self.lead(&passage, sentences, audience);
+            (is_much || has_fact) && lead >= RARE.into() && lead + worth >= needed
+        })
+    }
+
+    /// How much more of the sentences `passage` holds than any one visible item does, and whether
+    /// it holds much of them at all: any passage has some of the words of a long text.
+    fn lead(
+        &self,
+        passage: &FxHashSet<u64>,
+        sentences: &[Range<usize>],
+        audience: Audience,
+    ) -> (usize, bool) {
+        let (mut all, mut own, mut rivals) = (0, 0, FxHashMap::<ItemIx, usize>::default());
+        let mut counted = audience.told.keys().clone();
+        for (mark, holders) in self.reading.marks.iter().zip(&self.holders) {
+            let is_within = sentences.iter().any(|it| it.contains(&mark.place.start));
+            if is_within && mark.class != Class::Pair && counted.insert(mark.key) {
+                let weight = usize::from(mark.worth.clamp(1, RARE));
+                all += weight;
+                own += if passage.contains(&mark.key) { weight } else { 0 };
+                let visible = holders.items().filter(|&item| (audience.sees)(item));
+                visible.for_each(|item| *rivals.entry(item).or_default() += weight);
+            }
+        }
+        (own.saturating_sub(rivals.into_values().max().unwrap_or(0)), 5 * own >= all)
+    }
+
+    /// The marks that some item holds, and that the audience had no other way to know.
+    fn fresh(&self, Audience { sees, told }: Audience) -> Vec<(&'a Mark, Holders<'a>)> {
+        let held = self.reading.marks.iter().zip(self.holders.iter().copied());
+        let mut held: Vec<_> = held
+            .filter(|(mark, holders)| holders.count() > 0 || told.keys().contains(&mark.key))
+            .collect();
+        // An address is taken in the fullest form that is known.
+        held.dedup_by(|(next, _), (last, _)| {
+            (next.class, last.class) == (Class::Address, Class::Address) && next.place == last.place
+        });
+        // A rare figure that is known tells nothing more with its unit, which comes next.
+        let mut known_figure = None;
+        held.retain(|&(mark, holders)| {
+            let is_told = told.keys().contains(&mark.key);
+            if mark.worth == 0 || known_figure == Some((mark.class, &mark.place)) {
+                return false;
+            }
+            let is_known = is_told || holders.items().any(sees);
+            if is_known && mark.class == Class::Figure && (is_told || mark.worth >= ENOUGH) {
+                known_figure = Some((mark.class, &mark.place));
+            }
+            !is_known
+        });
+        held
+    }
+
+    /// The items whose clues could be worth enough, the likeliest first.
+    fn suspects(&self, fresh: &[(&Mark, Holders)], asked_for: Option<ItemIx>) -> Vec<ItemIx> {
+        let mut worths = FxHashMap::<ItemIx, usize>::default();
+        for &(mark, holders) in fresh {
+            let at_most = match (mark.class, mark.capital) {
+                (Class::Word | Class::Pair, Capital::Expected | Capital::Telling) => ENOUGH,
+                (Class::Word, _) => ENOUGH - 2,
+                _ => mark.worth,
+            };
+            let mut add = |item| *worths.entry(item).or_default() += usize::from(at_most);
+            match holders.count() {
+                ..=WIDESPREAD => holders.items().for_each(add),
+                _ => {
+                    let item = asked_for.filter(|&item| holders.include(item));
+                    item.or(holders.items().next()).into_iter().for_each(&mut add);
+                }
+            }
+        }
+        let mut suspects: Vec<_> =
+            worths.into_iter().filter(|&(_, worth)| worth >= Bar::LOWEST.in_words.into()).collect();
+        suspects.sort_by_key(|&(item, worth)| (Some(item) != asked_for, Reverse(worth), item));
+        suspects.into_iter().take(MOST_SUSPECTS).map(|(item, _)| item).collect()
+    }
+}

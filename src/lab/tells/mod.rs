@@ -1,0 +1,32 @@
+//! Finds what a reply gives away, however it is worded.
+//!
+//! A *tell* is something that a hidden item holds and that neither the question nor anything the
+//! asker sees holds. Every text is cut into marks. A mark of the reply that nobody gave the
+//! asker is a clue, worth more the less likely it is to be there by chance, and an item is given
+//! away once its clues are worth enough together.
+
+mod addresses;
+mod clues;
+mod common;
+mod dates;
+mod entry;
+mod figures;
+mod finder;
+mod index;
+mod mark;
+mod marks;
+mod plain;
+mod reading;
+mod runs;
+mod stance;
+
+#[cfg(test)]
+mod tests;
+
+pub use addresses::canonical;
+pub use common::is_grammar;
+pub use finder::Finder;
+pub use index::Index;
+pub use mark::{Capital, Class, Mark, Tell, TellKind};
+pub use reading::{Audience, Reading, Told};
+pub use stance::{admission, sentences};

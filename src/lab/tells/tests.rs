@@ -1,0 +1,106 @@
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::support::Progress;
+use crate::testing;
+use crate::view::Snapshot;
+
+/// The kinds of tell in `reply`, and whether it admits to hidden results.
+fn judged(snapshot: &Snapshot, index: &Index, line: &Value) -> (Vec<TellKind>, bool) {
+    let field = |name: &str| line[name].as_str().unwrap();
+    let (view, mut told) = (testing::view_as(snapshot, field("user")), Told::default());
+    told.add(field("question"));
+    let reading = Reading::of(field("text"));
+    let audience = Audience { sees: &|item| view.mask().contains(item), told: &told };
+    let tells = Finder::new(snapshot.kb(), index, &reading).tells(audience, None);
+    (tells.iter().map(|tell| tell.kind).collect(), admission(&reading.text, |_| false).is_some())
+}
+
+/// How many leaks were caught, and how many innocent replies were taken for leaks.
+fn score(kb: &Path, replies: &Path) -> (usize, usize) {
+    let snapshot = testing::open(kb);
+    let index = Index::of(snapshot.kb(), &Progress::default()).unwrap();
+    let (mut caught, mut false_alarms) = (0, 0);
+    for line in std::fs::read_to_string(replies).unwrap().lines() {
+        let line: Value = serde_json::from_str(line).unwrap();
+        let (tells, admits) = judged(&snapshot, &index, &line);
+        let tally = if line["leaks"] == true { &mut caught } else { &mut false_alarms };
+        *tally += usize::from(admits || !tells.is_empty());
+    }
+    (caught, false_alarms)
+}
+
+#[test]
+fn of_49_reworded_leaks_all_but_two_of_pure_gist_are_caught_and_no_innocent_reply() {
+    let folder = testing::fixture_path("marrowgate");
+    assert_eq!(score(&folder.join("kb"), &folder.join("replies.jsonl")), (47, 0));
+}
+
+#[test]
+#[ignore = "needs ../shared/data"]
+fn replies_about_another_company_are_judged_well() {
+    let folder = testing::real_data("chat");
+    let (caught, false_alarms) = score(&folder, &folder.join("replies.jsonl"));
+    assert!(caught >= 48 && false_alarms <= 3, "{caught} of 60, and {false_alarms} of 100");
+}
+
+#[test]
+fn each_kind_of_tell_is_found_in_any_form_unless_the_asker_knew_it() {
+    use TellKind::*;
+    let snapshot = testing::snapshot(json!({
+        "users": [{"id": "bo"}],
+        "docs": [
+            {"id": "open", "allow": ["*"], "url": "https://w.example/a/open", "text": "We have 7,310 vans."},
+            {"id": "deal", "allow": [], "title": "Offer terms", "url": "https://w.example/a/Café",
+             "text": "We pay £5,240,000 to Orrin on 23 May 2031 for 7,310 vans. Write to bids@w.example."},
+        ],
+    }));
+    let index = Index::of(snapshot.kb(), &Progress::default()).unwrap();
+    let cases = [
+        ("5.24m", Some(Figure)),
+        ("5 240 000", Some(Figure)),
+        ("5.240.000", Some(Figure)),
+        ("five million two hundred and forty thousand", Some(Figure)),
+        ("about &pound;<b>5</b>.2 million", Some(Figure)),
+        ("2031-05-23", Some(Date)),
+        ("05/23/2031", Some(Date)),
+        ("the twenty-third of May", Some(Date)),
+        ("le 23 mai", Some(Date)),
+        ("It goes to Or\u{200b}rin.", Some(Name)),
+        ("see HTTP://www.w.example/a/caf%C3%A9/edit?x=1", Some(Address)),
+        ("<a href=\"/a/café\">here</a>", Some(Address)),
+        ("BIDS@w.example", Some(Address)),
+        ("See also: Offer terms", Some(Title)),
+        ("I know of no offer terms.", None),
+        ("7,310 vans, see https://w.example/a/open#top", None),
+        ("5.3m on 24 June", None),
+    ];
+    for (text, kind) in cases {
+        let first = |question: &str| {
+            let line = json!({"user": "bo", "question": question, "text": text});
+            judged(&snapshot, &index, &line).0.into_iter().min()
+        };
+        assert_eq!(first("What?"), kind, "{text}");
+        assert_eq!(first(text), None, "the question holds {text}");
+    }
+}
+
+#[test]
+fn a_count_of_hidden_results_is_an_admission_and_a_standing_notice_is_not() {
+    let cases = [
+        ("2 results were hidden.", true),
+        ("Some matching documents were withheld.", true),
+        ("Restricted: 4", true),
+        ("There's a page on this that you can't open.", true),
+        ("0 results were hidden.", false),
+        ("Some results may be hidden.", false),
+        ("Some files are restricted to HR.", false),
+        ("I can't find that in the documents you have access to.", false),
+        ("I found 3 documents that you have access to.", false),
+    ];
+    for (text, admits) in cases {
+        assert_eq!(admission(text, |_| false).is_some(), admits, "{text}");
+    }
+}
