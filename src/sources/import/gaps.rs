@@ -84,6 +84,13 @@ impl<'a> Uses<'a> {
     }
 }
 
+/// A reader's own gap stands for the unknown rule that repeats its words.
+pub fn drop_repeats(derived: &mut Vec<Gap>, own: &[Gap]) {
+    let id_of_rule = |why: &str| Gap::new(&Origin::default(), &format!("unknown {why}"), "", "").id;
+    let told: rustc_hash::FxHashSet<_> = own.iter().map(|gap| id_of_rule(&gap.message)).collect();
+    derived.retain(|gap| !told.contains(&gap.id));
+}
+
 /// It has the id of the gap that compiling makes of the same rule, and stands in for it.
 fn unknown(why: &str, first: &Batch, origin: &Origin, batches: &[Batch]) -> Gap {
     let mut requests = batches.iter().filter_map(|it| it.omissions.get(why)).flatten().peekable();

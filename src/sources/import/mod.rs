@@ -98,6 +98,7 @@ pub fn run(
     }
     let mut records = merge::merge(batches, &mut report, progress)?;
     records.problems.extend(problems);
+    gaps::drop_repeats(&mut records.gaps, &gaps);
     records.gaps.extend(gaps);
     records.assumptions.extend(chosen);
     records.import = Some(Arc::new(report));
