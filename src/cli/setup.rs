@@ -10,6 +10,7 @@ use super::Exit;
 use super::input::Clock;
 use super::output::{self, Format, Output, to_stdout};
 use crate::sources::native::starter;
+use crate::sources::readers::downloads::SYSTEMS;
 use crate::workspace::import::Init;
 
 #[derive(clap::Subcommand)]
@@ -19,6 +20,11 @@ pub enum Command {
         /// A folder that is new or empty
         #[arg(default_value = "kb")]
         folder: PathBuf,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// List the reports to download from each system, which open as they are
+    Downloads {
         #[command(flatten)]
         common: Common,
     },
@@ -85,6 +91,25 @@ pub fn run(command: Command, mut cli: clap::Command) -> anyhow::Result<Exit> {
                     ]
                     .iter(),
                 )
+            })?;
+        }
+        Command::Downloads { common } => {
+            common.output.show(&serde_json::json!({ "systems": SYSTEMS }), |_, out| {
+                for system in SYSTEMS {
+                    out.line(system.name)?;
+                    for (number, download) in (1..).zip(system.downloads) {
+                        out.line(format_args!(
+                            "  {number}. Add {}. {}",
+                            download.what, download.how
+                        ))?;
+                        download
+                            .command
+                            .iter()
+                            .try_for_each(|it| out.line(format_args!("       {it}")))?;
+                    }
+                    out.line("")?;
+                }
+                out.line("Put them in one folder, and run `sightline FOLDER`.")
             })?;
         }
         Command::Schema { table, common } => {

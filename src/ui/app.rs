@@ -123,6 +123,10 @@ impl App {
             input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()
         });
         match <[PathBuf; 1]>::try_from(dropped) {
+            // Reports are dropped one by one as they arrive, and each adds to the others.
+            Ok([path]) if self.screens.current() == Screen::Data => {
+                self.commands.push(Command::Import(vec![path]));
+            }
             Ok([path]) => self.commands.push(Command::Open(Location::Path(path))),
             Err(several) if several.is_empty() => {}
             Err(several) => self.commands.push(Command::Import(several)),

@@ -94,6 +94,11 @@ impl File {
         Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
     }
 
+    /// A file of the same name that holds `text`.
+    pub fn with_text(&self, text: String) -> Self {
+        Self { name: self.name.clone(), bytes: Bytes::Embedded(text.into_bytes().into()) }
+    }
+
     pub fn unreadable(&self, error: &io::Error) -> Problem {
         self.origin().error(format!("cannot be read: {error}"))
     }

@@ -101,7 +101,7 @@ impl Files {
         self.files.binary_search_by(|file| (*file.name).cmp(name)).ok().map(|at| &self.files[at])
     }
 
-    fn new(name: &str, mut files: Vec<File>) -> Self {
+    pub fn new(name: &str, mut files: Vec<File>) -> Self {
         files.sort_by(|a, b| a.name.cmp(&b.name));
         Self { name: name.into(), files }
     }

@@ -38,7 +38,11 @@ pub struct Batch {
     pub chunks: Vec<Chunk>,
     /// The request for a group's members, with `{}` for its id.
     pub members_request: Option<&'static str>,
-    pub(super) recognised: BTreeMap<&'static str, usize>,
+    /// Other names of groups, such as a login, a SID or an address, each with the group's id.
+    pub group_logins: Vec<(Name, Name)>,
+    /// Whether its reader records a gap, in the same words, for each of its unknown rules.
+    pub has_own_gaps: bool,
+    pub recognised: BTreeMap<&'static str, usize>,
     pub assumptions: IndexSet<String>,
     pub omissions: IndexMap<String, IndexSet<String>>,
     /// The omissions that have a gap already, as a cut list or an incomplete group.
@@ -182,6 +186,11 @@ impl Batch {
         self.omit(why, fetch);
     }
 
+    /// Says what would complete a group, should it turn out to be incomplete.
+    pub fn request_members(&mut self, group: &str, fetch: String) {
+        self.group_requests.entry(group.into()).or_insert(fetch);
+    }
+
     /// Records a gap that could touch anything, and that leaves the cells as the source gives them.
     pub fn lacks(&mut self, origin: &Origin, what: &str, remedy: impl Into<String>) {
         self.gaps.push(Gap::new(origin, what, what, remedy));
@@ -249,7 +258,10 @@ impl Account {
     /// Ignores text that is no e-mail address, such as the empty one of a private profile.
     pub fn add_address(&mut self, address: &str) {
         let is_address = address.trim().split_once('@').is_some_and(|(local, domain)| {
-            !local.is_empty() && !domain.is_empty() && !domain.contains([' ', '@'])
+            !local.is_empty()
+                && !local.contains(':')
+                && !domain.is_empty()
+                && !domain.contains([' ', '@'])
         });
         let address = caseless(address);
         if is_address && !self.addresses.contains(&address) {

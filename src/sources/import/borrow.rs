@@ -33,7 +33,8 @@ pub fn borrow(at: usize, batches: &mut [Batch]) -> Loans {
     let titles: BTreeSet<_> = used.map(|&source| batches[source].title.clone()).collect();
     let mut directories = batches.iter().filter(|batch| batch.role == Role::Directory);
     let cut = directories.find_map(|directory| directory.accounts_cut.clone());
-    let has_directory = batches.iter().any(|it| it.role == Role::Directory && it.lists_accounts);
+    let lists_users = |it: &Batch| it.lists_accounts && it.accounts.values().any(|it| it.listed);
+    let has_directory = batches.iter().any(|it| it.role == Role::Directory && lists_users(it));
     let batch = &mut batches[at];
     let stands_alone = titles.is_empty();
     if !stands_alone {

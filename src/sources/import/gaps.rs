@@ -70,7 +70,7 @@ impl<'a> Uses<'a> {
     fn add_rule(&mut self, rule: &'a Rule, batch: &'a Batch, origin: &'a Origin) {
         match rule {
             Rule::Grant(grant) => self.name(&grant.who),
-            Rule::Unknown(why) => {
+            Rule::Unknown(why) if !batch.has_own_gaps => {
                 self.unknowns.entry(why.as_str()).or_insert((batch, origin));
             }
             _ => rule.parts().iter().for_each(|part| self.add_rule(part, batch, origin)),

@@ -22,6 +22,8 @@ pub struct Intake<'a> {
     /// `None` unless the user named a server to import from.
     pub server: Option<&'a str>,
     pub progress: &'a Progress,
+    /// What the readers before this one made, which it may look into and add to.
+    pub earlier: Vec<Batch>,
     pub problems: Vec<Problem>,
     pub gaps: Vec<Gap>,
     choices: Choices,
@@ -171,7 +173,19 @@ impl<'a> Intake<'a> {
     ) -> Self {
         let (claims, problems, gaps, fields, asked_for) = Default::default();
         let choices = Choices::of_mapping(&report.mapping.choices);
-        Self { files, choices, claims, server, progress, problems, gaps, fields, asked_for, report }
+        Self {
+            files,
+            earlier: Vec::new(),
+            choices,
+            claims,
+            server,
+            progress,
+            problems,
+            gaps,
+            fields,
+            asked_for,
+            report,
+        }
     }
 
     /// Hands the intake to the next reader.

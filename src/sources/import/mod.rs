@@ -78,15 +78,15 @@ pub fn run(
             _ => intake.skip(file, "it is in no format that Sightline reads"),
         }
     }
-    let mut batches = Vec::<Batch>::new();
     for (reader, claims) in readers.iter().zip(sorted.claims) {
         if !claims.is_empty() || (reader.connects && options.server.is_some()) {
             intake.begin(claims, reader.fields);
             let mut read = (reader.read)(&mut intake)?;
             intake.end(&mut read);
-            batches.extend(read);
+            intake.earlier.extend(read);
         }
     }
+    let mut batches = std::mem::take(&mut intake.earlier);
     let mut chosen = intake.table_choices().assumptions(files);
     let is_repeat =
         |it: &Assumption| batches.iter().any(|batch| batch.assumptions.contains(&it.message));

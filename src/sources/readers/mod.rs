@@ -10,6 +10,7 @@ pub mod index;
 mod jira;
 mod microsoft;
 pub mod pairs;
+mod reports;
 mod salesforce;
 mod slack;
 #[cfg(test)]
@@ -17,7 +18,10 @@ pub mod test_helpers;
 #[cfg(test)]
 mod tests;
 
+pub use reports::downloads;
+
 use super::import::{self, Options, Reader};
+use super::table::Choices;
 use super::{Files, ReadError};
 use crate::model::Records;
 use crate::support::Progress;
@@ -35,12 +39,19 @@ const READERS: &[Reader] = &[
     index::READER,
     database::sqlite::READER,
     database::postgres::READER,
+    reports::READER,
     documents::READER,
     documents::holdings::READER,
 ];
 
 pub fn import(files: &Files, options: &Options, progress: &Progress) -> Result<Records, ReadError> {
-    import::run(files, READERS, options, progress)
+    let choices = Choices::of_folder(files, &options.mapping.choices).for_import();
+    let Some(google) = reports::google::translate(files, choices, progress)? else {
+        return import::run(files, READERS, options, progress);
+    };
+    let mut records = import::run(&google.files, READERS, options, progress)?;
+    google.finish(&mut records);
+    Ok(records)
 }
 
 /// Whether any file is a vendor's, and not just a table or a document that a reader could take.

@@ -23,7 +23,7 @@ type Pair = (u32, Name, Name);
 pub fn recognises(files: &Files) -> bool {
     let [file] = files.all() else { return false };
     let other_formats = ["json", "jsonl", "ndjson", "ldif", "md", "html", "xlsx"];
-    if other_formats.contains(&&*file.extension()) {
+    if other_formats.contains(&&*file.extension()) || super::reports::is_report(file) {
         return false;
     }
     let Ok(head) = file.head(8192) else { return false };

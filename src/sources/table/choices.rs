@@ -39,6 +39,11 @@ impl Choices {
         Self { answers: normal(choices.iter()), is_import: true }
     }
 
+    /// The same, with remedies that speak of `import`.
+    pub fn for_import(self) -> Self {
+        Self { is_import: true, ..self }
+    }
+
     pub fn of_file(&self, file: &str) -> Option<&str> {
         if self.answers.is_empty() {
             return None;

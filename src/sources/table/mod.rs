@@ -26,7 +26,7 @@ pub use record::{Record, required};
 pub use row::Row;
 pub use sheet::{Sheet, refuses_by_name};
 pub use spelling::{boolean, field_name, whole};
-pub use strange::Subject;
+pub use strange::{Subject, is_suspect};
 pub use tables::Tables;
 pub use tone::Tone;
 pub use topic::Topic;

@@ -2,6 +2,7 @@
 
 mod choices;
 mod coverage;
+mod guide;
 mod people;
 mod save;
 mod sources;
@@ -33,6 +34,7 @@ pub struct Panes {
     coverage: coverage::Coverage,
     people: people::People,
     save: save::Save,
+    guide: guide::Guide,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,10 +51,21 @@ impl Panes {
     /// Adds these exports to those that the pane shows. With none, it starts afresh.
     pub fn begin(&mut self, paths: Vec<PathBuf>) {
         if paths.is_empty() {
-            *self = Self { request: Some(Import::default()), ..Self::default() };
+            let guide = std::mem::take(&mut self.guide);
+            *self = Self { request: Some(Import::default()), guide, ..Self::default() };
         }
         self.dropped.extend(paths);
         self.step = Step::Sources;
+    }
+
+    /// Fills `ui` with what to download next, for the import in this pane or else for what is open.
+    pub fn show_guide(&mut self, ui: &mut Ui, cx: &Inspector) {
+        let snapshot = match self.request {
+            Some(_) => self.import.last().map(|(_, imported)| &imported.snapshot),
+            None => Some(cx.original),
+        };
+        let read = snapshot.and_then(|it| Some((it.kb().import.as_deref()?, it.policy().gaps())));
+        widgets::tabbed(ui, &mut (), &[((), guide::TITLE)], |ui, ()| self.guide.show(ui, read));
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {

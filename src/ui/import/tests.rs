@@ -130,3 +130,25 @@ fn an_answer_that_does_not_work_is_explained_beside_its_question() {
     window.click("Next");
     assert!(window.pane_text("Import").contains("did you mean \"metadata.groups\""));
 }
+
+#[test]
+fn the_guide_names_each_next_download_until_nothing_is_missing() {
+    let mut window = open("demo:kestrel");
+    window.command(Command::Import(Vec::new()));
+    assert!(!window.pane_text("Your systems").contains("Site usage"));
+    window.click("Microsoft 365");
+    assert!(window.pane_text("Your systems").contains("Site usage"));
+
+    let report = |name: &str| fixture_path("sources/reports/microsoft").join(name);
+    window.command(Command::Import(vec![report("sharing.csv")]));
+    let guide = window.pane_text("Your systems");
+    assert!(
+        guide.contains("Added each site's sharing report") && guide.contains("Pay Team"),
+        "{guide}"
+    );
+
+    let rest = ["exportUsers_2026-3-2.csv", "GroupMembers_Pay_Team_2026-3-2.csv"];
+    window.command(Command::Import(rest.map(report).into()));
+    let guide = window.pane_text("Your systems");
+    assert!(guide.contains("no open gap") && !guide.contains("Download users"), "{guide}");
+}

@@ -245,6 +245,8 @@ impl<'a> Directory<'a> {
                 )));
             }
         }
+        let logins = entry.text("samaccountname").into_iter().chain(entry.sid().map(Name::from));
+        self.batch.group_logins.extend(logins.map(|login| (login, entry.dn.clone())));
         let group = self.batch.group(&entry.dn, &entry.origin);
         (group.name, group.origin) = (entry.text("cn"), entry.origin.clone());
         group.complete = complete;

@@ -5,11 +5,12 @@ use crate::sources::import::{BODY, FileKind, FileStart};
 
 pub const FILES: FileKind = FileKind::reply("file list", "files", &["files"]).or_alone();
 pub const PERMISSIONS: FileKind =
-    FileKind::reply("permission list", "permissions", &["permissions"]);
+    FileKind::reply("permission list", "permissions", &["permissions"]).about(subject);
 pub const DRIVES: FileKind = FileKind::reply("shared drive list", "drives", &["drives"]);
 pub const USERS: FileKind = FileKind::reply("user list", "users", &["users"]).by("primaryEmail");
 pub const GROUPS: FileKind = FileKind::reply("group list", "groups", &["groups"]);
-pub const MEMBERS: FileKind = FileKind::reply("member list", "members", &["members"]);
+pub const MEMBERS: FileKind =
+    FileKind::reply("member list", "members", &["members"]).about(subject);
 pub const DOMAINS: FileKind =
     FileKind::reply("domain list", "domains", &["domains"]).by("domainName");
 
@@ -27,6 +28,11 @@ pub const FIELDS: KnownFields = KnownFields {
 };
 
 pub const ALL: &[FileKind] = &[FILES, PERMISSIONS, DRIVES, USERS, GROUPS, MEMBERS, DOMAINS, BODY];
+
+/// Drive's own replies do not say what they are about. Those made from a report do.
+fn subject(head: &serde_json::Value) -> Option<crate::model::Name> {
+    head["about"].as_str().map(Into::into)
+}
 
 pub fn recognises(FileStart { json, .. }: &FileStart) -> Option<FileKind> {
     Some(match json.text("kind") {
