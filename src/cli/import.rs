@@ -28,7 +28,8 @@ pub enum Command {
     ///
     /// Reads Google Drive, Microsoft 365, Slack, Confluence, Jira and Salesforce exports; SCIM and
     /// LDIF directories; index dumps; SQLite and PostgreSQL; and plain files with a table of
-    /// permissions. Without --out it reports what it would import and writes nothing.
+    /// permissions. It also reads the reports that `sightline downloads` lists. Without --out it
+    /// reports what it would import and writes nothing.
     #[command(after_help = EXAMPLES)]
     Import(Args),
 }

@@ -3,6 +3,7 @@
 use super::table::{self, Header};
 use super::windows;
 use crate::sources::File;
+use crate::sources::import::file_names::stem;
 use crate::sources::import::{FileKind, START_BYTES};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,6 +62,11 @@ impl Form {
         }
         let form =
             table::headers(file, start).iter().find_map(|it| Self::with(&Header::new(it)))?;
+        // A list of members may have only the columns that a list of users has.
+        let is_of_a_group =
+            stem(&file.name).to_lowercase().replace(['_', '-', ' '], "").contains("groupmembers");
+        let form =
+            if form == Self::EntraUsers && is_of_a_group { Self::EntraMembers } else { form };
         let is_sheet = matches!(&*file.extension(), "csv" | "tsv" | "xlsx");
         let is_plain = matches!(form, Self::Members | Self::Folders);
         (if is_plain { is_sheet } else { file.extension() != "json" || form == Self::GetAcl })

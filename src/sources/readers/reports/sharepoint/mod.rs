@@ -186,7 +186,10 @@ impl Said {
                         Some(Grant { public: true, ..by_link(Principal::Everyone, "Anyone link") })
                     }
                     Scope::Organisation => Some(by_link(tenant.staff(origin), "organisation link")),
-                    Scope::Named => None,
+                    Scope::Named => {
+                        tenant.batch.assume("A link for specific people, or one that SharePoint calls Flexible, opens only for those named on it.");
+                        None
+                    }
                     Scope::Unknown => {
                         let message = "a sharing link is of a type that is not known";
                         doubts.push(notes.unknown(

@@ -22,6 +22,9 @@ fn each_spelling_of_an_entry_gives_its_readers() {
     for (entries, expected) in [
         (r"HERON\OMAR:(GR,GE)", "omar"),
         (r"HERON\omar:(W)", ""),
+        (r"HERON\Power Users:(R)", "ines? omar?"),
+        (r"HERON\Nearly Everyone:(R)", "ines? omar?"),
+        (r"Everyone:(R)", "ines omar"),
         (r"HERON\omar:(OI)(CI)(IO)(F)", ""),
         (r"PARTNER\omar:(F)|HERON\ines:(RD,S)", r"PARTNER\omar ines"),
         (r"HERON\omar:(N)|Jeder:(F)", "ines"),

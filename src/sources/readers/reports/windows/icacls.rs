@@ -207,13 +207,22 @@ fn trustee_start(line: &str, below: &str) -> usize {
     let indent = below.chars().take_while(|&it| it == ' ').count();
     let aligned = starts().filter(could_be).find(|&at| line[..at].chars().count() == indent);
     let known = || starts().filter(could_be).find(|&at| is_well_known(&line[at..]));
-    let before_domain = || line[..line.rfind('\\')?].rfind(' ').map(|at| at + 1).filter(could_be);
+    let with_authority = known().filter(|&at| line[at..].contains('\\'));
+    let sid =
+        starts().next_back().filter(|&at| line[at..].trim_start_matches('*').starts_with("S-1-"));
+    let slash = line.rfind('\\').unwrap_or(0);
+    let before_domain = line[..slash].rfind(' ').map(|at| at + 1).filter(could_be);
+    // Windows prints a domain in capitals, which tells `x HERON\Not Everyone` from `My x\y Everyone`.
+    let is_domain = |&at: &usize| !line[at..slash].contains(char::is_lowercase);
     let is_trustee_alone =
         line.matches('\\').count() <= 1 && !line.contains(':') && is_well_known(line);
     aligned
         .or(is_trustee_alone.then_some(0))
+        .or(with_authority)
+        .or(sid)
+        .or(before_domain.filter(is_domain))
         .or_else(known)
-        .or_else(before_domain)
+        .or(before_domain)
         .or_else(|| starts().next_back())
         .unwrap_or(0)
 }

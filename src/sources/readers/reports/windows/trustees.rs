@@ -52,6 +52,9 @@ const WELL_KNOWN: [(WellKnown, &str); 5] = [
 
 const AUTHORITIES: &str = "builtin vordefiniert ingebouwd ntauthority ntautoritt autoritent autoritnt \
     autoridadent";
+/// Without an authority in front, these may be any team's name.
+const EVERYDAY_WORDS: &str = "users benutzer utilisateurs usuarios usurios gebruikers пользователи \
+    network netzwerk interactive interaktiv system systme sistema система";
 /// Everything under these is a program.
 const SERVICES: &str = "ntservice applicationpackageauthority iisapppool mandatorylabel \
     zertifizierungsstellefranwendungspakete autoritdepackagedapplication";
@@ -103,8 +106,8 @@ fn well_known(trustee: &str) -> Option<WellKnown> {
         return Some(WellKnown::DomainUsers);
     }
     let &(kind, _) = WELL_KNOWN.iter().find(|(_, all)| is_among(all, account))?;
-    (kind == WellKnown::DomainUsers || domain.is_empty() || is_among(AUTHORITIES, domain))
-        .then_some(kind)
+    let is_bare = domain.is_empty() && (account == "SYSTEM" || !is_among(EVERYDAY_WORDS, account));
+    (kind == WellKnown::DomainUsers || is_bare || is_among(AUTHORITIES, domain)).then_some(kind)
 }
 
 /// Whether this is all of a name that every Windows has.
