@@ -1,7 +1,7 @@
 //! Tells which report a file is, by the titles of its columns.
 
+use super::listing::is_icacls;
 use super::table::{self, Header};
-use super::windows;
 use crate::sources::File;
 use crate::sources::import::file_names::stem;
 use crate::sources::import::{FileKind, START_BYTES};
@@ -57,7 +57,7 @@ impl Form {
     }
 
     pub fn of(file: &File, start: &[u8]) -> Option<Self> {
-        if windows::is_icacls(file, start) {
+        if is_icacls(file, start) {
             return Some(Self::Icacls);
         }
         let form =

@@ -5,6 +5,7 @@ pub mod downloads;
 mod forms;
 pub mod google;
 mod items;
+mod listing;
 mod members;
 mod names;
 mod notes;

@@ -146,19 +146,22 @@ impl Table {
             !harmless.split_whitespace().any(|start| self.header.keys()[at].starts_with(start))
                 && notes.choices.of_part(&self.file, &self.titles[at]) != Some(Choices::HARMLESS)
         };
-        let with_topic = |at: usize| (at, Topic::of(&field_name(&self.titles[at])));
+        let with_topic = |at: usize| {
+            let key = field_name(&self.titles[at]).into_owned();
+            (at, Topic::of(&key), key)
+        };
         let strange: Vec<_> = self.unused().filter(is_strange).map(with_topic).collect();
         let mut lines = Vec::with_capacity(self.rows.len());
         for row in &self.rows {
             let mut line = Line { row, origin: Origin::new(&self.file, row.line), doubt: None };
-            let is_telling = |&&(at, topic): &&(usize, Topic)| {
+            let is_telling = |&&(at, topic, ref key): &&(usize, Topic, String)| {
                 let cell = line.get(Column(Some(at)));
-                !cell.is_empty() && is_suspect(subject, topic, cell, |_| false)
+                !cell.is_empty() && is_suspect(subject, (key.as_str(), topic), cell, |_| false)
             };
             if let Some(why) = &row.mistake {
                 notes.add(Gap::of_error(&line.origin.error(why)));
                 line.doubt = Some(why.clone());
-            } else if let Some(&(at, _)) = strange.iter().find(is_telling) {
+            } else if let Some(&(at, ..)) = strange.iter().find(is_telling) {
                 let title = &self.titles[at];
                 let why = format!("the column {title:?} is not known, and may bear on access");
                 let remedy = notes.choices.remedy(&format!("{}#{title}", self.file), None);

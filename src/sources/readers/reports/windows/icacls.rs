@@ -6,45 +6,26 @@ use regex::Regex;
 
 use super::super::downloads::SHARE;
 use super::super::items::Items;
+use super::super::listing::{DESCRIPTOR, as_saved};
 use super::super::notes::Notes;
 use super::entry::{AccessList, Entry, Mask, of_sddl};
 use super::trustees::is_well_known;
 use crate::model::{Origin, Problem};
 use crate::sources::File;
-use crate::support::decode;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.*\S):((?:\([A-Za-z0-9,]+\))+)\s*$"));
-static RIGHTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\S:\([A-Z,]+\)"));
 /// "Successfully processed 3 files; Failed processing 0 files", in any language.
 static SUMMARY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^[^\d\\(]*(\d+)[^\d\\(]*[;,.][^\d\\(]*(\d+)[^\d\\(]*$"));
 /// "D:\Pay: Access is denied."
 static REFUSAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\S.+?): (\S[^\\]*)$"));
-static DESCRIPTOR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^D:[A-Z_]*(\([AD];|$)"));
 
 const NO_LIST: &str = " No permissions are set. All users have full control.";
 const FLAGS: [&str; 6] = ["I", "OI", "CI", "IO", "NP", "DENY"];
-
-pub fn is_icacls(file: &File, start: &[u8]) -> bool {
-    if !matches!(&*file.extension(), "txt" | "log" | "acl" | "acls" | "out" | "csv" | "") {
-        return false;
-    }
-    let text = as_saved(start).unwrap_or_else(|| decode::start(start).into());
-    let top: Vec<_> = text.lines().filter(|it| !it.trim().is_empty()).take(40).collect();
-    let entries = top.iter().filter(|it| RIGHTS.is_match(it) || DESCRIPTOR.is_match(it)).count();
-    let has_summary = top.last().is_some_and(|it| it.contains(" files; Failed processing "));
-    (entries > 0 && 3 * entries >= top.len()) || has_summary
-}
-
-/// `/save` writes UTF-16 with no byte-order mark.
-fn as_saved(bytes: &[u8]) -> Option<String> {
-    let is_bare = matches!(bytes, [first, 0, ..] if *first != 0);
-    is_bare.then(|| encoding_rs::UTF_16LE.decode_without_bom_handling(bytes).0.into())
-}
 
 pub fn read(file: &File, items: &mut Items<AccessList>, notes: &mut Notes) -> Result<(), Problem> {
     let text = as_saved(&file.bytes()?).map_or_else(|| file.text(), Ok)?;

@@ -19,7 +19,6 @@ use crate::model::{Gap, Grant, Name, Origin, Principal, Rule, caseless};
 use crate::sources::import::{Batch, Intake, Role, grant};
 use crate::support::Cancelled;
 use entry::{AccessList, Entry};
-pub use icacls::is_icacls;
 use trustees::{Trustees, domain_of};
 
 const DOMAIN_CHOICE: &str = "windows.domain";
