@@ -53,7 +53,7 @@ impl KnownFields {
 
 impl FieldJudge {
     pub fn new<'a>(fields: KnownFields, excused: impl Iterator<Item = &'a str>) -> Self {
-        let lists = fields.harmless.iter().map(|&(names, _)| names).chain([fields.used]);
+        let lists = [fields.used].into_iter().chain(fields.harmless.iter().map(|it| it.0));
         let mut known: Vec<_> =
             lists.flat_map(str::split_whitespace).map(Name::new_static).collect();
         known.extend(excused.map(Name::from));

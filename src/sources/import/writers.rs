@@ -84,9 +84,22 @@ impl Flattener<'_> {
         let mut grants = self.flatten(first);
         for condition in conditions {
             let passes = self.accounts(condition);
+            if grants.iter().all(|it| self.is_within(&it.who, &passes)) {
+                continue;
+            }
             grants = grants.into_iter().flat_map(|it| self.narrow(it, &passes)).flatten().collect();
         }
         grants
+    }
+
+    /// Whether everyone in `who` surely passes, as they nearly always do.
+    fn is_within(&mut self, who: &Principal, passes: &Accounts) -> bool {
+        match who {
+            Principal::User(id) => {
+                self.batch.accounts.get_index_of(id).is_some_and(|at| passes.surely[at])
+            }
+            _ => self.named(who).possibly.is_subset(&passes.surely),
+        }
     }
 
     fn narrow(&mut self, grant: Grant, passes: &Accounts) -> [Option<Grant>; 2] {
@@ -193,6 +206,7 @@ impl Flattener<'_> {
                 possibly.toggle_range(..);
                 Rc::new(Accounts { surely, possibly })
             }
+            Rule::Any(parts) | Rule::All(parts) if parts.len() == 1 => self.accounts(&parts[0]),
             Rule::Any(parts) | Rule::All(parts) => {
                 let is_all = matches!(rule, Rule::All(_));
                 let join =

@@ -12,6 +12,10 @@ use crate::sources::{ReadError, parse_expiry, parse_time};
 pub const USER_ACCESS: &[&str] =
     &["email", "aliases", "groups", "clearance", "region", "tenant", "active", "departments"];
 
+const MEMBER_COUNTS: &str = "member_count members_count membercount memberscount user_count \
+    usercount direct_members_count directmemberscount total_members totalmembers num_members \
+    number_of_members";
+
 pub fn read(folder: &mut Folder, records: &mut Records) -> Result<(), ReadError> {
     let start = folder.tables.mark();
     let has_learnt = read_once(folder, records)?;
@@ -155,15 +159,17 @@ fn kind(record: &Record) -> Option<UserKind> {
 
 pub fn group(record: &Record) -> Result<Group, Flaw> {
     let (id, members) = (record.id().ok_or_else(|| record.flaw())?, mentions(record, "members"));
-    let counts = ["member_count", "members_count", "membercount"].into_iter();
-    let stated = counts.filter_map(|key| record.get(key)?.written().parse::<usize>().ok()).next();
-    // With no list here, the users table may name the members.
+    let count = |key| record.get(key)?.written().trim_matches('"').trim().parse::<usize>().ok();
+    let stated = MEMBER_COUNTS.split_whitespace().find_map(count);
     let complete = record.bool("complete").unwrap_or(true);
-    if let Some(stated) = stated.filter(|&it| complete && (1..it).contains(&members.len())) {
-        record.error(format!(
-            "group {id:?} has {stated} members and lists {}; list them all",
-            members.len()
-        ));
+    if let Some(stated) = stated.filter(|&it| complete && it > members.len()) {
+        // With no list here, the users table may name the members.
+        let listed = if members.is_empty() { record.head_count(&id) } else { members.len() };
+        if listed < stated {
+            record.error(format!(
+                "group {id:?} has {stated} members and lists {listed}; list them all"
+            ));
+        }
     }
     Ok(Group {
         id,

@@ -23,6 +23,10 @@ pub struct Background {
     pub people: FxHashSet<Name>,
     /// A user's id, and a group in lowercase that they are known to be in.
     pub memberships: FxHashSet<(Name, Name)>,
+    /// How many users are known to be in each group, by its id in lowercase.
+    pub head_counts: FxHashMap<Name, usize>,
+    /// The unexplained columns of users that hold yes and no.
+    pub flags: FxHashSet<Name>,
     pub choices: Choices,
 }
 
@@ -33,6 +37,18 @@ pub struct Ledger {
     pub gaps: IndexMap<Name, Gap>,
     /// Fields that nothing read, by file and name, each with the first place where it stands.
     pub ignored: FxHashMap<(Arc<str>, Name), Origin>,
+    /// What each unknown column of users holds.
+    pub held: FxHashMap<Name, Held>,
+    /// A record was judged by who is in a group, which only a second reading knows.
+    pub needs_people: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Held {
+    /// A word such as `yes` or `false`, which is nothing else. `N` and `0` may be.
+    pub flag_word: bool,
+    /// Something that is neither yes nor no.
+    pub other: bool,
 }
 
 /// What the records of one batch share.
@@ -72,6 +88,10 @@ impl Background {
             })
         });
         self.memberships = own.chain(listed).collect();
+        self.head_counts.clear();
+        for (_, group) in &self.memberships {
+            *self.head_counts.entry(group.clone()).or_default() += 1;
+        }
         self.people = users.iter().flat_map(User::handles).map(|it| caseless(&it)).collect();
     }
 }
@@ -83,6 +103,14 @@ impl Ledger {
         for (field, origin) in later.ignored {
             self.ignored.entry(field).or_insert(origin);
         }
+        later.held.into_iter().for_each(|(key, held)| self.add_held(key, held));
+        self.needs_people |= later.needs_people;
+    }
+
+    pub fn add_held(&mut self, key: Name, more: Held) {
+        let held = self.held.entry(key).or_default();
+        held.flag_word |= more.flag_word;
+        held.other |= more.other;
     }
 
     pub fn add_gap(&mut self, gap: Gap) {

@@ -3,11 +3,13 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use super::context::Held;
 use super::field::{Field, Value};
 use super::record::{GivenField, Record};
 use super::strange::{Subject, is_suspect};
-use super::topic::Topic;
-use super::{field_name, json};
+use super::tone::Tone;
+use super::topic::{Topic, is_flag, is_unexplained};
+use super::{boolean, field_name, json};
 use crate::model::{Flaw, Gap, Name, Touches};
 use crate::support::near_miss;
 
@@ -87,15 +89,20 @@ impl<'a> Record<'a> {
     fn judge(&self, entry: &GivenField, topic: Topic) {
         let (context, background) = (self.context, self.context.background);
         let written = entry.value.written();
+        let is_open_flag = topic == Topic::Other && self.is_open_flag(entry);
         let seen =
             (written.len() <= SHORT_VALUE).then(|| (Name::new(&entry.key), Name::new(written)));
-        if seen.as_ref().is_some_and(|seen| context.plain_values.borrow().contains(seen)) {
+        if !is_open_flag
+            && seen.as_ref().is_some_and(|seen| context.plain_values.borrow().contains(seen))
+        {
             return;
         }
         let (id, rests_on_row) = (context.subject.borrow().clone(), Cell::new(false));
         let is_name = |name: &str| match background.subject {
             Subject::Rules => background.groups.contains(name) || background.people.contains(name),
             _ if !background.groups.contains(name) => false,
+            // Under a name such as "Locked for", even a group that is allowed says something.
+            _ if topic == Topic::MaybeOff => true,
             // A group that the row is known to have says nothing new.
             Subject::Users => {
                 id.clone().is_none_or(|id| !background.memberships.contains(&(id, name.into())))
@@ -111,15 +118,19 @@ impl<'a> Record<'a> {
             rests_on_row.set(rests_on_row.get() || background.groups.contains(name));
             is_name(name)
         };
-        if !is_suspect(background.subject, (&entry.key, topic), written, is_noted) {
+        if !is_open_flag && !is_suspect(background.subject, (&entry.key, topic), written, is_noted)
+        {
             context.plain_values.borrow_mut().extend(seen.filter(|_| !rests_on_row.get()));
             return;
         }
         let (key, origin) = (&entry.key, self.field_of(entry).origin());
         let message = format!("{key:?} is not a field, and holds a value that may bear on access");
         let choice = format!("{}#{key}", context.file);
-        let remedy =
-            background.choices.remedy(&choice, Some("the field that it is, such as deny,"));
+        let field = match background.subject {
+            Subject::Users => "the field that it is, such as active or disabled,",
+            _ => "the field that it is, such as deny,",
+        };
+        let remedy = background.choices.remedy(&choice, Some(field));
         let touches = match (background.subject, id) {
             (Subject::Users, Some(id)) => Touches::Users(vec![id]),
             (Subject::Items, Some(id)) => Touches::Items(vec![id]),
@@ -129,6 +140,24 @@ impl<'a> Record<'a> {
         context.doubt.borrow_mut().get_or_insert_with(|| Arc::new(origin.error(&message)));
         let gap = Gap::new(&origin, &format!("column {key}"), message, remedy);
         context.ledger.borrow_mut().add_gap(gap.touching(touches));
+    }
+
+    /// Whether this is a yes or a no, beside a user or a grant, under a name that does not explain it.
+    /// A user's column is judged whole. A grant is judged alone, since other items may be hidden.
+    fn is_open_flag(&self, entry: &GivenField) -> bool {
+        let (key, value) = (&*entry.key, entry.value.written().trim_matches('"').trim());
+        if self.context.background.subject != Subject::Users {
+            let is_grant = self.context.background.subject != Subject::Other
+                && self.entries.iter().any(|it| it.key == "who");
+            return is_grant && is_flag(key, value) && is_unexplained(key);
+        }
+        let is_flag = boolean(value).is_some();
+        let held = Held {
+            flag_word: is_flag && value.chars().filter(|c| c.is_alphabetic()).count() > 2,
+            other: !is_flag && Tone::of(value) != Some(Tone::Blank),
+        };
+        self.context.ledger.borrow_mut().add_held(key.into(), held);
+        is_flag && self.context.background.flags.contains(key)
     }
 
     fn field_of<'e>(&'e self, entry: &'e GivenField) -> Field<'e> {

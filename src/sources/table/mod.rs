@@ -29,7 +29,7 @@ pub use spelling::{boolean, field_name, whole};
 pub use strange::{Subject, is_suspect};
 pub use tables::Tables;
 pub use tone::Tone;
-pub use topic::Topic;
+pub use topic::{Topic, is_flag, is_unexplained};
 
 use super::{File, ReadError};
 

@@ -133,6 +133,13 @@ impl<'a> Record<'a> {
         self.get(key).map_or_else(Vec::new, |field| field.texts())
     }
 
+    /// How many users the people tables put in `group`. Asking has those tables read a second time.
+    pub fn head_count(&self, group: &str) -> usize {
+        self.context.ledger.borrow_mut().needs_people = true;
+        let counts = &self.context.background.head_counts;
+        counts.get(&crate::model::caseless(group)).copied().unwrap_or(0)
+    }
+
     pub fn origin(&self) -> Origin {
         Origin::new(&self.context.file, self.line)
     }

@@ -197,7 +197,9 @@ impl Sheet {
 pub fn is_apart(name: &str) -> bool {
     let key = field_name(name);
     let is_set_aside = |word: &str| {
-        ["old", "backup", "copy", "archive", "leavers", "previous", "draft"].contains(&word)
+        ["old", "backup", "copy", "archive", "leavers", "previous", "draft", "past", "alumni"]
+            .contains(&word)
+            || Tone::of(word) == Some(Tone::Ended)
     };
     refuses_by_name(name) || key.split(|c: char| !c.is_alphabetic()).any(is_set_aside)
 }

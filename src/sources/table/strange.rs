@@ -1,9 +1,9 @@
 //! Judges a value that no reader asked for. Only the value itself and the people tables count, so
 //! a hidden row never changes how a visible one is read.
 
-use super::boolean;
 use super::tone::Tone;
 use super::topic::{Topic, looks_like_a_date};
+use super::{boolean, field_name, json};
 
 /// What the records of a table are.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -20,6 +20,9 @@ pub enum Subject {
 
 /// How much of a long value is looked at.
 const EXAMINED: usize = 2000;
+
+/// How far into nested objects fields are looked at.
+const DEEPEST: usize = 3;
 
 const OPEN_TO_ALL: [&str; 12] = [
     "public",
@@ -88,7 +91,30 @@ pub fn is_suspect(
             || [Some(&*piece), negated].into_iter().flatten().any(&is_name)
             || ["user:", "group:", "domain:"].iter().any(|prefix| piece.starts_with(prefix))
     };
-    by_topic || (pieces().filter(|piece| !piece.is_empty()).any(is_telling) && !is_prose())
+    by_topic
+        || (pieces().filter(|piece| !piece.is_empty()).any(is_telling) && !is_prose())
+        || ends_within(subject, written, DEEPEST)
+}
+
+/// Whether an object has a field that ends access, as `{"enabled": false}` does.
+fn ends_within(subject: Subject, written: &str, depth: usize) -> bool {
+    let fields = (depth > 0 && written.starts_with('{')).then(|| json::entries(written).ok());
+    fields.flatten().into_iter().flatten().any(|(key, value)| {
+        let key = field_name(&key);
+        match Topic::of(&key) {
+            Topic::Descriptive => false,
+            _ if value.starts_with('{') => ends_within(subject, value, depth - 1),
+            topic @ (Topic::On | Topic::Off | Topic::Until | Topic::Status) => {
+                Tone::of(value.trim_matches('"')) != Some(Tone::Live)
+                    && is_suspect(subject, (&key, topic), value, is_no_name)
+            }
+            _ => false,
+        }
+    })
+}
+
+fn is_no_name(_: &str) -> bool {
+    false
 }
 
 /// A document may be about anything, so beside one only the bare word counts, or a marking.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::{Background, Context, Ledger};
 use super::json::Opened;
-use super::topic::Topic;
+use super::topic::{Topic, is_unexplained};
 use super::{JsonFile, Record, Sheet, field_name};
 use crate::model::{Flaw, Gap, Harmless, Problem, Touches};
 use crate::sources::ReadError;
@@ -70,13 +70,18 @@ impl<'a> Tables<'a> {
         self.ledger.clone()
     }
 
+    /// Keeps only which columns of users turned out to hold yes and no.
     pub fn rewind(&mut self, mark: Ledger) {
+        let flags = self.ledger.held.iter().filter(|(_, held)| held.flag_word || !held.other);
+        let unexplained = flags.map(|(key, _)| key).filter(|key| is_unexplained(key));
+        self.background.flags.extend(unexplained.cloned());
         self.ledger = mark;
     }
 
-    /// Whether any column so far was judged by what it holds.
+    /// Whether any column so far was judged by what it holds, or by who is in a group.
     pub fn has_judged_values(&self) -> bool {
-        self.ledger.ignored.keys().any(|(_, field)| Topic::of(field) != Topic::Descriptive)
+        self.ledger.needs_people
+            || self.ledger.ignored.keys().any(|(_, field)| Topic::of(field) != Topic::Descriptive)
     }
 
     /// A gap since `mark` through which whole records may have been lost.
@@ -98,7 +103,7 @@ impl<'a> Tables<'a> {
     }
 
     pub fn into_findings(self) -> Findings {
-        let Ledger { mut problems, gaps, ignored } = self.ledger;
+        let Ledger { mut problems, gaps, ignored, .. } = self.ledger;
         let mut ignored: Vec<_> = ignored.into_iter().collect();
         ignored.sort_by(|a, b| (a.1.place(), &a.0).cmp(&(b.1.place(), &b.0)));
         let (mut harmless, mut warned) = (Vec::new(), FxHashSet::default());

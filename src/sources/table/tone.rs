@@ -21,14 +21,16 @@ const TONES: [(Tone, &str); 5] = [
          allow,allowed,permit,permitted,confirmed,in force,full time,part time,permanent,temporary,\
          employee,contractor,intern,fixed term,casual,freelance,seasonal,probation,apprentice,consultant,\
          accessallowed,access allowed,aktiv,aktiviert,erlaubt,erlauben,zulassen,actif,activé,autorisé,\
-         autoriser,activo,activa,permitir,permitido,attivo,ativo,actief,aktywny",
+         autoriser,activo,activa,permitir,permitido,attivo,ativo,actief,aktywny,\
+         zezwól,активен,активный,разрешить",
     ),
     (
         Tone::Denies,
         "deny,denied,denies,accessdenied,\
          block,blocked,forbid,forbidden,disallow,disallowed,prohibited,banned,\
          exclude,excluded,not allowed,do not share,verweigert,verweigern,verboten,refusé,refuser,\
-         interdit,denegado,denegar,negato,negado,geweigerd",
+         interdit,denegado,denegar,negato,negado,geweigerd,weigeren,negar,nega,neka,nekad,odmów,odmowa,\
+         запретить,запрещено",
     ),
     (
         Tone::Ended,
@@ -37,7 +39,8 @@ const TONES: [(Tone, &str); 5] = [
          deleted,expired,offboarded,left,leaver,former,departed,resigned,retired,dismissed,archived,\
          ended,cancelled,canceled,withdrawn,rejected,declined,no access,inaktiv,deaktiviert,gesperrt,\
          ausgeschieden,widerrufen,abgelaufen,inactif,désactivé,suspendu,révoqué,expiré,inactivo,\
-         inactiva,suspendido,revocado,inattivo,disattivato,sospeso,inativo,inactief,nieaktywny",
+         inactiva,suspendido,revocado,inattivo,disattivato,sospeso,inativo,inactief,nieaktywny,\
+         zablokowany,zwolniony,spärrad,avslutad,уволен,уволена,заблокирован,отключен,неактивен,nologin",
     ),
     (
         Tone::Restricts,

@@ -40,14 +40,15 @@ const TOPICS: [(Topic, &str); 10] = [
          except forbidden barred disallow disallowed notallowed noaccess hiddenfrom hidefrom \
          restrictedfrom withheld donotshare notshared notvisible keepout blockedgroups blockedusers \
          blockedroles blockedfor notfor keinzugriff verweigert ausgeschlossen refusé interdit \
-         denegado negato negado geweigerd",
+         denegado negato negado geweigerd gesperrtfür",
     ),
     (
         Topic::Until,
         "expires expire expiry expiration until validto validthrough enddate =end =ends endson \
          contractend employmentend accessend endofcontract lastday lastworkingday terminationdate \
          leavingdate exitdate separationdate ablauf ablaufdatum gültigbis austritt austrittsdatum \
-         enddatum datedefin caducidad vencimiento scadenza einddatum",
+         enddatum datedefin caducidad vencimiento scadenza einddatum slutdatum sluttdato \
+         slutdato =sunset sunsetdate",
     ),
     (
         Topic::From,
@@ -58,13 +59,14 @@ const TOPICS: [(Topic, &str); 10] = [
         "inactive disabled suspended deactivated deactivation deprovisioned blocked banned locked \
          deleted removed revoked terminated termination expired archived offboarded offboarding \
          =left hasleft lefton leaver departed gesperrt deaktiviert inaktiv désactivé inactif bloqué \
-         inactivo bloqueado disattivato geblokkeerd",
+         inactivo bloqueado disattivato geblokkeerd withdrawn ausgeschieden zablokowany \
+         заблокирован уволен",
     ),
     (
         Topic::Status,
-        "status statut estatus lifecycle accountstate userstate =employment =approval zustand",
+        "status statut estatus lifecycle accountstate userstate =employment =approval zustand статус",
     ),
-    (Topic::State, "state état etat estado stato"),
+    (Topic::State, "state état etat estado stato =stan"),
     (
         Topic::On,
         "active enabled activated granted hasaccess =valid isvalid employed =current iscurrent =live \
@@ -73,7 +75,7 @@ const TOPICS: [(Topic, &str); 10] = [
     ),
     (
         Topic::Effect,
-        "effect =decision accesstype accesscontroltype acetype granttype wirkung effet efecto",
+        "effect =decision accesstype accesscontroltype acetype granttype wirkung effet efecto efekt effetto efeito",
     ),
     (
         Topic::Secrecy,
@@ -106,6 +108,14 @@ const DESCRIPTIONS: &str = "team teams department departments dept division unit
     slug text body content category categories topic topics tag tags keywords date phone mobile \
     location city country address site language project folder path file filename cost abteilung \
     notizen bemerkung autor auteur équipe service departamento";
+
+/// A yes or a no under one of these says what kind of person or grant it is, not whether it holds.
+const TRAITS: &str = "external extern internal guest remote hybrid onsite admin administrator vip \
+    fulltime parttime contractor intern temp permanent exempt billable union lead executive bot human \
+    service licensed licence license gender sex direct explicit unique nested shared favorite favourite \
+    starred notify notified subscribed trained training oncall laptop parking photo floor grade level \
+    depth number index row id fte reports logins attempts edit write delete share download comment \
+    create modify manage";
 
 /// A longer name is a sentence.
 const LONGEST_NAME: usize = 64;
@@ -155,6 +165,21 @@ impl Topic {
             _ => false,
         }
     }
+}
+
+/// Whether nothing tells what a yes or a no under `key` means. Either may be the one that ends access.
+pub fn is_unexplained(key: &str) -> bool {
+    let words: Vec<_> = key.split(|c: char| !c.is_alphanumeric()).collect();
+    let joined = words.concat();
+    let bare = ["is", "has", "can"].iter().find_map(|verb| joined.strip_prefix(verb));
+    let is_named = |word: &str| words.contains(&word) || joined == word || bare == Some(word);
+    !joined.is_empty() && !TRAITS.split_whitespace().any(is_named) && Topic::of(key) == Topic::Other
+}
+
+/// Whether one cell, with no help from other rows, is a yes or a no. A 1 is more often a number.
+pub fn is_flag(key: &str, cell: &str) -> bool {
+    let asks = || ["is", "has"].iter().any(|it| key.starts_with(it)) || key.ends_with("ed");
+    boolean(cell).is_some() && (!cell.starts_with('1') || asks())
 }
 
 pub fn looks_like_a_date(value: &str) -> bool {

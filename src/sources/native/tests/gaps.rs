@@ -28,6 +28,7 @@ fn columns_of_users_are_read_ignored_or_a_gap_in_their_row() {
         ("Suspended", "nee", "ja", "map: ida"),
         ("Leaving date", "2031-01-01", "2025-12-31", "map: ida"),
         ("Deactivated on", "", "2020-01-01", "map: ida"),
+        ("Статус", "активен", "уволен", "map: ida"),
         ("State", "Ohio", "Utah", "map: ida rob"),
         ("Notes", "crew", "terminated the lease", "map: ida rob"),
         ("Role", "crew", "cook", "map: ida rob"),
@@ -64,6 +65,8 @@ fn columns_of_docs_are_read_ignored_or_a_gap_in_their_row() {
         ("Classification", "Top secret", "a: ida? rob?; b: ida rob !docs.csv:2"),
         ("Keep from", "Agency", "a: ida? rob?; b: ida rob !docs.csv:2"),
         ("x", "user:rob", "a: ida? rob?; b: ida rob !docs.csv:2"),
+        ("Withdrawn", "yes", "a: ida? rob?; b: ida rob !docs.csv:2"),
+        ("Gesperrt bei", "crew", "a: ida? rob?; b: ida rob !docs.csv:2"),
         ("Effect", "Deny", "a: ida? rob?; b: ida rob !docs.csv:2"),
     ] {
         let docs = format!("id,allow,{column}\na,crew,{value}\nb,crew\n");
@@ -96,6 +99,61 @@ fn a_deny_is_never_lost_to_a_slip_or_a_missing_group() {
     }
     let series = ("users.csv", "id,groups\nida,crew;tier1\nrob,crew;tier2\n");
     assert_eq!(outcome(&[series, ("docs.csv", "id,allow,deny\nmap,crew,tier2\n")]), "map: ida");
+}
+
+#[test]
+fn a_yes_or_no_that_nothing_explains_is_a_gap_until_it_is_explained() {
+    let users = |column, ida, rob| format!("id,groups,{column}\nida,crew,{ida}\nrob,crew,{rob}\n");
+    for (column, ida, rob, expected) in [
+        ("On board", "yes", "no", "map: ida? rob? !users.csv:2"),
+        ("Gone", "", "1", "map: ida rob? !users.csv:3"),
+        ("Gone", "perhaps", "true", "map: ida rob? !users.csv:3"),
+        ("Desk", "1", "7", "map: ida rob"),
+        ("Remote", "yes", "no", "map: ida rob"),
+        ("isAdmin", "true", "false", "map: ida rob"),
+    ] {
+        assert_eq!(
+            outcome(&[("users.csv", &*users(column, ida, rob)), DOCS]),
+            expected,
+            "{column}"
+        );
+    }
+    for (answer, expected) in
+        [("harmless", "map: ida rob"), ("active", "map: ida"), ("disabled", "map: rob")]
+    {
+        let choice = format!(r#"{{"choices": {{"users.csv#Aboard": "{answer}"}}}}"#);
+        let users = users("Aboard", "yes", "no");
+        assert_eq!(outcome(&[("users.csv", &*users), DOCS, ("kb.json", &choice)]), expected);
+    }
+    let table = "User,File,Access,Stands\nida,map,read,\nrob,map,read,no\n";
+    assert_eq!(outcome(&[("t.csv", table)]), "map: ida rob? !t.csv:3");
+    let grant = r#"{"id": "a", "allow": [{"who": "crew", "stands": false}]}"#;
+    assert_eq!(outcome(&[USERS, ("docs.jsonl", grant)]), "a: ida? rob? !docs.jsonl:1");
+}
+
+#[test]
+fn a_status_inside_an_object_is_not_passed_over() {
+    for (inner, expected) in [
+        (r#"{"enabled": false}"#, "map: rob? !users.jsonl:1"),
+        (r#"{"login": {"end_date": "2020-01-01"}}"#, "map: rob? !users.jsonl:1"),
+        (r#"{"enabled": true, "status": "active", "mfa": {"enabled": false}}"#, "map: rob"),
+    ] {
+        let user = format!(r#"{{"id": "rob", "groups": ["crew"], "okta": {inner}}}"#);
+        assert_eq!(outcome(&[("users.jsonl", &*user), DOCS]), expected, "{inner}");
+    }
+}
+
+#[test]
+fn a_stated_count_of_members_is_met_by_either_table() {
+    let groups = |count| format!("id,Member count\nagency,{count}\n");
+    for (users, count, expected) in [
+        (CREW, 0, "map: ida rob"),
+        (CREW, 2, "map: ida? rob? !groups.csv:2"),
+        (USERS, 1, "map: ida"),
+    ] {
+        assert_eq!(outcome(&[users, DENYING, ("groups.csv", &groups(count))]), expected, "{count}");
+    }
+    assert!(outcome(&[USERS, DENYING, ("groups.csv", &groups(2))]).ends_with("!groups.csv:2"));
 }
 
 #[test]
@@ -166,6 +224,7 @@ fn every_worksheet_is_read_harmless_or_a_gap() {
     for (name, second, expected) in [
         ("North", &*more, "map: ida rob"),
         ("Sheet2", &*notes, "map: ida"),
+        ("Left in 2024", &*more, "map: ida !users.xlsx"),
         ("Leavers", &*more, "map: ida !users.xlsx"),
         ("North", unstored, "map: ida rob? !users.xlsx:2"),
     ] {

@@ -158,7 +158,15 @@ fn level_of(replies: &[&(Restriction, Origin)], people: &People, batch: &mut Bat
 }
 
 /// Whether the pages join up from the start to one that is the last.
-fn is_whole<'a, T: 'a>(pages: impl Iterator<Item = &'a Listed<T>>) -> bool {
+fn is_whole<'a, T: 'a>(pages: impl Iterator<Item = &'a Listed<T>> + Clone) -> bool {
+    // Most pages restrict nobody.
+    let is_empty = |page: &Listed<T>| {
+        let counts = [Some(page.start), page.size, page.total_size];
+        page.results.is_empty() && counts.into_iter().flatten().all(|count| count == 0)
+    };
+    if pages.clone().all(is_empty) {
+        return pages.count() > 0;
+    }
     let (mut tally, mut entries) = (Tally::default(), BTreeSet::new());
     for Listed { results, start, limit, size, total_size } in pages {
         let count = results.len() as u64;

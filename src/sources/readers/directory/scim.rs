@@ -14,7 +14,7 @@ use crate::sources::import::file_names::{folder_of, subject_of};
 use crate::sources::import::{
     Batch, FileKind, FileStart, Id, Intake, Reader, Role, Tally, rival_copy,
 };
-use crate::sources::table::{Field, JsonFile, Record, Tables, json};
+use crate::sources::table::{Field, JsonFile, Record, Tables, Tone, json};
 use crate::support::Cancelled;
 
 pub const READER: Reader = Reader::new(recognises, read);
@@ -213,7 +213,14 @@ impl Directory {
         account
             .add_name(user.label("displayname").or_else(|| nested("name", "formatted")).as_deref());
         account.departments.extend(nested(ENTERPRISE, "department"));
-        account.active &= active.unwrap_or(true);
+        // Some servers keep a status of their own beside the standard's flag.
+        let has_ended = |key| {
+            user.get(key).is_some_and(|it| {
+                matches!(Tone::of(it.written().trim_matches('"')), Some(Tone::Ended | Tone::Denies))
+            })
+        };
+        account.active &=
+            active.unwrap_or(true) && !["status", "accountstatus"].into_iter().any(has_ended);
         account.flaw = account.flaw.take().or(user.flaw());
     }
 

@@ -32,6 +32,18 @@ fn a_scim_user_on_a_missing_page_may_be_deactivated() {
 }
 
 #[test]
+fn a_scim_status_beside_the_flag_ends_an_account() {
+    for (status, expected) in [("ACTIVE", "map: rob"), ("SUSPENDED", "map:")] {
+        let users = format!(
+            r#"{{"schemas": ["urn:ietf:params:scim:api:messages:2.0:ListResponse"], "totalResults": 1,
+                "Resources": [{{"id": "rob", "userName": "rob@x.test", "status": "{status}"}}]}}"#
+        );
+        let files = [("users.json", &*users), ("access.csv", "email,item\nrob@x.test,map\n")];
+        assert_eq!(readers(&import(&Files::in_memory(&files), &[])), [expected]);
+    }
+}
+
+#[test]
 fn a_server_that_lists_every_group_as_empty_is_not_believed() {
     let groups =
         r#"{"totalResults": 1, "Resources": [{"id": "g1", "displayName": "hr", "members": []}]}"#;

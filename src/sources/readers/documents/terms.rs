@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 
 use crate::model::{Gap, Origin, Touches, caseless};
-use crate::sources::table::{Choices, Row, Sheet, Tone, Topic, boolean, field_name};
+use crate::sources::table::{
+    Choices, Row, Sheet, Tone, Topic, boolean, field_name, is_flag, is_unexplained,
+};
 use crate::sources::{parse_expiry, parse_time};
 
 const READS: &str = "x,✓,✔,visible,r,rw,read,reader,read only,read-only,read/write,view,viewer,\
@@ -27,6 +29,8 @@ pub struct Columns<'a> {
     sheet: &'a Sheet,
     /// Each by its place. Those that only describe are left out.
     topics: Vec<(usize, Topic)>,
+    /// Those whose names do not say what a yes or a no means, each with its key.
+    unexplained: Vec<(usize, String)>,
     has_level: bool,
 }
 
@@ -71,7 +75,11 @@ impl<'a> Columns<'a> {
             };
             (topic != Topic::Descriptive).then_some((at, topic))
         };
-        Self { sheet, topics: others.iter().filter_map(topic).collect(), has_level }
+        let topics: Vec<_> = others.iter().filter_map(topic).collect();
+        let unknown = topics.iter().filter(|(_, topic)| *topic == Topic::Other);
+        let keys = unknown.map(|&(at, _)| (at, field_name(&sheet.header[at]).into_owned()));
+        let unexplained = keys.filter(|(_, key)| is_unexplained(key)).collect();
+        Self { sheet, topics, unexplained, has_level }
     }
 
     /// Whether a row means something else without its cell in this column.
@@ -84,7 +92,9 @@ impl<'a> Columns<'a> {
         for &(at, topic) in &self.topics {
             let (title, cell) =
                 (&*self.sheet.header[at], row.cells.get(at).unwrap_or_default().trim());
-            if self.take(topic, title, cell, &mut terms).is_none() {
+            let is_open_flag =
+                self.unexplained.iter().any(|(own, key)| *own == at && is_flag(key, cell));
+            if is_open_flag || self.take(topic, title, cell, &mut terms).is_none() {
                 terms.doubt = Some(title);
                 terms.may_deny |=
                     topic == Topic::Effect || Tone::against(cell) == Some(Tone::Denies);

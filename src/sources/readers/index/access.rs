@@ -19,8 +19,9 @@ use crate::support::text::{count, some_of};
 const CONNECTOR_LIST: &str = "_allow_access_control";
 const ABSENT: &str = "(none)";
 const PUBLIC_WORDS: &str = "public ispublic";
-/// Fields that take a record away when they are true.
-const HIDING_WORDS: &str = "private isprivate hidden ishidden deleted isdeleted";
+/// Fields that take a record away when they are true, or at a date.
+const HIDING_WORDS: &str = "private isprivate hidden ishidden deleted isdeleted withdrawn \
+    unpublished validuntil validto visibleuntil availableuntil";
 /// Fields that open a record when they hold one of `OPEN_VALUES`.
 const SCOPE_WORDS: &str = "visibility audience scope sharing accesslevel";
 const OPEN_VALUES: [&str; 6] = ["public", "everyone", "anyone", "all", "world", "*"];

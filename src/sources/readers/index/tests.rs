@@ -41,6 +41,14 @@ fn missing_and_empty_lists_mean_what_the_user_says() {
 }
 
 #[test]
+fn a_record_with_a_last_day_is_unresolved() {
+    let dump = r#"{"result": {"next_page_offset": null, "points": [
+        {"id": 0, "payload": {"text": "a", "groups": ["hr"]}},
+        {"id": 1, "payload": {"text": "b", "groups": ["hr"], "valid_until": "2020-01-01"}}]}}"#;
+    assert_eq!(served(dump, &[]), ["0: ana", "1: ana? cy?"]);
+}
+
+#[test]
 fn azure_admits_whoever_is_on_any_list() {
     let dump = r#"{"value": [
         {"@search.score": 1, "id": "a", "oids": ["u3"], "groups": ["g1"]},

@@ -35,7 +35,10 @@ pub struct Groups<'a> {
     groups: FxHashMap<&'a str, &'a Row>,
     /// The rows that name a key in a column: a role's users and child roles, and so on.
     naming: FxHashMap<(&'static str, &'a str), Vec<&'a Row>>,
-    named: FxHashSet<Set<'a>>,
+    /// Each with its id.
+    named: FxHashMap<Set<'a>, Name>,
+    /// The superiors of each user who has been looked up, if the users table gives roles.
+    above: FxHashMap<&'a str, Option<Principal>>,
     pending: Vec<Set<'a>>,
 }
 
@@ -69,16 +72,18 @@ impl<'a> Groups<'a> {
             roles: by_id(ROLES),
             groups: by_id(GROUPS),
             naming,
-            named: FxHashSet::default(),
+            named: FxHashMap::default(),
+            above: FxHashMap::default(),
             pending: Vec::new(),
         }
     }
 
     pub fn principal(&mut self, set: Set<'a>) -> Principal {
-        if self.named.insert(set) {
+        let id = self.named.entry(set).or_insert_with(|| {
             self.pending.push(set);
-        }
-        Principal::Group(set.id())
+            set.id()
+        });
+        Principal::Group(id.clone())
     }
 
     /// Whom an owner or a share row reaches: the user or group, and their superiors.
@@ -92,11 +97,8 @@ impl<'a> Groups<'a> {
         let superiors = |who| allow(who, format_smolstr!("role hierarchy, above {note}"), origin);
         if !key.starts_with("00G") {
             let mut ways_in = vec![allow(Principal::User(key.into()), note, origin)];
-            match self.users.get(key).copied().filter(|user| user.get("userroleid").is_some()) {
-                Some(user) => ways_in.extend(
-                    user.key("userroleid")
-                        .map(|role| superiors(self.principal(Set::AboveRole(role)))),
-                ),
+            match self.above(key) {
+                Some(above) => ways_in.extend(above.map(superiors)),
                 None => ways_in.push(lacking(USERS, batch)),
             }
             return ways_in;
@@ -115,6 +117,17 @@ impl<'a> Groups<'a> {
             Some(Some(false)) | None => {}
         }
         ways_in
+    }
+
+    /// Those above a user, who may have no role. `None` if the export does not say.
+    fn above(&mut self, key: &'a str) -> Option<Option<Principal>> {
+        if let Some(known) = self.above.get(key) {
+            return Some(known.clone());
+        }
+        let user = self.users.get(key).copied().filter(|user| user.get("userroleid").is_some())?;
+        let above = user.key("userroleid").map(|role| self.principal(Set::AboveRole(role)));
+        self.above.insert(key, above.clone());
+        Some(above)
     }
 
     /// Whether an account's owner has `level` on its `child` records, or the table that would say.

@@ -81,12 +81,11 @@ impl Row {
 
     /// Whether the access level in a column reads. `None` if it is absent or not known.
     pub fn reads(&self, column: &str) -> Option<bool> {
-        match caseless(self.get(column)?).as_str() {
-            "read" | "edit" | "all" => Some(true),
-            // The defaults see to a child that its parent controls.
-            "none" | "" | "controlledbyparent" => Some(false),
-            _ => None,
-        }
+        let level = self.get(column)?;
+        let is_among = |levels: [&str; 3]| levels.iter().any(|it| it.eq_ignore_ascii_case(level));
+        // The defaults see to a child that its parent controls.
+        let reads = !is_among(["none", "", "controlledbyparent"]);
+        (!reads || is_among(["read", "edit", "all"])).then_some(reads)
     }
 
     /// As [`Self::reads`], for a level that edits.
@@ -152,13 +151,15 @@ impl Row {
         {
             return Some(format!("expirationdate: {why}"));
         }
-        let bad_flag =
-            FLAGS.iter().find(|&column| self.get(column).is_some() && self.flag(column).is_none());
-        let bad_id =
-            IDS.iter().find(|&column| self.text(column).is_some_and(|id| key(id).is_none()));
-        let (column, wanted) = bad_flag
-            .zip(Some("true or false"))
-            .or(bad_id.zip(Some("an id of 15 or 18 characters")))?;
+        let (column, wanted) =
+            self.columns.iter().zip(&self.cells).find_map(|(column, cell)| {
+                let (column, cell) = (column.as_str(), cell.trim());
+                if FLAGS.contains(&column) {
+                    return boolean(cell).is_none().then_some((column, "true or false"));
+                }
+                let is_bad_id = IDS.contains(&column) && !cell.is_empty() && key(cell).is_none();
+                is_bad_id.then_some((column, "an id of 15 or 18 characters"))
+            })?;
         Some(format!(
             "{column} is {:?}, and should be {wanted}; export the table again",
             self.get(column)?

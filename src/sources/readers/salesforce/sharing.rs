@@ -104,20 +104,24 @@ impl<'a, 'g> Org<'a, 'g> {
             |custom| format_smolstr!("{custom}__c"),
         );
         let mut is_whole = table.is_whole();
+        // Each standard object, with its columns for the record and for the level.
+        let columns = PREFIXES.map(|(_, name)| {
+            let name = caseless(name);
+            (format_smolstr!("{name}id"), format_smolstr!("{name}accesslevel"), name)
+        });
         for row in table.sound_rows() {
-            let standard = PREFIXES
-                .iter()
-                .map(|(_, name)| name.to_lowercase())
-                .find(|name| row.get(&format!("{name}id")).is_some());
-            let (record, level) = match &standard {
-                Some(name) => (row.key(&format!("{name}id")), format_smolstr!("{name}accesslevel")),
+            let standard = columns.iter().find(|(id, ..)| row.get(id).is_some());
+            let (record, level) = match standard {
+                Some((id, level, _)) => (row.key(id), level.clone()),
                 None => (row.key("parentid"), Name::new_static("accesslevel")),
             };
             let Some(record) = record else {
                 is_whole = false;
                 continue;
             };
-            if let Some(name) = standard.as_deref().or_else(|| Some(&self.records.get(record)?.0)) {
+            if let Some((.., name)) = standard {
+                object = name.clone();
+            } else if let Some((name, _)) = self.records.get(record) {
                 object = caseless(name);
             }
             self.shares.entry(record).or_default().push((row, level));
