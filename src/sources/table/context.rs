@@ -7,7 +7,6 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::strange::Subject;
-use super::topic::Topic;
 use super::{Choices, JsonFile};
 use crate::model::{Flaw, Gap, Group, Name, Origin, Principal, Problem, User, caseless};
 
@@ -147,20 +146,6 @@ impl<'a> Context<'a> {
 
     pub fn report(&self, problem: Problem) {
         self.ledger.borrow_mut().problems.push(problem);
-    }
-
-    /// Judging a name takes as long as reading many rows, so each thread does it once.
-    pub fn topic(&self, key: &str) -> Topic {
-        const MOST_KEPT: usize = 1000;
-        thread_local!(static TOPICS: RefCell<FxHashMap<Name, Topic>> = RefCell::default());
-        TOPICS.with_borrow_mut(|topics| {
-            topics.get(key).copied().unwrap_or_else(|| {
-                if topics.len() == MOST_KEPT {
-                    topics.clear();
-                }
-                *topics.entry(key.into()).or_insert(Topic::of(key))
-            })
-        })
     }
 
     /// `"deny" of "d04"`.

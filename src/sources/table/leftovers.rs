@@ -38,7 +38,7 @@ impl<'a> Record<'a> {
     /// Offers each field that nothing has read to `read`, which says whether it understood it.
     pub fn understand(&self, mut read: impl FnMut(Topic, &Field) -> bool) {
         for entry in self.entries.iter().filter(|entry| !entry.was_read.get()) {
-            let topic = self.context.topic(&entry.key);
+            let topic = Topic::of(&entry.key);
             if !matches!(topic, Topic::Descriptive | Topic::Other)
                 && entry.value != Value::Json("null")
             {
@@ -54,7 +54,7 @@ impl<'a> Record<'a> {
             self.error(why);
         }
         for entry in self.entries.iter().filter(|entry| !entry.was_read.replace(true)) {
-            let topic = self.context.topic(&entry.key);
+            let topic = Topic::of(&entry.key);
             if !self.is_slip(entry, topic, guarded) && topic != Topic::Descriptive {
                 self.judge(entry, topic);
             }

@@ -1,6 +1,11 @@
 //! What a column is about, going by its name.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::boolean;
+use crate::model::Name;
 
 /// What a column that is no field of ours is about, going by its name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -122,7 +127,21 @@ const LONGEST_NAME: usize = 64;
 
 impl Topic {
     /// `key` is in the form of [`field_name`](super::field_name).
+    /// Judging a name takes as long as reading many rows, so each thread does it once.
     pub fn of(key: &str) -> Self {
+        const MOST_KEPT: usize = 1000;
+        thread_local!(static TOPICS: RefCell<FxHashMap<Name, Topic>> = RefCell::default());
+        TOPICS.with_borrow_mut(|topics| {
+            topics.get(key).copied().unwrap_or_else(|| {
+                if topics.len() == MOST_KEPT {
+                    topics.clear();
+                }
+                *topics.entry(key.into()).or_insert(Self::judge(key))
+            })
+        })
+    }
+
+    fn judge(key: &str) -> Self {
         let words: Vec<_> = key.split(|c: char| !c.is_alphanumeric()).collect();
         let joined = words.concat();
         // `createdBy` has lost its capital, so a longer word counts at either end too.
