@@ -2,13 +2,11 @@
 
 use std::io::{self, IsTerminal};
 
-use anyhow::anyhow;
-
 use super::Exit;
 use super::input::{Limit, Source, Viewer};
 use super::output::{self, Format, Lines, Output, note, to_stdout};
 use crate::sources::vyasa::write_index;
-use crate::support::text::{count, plain_line, plain_text};
+use crate::support::text::{count, plain_text};
 use crate::view::Snapshot;
 use crate::view::facts::{Graph, SUMMARY, Table};
 use crate::workspace::graph::{Compile, LayOut, LazyFacts, Queried, RunQuery};
@@ -69,9 +67,15 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Query { source, viewer, pipeline, limit, output } => {
             let facts = LazyFacts::of(viewer.sight(&source.open()?)?);
             let request = RunQuery { facts, pipeline, limit: limit.most() };
-            let Queried { table, slip } = output::run(&request)?.map_err(|error| {
-                anyhow!("{error}\n  {}\n  {}", plain_line(&request.pipeline), error.pointer())
-            })?;
+            let Queried { table, slip } = match output::run(&request)? {
+                Ok(queried) => queried,
+                Err(error) => {
+                    output::note(format_args!("error: {error}"));
+                    output::note(format_args!("  {}", request.pipeline));
+                    output::note(format_args!("  {}", error.pointer()));
+                    return Ok(Exit::CouldNotTell);
+                }
+            };
             output.show(&table, |table, out| {
                 table_text(table, out)?;
                 slip.map_or(Ok(()), |slip| out.line(format_args!("In this view {slip}")))

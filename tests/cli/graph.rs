@@ -31,7 +31,9 @@ fn a_hidden_document_changes_no_byte_of_the_graph() {
 
 #[test]
 fn the_project_is_sound_and_each_role_gets_its_part() {
-    assert_eq!(json(&["check", PROJECT]), json!({"users": 17, "items": 130, "problems": []}));
+    let checked = json(&["check", PROJECT]);
+    let parts = ["users", "items", "problems", "gaps"].map(|part| &checked[part]);
+    assert_eq!(json!(parts), json!([17, 130, [], []]));
     assert_eq!(rows("Owen Marsh", "nodes | count"), json!([{"count": 22}]));
     assert_eq!(rows("role_cxo", "contexts | count"), json!([{"count": 19}]));
     assert_eq!(

@@ -9,7 +9,9 @@ fn the_starter_is_clean_and_its_probes_pass() {
     let scratch = Folder::with_files(&[]);
     let kb = scratch.join("my café");
     assert_eq!(json(&["init", &kb])["files"][1], "users.csv");
-    assert_eq!(json(&["check", &kb]), json!({"users": 3, "items": 4, "problems": []}));
+    let checked = json(&["check", &kb]);
+    let parts = ["users", "items", "problems", "gaps"].map(|part| &checked[part]);
+    assert_eq!(json!(parts), json!([3, 4, [], []]));
     assert_eq!(json(&["visible", &kb, "--as", "cy"])["items"], json!(["welcome"]));
     assert_eq!(json(&["probe", &kb])["totals"]["passed"], 3);
     let again = run(&["init", &kb]);

@@ -206,7 +206,8 @@ fn one_exposed_item_in_anothers_place_is_new() {
 #[test]
 fn a_report_includes_saved_probe_results_and_none_of_their_words() {
     let folder = Folder::with_files(&[]);
-    let probed = run(&["probe", "demo:kestrel", "--fault", "allow-beats-deny", "--format", "json"]);
+    let probed =
+        run(&["probe", "demo:kestrel", "--fault=allow-beats-deny", "--trace", "--format=json"]);
     folder.write("live.json", &probed.stdout);
     let report = |results| {
         run(&[

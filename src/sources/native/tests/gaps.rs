@@ -259,5 +259,7 @@ fn a_table_of_grants_is_read_by_what_its_columns_hold() {
         |row| outcome(&[("t.csv", format!("User,File,Access\nrob,map,read\n{row},deny\n"))]);
     assert_eq!(denying("Rob,map"), "map: rob? !t.csv:3");
     assert_eq!(denying("rob,Map"), "Map:; map: rob !t.csv:3");
-    assert_eq!(outcome(&[("denied.csv", "user,item\nrob,map\n")]), "map: rob? !denied.csv:2");
+    // The second gap asks whether the rows grant or deny.
+    let unclear = outcome(&[("denied.csv", "user,item\nrob,map\n")]);
+    assert_eq!(unclear, "map: rob? !denied.csv:2 !test");
 }
