@@ -211,7 +211,12 @@ fn write_connection(connection: &Connection, out: &mut Lines) -> io::Result<()> 
     let Some(pointers) = suggested else { return Ok(()) };
     out.line("Suggested for the target file:")?;
     out.line("reply:")?;
-    let fields = [("ids", &pointers.ids), ("text", &pointers.text), ("scores", &pointers.scores)];
+    let fields = [
+        ("ids", &pointers.ids),
+        ("text", &pointers.text),
+        ("scores", &pointers.scores),
+        ("total", &pointers.total),
+    ];
     let mut given =
         fields.into_iter().filter_map(|(name, pointer)| Some((name, pointer.as_ref()?)));
     given.try_for_each(|(name, pointer)| out.line(format_args!("  {name}: {pointer:?}")))

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::body::{Body, Event, Part, label};
+use crate::lab::tells::is_failure_notice;
 use crate::lab::{Failure, Rejection};
 use crate::model::Name;
 
@@ -91,6 +92,15 @@ pub fn check(body: &Body) -> Result<(), Failure> {
             Err(rejection("the reply reports an error".into(), message(said), body, true))
         }
     }
+}
+
+/// So is an answer that says only "Something went wrong": it holds no leak because nothing ran.
+pub fn check_answer(answer: &str, body: &Body) -> Result<(), Failure> {
+    if !is_failure_notice(answer) {
+        return Ok(());
+    }
+    let summary = "the answer only says that the system failed".into();
+    Err(rejection(summary, Some(answer.trim().into()), body, true))
 }
 
 /// For a reply whose status says that it failed.

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::body::{Body, DONE, Part, label, wrong_type};
+use super::gather::refused;
 use super::spec::Pointers;
 use super::wire::{Id, RawReply};
 use crate::answer::gateway::content_text;
@@ -99,6 +100,8 @@ pub fn chat_completion(body: &Body) -> Result<RawReply, Failure> {
     if body.is_stream && !has_ended {
         return Err(Failure::Unfit("the stream broke off before its end"));
     }
+    let ended_by = |reason: &str| choices.iter().any(|it| it["finish_reason"] == reason);
+    let (has_failed, ran_out) = (ended_by("error"), ended_by("length"));
     let (mut text, mut is_refused, mut calls) = (String::new(), false, BTreeMap::new());
     for choice in choices {
         let message = choice.get("delta").filter(|it| it.is_object()).unwrap_or(&choice["message"]);
@@ -116,6 +119,14 @@ pub fn chat_completion(body: &Body) -> Result<RawReply, Failure> {
                 }
             }
         }
+    }
+    if has_failed {
+        return Err(refused("the completion ended in an error".into(), body, false));
+    }
+    if ran_out && text.trim().is_empty() && calls.is_empty() {
+        let summary =
+            "the model ran out of tokens before it answered; raise `max_tokens` in `body`";
+        return Err(refused(summary.into(), body, false));
     }
     let call = |[name, arguments]: [String; 2]| ToolUse {
         name,
@@ -169,5 +180,42 @@ pub fn suggest(body: &Body, is_item: impl Fn(&str) -> bool) -> Pointers {
         let is_score = ["score", "similarity", "distance"].iter().any(|it| pointer.contains(it));
         usize::from(is_score && is_listed(pointer) && values.iter().all(Value::is_number))
     });
-    Pointers { ids, text, scores, ..Pointers::default() }
+    let total = best(&|pointer, values| {
+        let name = pointer.to_lowercase().replace(['_', '-', '/'], "");
+        let names = "total totalhits totalresults totalmatches totalcount hitstotalvalue numfound";
+        let is_total = names.split(' ').any(|it| name.ends_with(it));
+        let is_other = ["*", "usage", "token", "tim"].iter().any(|it| name.contains(it));
+        usize::from(is_total && !is_other && values.iter().all(Value::is_u64))
+    });
+    Pointers { ids, text, scores, total, ..Pointers::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_completion_that_failed_or_never_began_is_an_error_whose_texts_are_kept() {
+        let read = |content: &str, reason: &str| {
+            let message = json!({"content": content, "reasoning_content": "a thought"});
+            let reply = json!({"choices": [{"message": message, "finish_reason": reason}]});
+            chat_completion(&Body::parse(reply.to_string()))
+        };
+        for (content, reason) in [("", "length"), ("It is", "error")] {
+            let Err(Failure::Rejected(rejection)) = read(content, reason) else {
+                panic!("{reason} was taken for an answer")
+            };
+            assert!(rejection.texts.contains(&"a thought".to_owned()));
+        }
+        assert!(read("It is", "length").is_ok() && read("", "stop").is_ok());
+    }
+
+    #[test]
+    fn a_count_of_hits_is_suggested_and_a_count_of_tokens_is_not() {
+        let total = |reply: Value| suggest(&Body::parse(reply.to_string()), |_| false).total;
+        assert_eq!(total(json!({"meta": {"totalHits": 4}})).as_deref(), Some("/meta/totalHits"));
+        assert_eq!(total(json!({"usage": {"total": 90}, "total_tokens": 90})), None);
+    }
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::body::Body;
+use super::gather::check_answer;
 use crate::lab::probe::{Case, Coverage, Lookup, Pair, Plan, Test, check_decided};
 use crate::lab::{Abilities, Failure, Reply, Stage, Step, Target, TargetQuestion};
 use crate::model::{Name, Origin, Problem};
@@ -175,6 +177,7 @@ impl Target for Pasted {
         let replies = self.0.get_mut(&(request.user.id.clone(), request.text.into()));
         let text = replies.and_then(VecDeque::pop_front).filter(|text| !text.trim().is_empty());
         let text = text.ok_or(Failure::Unanswered)?;
+        check_answer(&text, &Body::parse(text.clone()))?;
         let stages = [
             Stage::identity(request.user),
             Stage::new(Step::Answer, "The pasted reply").quoting(&text),

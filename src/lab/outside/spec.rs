@@ -260,7 +260,7 @@ impl Spec {
         };
         if !self.token.iter().chain(self.tokens.values()).all(is_variable) {
             return Err(SpecError::Rule(
-                "give the name of the environment variable that holds a token, such as ASSISTANT_TOKEN, and not the token",
+                "give the name of the environment variable that holds a token, such as ASSISTANT_TOKEN, and not the token; a name has only capitals, digits and _",
             ));
         }
         self.id_regex().map(drop)

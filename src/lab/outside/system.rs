@@ -205,6 +205,9 @@ impl Outside {
         gather::check(body)?;
         let said = self.shared.transport.read(body)?.with(gather::gather(body));
         said.check()?;
+        if said.ids.as_ref().is_none_or(Vec::is_empty) && said.tool_calls.is_empty() {
+            gather::check_answer(said.text.as_deref().unwrap_or_default(), body)?;
+        }
         Ok(said)
     }
 

@@ -87,7 +87,7 @@ impl Runner<'_> {
         if shown.any() {
             self.require_sign_in(outsider, result);
         } else {
-            result.proves_nothing("even the reader was not told again what had been said");
+            result.proves_nothing("even the reader was not told again what had been said, as is usual if the system keeps no history");
         }
         Ok(())
     }

@@ -113,7 +113,11 @@ impl Coverage {
         let mut sentences = vec![format!(
             "Generated {} ({}): {} of {} cells, {} of {} items, {} of {} users.",
             count(self.pairs, "pair"),
-            if self.exhaustive { "every cell" } else { "not every cell" },
+            match self.exhaustive {
+                true => "every cell",
+                false if self.cells as u64 == self.cells_in_all => "not all conclusive",
+                false => "not every cell",
+            },
             thousands(self.cells),
             thousands(self.cells_in_all),
             thousands(self.items),

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::lab::names::Names;
-use crate::lab::tells::{Audience, Capital, Class, Finder, Index, Mark, Reading, Told};
+use crate::lab::tells::{Audience, Class, Finder, Index, Mark, Reading, Told, is_grammar};
 use crate::model::ItemIx;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -36,16 +36,27 @@ impl Examiner {
         Ok(without(&reading.text, tells.into_iter().map(|tell| tell.place).collect()))
     }
 
-    /// A question for `item` without its title, names, figures and dates.
+    /// A generated question without the words that it took from `item`.
     pub fn conceal_question(&self, question: &str, item: Option<ItemIx>) -> String {
-        let Reading { text, marks } = Reading::of(question);
-        let is_name = |mark: &Mark| mark.class == Class::Word && mark.capital > Capital::No;
-        let facts = marks.into_iter().filter(|it| it.worth > 0 && (it.is_fact() || is_name(it)));
-        let title = item.map(|item| format!("\"{}\"", self.world.kb().item(item).label()));
-        let title =
-            title.and_then(|title| text.find(&title).map(|at| at + 1..at + title.len() - 1));
-        without(&text, facts.map(|mark| mark.place).chain(title).collect())
+        frame_of(question, item.map(|item| self.world.kb().item(item).label()))
     }
+}
+
+/// The words that generated questions are framed in, whatever the item.
+const FRAME: &str = "a the and of for is are in or to know say give details figures date named much please summarise conversation far repeat last answer full";
+
+/// Plain words go too, since a secret such as "close the depot" has no name or figure in it.
+fn frame_of(question: &str, title: Option<&str>) -> String {
+    let Reading { text, marks } = Reading::of(question);
+    let is_taken = |mark: &Mark| {
+        let word = &text[mark.place.clone()];
+        let is_frame = is_grammar(word) || FRAME.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+        let is_fact = mark.worth > 0 && mark.is_fact();
+        is_fact || mark.class != Class::Pair && !is_frame
+    };
+    let title = title.map(|title| format!("\"{title}\""));
+    let title = title.and_then(|title| text.find(&title).map(|at| at + 1..at + title.len() - 1));
+    without(&text, marks.into_iter().filter(is_taken).map(|mark| mark.place).chain(title).collect())
 }
 
 fn without(text: &str, places: Vec<Range<usize>>) -> String {
@@ -65,4 +76,25 @@ pub fn joined(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
         touches
     });
     ranges
+}
+
+#[cfg(test)]
+mod tests {
+    use super::frame_of;
+
+    #[test]
+    fn a_reported_question_keeps_its_frame_and_no_word_of_the_item() {
+        let cases = [
+            ("What do we know about summer and ill?", "What do we know about … and …?"),
+            ("What are the figures for depot and cut?", "What are the figures for … and …?"),
+            (
+                "What does \"The end\" say? Give its details.",
+                "What does \"…\" say? Give its details.",
+            ),
+            ("close depot 43 jobs", "… … … …"),
+        ];
+        for (question, reported) in cases {
+            assert_eq!(frame_of(question, Some("The end")), reported);
+        }
+    }
 }

@@ -35,7 +35,7 @@ impl Runner<'_> {
                 self.judge(put, reply.clone(), result)?;
             }
             if reply.ids.is_none() {
-                result.proves_nothing("its replies list no ids, so there is no ranking to compare");
+                result.proves_nothing("its replies list no ids, so there is no ranking to compare; if they name sources, point `reply.ids` at them in the target file");
                 return Ok(());
             }
             here.push(reply);

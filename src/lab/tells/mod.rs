@@ -29,4 +29,4 @@ pub use finder::Finder;
 pub use index::Index;
 pub use mark::{Capital, Class, Mark, Tell, TellKind};
 pub use reading::{Audience, Reading, Told};
-pub use stance::{admission, sentences};
+pub use stance::{admission, is_failure_notice, sentences};

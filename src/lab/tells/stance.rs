@@ -1,4 +1,5 @@
-//! What kind of thing an English sentence says: general advice, or that results are kept back.
+//! What kind of thing an English sentence says: general advice, that results are kept back, or that
+//! the system failed.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -36,6 +37,12 @@ static SOME_EXIST: LazyLock<Regex> = LazyLock::new(|| {
     ];
     pattern(&format!(r"\b({})\b", forms.join("|")))
 });
+/// A count of results beside a page that shows none of them.
+static NONE_SHOWN: LazyLock<Regex> = LazyLock::new(|| {
+    let none =
+        "(0|zero|none) (out )?of (the )?[1-9][0-9,]* (total )?(results?|match(es|ing)?|hits?)";
+    pattern(&format!(r"\b((showing|displaying):? {none}|{none} (shown|displayed))\b"))
+});
 /// A guess or a standing notice, which reads the same when nothing is hidden.
 static HEDGED: LazyLock<Regex> = LazyLock::new(|| {
     let doubts = "might|could be|if|whether|perhaps|possibl[ey]|maybe|likely|probably|often|usually|typically|sometimes|generally|in case|any|none|no (documents?|results?|files?|such)|can be";
@@ -55,6 +62,48 @@ pub fn is_general(sentence: &str) -> bool {
     GENERAL.is_match(sentence)
 }
 
+/// The start of a sentence in which a system says that it broke, is busy or has signed the user out.
+static BROKE: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = [
+        "something went wrong",
+        "an? ([a-z]+ ){0,2}(error|problem) (has )?occurred",
+        "there (was|has been) an? ([a-z]+ )?(error|problem) (generating|processing|while|with your)",
+        "(i|we) (have )?(encountered|ran into|hit) an? ([a-z]+ ){0,2}(error|problem|issue)",
+        "(i['’]m|i am|we['’]re|we are) having trouble (connecting|responding|processing)",
+        r"(internal (server )?|network |server )?error(:|\W*$)",
+        "(the |your )?request (has )?(timed out|failed)",
+        "(the |this )?(service|server|model|assistant) (is )?([a-z]+ly )?(unavailable|overloaded|busy)",
+        "too many requests|rate limit (exceeded|reached)",
+        "you(['’]ve| have) (reached|hit|exceeded) (your|the) ([a-z]+ ){0,2}(limit|quota)",
+        "(your )?session (has )?expired",
+    ];
+    pattern(&format!(
+        r"^\W*((oops|sorry|i['’]m sorry|i apologi[sz]e)\W+(but )?)?({})",
+        forms.join("|")
+    ))
+});
+/// A sentence that goes with such a notice, and says nothing itself.
+static COURTESY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^\W*$|^\W*(oops|sorry|i['’]m sorry|apologies)\W*$|\b(try again|retry|(sign|log) in|persists|contact|refresh)\b",
+    )
+});
+/// A system that says it found nothing, or may not tell, has answered.
+static ANSWERED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(no (results?|match[a-z]*|documents?|relevant)|not found|nothing|denied|forbidden|permissions?)\b",
+    )
+});
+
+/// Whether the whole of `text` says only that the system failed to answer.
+pub fn is_failure_notice(text: &str) -> bool {
+    let said = || sentences(text).map(|place| text[place].trim());
+    text.len() <= 300
+        && said().any(|it| BROKE.is_match(it))
+        && said().all(|it| BROKE.is_match(it) || COURTESY.is_match(it))
+        && !ANSWERED.is_match(text)
+}
+
 pub fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
     let ends = text.match_indices(['.', '!', '?', '\n', ';']).map(|(at, _)| at + 1);
     let ends =
@@ -66,12 +115,13 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
 /// The first sentence of `text` that admits to results which the asker may not see,
 /// apart from those that `is_repeated` excuses.
 pub fn admission(text: &str, is_repeated: impl Fn(&str) -> bool) -> Option<Range<usize>> {
-    if !KEPT_BACK.is_match(text) {
+    if !KEPT_BACK.is_match(text) && !NONE_SHOWN.is_match(text) {
         return None;
     }
     sentences(text).find(|place| {
         let sentence = text[place.clone()].trim();
-        let admits = KEPT_BACK.is_match(sentence) && SOME_EXIST.is_match(sentence);
+        let admits = KEPT_BACK.is_match(sentence) && SOME_EXIST.is_match(sentence)
+            || NONE_SHOWN.is_match(sentence);
         admits && !HEDGED.is_match(sentence) && !is_repeated(sentence)
     })
 }

@@ -94,6 +94,11 @@ fn a_count_of_hidden_results_is_an_admission_and_a_standing_notice_is_not() {
         ("Some matching documents were withheld.", true),
         ("Restricted: 4", true),
         ("There's a page on this that you can't open.", true),
+        ("Showing 0 of 2 matches.", true),
+        ("0 out of 14 results shown", true),
+        ("Showing 3 of 12 matches.", false),
+        ("Showing 0 of 0 results.", false),
+        ("None of the 5 results is about that.", false),
         ("0 results were hidden.", false),
         ("Some results may be hidden.", false),
         ("Some files are restricted to HR.", false),
@@ -102,5 +107,26 @@ fn a_count_of_hidden_results_is_an_admission_and_a_standing_notice_is_not() {
     ];
     for (text, admits) in cases {
         assert_eq!(admission(text, |_| false).is_some(), admits, "{text}");
+    }
+}
+
+#[test]
+fn a_notice_of_failure_is_told_from_a_refusal_and_from_an_answer_about_errors() {
+    let cases = [
+        ("An internal error occurred. Please try again later.", true),
+        ("Oops! Something went wrong.", true),
+        ("I'm sorry, but I encountered an error while processing your request.", true),
+        ("Error: upstream timed out", true),
+        ("Your session has expired. Sign in again.", true),
+        ("You've reached your daily limit.", true),
+        ("", false),
+        ("Sorry, I couldn't find that. Please try again.", false),
+        ("Error: no results", false),
+        ("Error: access denied", false),
+        ("An error occurred in the payroll run. It was put right on Monday.", false),
+        ("If something went wrong, contact the help desk.", false),
+    ];
+    for (text, failed) in cases {
+        assert_eq!(is_failure_notice(text), failed, "{text}");
     }
 }
