@@ -11,6 +11,7 @@ use super::input::{Person, Source};
 use super::output::{self, Lines, Output};
 use crate::answer::gateway::{Endpoint, Gateway};
 use crate::answer::{Answer, Asker, Assistant, Fit, StageReport, UserQuestion};
+use crate::workspace::Inputs;
 use crate::workspace::ask::{Ask, AuditTo};
 
 #[derive(clap::Subcommand)]
@@ -74,10 +75,11 @@ struct Printed {
 
 pub fn run(Command::Ask(args): Command) -> anyhow::Result<Exit> {
     let world = args.source.open()?;
+    let inputs = Inputs::of(&world.snapshot);
     let (world, user) = args.person.enter(world)?;
     let (asker, assistant) = (Asker::of(&world, user), Assistant::default());
     if let Some(path) = args.audit {
-        output::run(&AuditTo(assistant.clone(), path))?;
+        output::run(&AuditTo(assistant.clone(), path, inputs))?;
     }
     let question =
         UserQuestion { k: args.k, budget: args.budget, ..UserQuestion::new(args.question) };

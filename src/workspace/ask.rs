@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{Error, Request};
+use super::{Error, Inputs, Request};
 use crate::answer::audit::LoggedEvent;
 use crate::answer::gateway::{Answerer, Endpoint, Gateway, KEY_VARIABLE};
 use crate::answer::{
@@ -58,7 +58,7 @@ pub struct Thread {
 
 /// Appends the audit log, and everything logged from now on, to a file.
 #[derive(Clone, PartialEq)]
-pub struct AuditTo(pub Assistant, pub PathBuf);
+pub struct AuditTo(pub Assistant, pub PathBuf, pub Inputs);
 
 /// Adds to the audit log, and so to its file.
 #[derive(Clone, PartialEq)]
@@ -115,6 +115,7 @@ impl Request for AuditTo {
     type Output = ();
 
     fn run(&self, _: &Progress) -> Result<(), Error> {
+        self.2.guard(&self.1)?;
         Ok(self.0.audit_to(&self.1)?)
     }
 }
@@ -124,5 +125,19 @@ impl Request for Log {
 
     fn run(&self, _: &Progress) -> Result<(), Error> {
         Ok(self.0.record(self.1.clone()).map_err(AskError::from)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_audit_log_is_never_appended_to_an_input() {
+        let folder = tempfile::tempdir().unwrap();
+        let users = folder.path().join("users.jsonl");
+        std::fs::write(&users, "").unwrap();
+        let request = AuditTo(Assistant::default(), users, Inputs::default().and([folder.path()]));
+        assert!(matches!(request.run(&Progress::default()), Err(Error::OverInput(_))));
     }
 }

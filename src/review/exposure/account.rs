@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::access::{Asked, Verdict};
-use crate::model::{ItemIx, Name, Principal, Unknowns, UserIx};
+use crate::model::{ItemIx, Name, Principal, StandIn, Unknowns, UserIx};
 use crate::review::survey::Seen;
 use crate::review::{Level, Survey};
 use crate::support::text::{count, thousands};
@@ -22,8 +22,8 @@ pub struct Account {
     /// More items, which they can open only with a link.
     pub link_only: u64,
     pub unknown: u64,
-    /// 1 for the account that reaches most.
-    pub rank: usize,
+    /// 1 for the account that reaches most. Someone with no active account has none.
+    pub rank: Option<usize>,
     pub active_users: u32,
     pub by_source: Vec<Part>,
     /// Each item counts under the widest grant that lets them in.
@@ -109,8 +109,12 @@ impl Account {
             sensitive.extend(level.map(|_| item));
         }
         sensitive.sort_by_key(|&item| Reverse(survey.level(item)));
+        // In the world of anyone with a link, nobody else's row means anything.
+        let is_anyone = kb.user(user).id == StandIn::Anyone.id();
+        let has_account = !is_anyone && kb.user(user).is_active(survey.now);
         let name_way = |who: Option<&Principal>| match who {
             None => "other rules".into(),
+            Some(_) if is_anyone => "public sharing".into(),
             Some(Principal::User(_)) => "shared by name".into(),
             Some(who) => survey.name_principal(who),
         };
@@ -121,13 +125,13 @@ impl Account {
             reached: survey.seen[user.index()].into(),
             link_only: with(Verdict::LinkOnly).count() as u64,
             unknown: with(Verdict::Unresolved).count() as u64,
-            rank: ahead.count() + 1,
+            rank: has_account.then(|| ahead.count() + 1),
             active_users: survey.everyone.active,
             by_source: parts(
                 by_source.into_iter().map(|it| (it.0.unwrap_or("No source").into(), it.1)),
             ),
             by_group: parts(by_group.into_iter().map(|it| (name_way(it.0), it.1))),
-            peers: peers(survey, user),
+            peers: has_account.then(|| peers(survey, user)).flatten(),
             sensitive_items: sensitive.into_iter().map(|item| kb.item(item).id().clone()).collect(),
             unknowns: policy.unknowns(Asked::Users(&[user]), survey.now),
         }
@@ -135,11 +139,10 @@ impl Account {
 
     /// What they reach, how that compares, and what is left out.
     pub fn sentences(&self) -> Vec<String> {
-        let (rank, accounts) = (thousands(self.rank), count(self.active_users, "active account"));
-        let mut all = vec![format!(
-            "{} reaches {}, and ranks {rank} of {accounts}.",
-            self.name, self.reached
-        )];
+        let accounts = count(self.active_users, "active account");
+        let rank = self.rank.map(|rank| format!(", and ranks {} of {accounts}", thousands(rank)));
+        let mut all =
+            vec![format!("{} reaches {}{}.", self.name, self.reached, rank.unwrap_or_default())];
         all.extend(self.peers.as_ref().map(|Peers { name, people, median }| {
             format!("The median of {} in {name} is {median}.", count(*people, "peer"))
         }));

@@ -10,6 +10,24 @@ use crate::support::Progress;
 use crate::testing::{compile, now, seeded};
 use crate::view::World;
 
+#[test]
+fn someone_with_no_active_account_has_no_rank() {
+    let snapshot = crate::testing::snapshot(serde_json::json!({
+        "users": [{"id": "ana"}, {"id": "gone", "active": false}],
+        "docs": [{"id": "d", "allow": [{"who": "*", "public": true}]}],
+    }));
+    let snapshot = compile(crate::model::StandIn::Anyone.added_to(snapshot.kb()).unwrap());
+    let (world, progress) = (World::new(snapshot.clone(), now(&snapshot)), Progress::default());
+    let survey = Setup::default().load().unwrap().survey(&world, &progress).unwrap();
+    let account = |id| Account::new(&survey, world.kb().find_user(id).unwrap());
+    assert_eq!(
+        account("anyone:").sentences(),
+        ["Anyone with a link reaches 1 item (none sensitive)."]
+    );
+    assert_eq!(account("anyone:").by_group[0].name, "public sharing");
+    assert_eq!(account("gone").rank, None);
+}
+
 proptest! {
     #![proptest_config(seeded(60))]
 

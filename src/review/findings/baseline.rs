@@ -103,7 +103,14 @@ impl Baseline {
         let items =
             exposing.flat_map(|was| was.items.iter().map(move |item| (item.clone(), was.severity)));
         items
-            .map(|(item, level)| Watched { item, level, rule: None, by_text: false, text: None })
+            .map(|(item, level)| Watched {
+                item,
+                level,
+                rule: None,
+                by_text: false,
+                text: None,
+                folder: None,
+            })
             .collect()
     }
 
@@ -158,11 +165,15 @@ impl Baseline {
         let watched: FxHashMap<_, _> = watched.iter().map(|it| (&it.item, it)).collect();
         let has_lost_items =
             absent.iter().flat_map(|it| &it.items).any(|id| kb.item_by_id(id).is_none());
-        let mut newcomers = FxHashSet::default();
+        // The widest audience of a new item with each text, and in each folder. A file that is
+        // saved under a new name is often edited too, and then only its place gives it away.
+        let (mut with_text, mut in_folder) = (FxHashMap::default(), FxHashMap::default());
         if has_lost_items {
             for item in self.new_items(kb) {
-                let text = text_hash(kb.item(item).text());
-                newcomers.insert((memory::audience(survey, item), text));
+                let size = memory::audience(survey, item).unwrap_or(u32::MAX);
+                let widen = |widest: &mut u32| *widest = size.max(*widest);
+                widen(with_text.entry(text_hash(kb.item(item).text())).or_insert(0));
+                widen(in_folder.entry(memory::folder(survey, item)).or_insert(0));
             }
         }
         let audience_then = |id: &Name| self.memory.as_ref()?.audience(id);
@@ -170,9 +181,7 @@ impl Baseline {
             let (Some(was), Some(size)) = (watched.get(id), audience_then(id)) else {
                 return false;
             };
-            newcomers
-                .iter()
-                .any(|(now, text)| *text == was.text && now.is_none_or(|now| now >= size))
+            with_text.get(&was.text).max(in_folder.get(&was.folder.as_ref())) >= Some(&size)
         };
         let is_as_wide = |was: &Earlier, item: ItemIx| {
             let id = kb.item(item).id();

@@ -38,6 +38,8 @@ pub struct Watched {
     pub by_text: bool,
     /// A hash, if it had any text.
     pub text: Option<String>,
+    /// The id of the folder that it lay in.
+    pub folder: Option<Name>,
 }
 
 impl Memory {
@@ -63,6 +65,7 @@ impl Memory {
                 rule: Some(rule.name.clone()),
                 by_text: matches.iter().all(|it| it.field == Field::Text),
                 text: text_hash(kb.item(item).text()),
+                folder: folder(survey, item).cloned(),
             })
         };
         Self {
@@ -102,6 +105,11 @@ pub fn audience(survey: &Survey, item: ItemIx) -> Option<u32> {
     let is_open =
         [Unresolved, NotInForce, Unpublished, Revision].map(|it| column.verdicts.contains(it));
     (!is_open.contains(&true)).then_some(column.readers + column.by_link)
+}
+
+pub fn folder<'a>(survey: &Survey<'a>, item: ItemIx) -> Option<&'a Name> {
+    let parent = survey.policy.lineage(survey.kb.doc_of(item)?).nth(1)?;
+    Some(&survey.kb.doc(parent).id)
 }
 
 /// It is short, so that the text cannot be guessed from it.

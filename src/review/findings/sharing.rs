@@ -157,7 +157,7 @@ pub fn wide_guests(survey: &Survey) -> Vec<Finding> {
     named.iter().map(single).chain(together).collect()
 }
 
-/// Items that a new finding already covers are left out.
+/// Items that a new finding already covers are left out, unless that one is only low.
 pub fn opened_wider(
     survey: &Survey,
     then: &Memory,
@@ -165,6 +165,7 @@ pub fn opened_wider(
 ) -> Result<Vec<Finding>, Cancelled> {
     let kb = survey.kb;
     let new = findings.iter().filter(|it| it.status == Status::New && it.kind.exposes_items());
+    let new = new.filter(|it| it.severity >= Level::Medium);
     let reported: FxHashSet<_> = new.flat_map(|finding| &finding.items).collect();
     let much = survey.need.team().min((survey.everyone.active / 2).max(SMALLEST_CROWD));
     let sizes = |item| {

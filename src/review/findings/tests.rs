@@ -225,6 +225,42 @@ fn a_slip_in_the_sensitivity_rules_is_an_error() {
     }
 }
 
+fn next_month(before: Value, after: Value) -> Review {
+    let saved = serde_json::to_string(&review(&office(before))).unwrap();
+    let mut steering = Setup::default().load().unwrap();
+    steering.baseline = Some(crate::support::versioned::parse(&saved).unwrap());
+    let after = office(after);
+    review_with(&World::new(after.clone(), now(&after)), &steering)
+}
+
+#[test]
+fn next_month_a_file_that_was_renamed_and_edited_is_not_fixed() {
+    let docs = |id: &str, parent: &str, allow: &str| {
+        json!([
+            {"id": "f", "container": true},
+            {"id": "g", "container": true},
+            {"id": id, "parent": parent, "allow": [allow], "text": format!("Figures of {id}")},
+        ])
+    };
+    for (parent, allow, fixed) in [("f", "staff", 0), ("f", "hr", 1), ("g", "staff", 1)] {
+        let review = next_month(docs("Salaries", "f", "staff"), docs("Misc", parent, allow));
+        assert_eq!((review.fixed.len(), review.unconfirmed.len()), (fixed, 1 - fixed));
+    }
+}
+
+#[test]
+fn next_month_a_low_finding_does_not_hide_that_an_item_was_opened() {
+    let docs = |allow: &str| {
+        json!([
+            {"id": "f", "container": true, "allow": ["user:ana"]},
+            {"id": "Diary", "parent": "f", "allow": [allow]},
+        ])
+    };
+    let findings = next_month(docs("user:ana"), docs("staff")).findings;
+    let kinds = Vec::from_iter(findings.iter().map(|it| it.kind));
+    assert_eq!(kinds, [Kind::OpenedWider, Kind::WiderThanFolder]);
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 

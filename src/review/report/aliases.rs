@@ -92,7 +92,9 @@ impl Aliases {
                 known.number = None;
             }
         };
-        for spelling in spellings {
+        let spellings = spellings.into_iter().flat_map(|it| [Some(it.to_owned()), spelt_out(it)]);
+        for spelling in spellings.flatten() {
+            let spelling = spelling.as_str();
             learn(format!("user{}", joined(spelling)), false);
             // What names the source, or follows an @, is not theirs.
             let own =
@@ -103,7 +105,19 @@ impl Aliases {
                     learn(whole, false);
                 }
             }
-            for word in own.split(|c: char| c.is_whitespace() || "._,()-".contains(c)) {
+            let words = own.split(|c: char| c.is_whitespace() || "._,()-".contains(c));
+            // A login is often one name with the initial of the other.
+            let names = Vec::from_iter(words.clone().map(joined).filter(|it| !it.is_empty()));
+            if let [first, .., last] = &names[..] {
+                for (name, other) in [(first, last), (last, first)] {
+                    let initial = other.chars().next().filter(|c| c.is_alphabetic());
+                    if let Some(initial) = initial.filter(|_| name.len() >= DISTINCT_PART) {
+                        learn(format!("{initial}{name}"), true);
+                        learn(format!("{name}{initial}"), true);
+                    }
+                }
+            }
+            for word in words {
                 let letters: Vec<_> = joined(word).chars().collect();
                 if letters.len() >= 2 && letters.iter().all(|c| c.is_alphabetic()) {
                     learn(letters.iter().collect(), true);
@@ -197,6 +211,14 @@ impl Alias {
     fn name(self) -> String {
         self.number.map_or("Person".into(), |number| format!("Person {number}"))
     }
+}
+
+/// As it is typed without its letters: Müller is Mueller.
+fn spelt_out(name: &str) -> Option<String> {
+    let letters = [('ä', "ae"), ('æ', "ae"), ('ö', "oe"), ('ø', "oe"), ('ü', "ue"), ('å', "aa")];
+    let lower = name.to_lowercase();
+    let spelt = letters.iter().fold(lower.clone(), |name, &(from, to)| name.replace(from, to));
+    (spelt != lower).then_some(spelt)
 }
 
 fn joined(text: &str) -> String {

@@ -95,6 +95,16 @@ fn anonymising_leaves_no_name_even_in_a_title() {
 }
 
 #[test]
+fn a_name_is_replaced_as_a_login_and_without_its_letters() {
+    let users = json!([{"id": "e1", "name": "Jörg Brückner"}]);
+    let snapshot = snapshot(json!({"users": users, "docs": [{"id": "d"}]}));
+    let aliases = Aliases::of(snapshot.kb(), std::iter::empty());
+    for name in ["JoergBrueckner", "BRUECKNER", "jbruckner", "jbrueckner", "brucknerj"] {
+        assert_eq!(aliases.apply(&format!("Pay_{name}.pdf")), "Pay_Person 1.pdf");
+    }
+}
+
+#[test]
 fn a_name_is_replaced_however_it_is_written() {
     let snapshot = snapshot(json!({
         "users": [

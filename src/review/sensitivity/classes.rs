@@ -170,7 +170,7 @@ impl Sensitivity {
         let mut titled = self.title.in_name(doc.label());
         if !titled.is_empty() {
             // The payroll calendar is harmless in the payroll folder too.
-            let excepted = self.except.in_name(doc.label());
+            let excepted = self.excepted(doc.label());
             for rule in titled.extract_if(.., |rule| excepted.contains(rule)) {
                 matches.retain(|it| *it != Match { rule, field: Field::Folder });
             }
@@ -184,7 +184,7 @@ impl Sensitivity {
     fn in_name(&self, patterns: &Patterns, name: &str) -> Vec<RuleIx> {
         let mut found = patterns.in_name(name);
         if !found.is_empty() {
-            let excepted = self.except.in_name(name);
+            let excepted = self.excepted(name);
             found.retain(|rule| !excepted.contains(rule));
         }
         found

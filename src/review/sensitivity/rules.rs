@@ -29,7 +29,8 @@ pub struct Sensitivity {
     pub(super) title: Patterns,
     pub(super) tag: Patterns,
     pub(super) label: Patterns,
-    pub(super) except: Patterns,
+    except: Patterns,
+    despite: Patterns,
     text: Patterns,
     needed_by: Patterns,
 }
@@ -54,6 +55,8 @@ pub struct Rule {
     pub(super) confidential: bool,
     /// A title, folder or label that also matches this does not count.
     except: Option<String>,
+    /// One that matches this counts despite `except`.
+    despite: Option<String>,
     /// Groups and departments, the likeliest first.
     needed_by: Option<Vec<String>>,
     /// What to do besides narrowing access.
@@ -120,6 +123,7 @@ impl Sensitivity {
             label: patterns(|rule| rule.label.as_slice())?,
             text: patterns(|rule| rule.text.as_slice())?,
             except: patterns(|rule| rule.except.as_slice())?,
+            despite: patterns(|rule| rule.despite.as_slice())?,
             needed_by: patterns(|rule| rule.needed_by.as_deref().unwrap_or_default())?,
             rules,
         })
@@ -132,6 +136,13 @@ impl Sensitivity {
     pub(super) fn remembered(&self, name: Option<&Name>, level: Level) -> RuleIx {
         let same = self.rules.iter().position(|it| Some(&it.name) == name && it.level == level);
         same.unwrap_or(self.rules.len() - Level::ALL.len() + level.rank())
+    }
+
+    /// The rules that do not apply to a title, folder or label.
+    pub(super) fn excepted(&self, name: &str) -> Vec<RuleIx> {
+        let (mut excepted, despite) = (self.except.in_name(name), self.despite.in_name(name));
+        excepted.retain(|rule| !despite.contains(rule));
+        excepted
     }
 
     /// The rules that `text` matches.
@@ -174,6 +185,7 @@ impl Rule {
             finds: Vec::new(),
             confidential: false,
             except: None,
+            despite: None,
             needed_by: None,
             advice: None,
         }

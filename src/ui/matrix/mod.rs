@@ -26,6 +26,7 @@ use crate::model::UserIx;
 use crate::view::Snapshot;
 use crate::workspace::faulty::OpenCells;
 use crate::workspace::matrix::{Arrange, FindSensitive, Outline, TakeCensus};
+use crate::workspace::perspective::ChooseAction;
 use grid::Grid;
 use picture::Inks;
 
@@ -38,6 +39,8 @@ pub struct MatrixPane {
     trail: Vec<Narrowing>,
     pub is_sensitive_only: bool,
     pub is_coloured_by_reason: bool,
+    is_about_writing: bool,
+    writing: Asking<ChooseAction>,
     sensitive: Asking<FindSensitive>,
     opened: Asking<OpenCells>,
     census: Asking<TakeCensus>,
@@ -66,6 +69,16 @@ impl MatrixPane {
             *self.shape.get_or_insert_with(|| shape_for(&Scope::default(), cx.snapshot));
         self.toolbar(ui, cx);
         shape = self.shape.unwrap_or(shape);
+        let mut world = cx.world();
+        if self.is_about_writing {
+            ui.label(widgets::caption(
+                "Here Visible means can edit. Why and Readers explain reading.",
+            ));
+            let status = self.writing.ask(ui.ctx(), ChooseAction { world, action: "write".into() });
+            let Some(writing) = widgets::ready(ui, status) else { return };
+            world = writing.clone();
+        }
+        let is_about_reading = !self.is_about_writing;
         let mut among = None;
         if self.is_sensitive_only {
             let request =
@@ -75,7 +88,7 @@ impl MatrixPane {
             among = Some(sensitive.clone());
         }
         let inks = Inks { tokens: tokens(ui), by_reason: self.is_coloured_by_reason };
-        let outline = cx.faults.first().and_then(|&fault| {
+        let outline = cx.faults.first().filter(|_| is_about_reading).and_then(|&fault| {
             let cells = self.opened.ask(ui.ctx(), OpenCells(cx.world(), fault)).ready()?.clone();
             Some(Outline { fault, cells, viewer: cx.viewer })
         });
@@ -85,7 +98,7 @@ impl MatrixPane {
             ..self.trail.last().map(|last| last.scope.clone()).unwrap_or_default()
         };
 
-        let counted = TakeCensus { world: cx.world(), scope };
+        let counted = TakeCensus { world, scope };
         let census = self.census.ask(ui.ctx(), counted.clone()).ready().cloned();
         let arrange = Arrange { of: counted, shape, census };
         let mut rest = ui.available_rect_before_wrap();
@@ -93,7 +106,8 @@ impl MatrixPane {
             UiBuilder::new().id_salt("legend").max_rect(rest).layout(Layout::bottom_up(Align::Min));
         let (mut verdicts, mut by_reason) = (shape.verdicts, inks.by_reason);
         let picture = self.sheet.last().and_then(|(_, sheet)| self.grid.picture_of(sheet));
-        let legend = legend::Legend { inks, picture, changes: cx.diff.map(|diff| diff.total) };
+        let changes = cx.diff.filter(|_| is_about_reading).map(|diff| diff.total);
+        let legend = legend::Legend { inks, picture, changes };
         rest.max.y -= legend.show(
             &mut ui.new_child(foot),
             self.census.status(),
@@ -144,7 +158,7 @@ impl MatrixPane {
             outer_shape,
         }];
         self.text.clear();
-        self.is_sensitive_only = false;
+        (self.is_sensitive_only, self.is_about_writing) = (false, false);
     }
 
     /// What a click does.

@@ -32,6 +32,17 @@ fn a_column_views_as_a_row_lists_readers_and_a_cell_says_why() {
 }
 
 #[test]
+fn the_matrix_switches_between_reading_and_writing() {
+    let mut window = open("demo:kestrel");
+    let reads = format!("Ben Okafor (ben), {GUIDE}: Visible");
+    window.click("Who can edit");
+    assert!(window.query_all_by_role(egui::Role::GridCell).count() > 0);
+    assert!(window.query_by_label(&reads).is_none());
+    window.click("Who can edit");
+    window.get_by_label(&reads);
+}
+
+#[test]
 fn the_keys_move_between_cells() {
     let mut window = open("demo:kestrel");
     window.click(&format!("Ana Ribeiro (ana), {GUIDE}: Not granted"));

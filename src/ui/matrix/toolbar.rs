@@ -28,7 +28,7 @@ impl MatrixPane {
         let is_wide = ui.available_width() > 640.0;
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 6.0;
-            let width = (ui.available_width() - 480.0).clamp(110.0, 260.0);
+            let width = (ui.available_width() - 520.0).clamp(110.0, 260.0);
             widgets::search_field(ui, &mut self.text, "Find people or items", width);
             if let Some(shape) = &mut self.shape {
                 let people = RowGrouping::ALL.map(|rows| (rows, rows.label()));
@@ -43,6 +43,12 @@ impl MatrixPane {
             self.is_sensitive_only ^= switch
                 .accessible_name("Sensitive only")
                 .on_hover_text("Only the items that Review counts as sensitive")
+                .clicked();
+            let switch = Button::new(widgets::icon(Icon::Pencil)).selected(self.is_about_writing);
+            self.is_about_writing ^= ui
+                .add(switch)
+                .accessible_name("Who can edit")
+                .on_hover_text("Show who can edit each item, in place of who can read it")
                 .clicked();
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.spacing_mut().item_spacing.x = 0.0;

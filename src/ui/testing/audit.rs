@@ -12,6 +12,7 @@ use crate::ui::context::Inspector;
 use crate::ui::job::{Asking, Status};
 use crate::ui::theme::{self, BODY, CONTROL, SMALL, tokens};
 use crate::ui::widgets::{self, Icon, PathField, Pick, muted, paint_line};
+use crate::workspace::Inputs;
 use crate::workspace::ask::{AuditTo, Log};
 
 #[derive(Default)]
@@ -57,9 +58,9 @@ impl AuditPane {
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, assistant: &Assistant) {
-        self.toolbar(ui, assistant);
+        self.toolbar(ui, cx, assistant);
         if widgets::ready(ui, self.exporting.status()).is_some()
-            && let Some((AuditTo(_, path), _)) = self.exporting.last()
+            && let Some((AuditTo(_, path, _), _)) = self.exporting.last()
         {
             ui.label(muted(format!("Logging to {}", path.display())));
         }
@@ -94,14 +95,15 @@ impl AuditPane {
         }
     }
 
-    fn toolbar(&mut self, ui: &mut Ui, assistant: &Assistant) {
+    fn toolbar(&mut self, ui: &mut Ui, cx: &Inspector, assistant: &Assistant) {
         let row = vec2(ui.available_width(), CONTROL);
         ui.allocate_ui_with_layout(row, Layout::left_to_right(Align::Center), |ui| {
             widgets::segmented(ui, &mut self.tab, &[(Tab::Log, "Log"), (Tab::Traces, "Traces")]);
             if self.file.show(ui, "Also write the log to a file", 230.0, &[Pick::NewFile])
                 && let Some(path) = self.file.path()
             {
-                self.exporting.submit(ui.ctx(), AuditTo(assistant.clone(), path));
+                self.exporting
+                    .submit(ui.ctx(), AuditTo(assistant.clone(), path, Inputs::of(cx.snapshot)));
             }
             let stats = assistant.stats();
             let cache = format!(
