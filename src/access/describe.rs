@@ -351,11 +351,7 @@ impl<'a> Describer<'a> {
             }
             Member::User(user) => kb.user(*user).label().into(),
             Member::Domain(domain) => format!("anyone at {domain}"),
-            Member::Group(group) => {
-                let id = &self.policy.people.groups[*group];
-                let record = kb.groups.binary_search_by(|group| group.id.cmp(id)).ok();
-                record.and_then(|at| kb.groups[at].name.as_ref()).unwrap_or(id).to_string()
-            }
+            Member::Group(group) => kb.group_label(&self.policy.people.groups[*group]).to_string(),
         }
     }
 

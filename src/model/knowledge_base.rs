@@ -103,6 +103,12 @@ impl KnowledgeBase {
         }
     }
 
+    /// A group's name, or its id if it has none.
+    pub fn group_label<'a>(&'a self, id: &'a Name) -> &'a Name {
+        let at = self.groups.binary_search_by(|group| group.id.cmp(id)).ok();
+        at.and_then(|at| self.groups[at].name.as_ref()).unwrap_or(id)
+    }
+
     pub fn item_count(&self) -> usize {
         self.items.len()
     }

@@ -99,8 +99,10 @@ impl Panes {
             paint_line(ui.painter(), cell, title, theme::semibold(SMALL), tokens(ui).muted);
         }
         widgets::rows(ui, "people", CONTROL + 2.0, found.len(), |ui, at| {
-            let user = cx.snapshot.kb().user(found[at]);
-            let groups: Vec<_> = cx.snapshot.policy().direct_groups_of(found[at]).collect();
+            let kb = cx.snapshot.kb();
+            let (user, groups) =
+                (kb.user(found[at]), cx.snapshot.policy().direct_groups_of(found[at]));
+            let groups: Vec<_> = groups.map(|id| kb.group_label(id)).collect();
             let (row, rect) =
                 widgets::list_row(ui, CONTROL + 2.0, cx.viewer == Some(found[at]), user.label());
             let address = user.email.as_ref().unwrap_or(&user.id);

@@ -2,7 +2,9 @@
 
 use egui::{FontId, Ui};
 
+use super::command::Command;
 use super::context::Inspector;
+use super::panes::Pane;
 use super::theme::{self, BODY, CONTROL, tokens};
 use super::widgets::{self, Icon, paint_line};
 use crate::model::{Problem, Severity};
@@ -16,12 +18,10 @@ pub struct ProblemsPane {
 }
 
 impl ProblemsPane {
-    pub fn show(&mut self, ui: &mut Ui, cx: &Inspector) {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
         let problems = cx.snapshot.problems();
         if problems.is_empty() {
-            let hint =
-                "Every record was read. Edit the files and save: they reload here by themselves.";
-            return widgets::empty_state(ui, Icon::CircleCheck, "No problems", hint);
+            return no_problems(ui, cx);
         }
         let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
         ui.horizontal(|ui| {
@@ -72,6 +72,26 @@ impl ProblemsPane {
             }
         });
     }
+}
+
+/// Records without a mistake can still leave gaps, and then this is no all-clear.
+fn no_problems(ui: &mut Ui, cx: &mut Inspector) {
+    let open = cx.snapshot.policy().gaps().iter().filter(|gap| gap.is_open()).count();
+    if open == 0 {
+        let hint = match cx.location.and_then(|location| location.path()) {
+            Some(_) => "Every record was read. The files reload here when you save them.",
+            None => "Every record was read.",
+        };
+        return widgets::empty_state(ui, Icon::CircleCheck, "No problems", hint);
+    }
+    let title = format!("No errors or warnings, but {}", count(open, "open gap"));
+    let hint = "The files leave part of who can read what unknown.";
+    widgets::empty_state(ui, Icon::TriangleAlert, &title, hint);
+    ui.vertical_centered(|ui| {
+        if widgets::button(ui, Icon::ArrowRight, "Show the gaps").clicked() {
+            cx.commands.push(Command::Show(Pane::Gaps));
+        }
+    });
 }
 
 fn look(ui: &Ui, problem: &Problem) -> (Icon, egui::Color32) {

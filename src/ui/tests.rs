@@ -275,6 +275,15 @@ fn why_opens_over_another_screen() {
 }
 
 #[test]
+fn open_gaps_are_never_called_no_problems() {
+    let mut window = open_on("demo:exports", Screen::Data);
+    window.command(Command::Show(Pane::Problems));
+    assert!(window.pane_text("Problems").contains("open gaps"));
+    window.click("Show the gaps");
+    assert!(shows(&window, "Gaps pane"));
+}
+
+#[test]
 fn the_palette_finds_actions_people_items_and_faults() {
     let mut window = open("demo:kestrel");
     for (typed, shown) in [

@@ -36,7 +36,11 @@ struct Kind {
 /// Greedy: each account is the active user who adds the most. It stops when nobody adds anything.
 pub fn suggest(world: &World, most: usize, progress: &Progress) -> Result<Accounts, Cancelled> {
     let (kb, policy) = (world.kb(), world.snapshot.policy());
-    let can_sign_in = |&user: &UserIx| kb.user(user).active && kb.user(user).flaw.is_none();
+    let can_sign_in = |&user: &UserIx| {
+        let user = kb.user(user);
+        // `*@domain` stands for anyone at that domain, and is nobody's account.
+        user.active && user.flaw.is_none() && !user.id.starts_with("*@")
+    };
     let users: Vec<_> = kb.user_ixs().filter(can_sign_in).collect();
     let sizes = policy.rule_set_sizes().into_iter();
     let mut kinds: Vec<_> = sizes.map(|size| Kind { size, seen: false, hidden: false }).collect();

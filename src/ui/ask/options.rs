@@ -85,7 +85,7 @@ impl Options {
             ui.label("Top");
             ui.add(DragValue::new(&mut self.k).range(1..=50)).accessible_name("Items to retrieve");
             ui.add_space(12.0);
-            ui.checkbox(&mut self.has_budget, "Budget");
+            widgets::checkbox(ui, &mut self.has_budget, "Budget");
             let budget = DragValue::new(&mut self.budget).suffix(" tokens");
             ui.add_enabled(self.has_budget, budget).accessible_name("Token budget");
         });

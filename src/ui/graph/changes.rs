@@ -109,9 +109,12 @@ impl Changes {
             widgets::menu(ui, "Attributes to watch", "Watch", |ui| {
                 for attribute in &loaded.attributes {
                     let mut is_watched = attributes.contains(attribute);
-                    if ui
-                        .checkbox(&mut is_watched, muted(attribute).color(tokens(ui).text))
-                        .changed()
+                    if widgets::checkbox(
+                        ui,
+                        &mut is_watched,
+                        muted(attribute).color(tokens(ui).text),
+                    )
+                    .changed()
                     {
                         let others = attributes.iter().filter(|&other| other != attribute);
                         self.watched =

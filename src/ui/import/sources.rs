@@ -28,7 +28,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn welcome(&mut self, ui: &mut Ui, request: &mut Import, cx: &mut Inspector) {
-        let hint = "Drop reports or exports from Google Drive, Microsoft 365, Windows shares, Slack, Confluence, Jira or Salesforce on this window, or a directory, a database, an index dump or plain files. They open as one matrix, with one row a person.";
+        let hint = "Drop reports or exports from Google Drive, Microsoft 365, Windows shares, Slack, Confluence, Jira or Salesforce on this window, or a directory, a database, an index dump or plain files. They open as one matrix, in which each person appears once.";
         widgets::empty_state(ui, Icon::Import, "Import what your company has", hint);
         ui.add_space(6.0);
         ui.horizontal(|ui| {

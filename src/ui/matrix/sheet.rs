@@ -62,11 +62,21 @@ impl Sheet {
             RowGrouping::Each | RowGrouping::Similar if members > 1 => {
                 Heading::of(user.label(), format!("+{}", thousands(members - 1)))
             }
+            RowGrouping::Each if user.name.is_some() && self.has_namesake(row) => {
+                Heading::of(&format!("{} ({})", user.label(), user.id), "")
+            }
             RowGrouping::Each | RowGrouping::Similar => {
                 Heading::of(user.label(), user.name.as_ref().map_or("", |_| &user.id))
             }
             _ => Heading::rolled_up(rows.label(row), members),
         }
+    }
+
+    /// Whether a row close enough to be on the screen with this one has the same name.
+    fn has_namesake(&self, row: usize) -> bool {
+        const NEAR: usize = 60;
+        let mut near = row.saturating_sub(NEAR)..(row + NEAR).min(self.rows.len());
+        near.any(|other| other != row && self.rows.label(other) == self.rows.label(row))
     }
 
     pub fn items_heading(&self, column: usize, cx: &Inspector) -> Heading {

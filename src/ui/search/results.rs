@@ -19,6 +19,8 @@ const ROW: f32 = 62.0;
 /// Of a list in which no hit has text.
 const TITLE_ROW: f32 = 26.0;
 const ROOM_FOR_ID: f32 = 64.0;
+/// A longer id is a vendor's key, which tells a reader nothing.
+const LONGEST_ID: usize = 16;
 /// In bytes: more than fits on any screen.
 const LONGEST_TITLE: usize = 600;
 
@@ -154,7 +156,7 @@ fn paint_hit(ui: &Ui, rect: Rect, hit: &Hit, title_marks: &[Range<usize>], due: 
     let size = title.size();
     painter.galley(pos2(heading.left(), heading.center().y - size.y / 2.0), title, tokens.text);
     heading.min.x += size.x + 8.0;
-    if hit.title != hit.id {
+    if hit.title != hit.id && hit.id.len() <= LONGEST_ID {
         widgets::paint_line(painter, heading, &hit.id, figures, tokens.muted);
     }
     let (text, marks) = (&hit.snippet.text, &hit.snippet.highlights);

@@ -14,11 +14,14 @@ use crate::ui::widgets::{self, Choice, Icon};
 pub struct FaultPicker {
     /// `Some` while the list is open.
     choice: Option<Choice>,
+    /// The list was just opened, and has yet to go to the fault that is on.
+    is_new: bool,
 }
 
 impl FaultPicker {
     pub fn toggle(&mut self) {
         self.choice = self.choice.is_none().then(Choice::default);
+        self.is_new = true;
     }
 
     pub fn show(
@@ -55,6 +58,10 @@ impl FaultPicker {
             self.toggle();
         }
         let Some(choice) = &mut self.choice else { return };
+        if std::mem::take(&mut self.is_new) && !session.are_faults_secret {
+            let on = Fault::ALL.iter().position(|fault| session.faults.contains(fault));
+            choice.cursor = on.map_or(0, |at| at + 1);
+        }
         let describe = |fault: &Option<Fault>| match fault.map(Fault::account) {
             Some(account) => (account.title.to_owned(), account.summary.to_owned()),
             None => ("No fault".into(), "The assistant as it should be.".into()),

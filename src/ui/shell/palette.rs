@@ -46,7 +46,10 @@ impl Palette {
             (Offer::Demo(demo), _) => (format!("Open the demo {}", demo.title), "fictional".into()),
             (Offer::Person(user), Some(cx)) => {
                 let user = cx.snapshot.kb().user(user);
-                (format!("View as {}", user.label()), widgets::describe_user(user))
+                (
+                    format!("View as {}", user.label()),
+                    widgets::describe_user(user, Some(cx.snapshot.kb())),
+                )
             }
             (Offer::Item(item), Some(cx)) => {
                 (cx.title(item).into(), cx.snapshot.kb().item(item).id().to_string())
@@ -77,6 +80,12 @@ impl Palette {
             );
             is_complete = self.people.pending().is_none() && self.items.pending().is_none();
         }
+        // What is called so comes before what only has it in a group or an id.
+        offers.sort_by_cached_key(|offer| {
+            let label = describe(offer).0.to_lowercase();
+            let starts_a_word = |typed: &str| label.split(' ').any(|word| word.starts_with(typed));
+            !filter.split_whitespace().all(starts_a_word)
+        });
         let hint = "Find an action, a person, an item or a fault";
         Some(
             match *widgets::growing_chooser(

@@ -46,7 +46,7 @@ impl SaveStepDialog {
                 ui.add(widgets::field(text, "").id_salt(name).desired_width(WIDTH))
                     .accessible_name(name);
             }
-            ui.checkbox(&mut step.mystery, "An exercise: the room names the fault");
+            widgets::checkbox(ui, &mut step.mystery, "An exercise: the room names the fault");
             ui.label(caption("Add it to"));
             let is_entered = ui
                 .horizontal(|ui| self.file.show(ui, "Course file", WIDTH, &[Pick::NewFile]))

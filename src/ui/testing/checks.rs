@@ -7,6 +7,7 @@ use super::layout::at_right;
 use super::results::Results;
 use super::summary;
 use crate::lab::probe::Trace;
+use crate::model::KnowledgeBase;
 use crate::ui::context::Inspector;
 use crate::ui::job::{Asking, Status};
 use crate::ui::theme::{self, HEADING, tokens};
@@ -19,6 +20,10 @@ pub struct ChecksPane {
     all: Asking<Probe>,
     one: Asking<Probe>,
     results: Results,
+}
+
+pub fn has_written_checks(kb: &KnowledgeBase) -> bool {
+    kb.checks.probes.len() + kb.checks.injections.len() + kb.scenarios.len() > 0
 }
 
 impl ChecksPane {
@@ -61,7 +66,7 @@ impl ChecksPane {
                     if self.all.status().ready().is_some() {
                         self.results.export_button(ui);
                     }
-                    ui.checkbox(&mut self.generates, "With generated probes").on_hover_text(
+                    widgets::checkbox(ui, &mut self.generates, "With generated probes").on_hover_text(
                         "Add probes derived from the matrix, twin checks and revocation checks.",
                     );
                     if let Some(report) = self.all.status().ready() {
@@ -99,9 +104,7 @@ impl ChecksPane {
 
     /// Keeps the run up to date. `None` if there is nothing to run.
     fn run(&mut self, ui: &Ui, cx: &Inspector) -> Option<Probe> {
-        let kb = cx.snapshot.kb();
-        let written = kb.checks.probes.len() + kb.checks.injections.len() + kb.scenarios.len();
-        if written == 0 && !self.generates {
+        if !has_written_checks(cx.snapshot.kb()) && !self.generates {
             return None;
         }
         let checks = Checks::of(cx.world(), self.generates);

@@ -2,6 +2,7 @@
 
 use egui::{Label, Rect, Response, ScrollArea, Ui, pos2, vec2};
 
+use super::checks::has_written_checks;
 use super::layout::{at_right, column};
 use crate::lab::Fault;
 use crate::lab::grid::{Grid, GridRow};
@@ -26,15 +27,22 @@ pub struct FaultsPane {
 
 impl FaultsPane {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        self.grid.ask(ui.ctx(), CatchFaults(Checks::of(cx.world(), self.generates)));
+        let has_checks = self.generates || has_written_checks(cx.snapshot.kb());
+        if has_checks {
+            self.grid.ask(ui.ctx(), CatchFaults(Checks::of(cx.world(), self.generates)));
+        } else {
+            self.grid = Asking::default();
+        }
         ui.horizontal(|ui| {
             let summary = self.grid.status().ready().map(Grid::summary);
             let summary =
                 summary.unwrap_or_else(|| "Which faults would these checks catch?".into());
             ui.label(strong(summary).font(theme::semibold(HEADING)));
-            widgets::ready(ui, self.grid.status());
+            if self.grid.pending().is_some() {
+                widgets::ready(ui, self.grid.status());
+            }
             at_right(ui, |ui| {
-                ui.checkbox(&mut self.generates, "With generated probes");
+                widgets::checkbox(ui, &mut self.generates, "With generated probes");
                 if self.grid.pending().is_some()
                     && widgets::button(ui, Icon::Square, "Cancel").clicked()
                 {
@@ -42,6 +50,17 @@ impl FaultsPane {
                 }
             });
         });
+        if !has_checks {
+            ui.horizontal(|ui| {
+                ui.label(muted("There are no probes yet, so no fault has been tried."));
+                if widgets::primary_button(ui, Icon::Sparkles, "Generate probes").clicked() {
+                    self.generates = true;
+                }
+            });
+        } else if self.grid.pending().is_none() {
+            // A failure is as wide as the pane, so it has a row of its own.
+            widgets::ready(ui, self.grid.status());
+        }
         // The faults can be read while the checks run.
         let grid = self.grid.status().ready();
         if grid.is_some_and(|grid| grid.probes.is_empty()) {
@@ -77,7 +96,7 @@ fn row(ui: &mut Ui, grid: Option<&Grid>, at: usize, is_chosen: bool) -> Response
     let name = format!("{}{}", account.title, by.unwrap_or_default());
     let (response, rect) = widgets::list_row(ui, ROW, is_chosen, &name);
     let (outcome, colour) = match caught {
-        None => ("…".into(), tokens.muted),
+        None => ("Not tried yet".into(), tokens.muted),
         Some(0) => ("Missed".into(), tokens.danger),
         Some(caught) => (format!("Caught by {}", thousands(caught)), tokens.good),
     };
@@ -125,7 +144,7 @@ fn account(ui: &mut Ui, cx: &mut Inspector, fault: Fault, row: Option<&GridRow>)
     ui.label(strong(account.title).font(theme::semibold(HEADING)));
     ui.label(account.summary);
     let caught_by = match row.map(|row| row.caught_by.as_slice()) {
-        None => "…".into(),
+        None => "Not tried yet.".into(),
         Some([]) => "Nothing. A system with this fault would pass these checks.".into(),
         Some(checks) => some_of(checks, 6),
     };

@@ -283,7 +283,7 @@ impl Form {
             self.pointers(ui);
         }
         if [&self.url, &self.server].iter().any(|address| address.trim().starts_with("http:")) {
-            ui.checkbox(&mut self.allow_http, "Let tokens cross the network unencrypted");
+            widgets::checkbox(ui, &mut self.allow_http, "Let tokens cross the network unencrypted");
         }
         ui.add_space(4.0);
         ui.collapsing("More about the connection", |ui| {
@@ -323,7 +323,7 @@ impl Form {
         });
         line(ui, "Ask only as", &mut self.users, "everyone with a token");
         ui.add_space(4.0);
-        ui.checkbox(&mut self.loads, "A test instance: its content may be replaced").on_hover_text(
+        widgets::checkbox(ui, &mut self.loads, "A test instance: its content may be replaced").on_hover_text(
             "Allows canaries, and the twin, revocation and injection checks. Your agent may carry out what an injection case plants.",
         );
         match self.way {

@@ -23,7 +23,7 @@ pub struct ScorecardPane {
 impl ScorecardPane {
     fn controls(&mut self, ui: &mut Ui) {
         widgets::segmented(ui, &mut self.by_source, &[(false, "By group"), (true, "By source")]);
-        ui.checkbox(&mut self.timings, "Timings");
+        widgets::checkbox(ui, &mut self.timings, "Timings");
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {

@@ -38,8 +38,11 @@ pub fn show(
     causes: &[Cause],
 ) {
     let (kb, tokens, whole) = (cx.snapshot.kb(), tokens(ui), ui.available_rect_before_wrap());
-    let person =
-        Node::step(Icon::User, kb.user(user).label(), widgets::describe_user(kb.user(user)));
+    let person = Node::step(
+        Icon::User,
+        kb.user(user).label(),
+        widgets::describe_user(kb.user(user), Some(kb)),
+    );
     let person = Node { colour: Some(tokens.accent), ..person };
     let document = Node::step(Icon::FileText, &cx.title(item), kb.item(item).id().to_string());
     let whole = whole.with_max_x(whole.right().min(whole.left() + 1_000.0));

@@ -15,6 +15,18 @@ pub fn button(ui: &mut Ui, glyph: Icon, label: &str) -> Response {
     ui.add(Button::new((icon(glyph), label.as_ref())).gap(6.0)).accessible_name(label)
 }
 
+/// With an edge that shows when it is not ticked, which a button's faint one does not.
+pub fn checkbox(ui: &mut Ui, is_on: &mut bool, label: impl Into<egui::WidgetText>) -> Response {
+    let (style, edge) = (ui.style().clone(), Stroke::new(1.0, tokens(ui).muted));
+    let widgets = &mut ui.visuals_mut().widgets;
+    for state in [&mut widgets.inactive, &mut widgets.hovered, &mut widgets.active] {
+        (state.bg_stroke, state.corner_radius) = (edge, egui::CornerRadius::same(3));
+    }
+    let response = ui.checkbox(is_on, label.into());
+    ui.set_style(style);
+    response
+}
+
 /// The one thing to do next in a pane.
 pub fn primary_button(ui: &mut Ui, glyph: Icon, label: &str) -> Response {
     let tokens = tokens(ui);

@@ -9,7 +9,9 @@ mod save_dialog;
 mod states;
 mod user_picker;
 
-pub use controls::{button, field, icon_button, menu, primary_button, search_field, segmented};
+pub use controls::{
+    button, checkbox, field, icon_button, menu, primary_button, search_field, segmented,
+};
 pub use labels::{
     caption, external_link, icon, id_text, link_icon, muted, origin_text, paint_line, paint_mark,
     pill, strong, verdict_pill,

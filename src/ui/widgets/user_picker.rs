@@ -3,7 +3,7 @@
 use egui::{Popup, PopupCloseBehavior, Response};
 
 use super::list::{Choice, growing_chooser};
-use crate::model::{StandIn, User, UserIx, UserKind};
+use crate::model::{KnowledgeBase, StandIn, User, UserIx, UserKind};
 use crate::ui::context::Viewpoint;
 use crate::ui::job::Asking;
 use crate::view::Snapshot;
@@ -19,8 +19,8 @@ pub struct UserPicker {
     finding: Asking<FindPeople>,
 }
 
-/// What tells one user from another at a glance.
-pub fn describe_user(user: &User) -> String {
+/// What tells one user from another at a glance. With `kb`, groups go by name and not by id.
+pub fn describe_user(user: &User, kb: Option<&KnowledgeBase>) -> String {
     let id = user.name.is_some().then_some(user.id.as_str());
     let standing = [
         (!user.active, "inactive"),
@@ -34,6 +34,7 @@ pub fn describe_user(user: &User) -> String {
         .iter()
         .filter(|group| **group != user.id)
         .take(3)
+        .map(|id| kb.map_or(id, |kb| kb.group_label(id)))
         .chain(&user.region)
         .map(|name| name.as_str());
     id.into_iter().chain(standing).chain(groups).collect::<Vec<_>>().join(" · ")
@@ -43,7 +44,7 @@ pub fn describe_user(user: &User) -> String {
 pub fn describe_viewpoint(users: &[User], viewpoint: &Viewpoint) -> (String, String) {
     match viewpoint {
         Viewpoint::User(id) => match users.binary_search_by(|user| user.id.cmp(id)) {
-            Ok(at) => (users[at].label().into(), describe_user(&users[at])),
+            Ok(at) => (users[at].label().into(), describe_user(&users[at], None)),
             Err(_) => (id.to_string(), String::new()),
         },
         Viewpoint::Unmasked => ("Unmasked".into(), "every item, whatever its rules".into()),
@@ -72,7 +73,7 @@ impl UserPicker {
             },
             |(_, matches)| matches,
         );
-        let chosen = self.show(button, users, &matches, true);
+        let chosen = self.show(button, users, None, &matches, true);
         self.found = Some((filter, matches));
         chosen.flatten().filter(|user| user.index() < users.len())
     }
@@ -88,7 +89,7 @@ impl UserPicker {
         let last = self.finding.last().filter(|(asked, _)| asked.snapshot == *snapshot);
         let found = last.into_iter().flat_map(|(_, found)| found).map(|&user| Some(user));
         let matches: Vec<_> = found.chain(unmasked).collect();
-        let chosen = self.show(button, users, &matches, is_complete)?;
+        let chosen = self.show(button, users, Some(snapshot.kb()), &matches, is_complete)?;
         Some(
             chosen.map_or(
                 made_up.map_or(Viewpoint::Unmasked, |it| Viewpoint::User(it.id())),
@@ -102,6 +103,7 @@ impl UserPicker {
         &mut self,
         button: &Response,
         users: &[User],
+        kb: Option<&KnowledgeBase>,
         matches: &[Option<UserIx>],
         is_complete: bool,
     ) -> Option<Option<UserIx>> {
@@ -110,7 +112,7 @@ impl UserPicker {
         let describe = |entry: &Option<UserIx>| match entry {
             Some(user) => users
                 .get(user.index())
-                .map(|it| (it.label().into(), describe_user(it)))
+                .map(|it| (it.label().into(), describe_user(it, kb)))
                 .unwrap_or_default(),
             None => {
                 made_up.clone().unwrap_or_else(|| describe_viewpoint(users, &Viewpoint::Unmasked))

@@ -101,7 +101,7 @@ impl Band {
             let initials = initials.take(2).flat_map(char::to_uppercase).collect();
             return calm(
                 &format!("As {} sees it", user.label()),
-                &describe_user(user),
+                &describe_user(user, Some(session.snapshot().kb())),
                 Ok(initials),
             );
         };
