@@ -54,18 +54,23 @@ fn a_reviewer_picks_users_on_real_data_and_nothing_typed_is_stored() {
     let home = Folder::with_files(&[]);
     let running =
         Running(window(&home).arg(real_data("cranfield")).stderr(Stdio::null()).spawn().unwrap());
-    let titled = |title: &str| {
+    let find = |title: &str| {
         let search = format!("search --all --pid {} --name {title}", running.0.id());
-        wait_until(title, || Some(xdotool(&search)).filter(|id| !id.is_empty()))
+        Some(xdotool(&search)).filter(|id| !id.is_empty())
     };
+    let titled = |title: &str| wait_until(title, || find(title));
     let id = titled("as.librarian");
     let press = |keys: &str| {
         xdotool(&format!("windowraise {id} windowfocus --sync {id} key --delay 400 {keys}"));
         std::thread::sleep(Duration::from_secs(2));
     };
-    press("ctrl+u");
-    press("u 9 1 Return");
-    titled("as.u91.-");
+    // On a busy machine, the first keys can arrive before the picker has the focus.
+    wait_until("u91 as the viewer", || {
+        press("Escape");
+        press("ctrl+u");
+        press("u 9 1 Return");
+        find("as.u91.-")
+    });
     press("ctrl+f");
     press("w i n g");
     press("alt+Down");

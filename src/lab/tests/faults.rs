@@ -234,7 +234,10 @@ fn generated_questions_are_whole_words_and_unresolved_cells_are_counted() {
             {"id": "slip", "allow": ["*"], "denny": ["user:ana"]},
         ],
     })));
-    let report = run(&generated(&world, &Options::default()), &[]);
+    // Only a trace shows the words that a question took from its item.
+    let mut safe = Pipeline::new(&world, &[].into_iter().collect());
+    let plan = generated(&world, &Options::default());
+    let report = plan.run(&mut safe, Trace::On, &Progress::default()).unwrap();
     let asked: Vec<_> =
         report.probes.iter().take(2).filter_map(|it| it.question.as_deref()).collect();
     assert_eq!(asked, ["Seniors earn excluded", "渋谷駅北口"]);
