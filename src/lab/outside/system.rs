@@ -55,6 +55,9 @@ pub struct Outside {
     at_home: bool,
 }
 
+/// A question and its answer.
+type PastTurn = (String, String);
+
 pub(super) struct Shared {
     pub transport: Box<dyn Transport>,
     pub settings: Settings,
@@ -67,7 +70,7 @@ pub(super) struct Shared {
     /// The system's id for each conversation.
     conversations: Mutex<FxHashMap<String, String>>,
     /// What each user has asked and been told in each. Nobody is sent another's turns.
-    turns: Mutex<FxHashMap<(String, Name), Vec<(String, String)>>>,
+    turns: Mutex<FxHashMap<(String, Name), Vec<PastTurn>>>,
 }
 
 /// One real exchange, for setting a target up.

@@ -31,11 +31,13 @@ pub struct Runner<'a> {
     pub log: &'a Mutex<Log>,
 }
 
+/// What a user has been made to ask, after the conversation that it was in.
+type PastQuestion = (Option<Name>, Arc<str>);
+
 /// What the runners of one run learn together.
 #[derive(Default)]
 pub struct Log {
-    /// What each user has been made to ask, and in which conversation.
-    asked: FxHashMap<UserIx, Vec<(Option<Name>, Arc<str>)>>,
+    asked: FxHashMap<UserIx, Vec<PastQuestion>>,
     /// Which of an item's wordings last brought it.
     worked: FxHashMap<ItemIx, usize>,
     /// Whose sign-in has been shown to work, or has been tried in vain.

@@ -170,7 +170,7 @@ impl Aliases {
                 let written = &text[places[first].start..places[last].end];
                 let is_ordinary = ORDINARY.split(' ').any(|it| it == written);
                 // Parts of words, run together over a space, would find "ana" in "an a".
-                let fits = |it: &&Alias| !is_ordinary && !(it.is_part && written.contains(' '));
+                let fits = |it: &&Alias| !(is_ordinary || it.is_part && written.contains(' '));
                 found = self.known.get(&key).filter(fits).map(|&alias| (last, alias)).or(found);
             }
             found.or_else(|| Some((first, self.within(&words[first])?)))

@@ -188,9 +188,10 @@ impl Report {
                     thousands(review.count(Level::High)),
                     count(review.open().count(), "open finding"),
                     if review.count(Level::High) == 1 { "is" } else { "are" },
-                ) + &(gaps > 0)
-                    .then(|| format!("; {} could hide more", count(gaps, "open gap")))
-                    .unwrap_or_default()
+                ) + &match gaps {
+                    0 => String::new(),
+                    _ => format!("; {} could hide more", count(gaps, "open gap")),
+                }
             }
             _ => review.summary(),
         };

@@ -19,8 +19,11 @@ pub struct Input {
     pub has_gaps: bool,
 }
 
-/// Those of `files` that were read, and the names of the rest with the reason.
-pub fn sort(world: &World, files: &Files) -> Result<(Vec<Input>, Vec<(Name, String)>), Problem> {
+/// A file's name, and why it was not read.
+type Unread = (Name, String);
+
+/// Those of `files` that were read, and the rest.
+pub fn sort(world: &World, files: &Files) -> Result<(Vec<Input>, Vec<Unread>), Problem> {
     let (kb, gaps) = (world.kb(), world.snapshot.policy().gaps());
     let skipped =
         kb.import.iter().flat_map(|it| &it.skipped).map(|it| (it.file.as_str(), it.why.as_str()));

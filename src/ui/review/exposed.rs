@@ -24,14 +24,16 @@ const LISTED_READERS: usize = 12;
 /// A place's source and id, which outlast an edit.
 type PlaceKey = (Name, Name);
 
+type PlaceAtDepth = (usize, usize);
+
 #[derive(Default)]
 pub struct Exposed {
     sort: Column,
     /// Sources start open and folders closed; these are the other way round.
     toggled: FxHashSet<PlaceKey>,
     selected: Option<PlaceKey>,
-    /// Each place in sight with its depth, and what that was worked out for.
-    rows: Option<(ByAddress<Exposure>, Vec<(usize, usize)>)>,
+    /// The rows in sight, and what they were worked out for.
+    rows: Option<(ByAddress<Exposure>, Vec<PlaceAtDepth>)>,
     chosen: Option<usize>,
     openings: Job<(ByAddress<Exposure>, Option<usize>), Vec<Opening>>,
     readers: Asking<ListFolderReaders>,
