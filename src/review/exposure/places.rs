@@ -234,6 +234,9 @@ impl Place {
         open_to: OpenTo,
         culprit: Option<Culprit>,
     ) {
+        // An item can reach the whole company one person at a time, and then no one grant is why.
+        let is_personal = |it: &Culprit| matches!(it.grant.who, Principal::User(_));
+        let culprit = culprit.filter(|it| open_to != OpenTo::Company || !is_personal(it));
         let is_own = |holder: &Holder| {
             holder.doc().is_some_and(|(at, _)| Some(at) == survey.kb.doc_of(item))
         };

@@ -28,6 +28,19 @@ fn someone_with_no_active_account_has_no_rank() {
     assert_eq!(account("gone").rank, None);
 }
 
+#[test]
+fn no_personal_grant_is_blamed_for_opening_an_item_to_the_company() {
+    let ids = (0..40).map(|at| format!("u{at}"));
+    let snapshot = crate::testing::snapshot(serde_json::json!({
+        "users": Vec::from_iter(ids.clone().map(|id| serde_json::json!({"id": id}))),
+        "docs": [{"id": "d", "allow": Vec::from_iter(ids.map(|id| format!("user:{id}")))}],
+    }));
+    let (world, progress) = (World::new(snapshot.clone(), now(&snapshot)), Progress::default());
+    let survey = Setup::default().load().unwrap().survey(&world, &progress).unwrap();
+    let causes = Vec::from_iter(Exposure::new(&survey).openings(&[0]).iter().map(Opening::cause));
+    assert_eq!(causes, ["several rules together"]);
+}
+
 proptest! {
     #![proptest_config(seeded(60))]
 

@@ -103,10 +103,18 @@ impl ExportForm {
         }
         ui.add(Label::new(muted(self.what.words().2)).wrap());
         if matches!(self.what, Output::Html | Output::Svg | Output::Owners) {
-            ui.checkbox(&mut self.options.anonymise, "Replace people’s names with numbers");
+            widgets::checkbox(
+                ui,
+                &mut self.options.anonymise,
+                "Replace people’s names with numbers",
+            );
         }
         if self.what == Output::Html {
-            ui.checkbox(&mut self.options.with_text, "Quote the start of each listed item");
+            widgets::checkbox(
+                ui,
+                &mut self.options.with_text,
+                "Quote the start of each listed item",
+            );
             ui.horizontal(|ui| {
                 self.probes.show(
                     ui,
