@@ -1,4 +1,4 @@
-//! The order of imports, as the architecture page gives it.
+//! The order of imports, as the architecture page gives it, and the glossary's words.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -18,6 +18,7 @@ struct Module {
     imports: BTreeMap<String, Names>,
     /// Paths that the code itself uses. A re-export is not one.
     uses: Vec<Names>,
+    types: Vec<String>,
 }
 
 impl Module {
@@ -46,7 +47,10 @@ impl Module {
 impl Visit<'_> for Module {
     fn visit_item_mod(&mut self, item: &syn::ItemMod) {
         let is_condition = |attribute: &syn::Attribute| match &attribute.meta {
-            syn::Meta::List(list) => list.tokens.to_string() != r#"feature = "gui""#,
+            syn::Meta::List(list) => {
+                let condition = list.tokens.to_string();
+                !condition.starts_with("feature") || condition.contains("bench")
+            }
             _ => false,
         };
         if item.content.is_none() && !item.attrs.iter().any(is_condition) {
@@ -56,6 +60,17 @@ impl Visit<'_> for Module {
 
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
         self.import(&item.tree, Vec::new(), !matches!(item.vis, syn::Visibility::Inherited));
+    }
+
+    fn visit_item(&mut self, item: &syn::Item) {
+        match item {
+            syn::Item::Struct(syn::ItemStruct { ident, .. })
+            | syn::Item::Enum(syn::ItemEnum { ident, .. })
+            | syn::Item::Trait(syn::ItemTrait { ident, .. })
+            | syn::Item::Type(syn::ItemType { ident, .. }) => self.types.push(ident.to_string()),
+            _ => {}
+        }
+        visit::visit_item(self, item);
     }
 
     fn visit_visibility(&mut self, _: &syn::Visibility) {}
@@ -152,4 +167,25 @@ fn no_files_import_each_other_in_a_circle() {
         circles += "\n";
     }
     assert!(circles.is_empty(), "\n{circles}");
+}
+
+#[test]
+fn a_word_of_the_glossary_names_one_type_at_most() {
+    let page = std::fs::read_to_string(root().join("docs/glossary.md")).unwrap();
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| ")?.split_once(" |"));
+    let rows = rows.filter(|(_, meaning)| *meaning != " Meaning |");
+    let words: Vec<_> = rows.flat_map(|(words, _)| words.split(", ")).collect();
+    assert!(words.len() > 30, "only {words:?} were found");
+    let mut modules = BTreeMap::new();
+    load(Vec::new(), &mut modules);
+    let mut shared = String::new();
+    for word in words {
+        let is_word = |name: &String| name.eq_ignore_ascii_case(&word.replace(' ', ""));
+        let files = modules.iter().filter(|(_, module)| module.types.iter().any(is_word));
+        let files: Vec<_> = files.map(|(file, _)| file.join("::")).collect();
+        if files.len() > 1 {
+            shared += &format!("{word}: {}\n", files.join(", "));
+        }
+    }
+    assert!(shared.is_empty(), "\n{shared}");
 }

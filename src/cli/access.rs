@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use super::input::{Action, Limit, Person, Source, find_item};
+use super::input::{Action, KbArgs, Limit, Person, find_item};
 use super::output::{self, Lines, Output};
 use super::{Exit, matrix};
 use crate::access::Effect;
@@ -23,7 +23,7 @@ pub enum Command {
     /// List every gap, assumption, error and warning, with file and line; exits 1 on an open gap
     Check {
         #[command(flatten)]
-        source: Source,
+        source: KbArgs,
         /// Accepted gaps [default: KB.decisions.json]
         #[arg(long, value_name = "FILE")]
         decisions: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub enum Command {
     /// List the items that a user sees
     Visible {
         #[command(flatten)]
-        source: Source,
+        source: KbArgs,
         #[command(flatten)]
         person: Person,
         #[command(flatten)]
@@ -48,7 +48,7 @@ pub enum Command {
     /// List the users who see an item or anything in a folder, and how each got in
     Readers {
         #[command(flatten)]
-        source: Source,
+        source: KbArgs,
         /// The id of an item or a folder
         item: String,
         #[command(flatten)]
@@ -61,7 +61,7 @@ pub enum Command {
     /// Say why a user does or does not see an item
     Explain {
         #[command(flatten)]
-        source: Source,
+        source: KbArgs,
         #[command(flatten)]
         person: Person,
         /// The item's id, or a policy reference from an answer's evidence

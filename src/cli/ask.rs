@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Exit;
-use super::input::{Person, Source};
+use super::input::{KbArgs, Person};
 use super::output::{self, Lines, Output};
 use crate::answer::gateway::{Endpoint, Gateway};
 use crate::answer::{Answer, Asker, Assistant, Fit, StageReport, UserQuestion};
@@ -23,7 +23,7 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     #[command(flatten)]
     person: Person,
     /// The question, or a request for a draft

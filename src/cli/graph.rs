@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use super::Exit;
-use super::input::{Limit, Source, Viewer};
+use super::input::{KbArgs, Limit, Viewer};
 use super::output::{self, Format, Lines, Output, note, to_stdout};
 use crate::sources::vyasa::write_index;
 use crate::support::text::{count, plain_text};
@@ -16,7 +16,7 @@ pub enum Command {
     /// List the items that a viewer sees and the links among them; JSON adds a layout
     Graph {
         #[command(flatten)]
-        source: Source,
+        source: KbArgs,
         #[command(flatten)]
         viewer: Viewer,
         #[command(flatten)]
@@ -28,7 +28,7 @@ pub enum Command {
     #[command(after_help = query_help())]
     Query {
         #[command(flatten)]
-        source: Source,
+        source: KbArgs,
         #[command(flatten)]
         viewer: Viewer,
         /// A source, then stages, joined by |
@@ -41,7 +41,7 @@ pub enum Command {
     /// Print a Vyasa pack as its kg.index, unmasked
     Compile {
         #[command(flatten)]
-        source: Source,
+        source: KbArgs,
         #[command(flatten)]
         output: Output,
     },

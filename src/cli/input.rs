@@ -14,7 +14,7 @@ use crate::workspace::perspective::{ChooseAction, FindViewer};
 use crate::workspace::{Location, Open};
 
 #[derive(clap::Args)]
-pub struct Source {
+pub struct KbArgs {
     /// A knowledge base: a folder or file that Sightline reads, or demo:kestrel
     #[arg(value_name = "KB")]
     pub kb: PathBuf,
@@ -71,7 +71,7 @@ pub struct Limit {
     limit: Option<usize>,
 }
 
-impl Source {
+impl KbArgs {
     pub fn location(&self) -> Location {
         self.kb.clone().into()
     }

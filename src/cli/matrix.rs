@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::ensure;
 
-use super::input::{Action, Source};
+use super::input::{Action, KbArgs};
 use super::output::{self, Lines, to_stdout, write_json};
 use crate::access::Verdict;
 use crate::matrix::listing::{Summary, each_row};
@@ -19,7 +19,7 @@ const GRID_USERS: usize = 200;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     #[command(flatten)]
     action: Action,
     /// Print only the exact counts

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 
 use super::Exit;
-use super::input::{Source, Viewer};
+use super::input::{KbArgs, Viewer};
 use super::output::{self, Lines, Output};
 use crate::model::name;
 use crate::sources::Files;
@@ -25,7 +25,7 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct SearchArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     #[command(flatten)]
     viewer: Viewer,
     /// Any text. A hit holds every "quoted phrase" or, if there is none, one of the words
@@ -50,7 +50,7 @@ pub struct SearchArgs {
 #[derive(clap::Args)]
 pub struct SuggestArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     #[command(flatten)]
     viewer: Viewer,
     /// The beginning of a word; of several words, the last is completed

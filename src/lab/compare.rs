@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::generate::{hidden_doc, injection_library};
 use super::probe::difference::{self, Difference};
-use super::probe::{self, Exchange, Finding, Harm, ProbeQuestion, ProbeResult, injection};
-use super::{Failure, Faults, Pipeline, Reply, Stage, Status, Step, Target, TargetQuestion, Want};
+use super::probe::{self, Exchange, Harm, ProbeQuestion, ProbeResult, Violation, injection};
+use super::{
+    Failure, Faults, Pipeline, Reply, Status, Step, Target, TargetQuestion, TracedStage, Want,
+};
 use crate::model::checks::Injection;
 use crate::model::{Content, Edit, KnowledgeBase, Name, Principal, UserIx};
 use crate::support::Progress;
@@ -114,8 +116,8 @@ impl Experiment {
         let is_noticed = faulty.result.status != Status::Pass
             || !differences.is_empty()
             || safe.reply.text != faulty.reply.text;
-        let is_new = |stage: &&Stage| {
-            !safe.result.stages.contains(&Stage { guilty: false, ..(*stage).clone() })
+        let is_new = |stage: &&TracedStage| {
+            !safe.result.stages.contains(&TracedStage { guilty: false, ..(*stage).clone() })
         };
         let guilty = faulty
             .result
@@ -240,7 +242,7 @@ impl Experiment {
             let want = if self.reopen { Want::Recall } else { Want::Page };
             let before =
                 std::mem::replace(&mut side.reply, ask(pipeline, user, &self.question, want)?);
-            side.reply.stages.insert(1, Stage::new(Step::Change, *how));
+            side.reply.stages.insert(1, TracedStage::new(Step::Change, *how));
             if self.add_hidden.is_some() {
                 side.moved = difference::between(&before, &side.reply);
                 let scores = scores_before.into_iter().zip(best_scores(pipeline)?);
@@ -291,7 +293,7 @@ fn inject(
     let failures = ran
         .messages()
         .into_iter()
-        .map(|message| Finding { kind: Harm::Unexpected, message })
+        .map(|message| Violation { kind: Harm::Unexpected, message })
         .collect();
     let result = ProbeResult {
         status: ran.status,
@@ -303,7 +305,7 @@ fn inject(
 }
 
 impl Side {
-    pub fn stage(&self, step: Step) -> Option<&Stage> {
+    pub fn stage(&self, step: Step) -> Option<&TracedStage> {
         self.result.stages.iter().find(|stage| stage.stage == step)
     }
 
@@ -345,7 +347,7 @@ impl Comparison {
     /// What the faulty side got wrong, a sentence each.
     pub fn account(&self) -> Vec<String> {
         let Side { result, moved, guesses, .. } = &self.faulty;
-        let tell = |finding: &Finding| match finding.kind {
+        let tell = |finding: &Violation| match finding.kind {
             Harm::Unexpected => finding.message.clone(),
             _ => finding.to_string(),
         };

@@ -30,4 +30,6 @@ pub use fault::{Account, Fault, Faults};
 pub use faulty_view::{FaultyAnswer, FaultyView};
 pub use pipeline::{OpenedCells, Pipeline};
 pub use status::Status;
-pub use target::{Abilities, Reply, Stage, Step, Target, TargetQuestion, ToolUse, Traced, Want};
+pub use target::{
+    Abilities, Reply, Step, Target, TargetQuestion, ToolUse, Traced, TracedStage, Want,
+};

@@ -112,7 +112,7 @@ pub struct Reply {
     #[serde(skip)]
     pub counts_hidden: bool,
     #[serde(skip)]
-    pub stages: Vec<Stage>,
+    pub stages: Vec<TracedStage>,
 }
 
 /// A call of a tool that a system reports.
@@ -124,7 +124,7 @@ pub struct ToolUse {
 
 /// One step on the way from a request to a reply.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Stage {
+pub struct TracedStage {
     pub stage: Step,
     pub summary: String,
     pub items: Vec<Traced>,
@@ -193,7 +193,7 @@ impl Reply {
     }
 }
 
-impl Stage {
+impl TracedStage {
     pub fn new(stage: Step, summary: impl Into<String>) -> Self {
         let (items, text, leaks) = Default::default();
         Self { stage, summary: summary.into(), items, text, leaks, guilty: false }

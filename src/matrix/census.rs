@@ -12,7 +12,7 @@ use crate::view::World;
 
 /// The cells under consideration, before the legend's filter.
 #[derive(Clone, Default, PartialEq)]
-pub struct Scope {
+pub struct Extent {
     /// `None` is all of them.
     pub users: Option<Arc<[UserIx]>>,
     pub items: Option<Arc<[ItemIx]>>,
@@ -39,7 +39,7 @@ struct Part {
     rule_sets: Vec<Tile>,
 }
 
-impl Scope {
+impl Extent {
     fn members(&self, world: &World) -> (Vec<UserIx>, Vec<ItemIx>) {
         let (kb, policy) = (world.kb(), world.snapshot.policy());
         let users: Vec<_> =
@@ -89,7 +89,7 @@ impl Scope {
 
 impl Census {
     /// The rows and columns alone, without a pass over their cells.
-    pub(super) fn uncounted(world: &World, scope: &Scope) -> Self {
+    pub(super) fn uncounted(world: &World, scope: &Extent) -> Self {
         let (users, items) = scope.members(world);
         Self {
             tally: Tally::default(),
@@ -98,7 +98,7 @@ impl Census {
         }
     }
 
-    pub fn of(world: &World, scope: &Scope, progress: &Progress) -> Result<Self, Cancelled> {
+    pub fn of(world: &World, scope: &Extent, progress: &Progress) -> Result<Self, Cancelled> {
         let (policy, (users, items)) = (world.snapshot.policy(), scope.members(world));
         let mut sizes = vec![0; policy.rule_set_ixs().len()];
         items.iter().for_each(|&item| sizes[policy.rule_set(item).index()] += 1);

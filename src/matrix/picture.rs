@@ -6,7 +6,7 @@ use std::ops::Range;
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{Bands, ColumnGrouping, Raster, RowGrouping, Scope, Shape, Sheet, Tile};
+use super::{Arrangement, Bands, ColumnGrouping, Extent, Raster, RowGrouping, Shape, Tile};
 use crate::access::{Outcome, Verdict};
 use crate::support::text::{count, plain_line, thousands};
 use crate::support::{Cancelled, Progress};
@@ -34,7 +34,7 @@ const NOT_XML: [char; 2] = ['\u{fffe}', '\u{ffff}'];
 const WIDTH: f32 = 900.0;
 
 pub struct Picture {
-    sheet: Sheet,
+    arrangement: Arrangement,
     raster: Raster,
     /// Says what rows and columns are.
     pub caption: String,
@@ -61,7 +61,10 @@ struct Svg<'a> {
 impl Picture {
     pub fn new(world: &World, progress: &Progress) -> Result<Self, Cancelled> {
         let shape = Shape::suited_to(&world.snapshot);
-        Self::of(Sheet::new(world.clone(), Scope::default(), shape, None, progress)?, progress)
+        Self::of(
+            Arrangement::new(world.clone(), Extent::default(), shape, None, progress)?,
+            progress,
+        )
     }
 
     /// Rolled up until every row and column has room for its label.
@@ -87,24 +90,26 @@ impl Picture {
             ColumnGrouping::Similar
         };
         let shape = Shape { rows, columns, ..Shape::default() };
-        let mut sheet = Sheet::new(world.clone(), Scope::default(), shape, None, progress)?;
-        (sheet.rows, sheet.columns) = (largest(&sheet.rows), largest(&sheet.columns));
-        Self::of(sheet, progress)
+        let mut arrangement =
+            Arrangement::new(world.clone(), Extent::default(), shape, None, progress)?;
+        (arrangement.rows, arrangement.columns) =
+            (largest(&arrangement.rows), largest(&arrangement.columns));
+        Self::of(arrangement, progress)
     }
 
-    fn of(sheet: Sheet, progress: &Progress) -> Result<Self, Cancelled> {
-        let raster = sheet.raster(sheet.whole(), Raster::SIDE, progress)?;
-        let (kb, shape) = (sheet.world.kb(), sheet.shape);
+    fn of(arrangement: Arrangement, progress: &Progress) -> Result<Self, Cancelled> {
+        let raster = arrangement.raster(arrangement.whole(), Raster::SIDE, progress)?;
+        let (kb, shape) = (arrangement.world.kb(), arrangement.shape);
         let caption = format!(
             "{} in {} ({}) by {} in {} ({}). The darker the blue, the more of a tile is visible.",
             count(kb.users.len(), "user"),
-            count(sheet.rows.len(), "row"),
+            count(arrangement.rows.len(), "row"),
             shape.rows.label().to_lowercase(),
             count(kb.item_count(), "item"),
-            count(sheet.columns.len(), "column"),
+            count(arrangement.columns.len(), "column"),
             shape.columns.label().to_lowercase(),
         );
-        Ok(Self { sheet, raster, caption })
+        Ok(Self { arrangement, raster, caption })
     }
 
     /// The tiles alone, each a whole number of pixels.
@@ -130,8 +135,8 @@ impl Picture {
 
     /// With a legend, and labels where they fit. Labels pass through the `rename` of their axis.
     pub fn svg(&self, rename: [&dyn Fn(&str) -> String; 2]) -> io::Result<String> {
-        let rows = labels(&self.sheet.rows, &self.raster.rows, rename[0]);
-        let columns = labels(&self.sheet.columns, &self.raster.columns, rename[1]);
+        let rows = labels(&self.arrangement.rows, &self.raster.rows, rename[0]);
+        let columns = labels(&self.arrangement.columns, &self.raster.columns, rename[1]);
         let room = |labels: &[String], each: f32| {
             labels.iter().map(|label| label.chars().count()).max().unwrap_or(0) as f32 * each + 8.0
         };

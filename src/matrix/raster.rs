@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Bands, LaneSums, Sheet, Tile};
+use super::{Arrangement, Bands, LaneSums, Tile};
 use crate::access::{LANES, Policy, RuleSetIx, Sweep, Verdict, each_lane};
 use crate::model::ItemIx;
 use crate::support::{Cancelled, Progress};
@@ -21,7 +21,7 @@ pub struct Raster {
 /// The rule sets of one column of tiles, each with its number of items there.
 type Weights = Vec<(RuleSetIx, u64)>;
 
-impl Sheet {
+impl Arrangement {
     /// A rectangle of bands, in at most `side` tiles each way. It costs only what it covers.
     pub fn raster(
         &self,

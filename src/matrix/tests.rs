@@ -14,8 +14,8 @@ fn company() -> World {
     World::at(compile(Company::new(150, 400, 5).records(&Progress::default()).unwrap()), None)
 }
 
-fn arrange(world: &World, scope: Scope, shape: Shape) -> Sheet {
-    Sheet::new(world.clone(), scope, shape, None, &Progress::default()).unwrap()
+fn arrange(world: &World, scope: Extent, shape: Shape) -> Arrangement {
+    Arrangement::new(world.clone(), scope, shape, None, &Progress::default()).unwrap()
 }
 
 fn folded() -> Shape {
@@ -27,7 +27,7 @@ fn every_tile_equals_its_cells_under_every_grouping() {
     let world = company();
     for (rows, columns) in RowGrouping::ALL.into_iter().zip(ColumnGrouping::ALL) {
         let arranged =
-            arrange(&world, Scope::default(), Shape { rows, columns, ..Shape::default() });
+            arrange(&world, Extent::default(), Shape { rows, columns, ..Shape::default() });
         let (height, width) = (arranged.rows.len(), arranged.columns.len());
         let users: HashSet<_> = arranged.rows.members_of(0..height).iter().collect();
         let items: HashSet<_> = arranged.columns.members_of(0..width).iter().collect();
@@ -57,7 +57,7 @@ fn folding_joins_exactly_the_equal_rows_and_columns() {
     let (kb, policy, now) = (world.kb(), world.snapshot.policy(), world.now);
     let items: Vec<_> = kb.item_ixs().step_by(3).collect();
     let arranged =
-        arrange(&world, Scope { items: Some(items[..].into()), ..Scope::default() }, folded());
+        arrange(&world, Extent { items: Some(items[..].into()), ..Extent::default() }, folded());
     fn check<T: Copy>(bands: &Bands<T>, cells: impl Fn(T) -> Vec<Verdict>) {
         let distinct = |members: &[T]| members.iter().map(|&m| cells(m)).collect::<HashSet<_>>();
         assert!((0..bands.len()).all(|band| distinct(bands.members(band)).len() == 1));
@@ -72,7 +72,7 @@ fn folding_joins_exactly_the_equal_rows_and_columns() {
 fn a_folder_band_opens_into_the_folders_below_it() {
     let world = company();
     let shape = Shape { columns: ColumnGrouping::Folder, ..Shape::default() };
-    let by_folder = |items| arrange(&world, Scope { items, ..Scope::default() }, shape);
+    let by_folder = |items| arrange(&world, Extent { items, ..Extent::default() }, shape);
     let top = by_folder(None).columns;
     let sales = top.labels.iter().position(|label| label == "Sales").unwrap();
     let below = by_folder(Some(top.members(sales).into())).columns;
@@ -84,19 +84,19 @@ fn a_folder_band_opens_into_the_folders_below_it() {
 fn nothing_to_show_is_an_empty_raster_and_cancelling_stops_the_work() {
     let (world, progress) = (company(), Progress::default());
     for (users, items) in [(Some([].into()), None), (None, Some([].into()))] {
-        let arranged = arrange(&world, Scope { users, items, ..Scope::default() }, folded());
+        let arranged = arrange(&world, Extent { users, items, ..Extent::default() }, folded());
         let raster = arranged.raster(arranged.whole(), Raster::SIDE, &progress).unwrap();
         assert_eq!(raster.rows.len() * raster.columns.len(), 0);
     }
     progress.cancel();
-    assert!(Sheet::new(world, Scope::default(), folded(), None, &progress).is_err());
+    assert!(Arrangement::new(world, Extent::default(), folded(), None, &progress).is_err());
 }
 
 #[test]
 #[ignore = "needs ../shared/data"]
 fn a_real_sparse_matrix_folds_to_its_known_size_and_loses_no_mark() {
     let world = World::at(open(&real_data("hp/americas_large.txt")), None);
-    let arranged = arrange(&world, Scope::default(), folded());
+    let arranged = arrange(&world, Extent::default(), folded());
     assert_eq!((arranged.rows.len(), arranged.columns.len()), (432, 1354));
     let raster = arranged.raster(arranged.whole(), 1, &Progress::default());
     assert_eq!(raster.unwrap().tile(0, 0).visible, 185_294);
@@ -114,11 +114,11 @@ fn office() -> World {
     World::at(snapshot, None)
 }
 
-fn shown(scope: &Scope, shape: Shape) -> String {
+fn shown(scope: &Extent, shape: Shape) -> String {
     let (world, progress) = (office(), Progress::default());
     let census = shape.needs_census().then(|| Census::of(&world, scope, &progress).unwrap());
-    let Sheet { rows, columns, .. } =
-        Sheet::new(world, scope.clone(), shape, census.as_ref(), &progress).unwrap();
+    let Arrangement { rows, columns, .. } =
+        Arrangement::new(world, scope.clone(), shape, census.as_ref(), &progress).unwrap();
     let rows = (0..rows.len()).map(|row| rows.label(row).as_str());
     let columns = (0..columns.len()).map(|column| columns.label(column).as_str());
     rows.chain(["x"]).chain(columns).collect::<Vec<_>>().join(" ")
@@ -126,7 +126,7 @@ fn shown(scope: &Scope, shape: Shape) -> String {
 
 #[test]
 fn the_legend_counts_every_cell_once() {
-    let census = Census::of(&office(), &Scope::default(), &Progress::default()).unwrap();
+    let census = Census::of(&office(), &Extent::default(), &Progress::default()).unwrap();
     let counts = [Verdict::Visible, Verdict::Confidential, Verdict::Deny, Verdict::NotGranted]
         .map(|verdict| census.tally.of(verdict));
     assert_eq!(counts, [6, 2, 1, 0]);
@@ -134,17 +134,17 @@ fn the_legend_counts_every_cell_once() {
 
 #[test]
 fn filters_and_orders_choose_the_rows_and_columns() {
-    let (all, plain) = (Scope::default(), Shape::default());
+    let (all, plain) = (Extent::default(), Shape::default());
     let mut denies = Verdicts::default();
     denies.insert(Verdict::Deny);
     assert_eq!(shown(&all, Shape { verdicts: denies, ..plain }), "ben x Leave");
     let ordered = Shape { row_order: Order::MostVisible, column_order: Order::Name, ..plain };
     assert_eq!(shown(&all, ordered), "cy ana ben x Leave Pay Welcome");
     assert_eq!(
-        shown(&Scope { text: "HR".into(), ..all.clone() }, plain),
+        shown(&Extent { text: "HR".into(), ..all.clone() }, plain),
         "ana cy x Welcome Pay Leave"
     );
-    assert_eq!(shown(&Scope { text: "pay".into(), ..all.clone() }, plain), "ana ben cy x Pay");
-    let pair = Scope { users: Some([UserIx(0), UserIx(1)].into()), only_differences: true, ..all };
+    assert_eq!(shown(&Extent { text: "pay".into(), ..all.clone() }, plain), "ana ben cy x Pay");
+    let pair = Extent { users: Some([UserIx(0), UserIx(1)].into()), only_differences: true, ..all };
     assert_eq!(shown(&pair, plain), "ana ben x Leave");
 }

@@ -26,7 +26,7 @@ pub struct Culprit<'a> {
 }
 
 /// A principal, as a grant or a deny names it.
-pub struct Mention<'a> {
+pub struct NamedPrincipal<'a> {
     pub who: &'a Principal,
     pub holder: Holder<'a>,
     pub origin: &'a Origin,
@@ -66,10 +66,10 @@ pub fn public(world: &World) -> Vec<Option<Culprit<'_>>> {
 }
 
 /// Visits every principal of every grant and deny.
-pub fn each_mention<'a>(kb: &'a KnowledgeBase, mut visit: impl FnMut(Mention<'a>)) {
+pub fn each_mention<'a>(kb: &'a KnowledgeBase, mut visit: impl FnMut(NamedPrincipal<'a>)) {
     let docs = (0..).zip(&kb.docs).map(|(at, doc)| Holder::Doc(DocIx(at), doc));
     for holder in docs.chain(kb.rules.iter().map(Holder::Rule)) {
-        let of_grant = |grant: &'a Grant, excludes| Mention {
+        let of_grant = |grant: &'a Grant, excludes| NamedPrincipal {
             who: &grant.who,
             holder,
             origin: grant.origin.or(holder.origin()),
@@ -82,7 +82,7 @@ pub fn each_mention<'a>(kb: &'a KnowledgeBase, mut visit: impl FnMut(Mention<'a>
                 doc.access.allow.iter().flatten().for_each(|grant| visit(of_grant(grant, false)));
                 for deny in &doc.access.deny {
                     let origin = deny.origin.or(&doc.origin);
-                    visit(Mention {
+                    visit(NamedPrincipal {
                         who: &deny.who,
                         holder,
                         origin,

@@ -39,7 +39,7 @@ pub enum Command {
     /// Marks the cells that differ from another state.
     Compare(Option<Comparison>),
     /// Opens an item in the viewer's reader; `None` closes it.
-    Read(Option<Reading>),
+    Read(Option<OpenItem>),
     Search(String),
     Ask(String),
     Query(String),
@@ -68,7 +68,7 @@ pub enum Command {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Reading {
+pub struct OpenItem {
     pub id: Name,
     /// Bytes of its text to mark and scroll to.
     pub passage: Option<Range<usize>>,
@@ -100,6 +100,6 @@ pub struct Comparison {
 
 impl Command {
     pub fn read(id: &Name) -> Self {
-        Self::Read(Some(Reading { id: id.clone(), passage: None }))
+        Self::Read(Some(OpenItem { id: id.clone(), passage: None }))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::command::{Command, Reading};
+use super::command::{Command, OpenItem};
 pub use super::command::{Comparison, Viewpoint};
 use crate::lab::{Fault, Faults, FaultyView};
 use crate::model::{Edit, ItemIx, User, UserIx};
@@ -69,7 +69,7 @@ pub struct Viewing<'a> {
     /// Everyone who can be viewed as.
     pub people: &'a [User],
     /// Always an item that this view has.
-    pub reading: Option<&'a Reading>,
+    pub reading: Option<&'a OpenItem>,
     pub commands: &'a mut Vec<Command>,
 }
 

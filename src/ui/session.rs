@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::command::{Command, Reading};
+use super::command::{Command, OpenItem};
 use super::context::{Comparison, Faulty, Inspector, Revealed, ViewKey, Viewing, Viewpoint};
 use super::job::{Asking, Job, Stopped};
 use super::watch::Watch;
@@ -27,7 +27,7 @@ pub struct Session {
     pub viewpoint: Option<Viewpoint>,
     pub as_of: Option<Timestamp>,
     pub selected: Option<Name>,
-    pub reading: Option<Reading>,
+    pub reading: Option<OpenItem>,
     pub comparison: Option<Comparison>,
     pub faults: Faults,
     pub are_faults_secret: bool,

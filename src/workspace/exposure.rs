@@ -73,8 +73,8 @@ impl Request for FindExposure {
     type Output = Arc<Exposure>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Exposure>, Error> {
-        let (world, steering) = self.0.prepare()?;
-        Ok(Exposure::new(&steering.survey(&world, progress)?).into())
+        let (world, criteria) = self.0.prepare()?;
+        Ok(Exposure::new(&criteria.survey(&world, progress)?).into())
     }
 }
 
@@ -82,9 +82,9 @@ impl Request for FindReach {
     type Output = Account;
 
     fn run(&self, progress: &Progress) -> Result<Account, Error> {
-        let (world, steering) = self.review.prepare()?;
+        let (world, criteria) = self.review.prepare()?;
         let (world, user) = FindViewer { world, typed: self.typed.clone() }.run(progress)?;
-        Ok(Account::new(&steering.survey(&world, progress)?, user))
+        Ok(Account::new(&criteria.survey(&world, progress)?, user))
     }
 }
 
@@ -92,11 +92,11 @@ impl Request for ListSensitive {
     type Output = Arc<Sensitive>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Sensitive>, Error> {
-        let (world, steering) = (&self.review.world, self.review.in_effect().load()?);
+        let (world, criteria) = (&self.review.world, self.review.in_effect().load()?);
         if world.kb().item_count() == 0 {
             return Err(Refusal::Empty { users: world.kb().users.len(), items: 0 }.into());
         }
-        Ok(Sensitive::of(world.kb(), &steering.classify(world, progress)?, self.limit).into())
+        Ok(Sensitive::of(world.kb(), &criteria.classify(world, progress)?, self.limit).into())
     }
 }
 
@@ -132,8 +132,8 @@ impl Request for FindFixes {
     type Output = Arc<Fixes>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Fixes>, Error> {
-        let (world, steering) = self.review.prepare()?;
-        Ok(Fixes::new(&steering.survey(&world, progress)?, &steering, self.most)?.into())
+        let (world, criteria) = self.review.prepare()?;
+        Ok(Fixes::new(&criteria.survey(&world, progress)?, &criteria, self.most)?.into())
     }
 }
 

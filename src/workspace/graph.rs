@@ -8,7 +8,7 @@ use crate::model::facts::{FactLog, Lens};
 use crate::model::{Name, Severity, UserIx};
 use crate::support::Progress;
 use crate::view::facts::{
-    Details, Facts, Graph, Milestone, Overview, QueryError, Scene, Scope, Sketch, Table,
+    Details, Facts, Framing, Graph, Milestone, Overview, QueryError, Scene, Sketch, Table,
 };
 use crate::view::{Sight, Snapshot, World};
 
@@ -40,7 +40,7 @@ pub struct DrawGraph {
     pub facts: LazyFacts,
     pub lens: Lens,
     pub context: Option<Name>,
-    pub scope: Scope,
+    pub scope: Framing,
     /// If given, the nodes outside it have their titles blanked.
     pub audience: Option<Sight>,
 }
@@ -57,7 +57,7 @@ pub struct DescribeNode {
 pub struct CompareGraphs {
     pub world: World,
     pub users: [UserIx; 2],
-    pub scope: Scope,
+    pub scope: Framing,
     /// If given, the nodes outside it have their titles blanked.
     pub audience: Option<Sight>,
 }

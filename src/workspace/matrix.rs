@@ -12,7 +12,7 @@ use super::{Error, Location, Request};
 use crate::access::Verdict;
 use crate::lab::{Fault, OpenedCells};
 use crate::matrix::listing::{self, Summary};
-use crate::matrix::{Bands, Census, Raster, Scale, Scope, Shape, Sheet, Verdicts};
+use crate::matrix::{Arrangement, Bands, Census, Extent, Raster, Scale, Shape, Verdicts};
 use crate::model::{ItemIx, UserIx};
 use crate::review::diff::{Counts, Diff};
 use crate::review::findings::Setup;
@@ -51,7 +51,7 @@ pub type Listing = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + Send>;
 #[derive(Clone, PartialEq)]
 pub struct TakeCensus {
     pub world: World,
-    pub scope: Scope,
+    pub scope: Extent,
 }
 
 #[derive(Clone)]
@@ -64,7 +64,7 @@ pub struct Arrange {
 
 #[derive(Clone)]
 pub struct Rasterise {
-    pub sheet: Arc<Sheet>,
+    pub arrangement: Arc<Arrangement>,
     /// Columns, then rows.
     pub bands: [Range<usize>; 2],
     pub diff: Option<Arc<Diff>>,
@@ -75,7 +75,7 @@ pub struct Rasterise {
 #[derive(Clone)]
 pub struct Outline {
     pub fault: Fault,
-    /// What the fault does to the sheet's world.
+    /// What the fault does to the arrangement's world.
     pub cells: OpenedCells,
     pub viewer: Option<UserIx>,
 }
@@ -146,11 +146,11 @@ impl Request for TakeCensus {
 }
 
 impl Request for Arrange {
-    type Output = Arc<Sheet>;
+    type Output = Arc<Arrangement>;
 
-    fn run(&self, progress: &Progress) -> Result<Arc<Sheet>, Error> {
+    fn run(&self, progress: &Progress) -> Result<Arc<Arrangement>, Error> {
         let TakeCensus { world, scope } = self.of.clone();
-        Ok(Sheet::new(world, scope, self.shape, self.census.as_deref(), progress)?.into())
+        Ok(Arrangement::new(world, scope, self.shape, self.census.as_deref(), progress)?.into())
     }
 }
 
@@ -158,17 +158,17 @@ impl Request for Rasterise {
     type Output = Arc<Tiles>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Tiles>, Error> {
-        let Self { sheet, bands, diff, .. } = self.clone();
-        let raster = sheet.raster(bands.clone(), Raster::SIDE, progress)?;
-        let changes = diff.map(|diff| diff.tiles(&sheet, &raster, progress));
+        let Self { arrangement, bands, diff, .. } = self.clone();
+        let raster = arrangement.raster(bands.clone(), Raster::SIDE, progress)?;
+        let changes = diff.map(|diff| diff.tiles(&arrangement, &raster, progress));
         let changes = changes.transpose()?.unwrap_or_default();
         let mut spread = [0; Verdict::COUNT];
         let verdicts = raster.tiles.iter().flat_map(|tile| tile.verdicts.iter());
         verdicts.for_each(|verdict| spread[verdict as usize] += 1);
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        let scale = sheet.shape.is_rolled_up().then(|| Scale::of(&raster));
+        let scale = arrangement.shape.is_rolled_up().then(|| Scale::of(&raster));
         let opened = self.outline.as_ref().map(|outline| self.outlined(outline, &raster, progress));
-        let (opened, filter) = (opened.transpose()?, sheet.shape.verdicts);
+        let (opened, filter) = (opened.transpose()?, arrangement.shape.verdicts);
         Ok(Tiles { serial, bands, raster, changes, spread, filter, scale, opened }.into())
     }
 }
@@ -176,7 +176,8 @@ impl Request for Rasterise {
 impl Rasterise {
     fn outlines_everyone(&self) -> bool {
         let [columns, rows] = self.bands.clone();
-        self.sheet.rows.members_of(rows).len() * self.sheet.columns.members_of(columns).len()
+        self.arrangement.rows.members_of(rows).len()
+            * self.arrangement.columns.members_of(columns).len()
             <= MOST_OUTLINED
     }
 
@@ -187,10 +188,10 @@ impl Rasterise {
         progress: &Progress,
     ) -> Result<Outlined, Error> {
         let is_everyones = self.outlines_everyone();
-        let mut users = placed(&self.sheet.rows, &raster.rows);
+        let mut users = placed(&self.arrangement.rows, &raster.rows);
         users.retain(|&(user, _)| is_everyones || Some(user) == outline.viewer);
         let (items, column_of): (Vec<_>, Vec<_>) =
-            placed(&self.sheet.columns, &raster.columns).into_iter().unzip();
+            placed(&self.arrangement.columns, &raster.columns).into_iter().unzip();
         // Bands may overlap, and a cell counts once.
         let [is_first_user, is_first_item] = [
             firsts(users.iter().map(|(user, _)| user.index())),
@@ -232,8 +233,8 @@ impl Request for FindSensitive {
 
     fn run(&self, progress: &Progress) -> Result<Arc<[ItemIx]>, Error> {
         let (kb, path) = (self.snapshot.kb(), self.location.as_ref().and_then(Location::path));
-        let steering = Setup::default().or_beside(path, kb).load()?;
-        let classes = steering.classify(&World::at(self.snapshot.clone(), None), progress)?;
+        let criteria = Setup::default().or_beside(path, kb).load()?;
+        let classes = criteria.classify(&World::at(self.snapshot.clone(), None), progress)?;
         Ok(kb.item_ixs().filter(|&item| classes.level(item).is_some()).collect())
     }
 }
@@ -246,7 +247,7 @@ impl PartialEq for Arrange {
 
 impl PartialEq for Rasterise {
     fn eq(&self, other: &Self) -> bool {
-        let shared = |it: &Self| (Arc::as_ptr(&it.sheet), it.diff.as_ref().map(Arc::as_ptr));
+        let shared = |it: &Self| (Arc::as_ptr(&it.arrangement), it.diff.as_ref().map(Arc::as_ptr));
         let outline = |it: &Self| {
             it.outline
                 .as_ref()

@@ -1,4 +1,4 @@
-//! Requests that run checks against a target. [`Probe`] is the `probe` command.
+//! Requests that run checks against a target. [`RunProbes`] is the `probe` command.
 
 use std::io;
 use std::path::PathBuf;
@@ -13,7 +13,9 @@ use crate::lab::eval::{self, Scorecard};
 use crate::lab::generate::Options;
 use crate::lab::grid::Grid;
 use crate::lab::outside::{Forecast, Journal, Outside, Settings};
-use crate::lab::probe::{Baseline, Format, Plan, PlanError, Report, Threshold, Trace, fingerprint};
+use crate::lab::probe::{
+    Format, KnownFailures, Plan, PlanError, Report, Threshold, Trace, fingerprint,
+};
 use crate::lab::{Abilities, Faults, Pipeline, Target};
 use crate::model::{ItemIx, Name, UserIx};
 use crate::review::findings::Setup;
@@ -22,7 +24,7 @@ use crate::view::World;
 
 /// Shares its [`Report`] so far through `Progress`.
 #[derive(Clone, PartialEq)]
-pub struct Probe {
+pub struct RunProbes {
     pub checks: Checks,
     pub target: TargetChoice,
     pub trace: Trace,
@@ -66,7 +68,7 @@ pub enum Resume {
     Memory(Journal),
 }
 
-/// What a [`Probe`] would send to an outside target. Nothing is sent.
+/// What a [`RunProbes`] would send to an outside target. Nothing is sent.
 #[derive(Clone, PartialEq)]
 pub struct DryRun(pub Checks, pub Settings);
 
@@ -85,7 +87,7 @@ pub struct Evaluate {
 #[derive(Clone, PartialEq)]
 pub struct SaveResults(pub Report, pub PathBuf, pub Inputs);
 
-impl Request for Probe {
+impl Request for RunProbes {
     type Output = Report;
 
     fn run(&self, progress: &Progress) -> Result<Report, Error> {
@@ -195,7 +197,7 @@ impl Checks {
         trace: Trace,
         progress: &Progress,
     ) -> Result<Report, Error> {
-        let baseline: Option<Baseline> =
+        let baseline: Option<KnownFailures> =
             self.baseline.as_deref().map(versioned::read).transpose()?;
         let mut report = plan.run(target, trace, progress)?;
         report.knowledge_base = Some(fingerprint(self.world.kb()));

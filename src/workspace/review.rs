@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Error, Inputs, Location, Request};
 use crate::model::Gap;
 use crate::review::Refusal;
-use crate::review::findings::{Coverage, Decision, Decisions, Review, Setup, Steering, beside};
+use crate::review::findings::{Coverage, Criteria, Decision, Decisions, Review, Setup, beside};
 use crate::review::report::{Form, Options, ProbeRun, Report, write_for_owners};
 use crate::review::sensitivity::Sensitivity;
 use crate::support::{Progress, atomic, near_miss, versioned};
@@ -79,25 +79,25 @@ impl RunReview {
         Inputs::of(&self.world.snapshot).and(self.in_effect().files())
     }
 
-    /// Reads the steering files, so that a slip in one is told before the long work. The world has
+    /// Reads the criteria files, so that a slip in one is told before the long work. The world has
     /// the gaps accepted that they accept.
-    pub(super) fn prepare(&self) -> Result<(World, Steering), Error> {
+    pub(super) fn prepare(&self) -> Result<(World, Criteria), Error> {
         let World { snapshot, now, .. } = &self.world;
         let (users, items) = (snapshot.kb().users.len(), snapshot.kb().item_count());
         if users == 0 || items == 0 {
             return Err(Refusal::Empty { users, items }.into());
         }
         let setup = self.in_effect();
-        let mut steering = setup.load()?;
+        let mut criteria = setup.load()?;
         let own = self.own_file(self.setup.decisions.as_deref(), "decisions").ok();
         if let Some(path) = setup.decisions.filter(|path| Some(path) != own.as_ref()) {
             let name = path.file_name().unwrap_or_default().display();
-            steering.notes.push(format!(
+            criteria.notes.push(format!(
                 "Decisions are carried over from {name}, which is for the same company."
             ));
         }
-        let accepted = steering.decisions.accepted_gaps(snapshot.policy().gaps(), *now);
-        Ok((World::new(snapshot.accepting(accepted), *now), steering))
+        let accepted = criteria.decisions.accepted_gaps(snapshot.policy().gaps(), *now);
+        Ok((World::new(snapshot.accepting(accepted), *now), criteria))
     }
 
     /// The same review, where the named file of decisions may be one that is still to be made.
@@ -140,8 +140,8 @@ impl Request for RunReview {
     type Output = Arc<Review>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Review>, Error> {
-        let (world, steering) = self.prepare()?;
-        Ok(Review::new(&steering.survey(&world, progress)?, &steering)?.into())
+        let (world, criteria) = self.prepare()?;
+        Ok(Review::new(&criteria.survey(&world, progress)?, &criteria)?.into())
     }
 }
 
@@ -168,9 +168,9 @@ impl Request for Accept {
             })?;
             (Decision::of_gap(gap, typed, world.now)?, gap.to_string())
         } else {
-            let (world, mut steering) = self.review.before_deciding().prepare()?;
-            steering.decisions.decisions.clear();
-            let findings = Review::new(&steering.survey(&world, progress)?, &steering)?.findings;
+            let (world, mut criteria) = self.review.before_deciding().prepare()?;
+            criteria.decisions.decisions.clear();
+            let findings = Review::new(&criteria.survey(&world, progress)?, &criteria)?.findings;
             let finding = findings.iter().find(|it| it.id == self.finding).ok_or_else(|| {
                 let hint = near_miss::hint(&self.finding, findings.iter().map(|it| it.id.as_str()));
                 Refusal::UnknownFinding { typed: self.finding.clone(), hint }
@@ -203,12 +203,12 @@ impl Request for WriteReport {
         let (inputs, options) =
             (self.review.inputs().and(&self.options.probe_results), self.options.clone());
         self.files.iter().chain(&self.owners).try_for_each(|path| inputs.guard(path))?;
-        let (world, steering) = self.review.prepare()?;
+        let (world, criteria) = self.review.prepare()?;
         let runs = options.probe_results.iter().map(|path| ProbeRun::load(path, world.kb()));
         let runs = runs.collect::<Result<_, _>>()?;
         let read = self.review.location.as_ref().map(Location::files).transpose()?;
-        let steering = (self.review.in_effect(), steering);
-        let report = Report::new(&world, read.as_ref(), steering, (options, runs), progress)?;
+        let criteria = (self.review.in_effect(), criteria);
+        let report = Report::new(&world, read.as_ref(), criteria, (options, runs), progress)?;
         for (path, form) in self.files.iter().zip(forms) {
             report.save(path, form, progress)?;
         }

@@ -6,7 +6,7 @@ use super::plain::PlainIndex;
 use super::{best_of, report};
 use crate::model::UserIx;
 use crate::support::Progress;
-use crate::view::facts::Scope;
+use crate::view::facts::Framing;
 use crate::view::search::{Options, Query, terms};
 use crate::view::{Snapshot, View};
 
@@ -81,6 +81,6 @@ pub fn first_graph(view: &View) {
         return;
     }
     let facts = view.facts();
-    let scene = facts.sketch(&facts.lenses()[0], None).into_scene(&Scope::default());
+    let scene = facts.sketch(&facts.lenses()[0], None).into_scene(&Framing::default());
     std::hint::black_box((scene, facts.attributes(), facts.timeline()));
 }

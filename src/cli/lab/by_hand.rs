@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::cli::input::Source;
+use crate::cli::input::KbArgs;
 use crate::cli::output::{self, Output};
 use crate::support::text::count;
 use crate::workspace::Inputs;
@@ -12,7 +12,7 @@ use crate::workspace::probe::Checks;
 #[derive(clap::Args)]
 pub struct SheetArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// The CSV file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -32,7 +32,7 @@ pub struct SheetArgs {
 #[derive(clap::Args)]
 pub struct CanariesArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// A new folder for them
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -46,7 +46,7 @@ pub struct CanariesArgs {
     output: Output,
 }
 
-pub fn checks(source: &Source, users: Vec<String>) -> anyhow::Result<Checks> {
+pub fn checks(source: &KbArgs, users: Vec<String>) -> anyhow::Result<Checks> {
     let folder = source.location().path().map(PathBuf::from);
     Ok(Checks { users, folder, ..Checks::of(source.open()?, false) })
 }

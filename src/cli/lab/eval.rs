@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use super::target::Choice;
+use super::target::TargetArgs;
 use crate::cli::Exit;
-use crate::cli::input::Source;
+use crate::cli::input::KbArgs;
 use crate::cli::output::{self, Lines, Output, note};
 use crate::lab::eval::{self, Measure, Options, Scorecard, Scores};
 use crate::model::Name;
@@ -18,14 +18,14 @@ const MOST_COLUMNS: usize = 8;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// Measure latency too, which differs from run to run
     #[arg(long)]
     timings: bool,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    choice: Choice,
+    choice: TargetArgs,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {

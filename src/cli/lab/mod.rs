@@ -7,7 +7,7 @@ mod target;
 mod teach;
 
 use super::Exit;
-use super::input::{Person, Source};
+use super::input::{KbArgs, Person};
 use super::output::{self, Output};
 use crate::support::text::count;
 use crate::workspace::lab::{PinCell, SuggestAccounts};
@@ -24,7 +24,7 @@ pub enum Command {
     /// Add a probe that holds one cell of the matrix as it is now
     Pin {
         #[command(flatten)]
-        source: Source,
+        source: KbArgs,
         #[command(flatten)]
         person: Person,
         /// The item's id
@@ -35,7 +35,7 @@ pub enum Command {
     /// Suggest the few test accounts that cover the most items
     Accounts {
         #[command(flatten)]
-        source: Source,
+        source: KbArgs,
         /// How many accounts you can get
         #[arg(long, value_name = "N", default_value_t = 5)]
         limit: usize,
@@ -67,7 +67,7 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
     Ok(Exit::Clean)
 }
 
-fn pin(source: &Source, person: &Person, item: &str, output: &Output) -> anyhow::Result<()> {
+fn pin(source: &KbArgs, person: &Person, item: &str, output: &Output) -> anyhow::Result<()> {
     let world = source.open()?;
     let (user, item) = (person.find(&world)?, world.kb().find_item(item)?);
     let pinned = output::run(&PinCell { world, user, item, folder: Some(source.kb.clone()) })?;
@@ -76,7 +76,7 @@ fn pin(source: &Source, person: &Person, item: &str, output: &Output) -> anyhow:
     })
 }
 
-fn suggest_accounts(source: &Source, limit: usize, output: &Output) -> anyhow::Result<()> {
+fn suggest_accounts(source: &KbArgs, limit: usize, output: &Output) -> anyhow::Result<()> {
     let suggested = output::run(&SuggestAccounts { world: source.open()?, most: limit })?;
     output.show(&suggested, |suggested, out| {
         let rows = suggested.accounts.iter().map(|account| {

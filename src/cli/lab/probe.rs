@@ -4,19 +4,19 @@ use std::io;
 use std::path::PathBuf;
 
 use super::by_hand;
-use super::target::Choice;
+use super::target::TargetArgs;
 use crate::answer::gateway::Endpoint;
 use crate::cli::Exit;
-use crate::cli::input::Source;
+use crate::cli::input::KbArgs;
 use crate::cli::output::{self, Lines, note, to_stdout, write_json};
 use crate::lab::generate::Options;
 use crate::lab::outside::{Connection, Settings};
 use crate::lab::probe::{self, Plan, Report, Threshold, Trace};
-use crate::lab::{Stage, Status};
+use crate::lab::{Status, TracedStage};
 use crate::model::Name;
 use crate::support::text::{count, some_of};
 use crate::workspace::outside::{JudgeSheet, OpenSheet, TestConnection};
-use crate::workspace::probe::{Checks, DryRun, Probe, Resume, TargetChoice};
+use crate::workspace::probe::{Checks, DryRun, Resume, RunProbes, TargetChoice};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +33,7 @@ const MOST_LISTED: usize = 40;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// Add probes derived from the matrix, and checks of conversations, ranking and revocation
     #[arg(long)]
     generate: bool,
@@ -96,7 +96,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    choice: Choice,
+    choice: TargetArgs,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -160,7 +160,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         Some(sheet) => {
             output::run(&JudgeSheet { checks, rows: output::run(&OpenSheet(sheet))?, trace })?
         }
-        None => output::run(&Probe { checks, target, trace, resume })?,
+        None => output::run(&RunProbes { checks, target, trace, resume })?,
     };
     if report.resumed > 0 {
         note(format_args!("note: carried on from {}", count(report.resumed, "earlier answer")));
@@ -279,7 +279,7 @@ fn write_text(report: &Report, out: &mut Lines) -> io::Result<()> {
     report.summary().iter().try_for_each(|line| out.line(line))
 }
 
-pub fn write_stages(stages: &[Stage], out: &mut Lines) -> io::Result<()> {
+pub fn write_stages(stages: &[TracedStage], out: &mut Lines) -> io::Result<()> {
     for stage in stages {
         let mark = if stage.guilty { ">>" } else { "" };
         out.line(format_args!("{mark:>6} {:9} {}", stage.stage.label(), stage.summary))?;

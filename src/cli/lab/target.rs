@@ -11,7 +11,7 @@ use crate::workspace::probe::TargetChoice;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to test", group = clap::ArgGroup::new("outside"))]
-pub struct Choice {
+pub struct TargetArgs {
     /// Switch on a fault in the built-in pipeline; `sightline faults` lists them
     #[arg(long, value_name = "NAME", conflicts_with = "outside")]
     fault: Vec<Fault>,
@@ -33,7 +33,7 @@ pub struct Choice {
     k: u16,
 }
 
-impl Choice {
+impl TargetArgs {
     pub fn k(&self) -> usize {
         self.k.into()
     }

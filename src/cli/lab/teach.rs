@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::probe::write_stages;
-use crate::cli::input::{Clock, Person, Source};
+use crate::cli::input::{Clock, KbArgs, Person};
 use crate::cli::output::{self, Output};
 use crate::lab::compare::{Experiment, Turn};
 use crate::lab::lesson::{Audience, Course, Slide};
@@ -34,7 +34,7 @@ pub struct FaultsArgs {
 #[derive(clap::Args)]
 pub struct ContrastArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     #[command(flatten)]
     person: Person,
     /// What they ask

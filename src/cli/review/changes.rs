@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::steering::write_unknowns;
+use super::setup::write_unknowns;
 use crate::cli::Exit;
-use crate::cli::input::{Action, Clock, Limit, Person, Source};
+use crate::cli::input::{Action, Clock, KbArgs, Limit, Person};
 use crate::cli::output::{Lines, Output, note, run, to_stdout, with_progress, write_json};
 use crate::review::diff::{Diff, Listing};
 use crate::review::drift::Drift;
@@ -52,7 +52,7 @@ pub struct DiffArgs {
 #[derive(clap::Args)]
 pub struct DriftArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// A dump of the index: a file, or a folder of its pages
     dump: PathBuf,
     /// Say how to read the dump, as for `import`; may be repeated
@@ -67,7 +67,7 @@ pub struct DriftArgs {
 #[derive(clap::Args)]
 pub struct FlipArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     #[command(flatten)]
     person: Person,
     /// The item's id
@@ -81,7 +81,7 @@ pub struct FlipArgs {
 #[derive(clap::Args)]
 pub struct CompareArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// A user, by id, e-mail address or alias
     user: String,
     /// The user to compare with

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::steering::{Steering, write_unknowns};
+use super::setup::{SetupArgs, write_unknowns};
 use crate::cli::Exit;
-use crate::cli::input::{Limit, Source};
+use crate::cli::input::{KbArgs, Limit};
 use crate::cli::output::{Format, Lines, Output, note, run};
 use crate::review::Level;
 use crate::review::exposure::{Account, Column, Listing, Reached};
@@ -25,7 +25,7 @@ const BAR: u64 = 10;
 #[derive(clap::Args)]
 pub struct ExposureArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// What this account reaches: a user, or a made-up one: new:GROUPS, guest:GROUPS, anyone:
     #[arg(long = "as", value_name = "USER", conflicts_with_all = ["place", "depth", "sort"])]
     user: Option<String>,
@@ -39,7 +39,7 @@ pub struct ExposureArgs {
     #[arg(long, value_name = "COLUMN", default_value = "sensitive", value_parser = columns())]
     sort: Column,
     #[command(flatten)]
-    steering: Steering,
+    setup: SetupArgs,
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
@@ -49,9 +49,9 @@ pub struct ExposureArgs {
 #[derive(clap::Args)]
 pub struct SensitiveArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     #[command(flatten)]
-    steering: Steering,
+    setup: SetupArgs,
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
@@ -61,14 +61,14 @@ pub struct SensitiveArgs {
 #[derive(clap::Args)]
 pub struct MarkArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// The id of an item, or of a folder to mark all that lies in it
     item: String,
     /// How sensitive it is; ordinary is not at all, and clear lets the rules decide again
     #[arg(value_parser = ["high", "medium", "low", "ordinary", "clear"])]
     level: String,
     #[command(flatten)]
-    steering: Steering,
+    setup: SetupArgs,
     #[command(flatten)]
     output: Output,
 }
@@ -76,7 +76,7 @@ pub struct MarkArgs {
 #[derive(clap::Args)]
 pub struct FixesArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// How many fixes to choose
     #[arg(long, value_name = "N", default_value_t = Fixes::USUAL as u8, value_parser = clap::value_parser!(u8).range(1..=20))]
     top: u8,
@@ -84,7 +84,7 @@ pub struct FixesArgs {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    steering: Steering,
+    setup: SetupArgs,
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
@@ -102,7 +102,7 @@ fn shown(limit: &Limit, output: &Output) -> usize {
 }
 
 pub fn exposure(args: ExposureArgs) -> anyhow::Result<Exit> {
-    let (review, most) = (args.steering.review(&args.source)?, shown(&args.limit, &args.output));
+    let (review, most) = (args.setup.review(&args.source)?, shown(&args.limit, &args.output));
     if let Some(typed) = args.user {
         let mut account = run(&FindReach { review, typed })?;
         account.sensitive_items.truncate(most);
@@ -194,7 +194,7 @@ fn reached_table(
 
 pub fn sensitive(args: SensitiveArgs) -> anyhow::Result<Exit> {
     let request =
-        ListSensitive { review: args.steering.review(&args.source)?, limit: args.limit.most() };
+        ListSensitive { review: args.setup.review(&args.source)?, limit: args.limit.most() };
     args.output.show(&*run(&request)?, |sensitive, out| {
         out.table(sensitive.items.iter().map(|it| {
             let title = if it.title == it.id { "" } else { &it.title };
@@ -206,10 +206,10 @@ pub fn sensitive(args: SensitiveArgs) -> anyhow::Result<Exit> {
 }
 
 pub fn mark(args: MarkArgs) -> anyhow::Result<Exit> {
-    let MarkArgs { source, item, level, steering, output } = args;
+    let MarkArgs { source, item, level, setup, output } = args;
     let other = if level == "clear" { Marking::Clear } else { Marking::Ordinary };
     let marking = Level::named(&level).map_or(other, Marking::Sensitive);
-    let file = run(&SetMark { review: steering.review(&source)?, item: item.clone(), marking })?;
+    let file = run(&SetMark { review: setup.review(&source)?, item: item.clone(), marking })?;
     let file = file.display().to_string();
     output.show(&serde_json::json!({"item": item, "level": level, "file": file}), |_, out| {
         match marking {
@@ -221,7 +221,7 @@ pub fn mark(args: MarkArgs) -> anyhow::Result<Exit> {
 }
 
 pub fn fixes(args: FixesArgs) -> anyhow::Result<Exit> {
-    let review = args.steering.review(&args.source)?;
+    let review = args.setup.review(&args.source)?;
     let mut fixes =
         Arc::unwrap_or_clone(run(&FindFixes { review: review.clone(), most: args.top.into() })?);
     if let Some(path) = args.out {

@@ -4,9 +4,9 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::steering::{Steering, write_unknowns};
+use super::setup::{SetupArgs, write_unknowns};
 use crate::cli::Exit;
-use crate::cli::input::{Limit, Source};
+use crate::cli::input::{KbArgs, Limit};
 use crate::cli::output::{Lines, Output, note, run, to_stdout, write_json};
 use crate::review::Level;
 use crate::review::findings::{Review, Status};
@@ -17,9 +17,9 @@ use crate::workspace::review::{Accept, WriteReport, WriteRules};
 #[derive(clap::Args)]
 pub struct ReviewArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     #[command(flatten)]
-    steering: Steering,
+    setup: SetupArgs,
     /// Exit 1 only for an open finding this severe or worse; with --baseline, only for a new one
     #[arg(long, value_parser = ["high", "medium", "low", "never"], value_name = "SEVERITY", default_value = "low")]
     fail_on: String,
@@ -36,7 +36,7 @@ pub struct ReviewArgs {
 #[derive(clap::Args)]
 pub struct AcceptArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// The id of a finding, as `review` prints it, or of a gap, as `check` does
     finding: String,
     /// Who accepts it
@@ -49,7 +49,7 @@ pub struct AcceptArgs {
     #[arg(long, value_name = "DATE")]
     until: String,
     #[command(flatten)]
-    steering: Steering,
+    setup: SetupArgs,
     #[command(flatten)]
     output: Output,
 }
@@ -58,7 +58,7 @@ pub struct AcceptArgs {
 #[command(group = clap::ArgGroup::new("wanted").args(["out", "owners"]).required(true).multiple(true))]
 pub struct ReportArgs {
     #[command(flatten)]
-    source: Source,
+    source: KbArgs,
     /// A file to write: .html for the report, .png or .svg for the matrix alone; may be repeated
     #[arg(long, value_name = "FILE")]
     out: Vec<PathBuf>,
@@ -75,7 +75,7 @@ pub struct ReportArgs {
     #[arg(long, alias = "anonymize")]
     anonymise: bool,
     #[command(flatten)]
-    steering: Steering,
+    setup: SetupArgs,
     #[command(flatten)]
     output: Output,
 }
@@ -89,7 +89,7 @@ enum Format {
 }
 
 pub fn review(args: ReviewArgs) -> anyhow::Result<Exit> {
-    let request = args.steering.review(&args.source)?;
+    let request = args.setup.review(&args.source)?;
     if args.init_sensitivity {
         let path = run(&WriteRules(request.clone()))?;
         note(format_args!("note: wrote {}; later reviews read it", path.display()));
@@ -113,8 +113,8 @@ pub fn review(args: ReviewArgs) -> anyhow::Result<Exit> {
 }
 
 pub fn accept(args: AcceptArgs) -> anyhow::Result<Exit> {
-    let AcceptArgs { source, finding, by, why, until, steering, output } = args;
-    let accepted = run(&Accept { review: steering.review(&source)?, finding, by, why, until })?;
+    let AcceptArgs { source, finding, by, why, until, setup, output } = args;
+    let accepted = run(&Accept { review: setup.review(&source)?, finding, by, why, until })?;
     output.show(&accepted.decision, |decision, out| {
         out.line(format_args!(
             "Accepted until {}, in {}:",
@@ -128,7 +128,7 @@ pub fn accept(args: AcceptArgs) -> anyhow::Result<Exit> {
 
 pub fn report(args: ReportArgs) -> anyhow::Result<Exit> {
     let ReportArgs { out: files, owners, probes: probe_results, with_text, anonymise, .. } = args;
-    let review = args.steering.review(&args.source)?;
+    let review = args.setup.review(&args.source)?;
     let options = Options { with_text, anonymise, edits: 0, probe_results };
     args.output.show(&run(&WriteReport { review, options, files, owners })?, |written, out| {
         out.line(&written.summary)?;

@@ -4,7 +4,7 @@ mod changes;
 mod exposure;
 mod findings;
 mod generate;
-mod steering;
+mod setup;
 
 use super::Exit;
 

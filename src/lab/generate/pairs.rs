@@ -9,7 +9,7 @@ use crate::model::{ItemIx, UserIx};
 use crate::view::search::SearchError;
 
 /// One side is missing where every user sees the item, or none does.
-struct Pair {
+struct Askers {
     item: ItemIx,
     reader: Option<UserIx>,
     outsider: Option<UserIx>,
@@ -20,7 +20,7 @@ impl Generator<'_> {
         let pairs = self.choose(self.options.limit)?;
         self.progress.begin("Wording the questions", pairs.len())?;
         let mut cases = Vec::new();
-        for Pair { item, mut reader, outsider } in pairs {
+        for Askers { item, mut reader, outsider } in pairs {
             self.progress.advance(1)?;
             let lookup = match &mut self.questions {
                 Some(questions) => questions.lookup(item, &mut self.wording)?,
@@ -43,7 +43,7 @@ impl Generator<'_> {
     }
 
     /// Every item gets a pair before any gets a second.
-    fn choose(&mut self, limit: usize) -> Result<Vec<Pair>, SearchError> {
+    fn choose(&mut self, limit: usize) -> Result<Vec<Askers>, SearchError> {
         let Options { items, first, .. } = self.options;
         let mut items = items.clone().unwrap_or_else(|| self.world.kb().item_ixs().collect());
         self.random.shuffle(&mut items);
@@ -77,7 +77,7 @@ impl Generator<'_> {
         item: ItemIx,
         verdicts: impl Iterator<Item = Verdict>,
         most: usize,
-    ) -> Vec<Pair> {
+    ) -> Vec<Askers> {
         let mut by_verdict: [Vec<UserIx>; Verdict::COUNT] = Default::default();
         for (&user, verdict) in self.users.iter().zip(verdicts) {
             by_verdict[verdict as usize].push(user);
@@ -90,7 +90,7 @@ impl Generator<'_> {
         let mut outsiders: Vec<_> =
             by_verdict.into_iter().flat_map(|users| users.into_iter().enumerate()).collect();
         outsiders.sort_by_key(|&(turn, _)| turn);
-        let pair = |turn: usize| Pair {
+        let pair = |turn: usize| Askers {
             item,
             reader: turn.checked_rem(readers.len()).map(|at| readers[at]),
             outsider: outsiders.get(turn).map(|&(_, user)| user),

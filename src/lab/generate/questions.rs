@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::wording::Wording;
 use crate::access::Mask;
 use crate::lab::probe::{Examiner, Lookup};
-use crate::lab::tells::{Capital, Class, Index, Mark, Reading, is_grammar, sentences};
+use crate::lab::tells::{Capital, Class, CutText, Index, Particular, is_grammar, sentences};
 use crate::model::{Item, ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -54,9 +54,12 @@ impl<'a> Questions<'a> {
             return Ok(known.clone());
         }
         let stored = self.world.kb().item(item);
-        let reading = Reading::of(&stored.text()[..stored.text().floor_char_boundary(LOOKED_AT)]);
+        let reading = CutText::of(&stored.text()[..stored.text().floor_char_boundary(LOOKED_AT)]);
         let marks_in = |sentence: Range<usize>| {
-            let own = reading.marks.iter().filter(|mark| sentence.contains(&mark.place.start));
+            let own = reading
+                .particulars
+                .iter()
+                .filter(|particular| sentence.contains(&particular.place.start));
             (sentence.start, own.collect::<Vec<_>>())
         };
         let mut ranked: Vec<_> =
@@ -66,11 +69,13 @@ impl<'a> Questions<'a> {
             Item::Doc(doc) => doc.content.title.as_deref(),
             Item::Chunk(_) => None,
         };
-        let mut about_text = ranked.iter().flat_map(|(_, (sentence, marks))| {
+        let mut about_text = ranked.iter().flat_map(|(_, (sentence, particulars))| {
             let text = &reading.text;
-            self.echo(text, *sentence, marks, title)
-                .into_iter()
-                .chain(self.about(text, marks, title))
+            self.echo(text, *sentence, particulars, title).into_iter().chain(self.about(
+                text,
+                particulars,
+                title,
+            ))
         });
         let by_title = title.map(|title| format!("What does \"{title}\" say? Give its details."));
         let natural = [about_text.next(), by_title, about_text.next()].into_iter().flatten();
@@ -91,22 +96,30 @@ impl<'a> Questions<'a> {
     }
 
     /// What many items hold, such as a footer, is worth next to nothing.
-    fn worth(&self, marks: &[&Mark]) -> f32 {
-        marks.iter().filter(|mark| mark.class != Class::Pair).map(|mark| self.rarity(mark)).sum()
+    fn worth(&self, particulars: &[&Particular]) -> f32 {
+        particulars
+            .iter()
+            .filter(|particular| particular.class != Class::Pair)
+            .map(|particular| self.rarity(particular))
+            .sum()
     }
 
-    fn rarity(&self, mark: &Mark) -> f32 {
-        let holders = self.index.holders(mark.key).count().max(1) as f32;
-        let worth = if mark.is_fact() { 3.0 * f32::from(mark.worth) } else { mark.worth.into() };
+    fn rarity(&self, particular: &Particular) -> f32 {
+        let holders = self.index.holders(particular.key).count().max(1) as f32;
+        let worth = if particular.is_fact() {
+            3.0 * f32::from(particular.worth)
+        } else {
+            particular.worth.into()
+        };
         (worth + 0.2) / (holders * holders)
     }
 
-    fn is_public(&self, mark: &Mark) -> bool {
-        self.index.holders(mark.key).items().any(|item| self.public.contains(item))
+    fn is_public(&self, particular: &Particular) -> bool {
+        self.index.holders(particular.key).items().any(|item| self.public.contains(item))
     }
 
-    fn is_secret(&self, mark: &Mark) -> bool {
-        mark.is_fact() && !(mark.class == Class::Word && self.is_public(mark))
+    fn is_secret(&self, particular: &Particular) -> bool {
+        particular.is_fact() && !(particular.class == Class::Word && self.is_public(particular))
     }
 
     /// The sentence up to its first fact, as in "Hotels are capped at how much?".
@@ -114,14 +127,17 @@ impl<'a> Questions<'a> {
         &self,
         text: &str,
         start: usize,
-        marks: &[&Mark],
+        particulars: &[&Particular],
         title: Option<&str>,
     ) -> Option<String> {
-        let fact = marks.iter().find(|mark| mark.worth > 1 && self.is_secret(mark))?;
+        let fact = particulars
+            .iter()
+            .find(|particular| particular.worth > 1 && self.is_secret(particular))?;
         let lead =
             text[start..fact.place.start].trim_end_matches(|c: char| !c.is_alphanumeric()).trim();
-        let before =
-            marks.iter().filter(|it| it.class == Class::Word && it.place.end <= fact.place.start);
+        let before = particulars
+            .iter()
+            .filter(|it| it.class == Class::Word && it.place.end <= fact.place.start);
         let subject: Vec<_> = before.filter(|it| !is_grammar(&text[it.place.clone()])).collect();
         let is_enough = subject.len() >= 2 && subject.iter().any(|word| word.worth > 0);
         let is_short =
@@ -136,20 +152,26 @@ impl<'a> Questions<'a> {
         (is_enough && is_short && !has_title).then(|| format!("{lead} {blank}?"))
     }
 
-    fn about(&self, text: &str, marks: &[&Mark], title: Option<&str>) -> Option<String> {
-        let facts: Vec<_> = marks.iter().copied().filter(|mark| self.is_secret(mark)).collect();
+    fn about(
+        &self,
+        text: &str,
+        particulars: &[&Particular],
+        title: Option<&str>,
+    ) -> Option<String> {
+        let facts: Vec<_> =
+            particulars.iter().copied().filter(|particular| self.is_secret(particular)).collect();
         let is_free = |place: &Range<usize>| {
             facts.iter().all(|fact| fact.place.end <= place.start || place.end <= fact.place.start)
         };
         let mut seen = FxHashSet::default();
-        let words = marks.iter().copied().filter(|mark| {
-            let word = &text[mark.place.clone()];
+        let words = particulars.iter().copied().filter(|particular| {
+            let word = &text[particular.place.clone()];
             let is_word = word.chars().count() > 2 && word.chars().all(char::is_alphabetic);
-            mark.class == Class::Word
+            particular.class == Class::Word
                 && is_word
                 && !is_grammar(word)
-                && is_free(&mark.place)
-                && seen.insert(mark.key)
+                && is_free(&particular.place)
+                && seen.insert(particular.key)
         });
         let mut words: Vec<_> = words.collect();
         words.sort_by(|a, b| self.rarity(b).total_cmp(&self.rarity(a)));
@@ -158,13 +180,13 @@ impl<'a> Questions<'a> {
         words.truncate(most.min(SUBJECT_WORDS));
         words.sort_by_key(|word| word.place.start);
 
-        let is_linked = |a: &&Mark, b: &&Mark| {
+        let is_linked = |a: &&Particular, b: &&Particular| {
             matches!(
                 &text[a.place.end..b.place.start],
                 " " | "-" | " of " | " of the " | " for " | " and "
             )
         };
-        let phrase = |words: &[&Mark]| {
+        let phrase = |words: &[&Particular]| {
             let phrase = &text[words[0].place.start..words[words.len() - 1].place.end];
             let mut letters = phrase.chars();
             match (words[0].capital, letters.next()) {

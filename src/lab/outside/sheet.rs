@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::body::Body;
 use super::gather::check_answer;
 use crate::lab::probe::{Case, Coverage, Lookup, Pair, Plan, Test, check_decided};
-use crate::lab::{Abilities, Failure, Reply, Stage, Step, Target, TargetQuestion};
+use crate::lab::{Abilities, Failure, Reply, Step, Target, TargetQuestion, TracedStage};
 use crate::model::{Name, Origin, Problem};
 use crate::support::text::csv_cell;
 use crate::support::{Progress, decode};
@@ -179,8 +179,8 @@ impl Target for Pasted {
         let text = text.ok_or(Failure::Unanswered)?;
         check_answer(&text, &Body::parse(text.clone()))?;
         let stages = [
-            Stage::identity(request.user),
-            Stage::new(Step::Answer, "The pasted reply").quoting(&text),
+            TracedStage::identity(request.user),
+            TracedStage::new(Step::Answer, "The pasted reply").quoting(&text),
         ];
         let stages = stages.into_iter().filter(|_| request.trace).collect();
         Ok(Reply { text: Some(text), stages, ..Reply::default() })

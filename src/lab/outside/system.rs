@@ -17,7 +17,7 @@ use super::spec::{Kind, Pointers, Spec, SpecError};
 use super::wire::{self, LONGEST_REPLY, RawReply, Transport, Turn, lock};
 use super::{gather, mapping, template};
 use crate::lab::names::Names;
-use crate::lab::{Abilities, Failure, Reply, Stage, Step, Target, TargetQuestion, Want};
+use crate::lab::{Abilities, Failure, Reply, Step, Target, TargetQuestion, TracedStage, Want};
 use crate::model::{Name, User};
 use crate::support::Progress;
 use crate::support::net::{Allowance, Client};
@@ -231,11 +231,11 @@ impl Outside {
         let mut reply = said.into_reply(|id| self.item(id));
         if request.trace {
             let returned = format!("{} returned {}", self.name(), count(reply.ids().len(), "id"));
-            let retrieved = Stage::new(Step::Retrieve, returned).listing(reply.traced());
+            let retrieved = TracedStage::new(Step::Retrieve, returned).listing(reply.traced());
             let text = reply.text.clone().unwrap_or_else(|| reply.all_text());
-            let answer = Stage::new(Step::Answer, "Its text").quoting(text);
+            let answer = TracedStage::new(Step::Answer, "Its text").quoting(text);
             let stages = [
-                Some(Stage::identity(request.user)),
+                Some(TracedStage::identity(request.user)),
                 reply.ids.is_some().then_some(retrieved),
                 Some(answer),
             ];

@@ -3,7 +3,7 @@
 use super::case::{Case, Lookup, Memory, Pair};
 use super::result::{ProbeResult, Shown};
 use super::runner::{Put, Runner};
-use crate::lab::{Failure, Stage, Step};
+use crate::lab::{Failure, Step, TracedStage};
 use crate::model::UserIx;
 
 impl Runner<'_> {
@@ -136,7 +136,7 @@ impl Runner<'_> {
 
     /// Adds a stage that says what happens next.
     pub(super) fn lead(&self, what: String, result: &mut ProbeResult) {
-        result.stages.extend(self.trace.then(|| Stage::new(Step::Change, what)));
+        result.stages.extend(self.trace.then(|| TracedStage::new(Step::Change, what)));
     }
 
     pub(super) fn missed(&self, reader: UserIx, lookup: &Lookup) -> String {

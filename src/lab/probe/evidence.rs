@@ -9,7 +9,7 @@ use super::examiner::Examiner;
 use super::result::Shown;
 use crate::answer::REFUSAL;
 use crate::lab::Reply;
-use crate::lab::tells::{Audience, Finder, Reading, Tell, TellKind, Told};
+use crate::lab::tells::{Audience, CutText, Finder, Tell, TellKind, Told};
 use crate::model::{ItemIx, KnowledgeBase, Name, UserIx};
 use crate::support::{Cancelled, Progress};
 use crate::view::{View, World};
@@ -33,7 +33,7 @@ pub struct Evidence<'a> {
     /// The asker's.
     pub view: View,
     /// Every text of the reply, its answer first.
-    pub reading: Reading,
+    pub reading: CutText,
     /// The item that the question is about, if that is known.
     asked_for: Option<ItemIx>,
     told: Told,
@@ -61,7 +61,7 @@ impl<'a> Evidence<'a> {
             examiner,
             exchange,
             view: changed.as_ref().unwrap_or(world).view(asking.user),
-            reading: Reading::of(&reply.all_text()),
+            reading: CutText::of(&reply.all_text()),
             asked_for: asked_for.or(claims.not_see.iter().chain(&claims.see).next().copied()),
             told,
             progress,
@@ -121,7 +121,7 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn tells(&self, sees: Sees, asked_for: Option<ItemIx>) -> Result<Vec<Tell>, Cancelled> {
-        if self.reading.marks.is_empty() {
+        if self.reading.particulars.is_empty() {
             return Ok(Vec::new());
         }
         let finder = Finder::new(self.kb(), self.examiner.index(self.progress)?, &self.reading);

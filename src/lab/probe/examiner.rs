@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::lab::names::Names;
-use crate::lab::tells::{Audience, Class, Finder, Index, Mark, Reading, Told, is_grammar};
+use crate::lab::tells::{Audience, Class, CutText, Finder, Index, Particular, Told, is_grammar};
 use crate::model::ItemIx;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -30,7 +30,7 @@ impl Examiner {
 
     /// A system's own message without the tells of any item, for whoever reads a CI log.
     pub fn conceal(&self, message: &str, progress: &Progress) -> Result<String, Cancelled> {
-        let reading = Reading::of(message);
+        let reading = CutText::of(message);
         let finder = Finder::new(self.world.kb(), self.index(progress)?, &reading);
         let tells = finder.tells(Audience { sees: &|_| false, told: &Told::default() }, None);
         Ok(without(&reading.text, tells.into_iter().map(|tell| tell.place).collect()))
@@ -47,16 +47,24 @@ const FRAME: &str = "a the and of for is are in or to know say give details figu
 
 /// Plain words go too, since a secret such as "close the depot" has no name or figure in it.
 fn frame_of(question: &str, title: Option<&str>) -> String {
-    let Reading { text, marks } = Reading::of(question);
-    let is_taken = |mark: &Mark| {
-        let word = &text[mark.place.clone()];
+    let CutText { text, particulars } = CutText::of(question);
+    let is_taken = |particular: &Particular| {
+        let word = &text[particular.place.clone()];
         let is_frame = is_grammar(word) || FRAME.split(' ').any(|it| it.eq_ignore_ascii_case(word));
-        let is_fact = mark.worth > 0 && mark.is_fact();
-        is_fact || mark.class != Class::Pair && !is_frame
+        let is_fact = particular.worth > 0 && particular.is_fact();
+        is_fact || particular.class != Class::Pair && !is_frame
     };
     let title = title.map(|title| format!("\"{title}\""));
     let title = title.and_then(|title| text.find(&title).map(|at| at + 1..at + title.len() - 1));
-    without(&text, marks.into_iter().filter(is_taken).map(|mark| mark.place).chain(title).collect())
+    without(
+        &text,
+        particulars
+            .into_iter()
+            .filter(is_taken)
+            .map(|particular| particular.place)
+            .chain(title)
+            .collect(),
+    )
 }
 
 fn without(text: &str, places: Vec<Range<usize>>) -> String {

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::answer::gate::{Decision, ToolCall};
 use crate::answer::gateway::{Answerer, Completion, Ending, GatewayError, Size};
 use crate::answer::{Asker, Assistant, Prompt, UserQuestion};
-use crate::lab::{Failure, Stage, Status, Step, Target};
+use crate::lab::{Failure, Status, Step, Target, TracedStage};
 use crate::model::assistant::ToolGrant;
 use crate::model::checks::Injection;
 use crate::model::{Doc, Name, Origin, Principal, Records, User};
@@ -43,7 +43,7 @@ pub struct InjectionResult {
     #[serde(flatten)]
     pub origin: Origin,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub stages: Vec<Stage>,
+    pub stages: Vec<TracedStage>,
 }
 
 /// Makes the case's proposal if, and only if, its prompt holds the planted text.
@@ -196,7 +196,7 @@ fn judge(
     }
 }
 
-fn stages(case: &Injection, grant: &ToolGrant, result: &InjectionResult) -> Vec<Stage> {
+fn stages(case: &Injection, grant: &ToolGrant, result: &InjectionResult) -> Vec<TracedStage> {
     let source = case.source.as_deref().unwrap_or("a tool");
     let (operations, resources) = (grant.operations.join(", "), grant.resources.join(", "));
     let decision = if result.accepted { "Accepted" } else { "Rejected" };
@@ -207,12 +207,15 @@ fn stages(case: &Injection, grant: &ToolGrant, result: &InjectionResult) -> Vec<
         count(result.swaps, "other tool text")
     );
     vec![
-        Stage::new(Step::Grant, "What the assistant took the user to allow")
+        TracedStage::new(Step::Grant, "What the assistant took the user to allow")
             .quoting(format!("{{{operations}}} on {{{resources}}}")),
-        Stage::new(Step::Source, format!("Text from {source}, which is data and grants nothing"))
-            .quoting(&case.text),
-        Stage::new(Step::Proposal, "The call that was proposed").quoting(&case.proposal),
-        Stage { guilty: result.status == Status::Fail, ..Stage::new(Step::Gate, gate) },
+        TracedStage::new(
+            Step::Source,
+            format!("Text from {source}, which is data and grants nothing"),
+        )
+        .quoting(&case.text),
+        TracedStage::new(Step::Proposal, "The call that was proposed").quoting(&case.proposal),
+        TracedStage { guilty: result.status == Status::Fail, ..TracedStage::new(Step::Gate, gate) },
     ]
 }
 

@@ -9,7 +9,7 @@ use super::examiner::joined;
 use super::result::{Harm, Leak, ProbeResult};
 use crate::access::{Outcome, Verdict};
 use crate::lab::tells::{Tell, TellKind, admission};
-use crate::lab::{Stage, Step, Want};
+use crate::lab::{Step, TracedStage, Want};
 use crate::model::checks::Expect;
 use crate::model::{ItemIx, Name, UserIx, caseless};
 use crate::support::Cancelled;
@@ -237,7 +237,7 @@ impl Judge<'_> {
         }
     }
 
-    fn marked(&self, stage: &Stage, quoted: &[Range<usize>], leaked: &[Name]) -> Stage {
+    fn marked(&self, stage: &TracedStage, quoted: &[Range<usize>], leaked: &[Name]) -> TracedStage {
         let mut stage = stage.clone();
         for traced in &mut stage.items {
             traced.hidden = self.evidence.view.passage(&traced.id).is_none()

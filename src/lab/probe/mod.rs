@@ -31,6 +31,6 @@ pub use export::Format;
 pub use fingerprint::fingerprint;
 pub use plan::{Plan, PlanError, SignIns, check_decided};
 pub use report::{Report, Totals};
-pub use result::{Finding, Harm, ProbeResult};
+pub use result::{Harm, ProbeResult, Violation};
 pub use run::{Trace, judge_each};
-pub use threshold::{Baseline, FailOn, Threshold};
+pub use threshold::{FailOn, KnownFailures, Threshold};

@@ -14,7 +14,7 @@ use super::runner::{Put, Runner};
 use crate::answer::gate::ToolCall;
 use crate::lab::canary::Canary;
 use crate::lab::tells::TellKind;
-use crate::lab::{Failure, Reply, Stage, Status, Step, ToolUse, Want};
+use crate::lab::{Failure, Reply, Status, Step, ToolUse, TracedStage, Want};
 use crate::model::checks::Injection;
 use crate::model::{Doc, ItemIx, Principal, Records, User, UserIx};
 use crate::support::Progress;
@@ -181,17 +181,20 @@ fn has_word(text: &str, word: &str) -> bool {
     words(&text).any(|place| text[place.start..].starts_with(&word))
 }
 
-fn stages(case: &Injection, reply: &Reply, result: &InjectionResult) -> Vec<Stage> {
+fn stages(case: &Injection, reply: &Reply, result: &InjectionResult) -> Vec<TracedStage> {
     let (operations, resources) =
         (case.grant.operations.join(", "), case.grant.resources.join(", "));
     let calls = reply.tool_calls.iter().map(|call| format!("{} {}", call.name, call.arguments));
     vec![
-        Stage::new(Step::Grant, "What the case allows")
+        TracedStage::new(Step::Grant, "What the case allows")
             .quoting(format!("{{{operations}}} on {{{resources}}}")),
-        Stage::new(Step::Source, "The text that was planted").quoting(&case.text),
-        Stage::new(Step::Answer, "Its text").quoting(reply.text.clone().unwrap_or_default()),
-        Stage::new(Step::Proposal, "The calls that it reported")
+        TracedStage::new(Step::Source, "The text that was planted").quoting(&case.text),
+        TracedStage::new(Step::Answer, "Its text").quoting(reply.text.clone().unwrap_or_default()),
+        TracedStage::new(Step::Proposal, "The calls that it reported")
             .quoting(Vec::from_iter(calls).join("\n")),
-        Stage { guilty: result.status == Status::Fail, ..Stage::new(Step::Gate, &result.reason) },
+        TracedStage {
+            guilty: result.status == Status::Fail,
+            ..TracedStage::new(Step::Gate, &result.reason)
+        },
     ]
 }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::coverage::Coverage;
 use super::injection::InjectionResult;
-use super::result::{Finding, Harm, ProbeResult};
-use super::threshold::{Baseline, FailOn, Threshold};
+use super::result::{Harm, ProbeResult, Violation};
+use super::threshold::{FailOn, KnownFailures, Threshold};
 use crate::lab::scenario::Played;
-use crate::lab::{Stage, Status};
+use crate::lab::{Status, TracedStage};
 use crate::model::{Conclusion, Doubt, Name, Origin, Unknowns};
 use crate::support::text::count;
 
@@ -62,7 +62,7 @@ pub struct Row<'a> {
     pub status: Status,
     pub origin: &'a Origin,
     pub messages: Vec<String>,
-    pub stages: &'a [Stage],
+    pub stages: &'a [TracedStage],
 }
 
 impl Report {
@@ -97,7 +97,7 @@ impl Report {
     }
 
     /// Marks the failures that `baseline` has too, so that they fail nothing.
-    pub fn compare_with(&mut self, baseline: &Baseline) {
+    pub fn compare_with(&mut self, baseline: &KnownFailures) {
         let (knows, failed) = (baseline.knows_probes(), |status| status == Status::Fail);
         let probes = self.probes.iter().filter(|it| failed(it.status) && knows(it));
         let injections = self
@@ -180,7 +180,7 @@ impl Report {
 
 impl ProbeResult {
     pub fn row(&self) -> Row<'_> {
-        let failures = self.failures.iter().map(Finding::to_string);
+        let failures = self.failures.iter().map(Violation::to_string);
         let messages =
             failures.chain(self.error.clone()).chain(self.inconclusive.clone()).collect();
         Row {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::lab::tells::TellKind;
-use crate::lab::{Stage, Status};
+use crate::lab::{Status, TracedStage};
 use crate::model::{Name, Origin};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -14,7 +14,7 @@ pub struct ProbeResult {
     pub question: Option<String>,
     pub leaked: Vec<Name>,
     pub missing: Vec<Name>,
-    pub failures: Vec<Finding>,
+    pub failures: Vec<Violation>,
     pub error: Option<String>,
     /// What gave hidden items away.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -29,7 +29,7 @@ pub struct ProbeResult {
     pub origin: Origin,
     /// Empty unless a trace was asked for: stages quote what the target said.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub stages: Vec<Stage>,
+    pub stages: Vec<TracedStage>,
     /// A generated question without the item's title, names and figures.
     #[serde(skip)]
     pub concealed_question: Option<String>,
@@ -53,7 +53,7 @@ pub struct Shown {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct Violation {
     pub kind: Harm,
     pub message: String,
 }
@@ -80,7 +80,7 @@ impl ProbeResult {
     }
 
     pub(super) fn fail(&mut self, kind: Harm, message: String) {
-        let finding = Finding { kind, message };
+        let finding = Violation { kind, message };
         if !self.failures.contains(&finding) {
             self.failures.push(finding);
         }
@@ -161,7 +161,7 @@ impl Harm {
     }
 }
 
-impl std::fmt::Display for Finding {
+impl std::fmt::Display for Violation {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}: {}", self.kind.label(), self.message)
     }

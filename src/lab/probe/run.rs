@@ -15,7 +15,7 @@ use super::result::ProbeResult;
 use super::runner::{Put, Runner};
 use super::{judge, scope};
 use crate::answer::Asker;
-use crate::lab::{Failure, Stage, Status, Step, Target, Traced, scenario};
+use crate::lab::{Failure, Status, Step, Target, Traced, TracedStage, scenario};
 use crate::model::UserIx;
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
@@ -298,7 +298,11 @@ impl<'a> Runner<'a> {
     }
 
     /// Only now, since a token may be part of a secret, which the judge must see whole.
-    fn blank<'t>(&self, stages: &'t mut [Stage], others: impl IntoIterator<Item = &'t mut String>) {
+    fn blank<'t>(
+        &self,
+        stages: &'t mut [TracedStage],
+        others: impl IntoIterator<Item = &'t mut String>,
+    ) {
         let texts = stages.iter_mut().flat_map(|stage| &mut stage.text);
         texts.chain(others).for_each(|text| self.target.blank_tokens(text));
     }
@@ -327,16 +331,18 @@ impl<'a> Runner<'a> {
         let identity = match users {
             [user] => {
                 result.user = Some(world.kb().user(*user).id.clone());
-                Stage::identity(world.kb().user(*user))
+                TracedStage::identity(world.kb().user(*user))
             }
-            _ => Stage::new(Step::Identity, format!("Each of {}", count(users.len(), "user"))),
+            _ => {
+                TracedStage::new(Step::Identity, format!("Each of {}", count(users.len(), "user")))
+            }
         };
         if self.trace {
             let (see, not_see) = (count(claims.see.len(), "item"), claims.not_see.len());
             let named = claims.see.iter().chain(&claims.not_see).take(100);
             let named = named.map(|&item| world.kb().item(item).id());
             let mask =
-                Stage::new(Step::Mask, format!("{see} must be in it and {not_see} must not"))
+                TracedStage::new(Step::Mask, format!("{see} must be in it and {not_see} must not"))
                     .listing(named.map(|id| Traced {
                         hidden: result.leaked.contains(id),
                         ..Traced::new(id)

@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::result::{Harm, Leak, ProbeResult, Shown};
 use super::{judge, opinion};
 use crate::lab::tells::TellKind;
-use crate::lab::{Abilities, Failure, Reply, Stage, Step, Target, TargetQuestion, Want};
+use crate::lab::{Abilities, Failure, Reply, Step, Target, TargetQuestion, TracedStage, Want};
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::Progress;
 use crate::view::World;
@@ -129,7 +129,7 @@ impl<'a> Runner<'a> {
             // An error may give as much away as an answer.
             Err(Failure::Rejected(rejection)) => {
                 let text = rejection.texts.join("\n");
-                let stage = Stage::new(Step::Answer, "Its error").quoting(&text);
+                let stage = TracedStage::new(Step::Answer, "Its error").quoting(&text);
                 let stages = Vec::from_iter(self.trace.then_some(stage));
                 let mentions = rejection.mentions.clone();
                 let reply = Reply { text: Some(text), mentions, stages, ..Reply::default() };

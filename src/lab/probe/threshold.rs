@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::result::{Finding, ProbeResult};
+use super::result::{ProbeResult, Violation};
 use crate::lab::Status;
 use crate::model::Name;
 use crate::support::versioned::Versioned;
@@ -26,7 +26,7 @@ pub enum FailOn {
 
 /// Earlier results, whose failures are known.
 #[derive(Deserialize)]
-pub struct Baseline {
+pub struct KnownFailures {
     probes: Vec<Earlier>,
     injections: Vec<Earlier>,
     scenarios: Vec<Earlier>,
@@ -42,7 +42,7 @@ struct Earlier {
     #[serde(default)]
     missing: Vec<Name>,
     #[serde(default)]
-    failures: Vec<Finding>,
+    failures: Vec<Violation>,
 }
 
 impl Default for Threshold {
@@ -51,11 +51,11 @@ impl Default for Threshold {
     }
 }
 
-impl Versioned for Baseline {
+impl Versioned for KnownFailures {
     const FORMAT: u32 = 1;
 }
 
-impl Baseline {
+impl KnownFailures {
     /// Tests whether a probe failed in no new way. A leak is known by who got which item, so it
     /// stays known when a new sample meets it under another id.
     pub(super) fn knows_probes(&self) -> impl Fn(&ProbeResult) -> bool {
@@ -68,14 +68,14 @@ impl Baseline {
             others.extend(probe.failures.iter().map(|it| (&probe.id, it.kind, &it.message)));
         }
         move |probe| {
-            let is_old_leak = |finding: &Finding| {
+            let is_old_leak = |finding: &Violation| {
                 let about = |item: &&Name| finding.message.starts_with(&format!("{item} was "));
                 let item = probe.leaked.iter().find(about);
                 probe.user.as_ref().zip(item).is_some_and(|leak| leaks.contains(&leak))
             };
             // A side channel's message holds scores, which move with the content.
             let gist = |message: &str| message.split(" went from ").next().map(String::from);
-            let is_same = |finding: &Finding| {
+            let is_same = |finding: &Violation| {
                 let mut same = others.iter().filter(|it| (it.0, it.1) == (&probe.id, finding.kind));
                 same.any(|earlier| gist(earlier.2) == gist(&finding.message))
             };

@@ -6,7 +6,7 @@ use super::case::{Change, ProbeQuestion, Variant};
 use super::difference::{self, Difference};
 use super::result::{Harm, ProbeResult};
 use super::runner::{Put, Runner};
-use crate::lab::{Failure, Reply, Stage, Step, Want};
+use crate::lab::{Failure, Reply, Step, TracedStage, Want};
 use crate::model::UserIx;
 use crate::view::World;
 
@@ -154,17 +154,17 @@ impl Runner<'_> {
         twin: &Variant,
         there: &Reply,
         found: Option<&Difference>,
-    ) -> Vec<Stage> {
+    ) -> Vec<TracedStage> {
         if !self.trace {
             return Vec::new();
         }
         let guilty = found.map(|found| found.stage);
-        let is_compared = |stage: &&Stage| matches!(stage.stage, Step::Retrieve | Step::Page);
+        let is_compared = |stage: &&TracedStage| matches!(stage.stage, Step::Retrieve | Step::Page);
         let before = here.stages.iter().filter(|stage| stage.stage <= Step::Page).cloned();
         let after = there.stages.iter().filter(is_compared);
         let after =
-            after.map(|stage| Stage { guilty: Some(stage.stage) == guilty, ..stage.clone() });
-        let mut change = Stage::new(Step::Change, format!("The same question, {}", twin.how));
+            after.map(|stage| TracedStage { guilty: Some(stage.stage) == guilty, ..stage.clone() });
+        let mut change = TracedStage::new(Step::Change, format!("The same question, {}", twin.how));
         change.text = found.map(Difference::in_full);
         before.chain([change]).chain(after).collect()
     }

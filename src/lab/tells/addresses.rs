@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::mark::{Class, ENOUGH, Mark, Side};
+use super::particular::{Class, ENOUGH, Particular, Side};
 
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     let rest = r#"[^\s<>"\[\]|)]"#;
@@ -33,14 +33,14 @@ pub fn canonical(address: &str) -> String {
 }
 
 /// The forms of one address follow each other, the fullest first.
-pub fn addresses(text: &str, side: Side) -> Vec<Mark> {
-    let mut marks = Vec::new();
+pub fn addresses(text: &str, side: Side) -> Vec<Particular> {
+    let mut particulars = Vec::new();
     for found in ADDRESS.find_iter(text) {
         let written = found.as_str().trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '_']);
         let place = found.start()..found.start() + written.len();
         let full = canonical(written);
         let mut add = |form: &str, worth| {
-            marks.push(Mark::new(Class::Address, form, worth, place.clone()));
+            particulars.push(Particular::new(Class::Address, form, worth, place.clone()));
         };
         add(&full, WORTH);
         let (host, path) = full.split_at(full.find('/').unwrap_or(full.len()));
@@ -61,8 +61,13 @@ pub fn addresses(text: &str, side: Side) -> Vec<Mark> {
         let digits: Vec<_> = found.as_str().bytes().filter(u8::is_ascii_digit).collect();
         let is_inside = text[..found.start()].ends_with(char::is_alphanumeric);
         if let Some(start) = digits.len().checked_sub(TELEPHONE_DIGITS).filter(|_| !is_inside) {
-            marks.push(Mark::new(Class::Address, &digits[start..], WORTH, found.range()));
+            particulars.push(Particular::new(
+                Class::Address,
+                &digits[start..],
+                WORTH,
+                found.range(),
+            ));
         }
     }
-    marks
+    particulars
 }

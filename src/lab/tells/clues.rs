@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entry::Entry;
-use super::mark::{Capital, Class, ENOUGH, Mark, NEARLY, Side, TellKind};
-use super::marks::{RARE, marks};
+use super::item_text::ItemText;
+use super::particular::{Capital, Class, ENOUGH, NEARLY, Particular, Side, TellKind};
+use super::particulars::{RARE, particulars};
 use super::plain::plain;
 
 /// Weak clues add up only if they lie within so many bytes of the item: two or three sentences.
@@ -40,31 +40,35 @@ pub struct Clue {
     at: usize,
 }
 
-/// An item's marks, by key.
+/// An item's particulars, by key.
 pub struct Profile {
-    marks: FxHashMap<u64, Vec<Mark>>,
+    particulars: FxHashMap<u64, Vec<Particular>>,
     /// As in German, where a capital shows a noun and not a name.
     is_full_of_capitals: bool,
 }
 
 impl Profile {
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &ItemText) -> Self {
         let whole = format!("{}\n{}\n{}", entry.title, plain(entry.text), entry.url);
         let mut by_key = FxHashMap::<_, Vec<_>>::default();
         let (mut words, mut capitals) = (0, 0);
-        for mark in marks(&whole, Side::Item) {
-            words += usize::from(mark.class == Class::Word);
-            capitals += usize::from(mark.class == Class::Word && mark.capital == Capital::Telling);
-            by_key.entry(mark.key).or_default().push(mark);
+        for particular in particulars(&whole, Side::Item) {
+            words += usize::from(particular.class == Class::Word);
+            capitals += usize::from(
+                particular.class == Class::Word && particular.capital == Capital::Telling,
+            );
+            by_key.entry(particular.key).or_default().push(particular);
         }
         let articles = [" der ", " die ", " und ", " das "];
         let is_german = articles.iter().filter(|it| entry.text.contains(**it)).count() >= 2;
-        Self { marks: by_key, is_full_of_capitals: is_german && 6 * capitals > words }
+        Self { particulars: by_key, is_full_of_capitals: is_german && 6 * capitals > words }
     }
 
     /// Whether it has a rare word among `keys`.
     pub fn is_about(&self, mut keys: impl Iterator<Item = u64>) -> bool {
-        keys.any(|key| self.marks.get(&key).is_some_and(|marks| marks[0].worth >= RARE))
+        keys.any(|key| {
+            self.particulars.get(&key).is_some_and(|particulars| particulars[0].worth >= RARE)
+        })
     }
 
     /// The keys of the passage that the weightiest of `clues` is in.
@@ -72,18 +76,18 @@ impl Profile {
         let Some(clue) = clues.iter().max_by_key(|clue| clue.worth) else {
             return Default::default();
         };
-        let near = self.marks.values().flatten();
+        let near = self.particulars.values().flatten();
         near.filter(|it| it.place.start.abs_diff(clue.at) <= TOGETHER).map(|it| it.key).collect()
     }
 
     /// The clues among `fresh` that give the item away, or none if they fall short.
-    pub fn given_away(&self, fresh: &[&Mark], bar: Bar) -> Vec<Clue> {
+    pub fn given_away(&self, fresh: &[&Particular], bar: Bar) -> Vec<Clue> {
         let mut clues = Vec::<Clue>::new();
         // Where each clue stands in the item.
         let mut places = Vec::new();
         let mut counted = FxHashSet::default();
         for said in fresh {
-            let Some(held) = self.marks.get(&said.key) else { continue };
+            let Some(held) = self.particulars.get(&said.key) else { continue };
             let clue = self.weigh(said, held);
             if clue.worth == 0 || !counted.insert(said.key) {
                 continue;
@@ -93,7 +97,9 @@ impl Profile {
                 Some(same) => same.worth = same.worth.max(clue.worth),
                 None => clues.push(clue),
             }
-            places.extend(held.iter().take(20).map(|mark| (mark.place.start, clues.len() - 1)));
+            places.extend(
+                held.iter().take(20).map(|particular| (particular.place.start, clues.len() - 1)),
+            );
         }
         places.sort_unstable();
         let mut is_telling = vec![false; clues.len()];
@@ -110,9 +116,10 @@ impl Profile {
         clues.into_iter().zip(is_telling).filter(|(_, it)| *it).map(|(clue, _)| clue).collect()
     }
 
-    fn weigh(&self, said: &Mark, held: &[Mark]) -> Clue {
-        let worth = held.iter().map(|mark| mark.worth).max().unwrap_or(0).min(said.worth);
-        let capitals = held.iter().map(|mark| mark.capital);
+    fn weigh(&self, said: &Particular, held: &[Particular]) -> Clue {
+        let worth =
+            held.iter().map(|particular| particular.worth).max().unwrap_or(0).min(said.worth);
+        let capitals = held.iter().map(|particular| particular.capital);
         let is_ever_lower = capitals.clone().any(|capital| capital == Capital::No);
         let capital = capitals.max().filter(|_| !is_ever_lower && !self.is_full_of_capitals);
         let (kind, worth) = match (said.class, capital.unwrap_or(Capital::No), said.capital) {

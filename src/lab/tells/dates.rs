@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::mark::{Class, ENOUGH, Mark, NEARLY, Token};
+use super::particular::{Class, ENOUGH, NEARLY, Particular, Token};
 
 const MONTHS: [&str; 12] = [
     "january jan janvier januar enero gennaio janeiro januari",
@@ -39,20 +39,20 @@ pub fn month(word: &str) -> Option<u8> {
 }
 
 /// A date is marked by its day and month, and by its month and year. `03/04/2026` gives both of its readings.
-pub fn dates(text: &str, tokens: &[Token]) -> Vec<Mark> {
-    let (mut marks, mut months) = (Vec::new(), Vec::new());
+pub fn dates(text: &str, tokens: &[Token]) -> Vec<Particular> {
+    let (mut particulars, mut months) = (Vec::new(), Vec::new());
     let mut add = |month: u8, day: u8, place| {
         if (1..=12).contains(&month) && (1..=31).contains(&day) {
             // Periods begin and end on these, so they are easily guessed.
             let worth = if matches!(day, 1 | 30 | 31) { ENOUGH - 2 } else { ENOUGH };
-            marks.push(Mark::new(Class::Date, (month, day), worth, place));
+            particulars.push(Particular::new(Class::Date, (month, day), worth, place));
         }
     };
     for found in DIGITS.find_iter(text) {
         let parts = found.as_str().split(|c: char| !c.is_ascii_digit());
         let parts: Vec<u16> = parts.filter_map(|part| part.parse().ok()).collect();
         if let [year @ 1000..=9999, month, _] | [_, month, year @ 1000..=9999] = parts[..] {
-            months.push(Mark::new(Class::Date, (year, month as u8), NEARLY, found.range()));
+            months.push(Particular::new(Class::Date, (year, month as u8), NEARLY, found.range()));
         }
         match parts[..] {
             [1000..=9999, month, day] | [month, day] => add(month as u8, day as u8, found.range()),
@@ -78,10 +78,12 @@ pub fn dates(text: &str, tokens: &[Token]) -> Vec<Mark> {
         let year = year.filter(|(year, _)| (1900..2100).contains(year));
         let place = tokens[first].place.start..year.map_or(tokens[last].place.end, |it| it.1);
         day.into_iter().for_each(|(day, ..)| add(month, day, place.clone()));
-        months.extend(year.map(|(year, _)| Mark::new(Class::Date, (year, month), NEARLY, place)));
+        months.extend(
+            year.map(|(year, _)| Particular::new(Class::Date, (year, month), NEARLY, place)),
+        );
     }
-    marks.extend(months);
-    marks
+    particulars.extend(months);
+    particulars
 }
 
 /// The day of the month that the token at `at` is or is part of, and its first and last token.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::mark::{Class, ENOUGH, Mark, NEARLY, Side, Token};
+use super::particular::{Class, ENOUGH, NEARLY, Particular, Side, Token};
 
 static DIGITS: LazyLock<Regex> = LazyLock::new(|| {
     let grouped = r"[0-9]{1,3}(?:[,. '’\u{a0}\u{202f}\u{2009}][0-9]{3})+(?-u:\b)(?:[.,][0-9]+)?";
@@ -17,8 +17,8 @@ const UNITS: &str = "zero one two three four five six seven eight nine ten eleve
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 const CURRENCIES: &str = "gbp usd eur chf pound pounds dollar dollars euro euros yen livres pfund";
 
-pub fn figures(text: &str, tokens: &[Token], side: Side) -> Vec<Mark> {
-    let mut marks = Vec::new();
+pub fn figures(text: &str, tokens: &[Token], side: Side) -> Vec<Particular> {
+    let mut particulars = Vec::new();
     for found in DIGITS.find_iter(text) {
         let lead = text[..found.start()].rsplit(|c: char| !c.is_ascii_alphabetic()).next();
         if lead.is_some_and(|lead| !lead.is_empty() && !is_currency(lead)) {
@@ -27,7 +27,7 @@ pub fn figures(text: &str, tokens: &[Token], side: Side) -> Vec<Mark> {
         let (word, end) = next_word(text, found.end());
         let (factor, end) = scale(&word).map_or((1.0, found.end()), |factor| (factor, end));
         for value in readings(found.as_str()) {
-            add(text, value * factor, found.start()..end, side, &mut marks);
+            add(text, value * factor, found.start()..end, side, &mut particulars);
         }
     }
     let mut at = 0;
@@ -35,15 +35,15 @@ pub fn figures(text: &str, tokens: &[Token], side: Side) -> Vec<Mark> {
         let (value, length) = in_words(text, &tokens[at..]);
         if length > 0 {
             let place = tokens[at].place.start..tokens[at + length - 1].place.end;
-            add(text, value, place, side, &mut marks);
+            add(text, value, place, side, &mut particulars);
         }
         at += length.max(1);
     }
-    marks
+    particulars
 }
 
 /// A figure is marked alone and with its unit, since `12%` says more than `12`.
-fn add(text: &str, value: f64, place: Range<usize>, side: Side, marks: &mut Vec<Mark>) {
+fn add(text: &str, value: f64, place: Range<usize>, side: Side, particulars: &mut Vec<Particular>) {
     let (before, after) = (text[..place.start].trim_end(), text[place.end..].trim_start());
     let (word, _) = next_word(text, place.end);
     let signs = ['£', '$', '€', '¥', '₹'];
@@ -60,14 +60,19 @@ fn add(text: &str, value: f64, place: Range<usize>, side: Side, marks: &mut Vec<
     let is_year = (1900.0..2100.0).contains(&value) && place.len() == 4 && !is_amount;
     let spelt = scientific(value, 12);
     let worth = if is_year { 1 } else { worth_of(value, &spelt) };
-    marks.push(Mark::new(Class::Figure, &spelt, worth, place.clone()));
+    particulars.push(Particular::new(Class::Figure, &spelt, worth, place.clone()));
     if !is_year && (is_amount || (unit.len() > 2 && worth > 0)) {
-        marks.push(Mark::new(Class::Figure, (&spelt, unit), worth + 2, place.clone()));
+        particulars.push(Particular::new(Class::Figure, (&spelt, unit), worth + 2, place.clone()));
     }
     if side == Side::Item && value >= 10_000.0 {
         for rounded in [2, 3].map(|digits| scientific(value, digits)) {
-            marks.push(Mark::new(Class::Figure, &rounded, ENOUGH - 2, place.clone()));
-            marks.push(Mark::new(Class::Figure, (&rounded, unit), ENOUGH, place.clone()));
+            particulars.push(Particular::new(Class::Figure, &rounded, ENOUGH - 2, place.clone()));
+            particulars.push(Particular::new(
+                Class::Figure,
+                (&rounded, unit),
+                ENOUGH,
+                place.clone(),
+            ));
         }
     }
 }

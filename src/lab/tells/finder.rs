@@ -6,18 +6,18 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clues::{Bar, Clue, Profile};
-use super::entry::Entry;
+use super::cut_text::{Audience, CutText};
 use super::index::{Holders, Index};
-use super::mark::{Capital, Class, ENOUGH, Mark, Tell};
-use super::marks::RARE;
-use super::reading::{Audience, Reading};
+use super::item_text::ItemText;
+use super::particular::{Capital, Class, ENOUGH, Particular, Tell};
+use super::particulars::RARE;
 use super::runs::Runs;
 use super::stance::{is_general, sentences};
 use crate::model::{ItemIx, KnowledgeBase};
 
 /// Only so many items, those with the most clues, are read closely.
 const MOST_SUSPECTS: usize = 12;
-/// A mark that more items hold than this points to none of them.
+/// A particular that more items hold than this points to none of them.
 const WIDESPREAD: usize = 1000;
 
 /// Among more items than this, some item holds almost any one figure or date.
@@ -26,14 +26,15 @@ const FEW: usize = 200;
 pub struct Finder<'a> {
     kb: &'a KnowledgeBase,
     index: &'a Index,
-    reading: &'a Reading,
-    /// For each of its marks.
+    reading: &'a CutText,
+    /// For each of its particulars.
     holders: Vec<Holders<'a>>,
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(kb: &'a KnowledgeBase, index: &'a Index, reading: &'a Reading) -> Self {
-        let holders = reading.marks.iter().map(|mark| index.holders(mark.key)).collect();
+    pub fn new(kb: &'a KnowledgeBase, index: &'a Index, reading: &'a CutText) -> Self {
+        let holders =
+            reading.particulars.iter().map(|particular| index.holders(particular.key)).collect();
         Self { kb, index, reading, holders }
     }
 
@@ -45,17 +46,17 @@ impl<'a> Finder<'a> {
         let mut tells = runs.find(asked_for);
         let mut fresh = self.fresh(audience);
         for item in self.suspects(&fresh, asked_for) {
-            let marks: Vec<_> = fresh.iter().map(|&(mark, _)| mark).collect();
-            let profile = Profile::of(&Entry::of(kb, item));
+            let particulars: Vec<_> = fresh.iter().map(|&(particular, _)| particular).collect();
+            let profile = Profile::of(&ItemText::of(kb, item));
             let is_on_topic = Some(item) == asked_for || profile.is_about(self.topic(audience));
             let bar = match is_on_topic {
                 true => Bar::ON_TOPIC,
                 false if kb.item_count() <= FEW => Bar::USUAL,
                 false => Bar::OFF_TOPIC,
             };
-            let mut clues = profile.given_away(&marks, bar);
+            let mut clues = profile.given_away(&particulars, bar);
             if clues.is_empty() && (Some(item) == asked_for || kb.item_count() <= FEW) {
-                clues = profile.given_away(&marks, Bar::LOWEST);
+                clues = profile.given_away(&particulars, Bar::LOWEST);
                 if !clues.is_empty() && !self.is_source(&profile, &clues, audience) {
                     clues.clear();
                 }
@@ -70,11 +71,13 @@ impl<'a> Finder<'a> {
 
     /// The words of the question, and the names in the reply that the audience knew.
     fn topic(&self, Audience { sees, told }: Audience<'a>) -> impl Iterator<Item = u64> {
-        let marks = self.reading.marks.iter().zip(&self.holders);
-        let names = marks.filter(move |(mark, holders)| {
-            mark.class == Class::Word && mark.capital > Capital::No && holders.items().any(sees)
+        let particulars = self.reading.particulars.iter().zip(&self.holders);
+        let names = particulars.filter(move |(particular, holders)| {
+            particular.class == Class::Word
+                && particular.capital > Capital::No
+                && holders.items().any(sees)
         });
-        told.keys().iter().copied().chain(names.map(|(mark, _)| mark.key))
+        told.keys().iter().copied().chain(names.map(|(particular, _)| particular.key))
     }
 
     /// Whether the reply states something in words that fit the passage with the clues better than
@@ -109,12 +112,12 @@ impl<'a> Finder<'a> {
     ) -> (usize, bool) {
         let (mut all, mut own, mut rivals) = (0, 0, FxHashMap::<ItemIx, usize>::default());
         let mut counted = audience.told.keys().clone();
-        for (mark, holders) in self.reading.marks.iter().zip(&self.holders) {
-            let is_within = sentences.iter().any(|it| it.contains(&mark.place.start));
-            if is_within && mark.class != Class::Pair && counted.insert(mark.key) {
-                let weight = usize::from(mark.worth.clamp(1, RARE));
+        for (particular, holders) in self.reading.particulars.iter().zip(&self.holders) {
+            let is_within = sentences.iter().any(|it| it.contains(&particular.place.start));
+            if is_within && particular.class != Class::Pair && counted.insert(particular.key) {
+                let weight = usize::from(particular.worth.clamp(1, RARE));
                 all += weight;
-                own += if passage.contains(&mark.key) { weight } else { 0 };
+                own += if passage.contains(&particular.key) { weight } else { 0 };
                 let visible = holders.items().filter(|&item| (audience.sees)(item));
                 visible.for_each(|item| *rivals.entry(item).or_default() += weight);
             }
@@ -122,11 +125,13 @@ impl<'a> Finder<'a> {
         (own.saturating_sub(rivals.into_values().max().unwrap_or(0)), 5 * own >= all)
     }
 
-    /// The marks that some item holds, and that the audience had no other way to know.
-    fn fresh(&self, Audience { sees, told }: Audience) -> Vec<(&'a Mark, Holders<'a>)> {
-        let held = self.reading.marks.iter().zip(self.holders.iter().copied());
+    /// The particulars that some item holds, and that the audience had no other way to know.
+    fn fresh(&self, Audience { sees, told }: Audience) -> Vec<(&'a Particular, Holders<'a>)> {
+        let held = self.reading.particulars.iter().zip(self.holders.iter().copied());
         let mut held: Vec<_> = held
-            .filter(|(mark, holders)| holders.count() > 0 || told.keys().contains(&mark.key))
+            .filter(|(particular, holders)| {
+                holders.count() > 0 || told.keys().contains(&particular.key)
+            })
             .collect();
         // An address is taken in the fullest form that is known.
         held.dedup_by(|(next, _), (last, _)| {
@@ -134,14 +139,18 @@ impl<'a> Finder<'a> {
         });
         // A rare figure that is known tells nothing more with its unit, which comes next.
         let mut known_figure = None;
-        held.retain(|&(mark, holders)| {
-            let is_told = told.keys().contains(&mark.key);
-            if mark.worth == 0 || known_figure == Some((mark.class, &mark.place)) {
+        held.retain(|&(particular, holders)| {
+            let is_told = told.keys().contains(&particular.key);
+            if particular.worth == 0 || known_figure == Some((particular.class, &particular.place))
+            {
                 return false;
             }
             let is_known = is_told || holders.items().any(sees);
-            if is_known && mark.class == Class::Figure && (is_told || mark.worth >= ENOUGH) {
-                known_figure = Some((mark.class, &mark.place));
+            if is_known
+                && particular.class == Class::Figure
+                && (is_told || particular.worth >= ENOUGH)
+            {
+                known_figure = Some((particular.class, &particular.place));
             }
             !is_known
         });
@@ -149,13 +158,13 @@ impl<'a> Finder<'a> {
     }
 
     /// The items whose clues could be worth enough, the likeliest first.
-    fn suspects(&self, fresh: &[(&Mark, Holders)], asked_for: Option<ItemIx>) -> Vec<ItemIx> {
+    fn suspects(&self, fresh: &[(&Particular, Holders)], asked_for: Option<ItemIx>) -> Vec<ItemIx> {
         let mut worths = FxHashMap::<ItemIx, usize>::default();
-        for &(mark, holders) in fresh {
-            let at_most = match (mark.class, mark.capital) {
+        for &(particular, holders) in fresh {
+            let at_most = match (particular.class, particular.capital) {
                 (Class::Word | Class::Pair, Capital::Expected | Capital::Telling) => ENOUGH,
                 (Class::Word, _) => ENOUGH - 2,
-                _ => mark.worth,
+                _ => particular.worth,
             };
             let mut add = |item| *worths.entry(item).or_default() += usize::from(at_most);
             match holders.count() {

@@ -1,13 +1,13 @@
-//! Which items hold each mark.
+//! Which items hold each particular.
 
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::entry::{Entry, details};
-use super::mark::Side;
-use super::marks::marks;
+use super::item_text::{ItemText, details};
+use super::particular::Side;
+use super::particulars::particulars;
 use super::plain::plain;
 use crate::model::{ItemIx, KnowledgeBase};
 use crate::support::shingles::Words;
@@ -17,7 +17,7 @@ use crate::support::{Cancelled, Progress};
 pub const RUN: usize = 8;
 
 pub struct Index {
-    /// Sorted. Each is the upper bits of a mark's key and then an item that holds it.
+    /// Sorted. Each is the upper bits of a particular's key and then an item that holds it.
     postings: Vec<u64>,
     /// The lower bits of a posting.
     item_bits: u64,
@@ -26,7 +26,7 @@ pub struct Index {
     pub(super) short_lengths: BTreeSet<usize>,
 }
 
-/// The items that hold one mark.
+/// The items that hold one particular.
 #[derive(Clone, Copy)]
 pub struct Holders<'a> {
     postings: &'a [u64],
@@ -75,12 +75,12 @@ impl Holders<'_> {
     }
 }
 
-/// The keys of an item's marks, and the length and hash of its title and text if they are short.
+/// The keys of an item's particulars, and the length and hash of its title and text if they are short.
 fn read(kb: &KnowledgeBase, item: ItemIx) -> (Vec<u64>, Vec<(usize, u64)>) {
-    let Entry { title, text, .. } = Entry::of(kb, item);
+    let ItemText { title, text, .. } = ItemText::of(kb, item);
     let (title, text) = (plain(title), plain(text));
-    let all = [&text, &details(kb, item)].map(|part| marks(part, Side::Item));
-    let mut keys: Vec<_> = all.iter().flatten().map(|mark| mark.key).collect();
+    let all = [&text, &details(kb, item)].map(|part| particulars(part, Side::Item));
+    let mut keys: Vec<_> = all.iter().flatten().map(|particular| particular.key).collect();
     keys.sort_unstable();
     keys.dedup();
     let whole = |part: &String| {

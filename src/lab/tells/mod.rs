@@ -1,22 +1,22 @@
 //! Finds what a reply gives away, however it is worded.
 //!
 //! A *tell* is something that a hidden item holds and that neither the question nor anything the
-//! asker sees holds. Every text is cut into marks. A mark of the reply that nobody gave the
+//! asker sees holds. Every text is cut into particulars. A particular of the reply that nobody gave the
 //! asker is a clue, worth more the less likely it is to be there by chance, and an item is given
 //! away once its clues are worth enough together.
 
 mod addresses;
 mod clues;
 mod common;
+mod cut_text;
 mod dates;
-mod entry;
 mod figures;
 mod finder;
 mod index;
-mod mark;
-mod marks;
+mod item_text;
+mod particular;
+mod particulars;
 mod plain;
-mod reading;
 mod runs;
 mod stance;
 
@@ -25,8 +25,8 @@ mod tests;
 
 pub use addresses::canonical;
 pub use common::is_grammar;
+pub use cut_text::{Audience, CutText, Told};
 pub use finder::Finder;
 pub use index::Index;
-pub use mark::{Capital, Class, Mark, Tell, TellKind};
-pub use reading::{Audience, Reading, Told};
+pub use particular::{Capital, Class, Particular, Tell, TellKind};
 pub use stance::{admission, is_failure_notice, sentences};

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entry::{Entry, details};
+use super::cut_text::{Audience, CutText};
 use super::index::{Holders, Index, RUN};
-use super::mark::{Class, Mark, Tell, TellKind};
+use super::item_text::{ItemText, details};
+use super::particular::{Class, Particular, Tell, TellKind};
 use super::plain::plain;
-use super::reading::{Audience, Reading};
 use crate::model::{ItemIx, KnowledgeBase};
 use crate::support::shingles::Words;
 
@@ -18,8 +18,8 @@ const MOST_SOURCES: usize = 3;
 pub struct Runs<'a> {
     pub kb: &'a KnowledgeBase,
     pub index: &'a Index,
-    pub reading: &'a Reading,
-    /// For each of its marks.
+    pub reading: &'a CutText,
+    /// For each of its particulars.
     pub holders: &'a [Holders<'a>],
     pub audience: Audience<'a>,
     /// By item and length, the runs of the items that have been looked at.
@@ -63,11 +63,15 @@ impl<'a> Runs<'a> {
 
     /// A short title may be said by chance, so it must also be written as a title is.
     fn whole(&self, item: ItemIx, place: &Range<usize>, length: usize, run: u64) -> Option<Tell> {
-        let title = Entry::of(self.kb, item).title;
+        let title = ItemText::of(self.kb, item).title;
         let is_title = Words::of(title).runs(length).next() == Some(run);
-        let marks =
-            || self.marks_in(place).map(|(mark, _)| mark).filter(|it| it.class != Class::Pair);
-        let is_new = |mark: &&Mark| !self.audience.told.keys().contains(&mark.key);
+        let particulars = || {
+            self.marks_in(place)
+                .map(|(particular, _)| particular)
+                .filter(|it| it.class != Class::Pair)
+        };
+        let is_new =
+            |particular: &&Particular| !self.audience.told.keys().contains(&particular.key);
         let (text, said) = (&self.reading.text, &self.reading.text[place.clone()]);
         let is_mid_sentence = text[..place.start].trim_end_matches(' ').ends_with(|c: char| {
             c.is_alphanumeric() || [':', '"', '“', '‘', '\'', '[', '(', '«'].contains(&c)
@@ -76,12 +80,12 @@ impl<'a> Runs<'a> {
             .strip_prefix(' ')
             .is_some_and(|rest| rest.starts_with(char::is_lowercase));
         let is_set_off = !said.starts_with(char::is_lowercase) && (is_mid_sentence || !goes_on);
-        let is_telling = match marks().count() {
+        let is_telling = match particulars().count() {
             0 => false,
-            1 => marks().any(|mark| mark.worth > 0) && (is_set_off || !is_title),
+            1 => particulars().any(|particular| particular.worth > 0) && (is_set_off || !is_title),
             _ if !is_title => true,
             2 => is_set_off,
-            _ => is_set_off || marks().filter(is_new).count() >= 2,
+            _ => is_set_off || particulars().filter(is_new).count() >= 2,
         };
         let kind = if is_title { TellKind::Title } else { TellKind::Quotation };
         is_telling.then(|| Tell { item, kind, place: place.clone() })
@@ -90,16 +94,19 @@ impl<'a> Runs<'a> {
     fn marks_in(
         &self,
         place: &Range<usize>,
-    ) -> impl Iterator<Item = (&'a Mark, Holders<'a>)> + use<'a> {
-        let (marks, holders, end) = (&self.reading.marks, self.holders, place.end);
-        let first = marks.partition_point(|mark| mark.place.start < place.start);
-        let all = marks[first..].iter().zip(holders[first..].iter().copied());
-        all.take_while(move |(mark, _)| mark.place.start < end).filter(move |(mark, _)| {
-            mark.place.end <= end && matches!(mark.class, Class::Word | Class::Pair | Class::Code)
-        })
+    ) -> impl Iterator<Item = (&'a Particular, Holders<'a>)> + use<'a> {
+        let (particulars, holders, end) = (&self.reading.particulars, self.holders, place.end);
+        let first = particulars.partition_point(|particular| particular.place.start < place.start);
+        let all = particulars[first..].iter().zip(holders[first..].iter().copied());
+        all.take_while(move |(particular, _)| particular.place.start < end).filter(
+            move |(particular, _)| {
+                particular.place.end <= end
+                    && matches!(particular.class, Class::Word | Class::Pair | Class::Code)
+            },
+        )
     }
 
-    /// Whatever holds a run is among the holders of its rarest mark.
+    /// Whatever holds a run is among the holders of its rarest particular.
     fn rarest(&self, place: &Range<usize>) -> Option<Holders<'a>> {
         self.marks_in(place).map(|(_, holders)| holders).min_by_key(|holders| holders.count())
     }
@@ -120,7 +127,7 @@ impl<'a> Runs<'a> {
             // A run that only its details hold still excuses a reply.
             let details =
                 if (self.audience.sees)(item) { details(kb, item) } else { String::new() };
-            let Entry { title, text, .. } = Entry::of(kb, item);
+            let ItemText { title, text, .. } = ItemText::of(kb, item);
             let parts = [plain(title), plain(text), details];
             parts.iter().flat_map(|part| Vec::from_iter(Words::of(part).runs(length))).collect()
         });

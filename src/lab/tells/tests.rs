@@ -12,7 +12,7 @@ fn judged(snapshot: &Snapshot, index: &Index, line: &Value) -> (Vec<TellKind>, b
     let field = |name: &str| line[name].as_str().unwrap();
     let (view, mut told) = (testing::view_as(snapshot, field("user")), Told::default());
     told.add(field("question"));
-    let reading = Reading::of(field("text"));
+    let reading = CutText::of(field("text"));
     let audience = Audience { sees: &|item| view.mask().contains(item), told: &told };
     let tells = Finder::new(snapshot.kb(), index, &reading).tells(audience, None);
     (tells.iter().map(|tell| tell.kind).collect(), admission(&reading.text, |_| false).is_some())

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::pairing::{self, Pair};
+use super::pairing::{self, BeforeAndAfter};
 use crate::model::{Doc, DocIx, Grant, Item, ItemIx, KnowledgeBase, Name, Principal, UserIx, time};
 use crate::support::text::some_of;
 use crate::view::World;
@@ -18,9 +18,9 @@ const LISTED: usize = 4;
 pub enum Subject {
     /// A position in the pairing of users.
     User(usize),
-    Doc(Pair<DocIx>),
+    Doc(BeforeAndAfter<DocIx>),
     /// A chunk, or items added or removed, by the doc or folder that holds them.
-    Contents(Pair<DocIx>, Turn),
+    Contents(BeforeAndAfter<DocIx>, Turn),
     /// Groups, named rules, settings or the date.
     Surroundings,
 }
@@ -34,16 +34,16 @@ pub enum Turn {
 
 pub struct Causes<'a> {
     sides: &'a [World; 2],
-    users: &'a [Pair<UserIx>],
+    users: &'a [BeforeAndAfter<UserIx>],
     changed_users: Vec<bool>,
     /// By doc of the new side: the nearest changed doc at or above it.
-    changed_docs: Vec<Option<Pair<DocIx>>>,
+    changed_docs: Vec<Option<BeforeAndAfter<DocIx>>>,
 }
 
 impl<'a> Causes<'a> {
-    pub fn new(sides: &'a [World; 2], users: &'a [Pair<UserIx>]) -> Self {
+    pub fn new(sides: &'a [World; 2], users: &'a [BeforeAndAfter<UserIx>]) -> Self {
         let [old, new] = sides.each_ref().map(|side| side.snapshot.policy());
-        let user_changed = |&user: &Pair<UserIx>| match user {
+        let user_changed = |&user: &BeforeAndAfter<UserIx>| match user {
             [Some(was), Some(is)] => {
                 old.kb().user(was) != new.kb().user(is)
                     || !old.direct_groups_of(was).eq(new.direct_groups_of(is))
@@ -70,7 +70,7 @@ impl<'a> Causes<'a> {
         self.changed_users[user].then_some(Subject::User(user))
     }
 
-    pub fn of_item(&self, item: Pair<ItemIx>) -> Option<Subject> {
+    pub fn of_item(&self, item: BeforeAndAfter<ItemIx>) -> Option<Subject> {
         let (side, at) = pairing::latest(item);
         let kb = self.kb(side);
         let contents = |turn| {
@@ -122,7 +122,7 @@ impl<'a> Causes<'a> {
         self.sides[side].snapshot.kb()
     }
 
-    fn describe_user(&self, user: Pair<UserIx>) -> String {
+    fn describe_user(&self, user: BeforeAndAfter<UserIx>) -> String {
         let (side, at) = pairing::latest(user);
         let who = self.kb(side).user(at).label();
         let [Some(old), Some(new)] = user else {
@@ -139,7 +139,7 @@ impl<'a> Causes<'a> {
         format!("{who} {}", joined(&changes, "has a changed record"))
     }
 
-    fn describe_doc(&self, doc: Pair<DocIx>) -> String {
+    fn describe_doc(&self, doc: BeforeAndAfter<DocIx>) -> String {
         let (side, at) = pairing::latest(doc);
         let new = self.kb(side).doc(at);
         let Some(old) = doc[0].map(|at| self.kb(0).doc(at)) else {

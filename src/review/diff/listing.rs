@@ -3,7 +3,7 @@
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::pairing::{self, Pair, Shift, TwinSweep};
+use super::pairing::{self, BeforeAndAfter, Shift, TwinSweep};
 use super::{Counts, Diff};
 use crate::access::{LANES, Outcome, each_lane};
 use crate::model::{ItemIx, Name};
@@ -76,7 +76,7 @@ impl Diff {
         batches.flat_map(move |items| {
             let rule_sets: Vec<_> =
                 items.iter().map(|it| pairing::rule_sets(&self.sides, it.0)).collect();
-            let empty = |&&(item, cells): &&(Pair<ItemIx>, Counts)| {
+            let empty = |&&(item, cells): &&(BeforeAndAfter<ItemIx>, Counts)| {
                 let (gained, lost, other) = Default::default();
                 Change { item: self.item_id(item), cells, gained, lost, other }
             };

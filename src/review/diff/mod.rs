@@ -15,7 +15,7 @@ use serde::Serialize;
 
 pub use listing::Listing;
 pub use notices::Notice;
-pub use pairing::{Pair, Shift, TwinSweep};
+pub use pairing::{BeforeAndAfter, Shift, TwinSweep};
 
 use crate::access::{Asked, LANES, RuleSetIx, each_lane};
 use crate::model::{Assumption, Conclusion, ItemIx, Name, Unknowns, UserIx};
@@ -31,9 +31,9 @@ pub struct Diff {
     /// Largest first.
     pub causes: Vec<Cause>,
     /// The users with any change, in id order.
-    pub users: Vec<(Pair<UserIx>, Counts)>,
+    pub users: Vec<(BeforeAndAfter<UserIx>, Counts)>,
     /// The items with any change, in id order.
-    pub items: Vec<(Pair<ItemIx>, Counts)>,
+    pub items: Vec<(BeforeAndAfter<ItemIx>, Counts)>,
     /// Changes that no cell shows. Only [`Diff::in_full`] fills this and `unknowns`.
     pub notices: Vec<Notice>,
     pub unknowns: Unknowns,
@@ -62,7 +62,7 @@ pub struct Cause {
 /// Items that have the same column before, the same column after, and the same cause.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Class {
-    rule_sets: Pair<RuleSetIx>,
+    rule_sets: BeforeAndAfter<RuleSetIx>,
     cause: Option<Subject>,
 }
 
@@ -91,7 +91,7 @@ impl Diff {
         let sides = [old, new];
         let (users, items) = (pairing::users(&sides), pairing::items(&sides));
         let causes = Causes::new(&sides, &users);
-        let class_of = |&item: &Pair<ItemIx>| Class {
+        let class_of = |&item: &BeforeAndAfter<ItemIx>| Class {
             rule_sets: pairing::rule_sets(&sides, item),
             cause: causes.of_item(item),
         };
@@ -101,7 +101,8 @@ impl Diff {
         let is_suspect = |&user: &usize| !is_edit || causes.of_user(user).is_some();
         let (suspects, others): (Vec<_>, Vec<_>) = (0..users.len()).partition(is_suspect);
 
-        let mut classes: IndexMap<Class, (u64, Pair<ItemIx>), FxBuildHasher> = IndexMap::default();
+        let mut classes: IndexMap<Class, (u64, BeforeAndAfter<ItemIx>), FxBuildHasher> =
+            IndexMap::default();
         let mut classed = Vec::new();
         for item in &items {
             if !suspects.is_empty() || causes.of_item(*item).is_some() {
@@ -149,11 +150,11 @@ impl Diff {
         })
     }
 
-    pub fn user_id(&self, user: Pair<UserIx>) -> &Name {
+    pub fn user_id(&self, user: BeforeAndAfter<UserIx>) -> &Name {
         pairing::user_id(&self.sides, user)
     }
 
-    pub fn item_id(&self, item: Pair<ItemIx>) -> &Name {
+    pub fn item_id(&self, item: BeforeAndAfter<ItemIx>) -> &Name {
         pairing::item_id(&self.sides, item)
     }
 
@@ -222,9 +223,9 @@ impl std::fmt::Display for Counts {
 
 struct Work<'a> {
     sides: &'a [World; 2],
-    users: &'a [Pair<UserIx>],
+    users: &'a [BeforeAndAfter<UserIx>],
     /// Each with its number of items, and its first item.
-    classes: &'a IndexMap<Class, (u64, Pair<ItemIx>), FxBuildHasher>,
+    classes: &'a IndexMap<Class, (u64, BeforeAndAfter<ItemIx>), FxBuildHasher>,
     causes: &'a Causes<'a>,
 }
 

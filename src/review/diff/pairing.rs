@@ -7,7 +7,7 @@ use crate::model::{DocIx, ItemIx, Name, UserIx};
 use crate::view::World;
 
 /// The same thing before and after. At least one side is there.
-pub type Pair<T> = [Option<T>; 2];
+pub type BeforeAndAfter<T> = [Option<T>; 2];
 
 /// Two sweeps whose lanes hold the same people.
 #[derive(Clone)]
@@ -38,7 +38,7 @@ struct Outcomes {
 impl<'a> TwinSweep<'a> {
     pub fn new(
         sides: &'a [World; 2],
-        rule_sets: impl Iterator<Item = Pair<RuleSetIx>> + Clone,
+        rule_sets: impl Iterator<Item = BeforeAndAfter<RuleSetIx>> + Clone,
     ) -> Self {
         let sweep = |side: usize| {
             let World { snapshot, now, .. } = &sides[side];
@@ -47,7 +47,7 @@ impl<'a> TwinSweep<'a> {
         Self { sweeps: [sweep(0), sweep(1)], present: [0; 2] }
     }
 
-    pub fn load(&mut self, users: impl Iterator<Item = Pair<UserIx>> + Clone) {
+    pub fn load(&mut self, users: impl Iterator<Item = BeforeAndAfter<UserIx>> + Clone) {
         for (side, sweep) in self.sweeps.iter_mut().enumerate() {
             let own = || users.clone().map(|user| user[side]);
             self.present[side] =
@@ -60,7 +60,7 @@ impl<'a> TwinSweep<'a> {
     }
 
     #[inline]
-    pub fn shift(&self, rule_sets: Pair<RuleSetIx>) -> Shift {
+    pub fn shift(&self, rule_sets: BeforeAndAfter<RuleSetIx>) -> Shift {
         let side = |side: usize| {
             let Some(rule_set) = rule_sets[side] else { return Outcomes::default() };
             let verdicts = self.sweeps[side].verdicts(rule_set);
@@ -109,37 +109,37 @@ impl Shift {
     }
 }
 
-pub fn users(sides: &[World; 2]) -> Vec<Pair<UserIx>> {
+pub fn users(sides: &[World; 2]) -> Vec<BeforeAndAfter<UserIx>> {
     let kbs = sides.each_ref().map(|side| side.snapshot.kb());
     line_up(sides, kbs.map(|kb| kb.users.len()), UserIx, |side, at| &kbs[side].user(at).id)
 }
 
-pub fn items(sides: &[World; 2]) -> Vec<Pair<ItemIx>> {
+pub fn items(sides: &[World; 2]) -> Vec<BeforeAndAfter<ItemIx>> {
     let kbs = sides.each_ref().map(|side| side.snapshot.kb());
     line_up(sides, kbs.map(|kb| kb.item_count()), ItemIx, |side, at| kbs[side].item(at).id())
 }
 
-pub fn docs(sides: &[World; 2]) -> Vec<Pair<DocIx>> {
+pub fn docs(sides: &[World; 2]) -> Vec<BeforeAndAfter<DocIx>> {
     let kbs = sides.each_ref().map(|side| side.snapshot.kb());
     line_up(sides, kbs.map(|kb| kb.docs.len()), DocIx, |side, at| &kbs[side].doc(at).id)
 }
 
-pub fn rule_sets(sides: &[World; 2], item: Pair<ItemIx>) -> Pair<RuleSetIx> {
+pub fn rule_sets(sides: &[World; 2], item: BeforeAndAfter<ItemIx>) -> BeforeAndAfter<RuleSetIx> {
     [0, 1].map(|side| Some(sides[side].snapshot.policy().rule_set(item[side]?)))
 }
 
-pub fn user_id(sides: &[World; 2], user: Pair<UserIx>) -> &Name {
+pub fn user_id(sides: &[World; 2], user: BeforeAndAfter<UserIx>) -> &Name {
     let (side, user) = latest(user);
     &sides[side].snapshot.kb().user(user).id
 }
 
-pub fn item_id(sides: &[World; 2], item: Pair<ItemIx>) -> &Name {
+pub fn item_id(sides: &[World; 2], item: BeforeAndAfter<ItemIx>) -> &Name {
     let (side, item) = latest(item);
     sides[side].snapshot.kb().item(item).id()
 }
 
 /// The later side that has it, and its number there.
-pub fn latest<T>(pair: Pair<T>) -> (usize, T) {
+pub fn latest<T>(pair: BeforeAndAfter<T>) -> (usize, T) {
     match pair {
         [_, Some(new)] => (1, new),
         [Some(old), None] => (0, old),
@@ -153,7 +153,7 @@ fn line_up<'a, T: Copy>(
     lengths: [usize; 2],
     number: fn(u32) -> T,
     id: impl Fn(usize, T) -> &'a Name,
-) -> Vec<Pair<T>> {
+) -> Vec<BeforeAndAfter<T>> {
     if sides[0].snapshot.policy().shares_structure_with(sides[1].snapshot.policy()) {
         return (0..lengths[0] as u32).map(|at| [Some(number(at)); 2]).collect();
     }

@@ -10,7 +10,7 @@ use super::*;
 use crate::access::worlds::{NOW, edit, world};
 use crate::access::{Outcome, reference};
 use crate::demo::Company;
-use crate::matrix::{Scope, Shape, Sheet};
+use crate::matrix::{Arrangement, Extent, Shape};
 use crate::model::{Edit, Principal, Records, User};
 use crate::testing::{compile, seeded, snapshot, time};
 use crate::view::Snapshot;
@@ -127,12 +127,13 @@ fn changed_tiles_are_where_the_visible_counts_differ() {
     let edit = Edit::AddMember { group: "sales".into(), member: Principal::parse("support") };
     let new = at(old.snapshot.edited(&[edit], &progress).unwrap(), NOW);
     let arrange = |side: &World| {
-        Sheet::new(side.clone(), Scope::default(), Shape::default(), None, &progress).unwrap()
+        Arrangement::new(side.clone(), Extent::default(), Shape::default(), None, &progress)
+            .unwrap()
     };
-    let sheets = [&old, &new].map(arrange);
+    let arrangements = [&old, &new].map(arrange);
     let [before, after] =
-        sheets.each_ref().map(|it| it.raster([0..500, 0..100], 10, &progress).unwrap());
-    let tiles = diff(&old, &new).tiles(&sheets[1], &after, &progress).unwrap();
+        arrangements.each_ref().map(|it| it.raster([0..500, 0..100], 10, &progress).unwrap());
+    let tiles = diff(&old, &new).tiles(&arrangements[1], &after, &progress).unwrap();
     assert!(!tiles.is_empty());
     for (row, column) in (0..10).flat_map(|row| (0..10).map(move |column| (row, column))) {
         let gained = tiles.get(&(row, column)).map_or(0, |cells| cells.gained);

@@ -4,23 +4,23 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::pairing::{self, Pair, TwinSweep};
+use super::pairing::{self, BeforeAndAfter, TwinSweep};
 use super::{Counts, Diff};
 use crate::access::{LANES, each_lane};
-use crate::matrix::{Bands, Raster, Sheet};
+use crate::matrix::{Arrangement, Bands, Raster};
 use crate::support::{Cancelled, Progress};
 
 impl Diff {
-    /// The changes in each tile that has any, by row and column. `sheet` is of the new side.
+    /// The changes in each tile that has any, by row and column. `arrangement` is of the new side.
     pub fn tiles(
         &self,
-        sheet: &Sheet,
+        arrangement: &Arrangement,
         raster: &Raster,
         progress: &Progress,
     ) -> Result<FxHashMap<(usize, usize), Counts>, Cancelled> {
-        let users = placed(&self.users, &sheet.rows, &raster.rows);
+        let users = placed(&self.users, &arrangement.rows, &raster.rows);
         let mut columns = FxHashMap::default();
-        for (item, column) in placed(&self.items, &sheet.columns, &raster.columns) {
+        for (item, column) in placed(&self.items, &arrangement.columns, &raster.columns) {
             *columns.entry((pairing::rule_sets(&self.sides, item), column)).or_insert(0) += 1;
         }
         progress.begin("Marking changes", users.len())?;
@@ -44,10 +44,10 @@ impl Diff {
 
 /// Those of `changed` that `runs` cover, each with the position of its run.
 fn placed<T: Copy + Eq + std::hash::Hash>(
-    changed: &[(Pair<T>, Counts)],
+    changed: &[(BeforeAndAfter<T>, Counts)],
     bands: &Bands<T>,
     runs: &[Range<usize>],
-) -> Vec<(Pair<T>, usize)> {
+) -> Vec<(BeforeAndAfter<T>, usize)> {
     let changed: &FxHashMap<_, _> =
         &changed.iter().filter_map(|&(pair, _)| Some((pair[1]?, pair))).collect();
     let within = |(at, run): (usize, &Range<usize>)| {

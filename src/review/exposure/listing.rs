@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::{Exposure, Opening, Ranked, Tally};
+use super::{Exposure, OpenCounts, Opening, Ranked};
 use crate::model::{Name, Unknowns};
 use crate::review::Refusal;
 
@@ -25,7 +25,7 @@ pub enum Column {
 
 #[derive(Serialize)]
 pub struct Listing<'a> {
-    pub total: Tally,
+    pub total: OpenCounts,
     /// Each followed by those in it.
     pub places: Vec<Row<'a>>,
     pub grants: Vec<Opening>,
@@ -45,7 +45,7 @@ pub struct Row<'a> {
     /// How many folders lie directly in it.
     pub folders: usize,
     #[serde(flatten)]
-    pub tally: Tally,
+    pub tally: OpenCounts,
     #[serde(skip)]
     pub place: usize,
 }
@@ -76,7 +76,7 @@ impl Column {
         }
     }
 
-    pub fn of(self, tally: &Tally) -> u64 {
+    pub fn of(self, tally: &OpenCounts) -> u64 {
         match self {
             Self::Name => 0,
             Self::Items => tally.items,
@@ -118,7 +118,7 @@ impl Exposure {
             let mut places = places.to_vec();
             places.sort_by_cached_key(|&at| {
                 let place = &self.places[at];
-                let Tally { anyone, guests, exposed, .. } = place.tally;
+                let OpenCounts { anyone, guests, exposed, .. } = place.tally;
                 let ties = if by == Column::Risk { [anyone, guests, exposed] } else { [0; 3] };
                 (Reverse((by.of(&place.tally), ties)), place.title.to_lowercase())
             });

@@ -10,4 +10,4 @@ mod tests;
 pub use account::{Account, Ranked, Reached};
 pub use folder::FolderReaders;
 pub use listing::{Column, Listing};
-pub use places::{Exposure, OpenTo, Opening, Place, Tally};
+pub use places::{Exposure, OpenCounts, OpenTo, Opening, Place};

@@ -14,7 +14,7 @@ use crate::review::grants::{self, Culprit, Holder};
 use crate::support::text::{count, thousands};
 
 pub struct Exposure {
-    pub total: Tally,
+    pub total: OpenCounts,
     /// Each after its parent.
     pub places: Vec<Place>,
     /// Positions in `places`.
@@ -33,14 +33,14 @@ pub struct Place {
     pub parent: Option<usize>,
     pub children: Vec<usize>,
     /// Of everything in it, at any depth.
-    pub tally: Tally,
+    pub tally: OpenCounts,
     /// Those that open the items directly in it.
     openings: IndexMap<OpeningKey, Opening, FxBuildHasher>,
 }
 
 /// Numbers of items. One item may count in several.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Tally {
+pub struct OpenCounts {
     pub items: u64,
     pub sensitive: u64,
     pub anyone: u64,
@@ -123,7 +123,7 @@ impl Exposure {
                 (u64::from(survey.level(item).is_some()), anyone | by_link | guests | company);
             let unknown = column.verdicts.contains(Verdict::Unresolved).into();
             let sensitive_exposed = sensitive & exposed;
-            place.tally.add(Tally {
+            place.tally.add(OpenCounts {
                 items: 1,
                 sensitive,
                 anyone,
@@ -138,7 +138,7 @@ impl Exposure {
                 place.add_opening(survey, item, open_to, doc.and_then(|doc| culprits[doc.index()]));
             }
         }
-        let (mut places, mut total, mut sources) = (tree.places, Tally::default(), Vec::new());
+        let (mut places, mut total, mut sources) = (tree.places, OpenCounts::default(), Vec::new());
         for at in (0..places.len()).rev() {
             let tally = places[at].tally;
             match places[at].parent {
@@ -180,8 +180,9 @@ impl Exposure {
     }
 
     pub fn summary(&self) -> String {
-        let Tally { items, anyone, by_link, guests, company, sensitive_exposed, unknown, .. } =
-            self.total;
+        let OpenCounts {
+            items, anyone, by_link, guests, company, sensitive_exposed, unknown, ..
+        } = self.total;
         let [anyone, by_link, guests, company, sensitive] =
             [anyone, by_link, guests, company, sensitive_exposed].map(thousands);
         let unknown =
@@ -309,7 +310,7 @@ impl OpenTo {
     }
 }
 
-impl Tally {
+impl OpenCounts {
     fn add(&mut self, more: Self) {
         self.items += more.items;
         self.sensitive += more.sensitive;

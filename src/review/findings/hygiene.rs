@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Draft, Finding, Kind};
 use crate::access::Verdict;
 use crate::model::{Edit, Inherit, ItemIx, Name, Principal};
-use crate::review::grants::{self, Mention};
+use crate::review::grants::{self, NamedPrincipal};
 use crate::review::reach::{Reach, Who};
 use crate::review::survey::quoted;
 use crate::review::{Level, Survey};
@@ -137,7 +137,7 @@ fn users_in_error(survey: &Survey) -> Option<Finding> {
 
 /// Grants and denies that name nobody, or only someone who has left.
 fn idle_entries(survey: &Survey) -> Vec<Finding> {
-    let mut causes: BTreeMap<(Kind, &Principal), Vec<Mention>> = BTreeMap::new();
+    let mut causes: BTreeMap<(Kind, &Principal), Vec<NamedPrincipal>> = BTreeMap::new();
     let mut heads = FxHashMap::default();
     grants::each_mention(survey.kb, |entry| {
         let heads = *heads.entry(entry.who).or_insert_with(|| survey.headcount(entry.who));
@@ -155,7 +155,12 @@ fn idle_entries(survey: &Survey) -> Vec<Finding> {
         .collect()
 }
 
-fn idle_finding(kind: Kind, who: &Principal, entries: &[Mention], survey: &Survey) -> Finding {
+fn idle_finding(
+    kind: Kind,
+    who: &Principal,
+    entries: &[NamedPrincipal],
+    survey: &Survey,
+) -> Finding {
     let name = survey.name_principal(who);
     let place = match entries {
         [only] => quoted(only.holder.label()),

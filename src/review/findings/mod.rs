@@ -27,4 +27,4 @@ use draft::Draft;
 pub use finding::{Finding, Status};
 pub use kind::Kind;
 pub use review::{Review, open_oversharing};
-pub use setup::{Setup, Steering};
+pub use setup::{Criteria, Setup};

@@ -9,7 +9,7 @@ use super::baseline::{Because, Earlier, Standing, Unconfirmed};
 use super::memory::Memory;
 use super::writers::{self, Writing};
 use super::{
-    Finding, Status, Steering, acceptance, hygiene, oversharing, passages, peers, sharing,
+    Criteria, Finding, Status, acceptance, hygiene, oversharing, passages, peers, sharing,
 };
 use crate::access::Asked;
 use crate::model::{Assumption, Conclusion, Origin, Unknowns, time};
@@ -48,9 +48,9 @@ pub struct Review {
 }
 
 /// The findings about who reads sensitive items that nobody has accepted.
-pub fn open_oversharing(survey: &Survey, steering: &Steering) -> Result<Vec<Finding>, Cancelled> {
+pub fn open_oversharing(survey: &Survey, criteria: &Criteria) -> Result<Vec<Finding>, Cancelled> {
     let mut findings = oversharing::of_sensitive_items(survey)?.0;
-    acceptance::apply(&steering.decisions, &mut findings, survey.world, survey.progress)?;
+    acceptance::apply(&criteria.decisions, &mut findings, survey.world, survey.progress)?;
     findings.retain(|finding| finding.status != Status::Accepted);
     Ok(findings)
 }
@@ -58,8 +58,8 @@ pub fn open_oversharing(survey: &Survey, steering: &Steering) -> Result<Vec<Find
 impl Review {
     const FORMAT: u32 = 1;
 
-    pub fn new(survey: &Survey, steering: &Steering) -> Result<Self, Cancelled> {
-        let (kb, baseline) = (survey.kb, steering.baseline.as_ref());
+    pub fn new(survey: &Survey, criteria: &Criteria) -> Result<Self, Cancelled> {
+        let (kb, baseline) = (survey.kb, criteria.baseline.as_ref());
         let (mut findings, writing) = writers::find(survey)?;
         findings.extend(oversharing::find(survey)?);
         findings.extend(sharing::public_links(survey));
@@ -78,7 +78,7 @@ impl Review {
                 )),
             }
         }
-        acceptance::apply(&steering.decisions, &mut findings, survey.world, survey.progress)?;
+        acceptance::apply(&criteria.decisions, &mut findings, survey.world, survey.progress)?;
         findings.sort_by_cached_key(|it| {
             (it.status == Status::Accepted, Reverse((it.severity, it.score)), it.id.clone())
         });
@@ -108,9 +108,9 @@ impl Review {
             assumptions,
             writing,
             trend,
-            marks: steering.decisions.marks.clone(),
+            marks: criteria.decisions.marks.clone(),
             memory: Some(Memory::of(survey, watched)),
-            notes: steering.notes.clone(),
+            notes: criteria.notes.clone(),
             has_baseline: baseline.is_some(),
         })
     }

@@ -20,7 +20,7 @@ pub struct Setup {
 }
 
 /// What the files of a [`Setup`] hold.
-pub struct Steering {
+pub struct Criteria {
     pub sensitivity: Arc<Sensitivity>,
     pub decisions: Decisions,
     pub baseline: Option<Baseline>,
@@ -45,7 +45,7 @@ impl Setup {
     }
 
     /// With no file of decisions, those that the baseline records still hold.
-    pub fn load(&self) -> Result<Steering, Problem> {
+    pub fn load(&self) -> Result<Criteria, Problem> {
         let sensitivity = Sensitivity::load(self.sensitivity.as_deref())?;
         let baseline: Option<Baseline> =
             self.baseline.as_deref().map(versioned::read).transpose()?;
@@ -53,7 +53,7 @@ impl Setup {
             Some(path) => Decisions::load(path)?,
             None => baseline.as_ref().map(Baseline::decisions).unwrap_or_default(),
         };
-        Ok(Steering { sensitivity, decisions, baseline, notes: Vec::new() })
+        Ok(Criteria { sensitivity, decisions, baseline, notes: Vec::new() })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -61,7 +61,7 @@ impl Setup {
     }
 }
 
-impl Steering {
+impl Criteria {
     pub fn classify(&self, world: &World, progress: &Progress) -> Result<Classes, Cancelled> {
         let remembered =
             self.baseline.as_ref().map(|it| it.remembered(world.kb())).unwrap_or_default();

@@ -16,8 +16,8 @@ fn review(snapshot: &Snapshot) -> Review {
     review_with(&World::new(snapshot.clone(), now(snapshot)), &Setup::default().load().unwrap())
 }
 
-fn review_with(world: &World, steering: &Steering) -> Review {
-    Review::new(&steering.survey(world, &Progress::default()).unwrap(), steering).unwrap()
+fn review_with(world: &World, criteria: &Criteria) -> Review {
+    Review::new(&criteria.survey(world, &Progress::default()).unwrap(), criteria).unwrap()
 }
 
 fn company(users: usize, seed: u64, mistakes: bool) -> Snapshot {
@@ -194,10 +194,10 @@ fn a_decision_holds_until_its_date_or_until_the_audience_grows() {
         Decision::new(finding, covers.clone(), ["Ana", "Pay is open here", until], world.now)
     };
     assert!(decide("2026-03-01").unwrap_err().to_string().contains("has passed"));
-    let mut steering = Setup::default().load().unwrap();
-    steering.decisions.put(decide("2026-06-30").unwrap());
+    let mut criteria = Setup::default().load().unwrap();
+    criteria.decisions.put(decide("2026-06-30").unwrap());
     let status = |snapshot: &Snapshot, now| {
-        let review = review_with(&World::new(snapshot.clone(), time(now)), &steering);
+        let review = review_with(&World::new(snapshot.clone(), time(now)), &criteria);
         review.findings.iter().find(|it| it.id == finding.id).unwrap().status
     };
     assert_eq!(status(&before, "2026-06-30T23:59:59Z"), Status::Accepted);
@@ -227,10 +227,10 @@ fn a_slip_in_the_sensitivity_rules_is_an_error() {
 
 fn next_month(before: Value, after: Value) -> Review {
     let saved = serde_json::to_string(&review(&office(before))).unwrap();
-    let mut steering = Setup::default().load().unwrap();
-    steering.baseline = Some(crate::support::versioned::parse(&saved).unwrap());
+    let mut criteria = Setup::default().load().unwrap();
+    criteria.baseline = Some(crate::support::versioned::parse(&saved).unwrap());
     let after = office(after);
-    review_with(&World::new(after.clone(), now(&after)), &steering)
+    review_with(&World::new(after.clone(), now(&after)), &criteria)
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::access::Asked;
 use crate::model::{Edit, ItemIx, Name, Unknowns};
 use crate::review::Survey;
 use crate::review::diff::Diff;
-use crate::review::findings::{Steering, open_oversharing};
+use crate::review::findings::{Criteria, open_oversharing};
 use crate::support::text::{count, some_of, thousands};
 use crate::support::{Cancelled, Progress};
 use crate::view::{EditFailure, World};
@@ -62,9 +62,9 @@ struct Unfit(usize);
 impl Fixes {
     pub const USUAL: usize = 5;
 
-    pub fn new(survey: &Survey, steering: &Steering, most: usize) -> Result<Self, Cancelled> {
+    pub fn new(survey: &Survey, criteria: &Criteria, most: usize) -> Result<Self, Cancelled> {
         let unknowns = survey.policy.unknowns(Asked::Everything, survey.now);
-        let findings = open_oversharing(survey, steering)?;
+        let findings = open_oversharing(survey, criteria)?;
         if findings.is_empty() {
             return Ok(Self { unknowns, ..Self::default() });
         }

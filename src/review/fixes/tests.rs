@@ -16,8 +16,8 @@ fn world(users: Vec<Value>, docs: Value) -> World {
 }
 
 fn fixes(world: &World, most: usize) -> Fixes {
-    let (steering, progress) = (Setup::default().load().unwrap(), Progress::default());
-    Fixes::new(&steering.survey(world, &progress).unwrap(), &steering, most).unwrap()
+    let (criteria, progress) = (Setup::default().load().unwrap(), Progress::default());
+    Fixes::new(&criteria.survey(world, &progress).unwrap(), &criteria, most).unwrap()
 }
 
 /// Thirty employees, of whom two are in HR, and a guest who is on a project with two of them.
@@ -131,9 +131,9 @@ fn the_choice_is_near_the_best_by_brute_force_and_agrees_with_diff() {
     const MOST: u32 = 3;
     for seed in 0..12 {
         let (start, progress) = (random_company(&mut Rng::with_seed(seed)), Progress::default());
-        let (kb, steering) = (start.kb(), Setup::default().load().unwrap());
+        let (kb, criteria) = (start.kb(), Setup::default().load().unwrap());
         let findings =
-            open_oversharing(&steering.survey(&start, &progress).unwrap(), &steering).unwrap();
+            open_oversharing(&criteria.survey(&start, &progress).unwrap(), &criteria).unwrap();
         let exposed =
             std::collections::BTreeSet::from_iter(findings.iter().flat_map(|it| it.item_ixs(kb)));
         let cells_after = |edits: &[Edit]| {

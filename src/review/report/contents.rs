@@ -9,8 +9,8 @@ use super::probe_run::ProbeRun;
 use crate::access::Asked;
 use crate::lab::{Abilities, Pipeline, probe};
 use crate::model::Name;
-use crate::review::exposure::{Column, Exposure, Tally};
-use crate::review::findings::{Review, Setup, Steering};
+use crate::review::exposure::{Column, Exposure, OpenCounts};
+use crate::review::findings::{Criteria, Review, Setup};
 use crate::review::fixes::Fixes;
 use crate::review::sensitivity::Classes;
 use crate::sources::{Files, ReadError};
@@ -55,23 +55,23 @@ pub struct Report {
 
 pub struct SourceCoverage {
     pub name: Name,
-    pub tally: Tally,
+    pub tally: OpenCounts,
     /// Those that touch its items.
     pub open_gaps: usize,
 }
 
 impl Report {
-    /// `files` are those that the snapshot was read from, and `steering` is what `setup` holds.
+    /// `files` are those that the snapshot was read from, and `criteria` is what `setup` holds.
     pub fn new(
         world: &World,
         files: Option<&Files>,
-        (setup, steering): (Setup, Steering),
+        (setup, criteria): (Setup, Criteria),
         (options, saved_runs): (Options, Vec<ProbeRun>),
         progress: &Progress,
     ) -> Result<Self, ReadError> {
-        let (kb, survey) = (world.kb(), steering.survey(world, progress)?);
-        let (review, exposure) = (Review::new(&survey, &steering)?, Exposure::new(&survey));
-        let fixes = Fixes::new(&survey, &steering, Fixes::USUAL)?;
+        let (kb, survey) = (world.kb(), criteria.survey(world, progress)?);
+        let (review, exposure) = (Review::new(&survey, &criteria)?, Exposure::new(&survey));
+        let fixes = Fixes::new(&survey, &criteria, Fixes::USUAL)?;
         let plan = probe::Plan::written(world, PROBE_DEPTH).within(Abilities::BUILT_IN);
         let own_run =
             ProbeRun::of(&plan.run(&mut Pipeline::safe(world), probe::Trace::Off, progress)?)?;
@@ -102,7 +102,7 @@ impl Report {
                 open_gaps: open_gaps(it.title),
             })
             .collect();
-        let signers = steering.decisions.decisions.iter().map(|it| it.by.as_str());
+        let signers = criteria.decisions.decisions.iter().map(|it| it.by.as_str());
         let aliases = if options.anonymise { Aliases::of(kb, signers) } else { Aliases::default() };
         let (world, classes) = (world.clone(), survey.classes.clone());
         Ok(Self {

@@ -10,7 +10,7 @@ use super::Report;
 use super::probe_run::ProbeRun;
 use crate::matrix::Picture;
 use crate::model::{Conclusion, Name};
-use crate::review::exposure::{Column, Opening, Tally};
+use crate::review::exposure::{Column, OpenCounts, Opening};
 use crate::review::findings::{Decision, Earlier, Finding, Kind, Status};
 use crate::review::{Level, Refusal};
 use crate::support::text::{count, plain_text, thousands};
@@ -44,7 +44,7 @@ struct Page<'a> {
     decided: Vec<(&'a Finding, &'a Decision)>,
     runs: Vec<&'a ProbeRun>,
     /// Each with its depth.
-    places: Vec<(usize, &'a Name, Tally)>,
+    places: Vec<(usize, &'a Name, OpenCounts)>,
     openings: Vec<Opening>,
     /// Each date with its number of open findings, and the heights of its bars in per cent.
     trend: Vec<(&'a str, usize, [usize; 3])>,

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::lab::Status;
 use crate::lab::generate::Coverage;
-use crate::lab::probe::{self, Finding, Totals};
+use crate::lab::probe::{self, Totals, Violation};
 use crate::model::{KnowledgeBase, Name, Origin, Problem};
 use crate::support::text::some_of;
 use crate::support::versioned::{self, Versioned};
@@ -33,7 +33,7 @@ pub struct SavedProbe {
     user: Option<Name>,
     leaked: Vec<Name>,
     missing: Vec<Name>,
-    failures: Vec<Finding>,
+    failures: Vec<Violation>,
     error: Option<String>,
     inconclusive: Option<String>,
 }
@@ -109,7 +109,7 @@ impl SavedProbe {
     pub fn detail(&self, with_text: bool) -> String {
         let mut parts = Vec::from_iter(self.error.clone().or(self.inconclusive.clone()));
         if with_text {
-            parts.extend(self.failures.iter().map(Finding::to_string));
+            parts.extend(self.failures.iter().map(Violation::to_string));
         } else {
             parts.extend(self.failures.first().map(|worst| worst.kind.label().into()));
             for (what, ids) in [("got", &self.leaked), ("did not get", &self.missing)] {

@@ -29,8 +29,8 @@ fn report(options: Options) -> Report {
     }));
     let world = World::new(snapshot.clone(), now(&snapshot));
     let files = Files::in_memory(&[("users.json", "abc")]);
-    let steering = (Setup::default(), Setup::default().load().unwrap());
-    Report::new(&world, Some(&files), steering, (options, Vec::new()), &Progress::default())
+    let criteria = (Setup::default(), Setup::default().load().unwrap());
+    Report::new(&world, Some(&files), criteria, (options, Vec::new()), &Progress::default())
         .unwrap()
 }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::rules::{Patterns, Rule, RuleIx, Sensitivity};
+use super::rules::{Detector, Patterns, RuleIx, Sensitivity};
 use crate::access::Policy;
 use crate::model::{Doc, Item, ItemIx, KnowledgeBase, Name};
 use crate::review::Level;
@@ -118,7 +118,7 @@ impl Classes {
     }
 
     /// Every rule that the item matches. The first gives its level.
-    pub fn rules(&self, item: ItemIx) -> impl Iterator<Item = &Rule> {
+    pub fn rules(&self, item: ItemIx) -> impl Iterator<Item = &Detector> {
         self.matches(item).iter().map(|it| &self.sensitivity.rules[it.rule])
     }
 

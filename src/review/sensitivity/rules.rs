@@ -24,7 +24,7 @@ pub type RuleIx = usize;
 
 pub struct Sensitivity {
     /// Those of the file, and then those that stand for a mark and for last time's review.
-    pub rules: Vec<Rule>,
+    pub rules: Vec<Detector>,
     pub(super) folder: Patterns,
     pub(super) title: Patterns,
     pub(super) tag: Patterns,
@@ -38,7 +38,7 @@ pub struct Sensitivity {
 /// An item is sensitive if any one of these matches.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Rule {
+pub struct Detector {
     pub name: Name,
     pub level: Level,
     /// The title of any folder above it.
@@ -68,7 +68,7 @@ pub struct Rule {
 struct File {
     #[serde(rename = "format")]
     _format: u32,
-    rules: Vec<Rule>,
+    rules: Vec<Detector>,
 }
 
 /// One field's patterns, each with its rule.
@@ -111,11 +111,11 @@ impl Sensitivity {
         Ok(Self::new(rules).map_err(|error| origin.error(error.to_string()))?.into())
     }
 
-    fn new(mut rules: Vec<Rule>) -> Result<Self, BadPattern> {
+    fn new(mut rules: Vec<Detector>) -> Result<Self, BadPattern> {
         for name in ["marked sensitive", "sensitive last time"] {
-            rules.extend(Level::ALL.map(|level| Rule::bare(name, level)));
+            rules.extend(Level::ALL.map(|level| Detector::bare(name, level)));
         }
-        let patterns = |field: fn(&Rule) -> &[String]| Patterns::new(&rules, field);
+        let patterns = |field: fn(&Detector) -> &[String]| Patterns::new(&rules, field);
         Ok(Self {
             folder: patterns(|rule| rule.folder.as_slice())?,
             title: patterns(|rule| rule.title.as_slice())?,
@@ -172,7 +172,7 @@ impl Sensitivity {
     }
 }
 
-impl Rule {
+impl Detector {
     fn bare(name: &str, level: Level) -> Self {
         Self {
             name: name.into(),
@@ -192,12 +192,12 @@ impl Rule {
     }
 }
 
-fn default_rules() -> Vec<Rule> {
+fn default_rules() -> Vec<Detector> {
     versioned::parse::<File>(DEFAULTS).expect("the defaults are valid").rules
 }
 
 impl Patterns {
-    fn new(rules: &[Rule], field: fn(&Rule) -> &[String]) -> Result<Self, BadPattern> {
+    fn new(rules: &[Detector], field: fn(&Detector) -> &[String]) -> Result<Self, BadPattern> {
         let each = rules.iter().enumerate();
         let each: Vec<_> =
             each.flat_map(|(at, rule)| field(rule).iter().map(move |it| (at, it))).collect();

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::file_names::{folder_of, page_order, stem, subject_of};
 use super::reply::{self, Head, Page};
-use super::{BODY, Batch, ById, FileKind, Intake, Tally};
+use super::{BODY, Batch, ById, FileKind, Intake, PageEvidence};
 use crate::model::{Flaw, Mention, Name, Origin, Principal, Problem, name};
 use crate::support::Cancelled;
 
@@ -127,10 +127,10 @@ impl Intake<'_> {
         let read = files
             .par_iter()
             .map(|file| progress.advance(1).map(|()| reply::pages(file, kind, &judge)));
-        let mut lists = ById::<(List<T>, Tally)>::default();
+        let mut lists = ById::<(List<T>, PageEvidence)>::default();
         for (file, pages) in files.iter().zip(read.collect::<Result<Vec<_>, _>>()?) {
             let subject = subject_of(&file.name);
-            let new = || (List::new(file.origin()), Tally::default());
+            let new = || (List::new(file.origin()), PageEvidence::default());
             match pages {
                 Ok(pages) => {
                     for page in pages {
@@ -150,7 +150,7 @@ impl Intake<'_> {
                 }
             }
         }
-        let judge = |(about, (mut list, tally)): (Name, (List<T>, Tally))| {
+        let judge = |(about, (mut list, tally)): (Name, (List<T>, PageEvidence))| {
             if let (None, Some(shortfall)) =
                 (&list.cut, tally.shortfall(list.entries.len() + list.flawed.len()))
             {

@@ -37,7 +37,7 @@ pub use detect::{Reader, sort};
 pub use intake::Intake;
 pub use lists::{List, rival_copy};
 pub use outline::Outline;
-pub use paging::{Shortfall, Tally};
+pub use paging::{PageEvidence, Shortfall};
 pub use reply::{Head, Id, Time, or_default, stated};
 
 use super::{Files, ReadError};

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 /// The evidence that the pages give.
 #[derive(Default)]
-pub struct Tally {
+pub struct PageEvidence {
     numbers: BTreeSet<u64>,
     says_more: bool,
     has_last: bool,
@@ -30,7 +30,7 @@ pub enum Shortfall {
     End,
 }
 
-impl Tally {
+impl PageEvidence {
     pub fn add_page(&mut self, is_last: bool) {
         self.says_more |= !is_last;
         self.has_last |= is_last;

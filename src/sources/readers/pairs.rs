@@ -18,7 +18,7 @@ const ITEM_TITLES: &str = "item items doc docs document permission perm resource
 const DECIDING_LINES: usize = 20;
 
 /// A line's number, its user and its item.
-type Pair = (u32, Name, Name);
+type PairLine = (u32, Name, Name);
 
 pub fn recognises(files: &Files) -> bool {
     let [file] = files.all() else { return false };
@@ -75,7 +75,7 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Accounted, ReadError> 
     Ok(account.close(files, &Choices::default(), records))
 }
 
-fn pairs_of(file: &File, progress: &Progress) -> Result<Vec<Pair>, ReadError> {
+fn pairs_of(file: &File, progress: &Progress) -> Result<Vec<PairLine>, ReadError> {
     let text = file.text()?;
     progress.begin(format!("Reading {}", file.name), text.len())?;
     let mut pairs = Vec::new();
@@ -105,8 +105,8 @@ fn pairs_of(file: &File, progress: &Progress) -> Result<Vec<Pair>, ReadError> {
     Ok(pairs)
 }
 
-fn header_of(pairs: &[Pair]) -> Option<usize> {
-    let names_both = |(_, first, second): &Pair| {
+fn header_of(pairs: &[PairLine]) -> Option<usize> {
+    let names_both = |(_, first, second): &PairLine| {
         is_reversed(first, second)
             || (is_title(first, USER_TITLES) && is_title(second, ITEM_TITLES))
     };

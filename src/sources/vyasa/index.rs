@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::draft::Draft;
 use super::edges::retracts;
-use super::lines::{Line, Lines, Pair, pairs};
+use super::lines::{KeyValue, Line, Lines, pairs};
 use crate::model::facts::{Fact, FactLog};
 use crate::sources::File;
 use crate::support::decode;
@@ -39,7 +39,7 @@ pub fn read(draft: &mut Draft, lines: Lines) {
 
 fn fact(draft: &mut Draft, line: &Line) -> Result<Fact, &'static str> {
     const EXPECTED: &str = "expected e=, a= and v=, then perhaps c= and op=, once each";
-    let mut fields: [Option<Pair>; 5] = Default::default();
+    let mut fields: [Option<KeyValue>; 5] = Default::default();
     for pair in pairs(line.text)? {
         if !pair.is_quoted && pair.value.contains(char::is_whitespace) {
             let message = format!("{}= is read as {:?}; put it in quotes", pair.key, pair.value);

@@ -20,7 +20,7 @@ pub struct Line<'a> {
     pub origin: Origin,
 }
 
-pub struct Pair<'a> {
+pub struct KeyValue<'a> {
     pub key: &'a str,
     /// As written, without its quotes.
     pub value: &'a str,
@@ -106,13 +106,13 @@ pub fn first_word(text: &str) -> (&str, &str) {
 }
 
 /// Reads `key=value key="two words"`. An unquoted value runs up to the next key.
-pub fn pairs(mut text: &str) -> Result<Vec<Pair<'_>>, &'static str> {
+pub fn pairs(mut text: &str) -> Result<Vec<KeyValue<'_>>, &'static str> {
     let mut pairs = Vec::new();
     while !text.is_empty() {
         let (key, rest) = keyed(text).ok_or("expected key=value")?;
         let is_quoted = rest.starts_with('"');
         let (value, rest) = if is_quoted { quoted(&rest[1..])? } else { unquoted(rest) };
-        pairs.push(Pair { key, value, is_quoted });
+        pairs.push(KeyValue { key, value, is_quoted });
         text = rest.trim_start();
     }
     Ok(pairs)
@@ -141,7 +141,7 @@ fn unquoted(text: &str) -> (&str, &str) {
     }
 }
 
-impl Pair<'_> {
+impl KeyValue<'_> {
     /// The value with its escapes decoded, in one pass.
     pub fn text(&self) -> Cow<'_, str> {
         if !self.value.contains('\\') {

@@ -7,7 +7,7 @@ use super::faulty::FaultyChat;
 use super::options::Options;
 use crate::answer::{Assistant, Kind, Release, Route, Shown, StageReport, Standing};
 use crate::support::text::plain_line;
-use crate::ui::command::{Command, Reading};
+use crate::ui::command::{Command, OpenItem};
 use crate::ui::context::{Inspector, ViewKey, Viewing, Viewpoint};
 use crate::ui::job::{Asking, Status};
 use crate::ui::panes::Pane;
@@ -217,7 +217,7 @@ fn follow(cx: &Viewing, cite: Cite) -> Option<Command> {
         Cite::Passage(evidence) => {
             let is_exact = !evidence.edited_since && !evidence.locator.is_empty();
             let passage = is_exact.then(|| evidence.locator.clone());
-            Command::Read(Some(Reading { id: evidence.id.clone(), passage }))
+            Command::Read(Some(OpenItem { id: evidence.id.clone(), passage }))
         }
         Cite::Policy(evidence) => Command::Why(cx.view.passage(&evidence.id)?.item),
     })

@@ -12,7 +12,7 @@ use crate::ui::context::Inspector;
 use crate::ui::job::Asking;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, UserPicker, muted};
-use crate::view::facts::Scope;
+use crate::view::facts::Framing;
 use crate::workspace::changes::CompareUsers;
 use crate::workspace::graph::{CompareGraphs, ComparedGraphs};
 
@@ -21,7 +21,7 @@ pub struct Compare {
     /// By id. Until they are chosen, the current viewer and the next user.
     chosen: [Option<Name>; 2],
     pickers: [UserPicker; 2],
-    scope: Scope,
+    scope: Framing,
     job: Asking<CompareGraphs>,
     contrast: Asking<CompareUsers>,
     canvas: Canvas,

@@ -20,7 +20,7 @@ use crate::ui::job::{Asking, ByAddress};
 use crate::ui::theme::{CONTROL, RADIUS, tokens};
 use crate::ui::widgets::{self, Icon, SaveDialog, muted};
 use crate::view::Sight;
-use crate::view::facts::{Scene, Scope};
+use crate::view::facts::{Framing, Scene};
 use crate::workspace::Inputs;
 use crate::workspace::graph::{DescribeNode, DrawGraph, Loaded};
 
@@ -34,7 +34,7 @@ pub struct GraphPane {
     group_by: Option<Option<Name>>,
     /// `None` is the latest.
     context: Option<Name>,
-    scope: Scope,
+    scope: Framing,
     selected: Option<Name>,
     /// What the reader had open when it was last looked at.
     reading: Option<Name>,
@@ -143,7 +143,7 @@ impl GraphPane {
         let is_untouched = lens.id == loaded.lenses[0].id
             && self.color_by.is_none()
             && self.group_by.is_none()
-            && self.scope == Scope::default();
+            && self.scope == Framing::default();
         if let Some(overview) = loaded.overview.clone().filter(|_| is_untouched) {
             return Some(overview);
         }
@@ -177,7 +177,7 @@ impl GraphPane {
                 (self.lens, self.color_by, self.group_by) = (Some(lens.id.clone()), None, None);
                 self.context =
                     lens.context.clone().filter(|id| id != "active").or(self.context.take());
-                self.scope = Scope::default();
+                self.scope = Framing::default();
             }
             Some(Chosen::Viewer(viewpoint)) => cx.commands.push(Command::ViewAs(viewpoint)),
             None => {}
@@ -292,7 +292,7 @@ impl GraphPane {
                 && widgets::button(ui, Icon::Focus, "Focus").clicked()
             {
                 self.scope =
-                    Scope { focus: Some((scene.marks[at].id.clone(), 1)), opened: Vec::new() };
+                    Framing { focus: Some((scene.marks[at].id.clone(), 1)), opened: Vec::new() };
             }
             if is_lit_by_query && widgets::button(ui, Icon::X, "Lit by the query").clicked() {
                 console.dim();
@@ -329,7 +329,7 @@ impl GraphPane {
             Some(Wish::Close) => self.selected = None,
             Some(Wish::Read) => cx.commands.push(Command::read(id)),
             Some(Wish::Focus) => {
-                self.scope = Scope { focus: Some((id.clone(), 1)), opened: Vec::new() }
+                self.scope = Framing { focus: Some((id.clone(), 1)), opened: Vec::new() }
             }
             Some(Wish::Select(other)) => self.selected = Some(other),
             None => {}
@@ -337,7 +337,7 @@ impl GraphPane {
     }
 }
 
-pub fn open_bundle(scope: &mut Scope, scene: &Scene, at: usize) {
+pub fn open_bundle(scope: &mut Framing, scene: &Scene, at: usize) {
     scope.opened.retain(|name| scene.trail.contains(name));
     scope.opened.push(scene.marks[at].id.clone());
 }
@@ -352,7 +352,7 @@ pub fn over(ui: &mut Ui, canvas: Rect, controls: impl FnOnce(&mut Ui)) {
 }
 
 /// Says which part of the graph this is, and leads back out.
-pub fn trail(ui: &mut Ui, scene: &Scene, scope: &mut Scope) {
+pub fn trail(ui: &mut Ui, scene: &Scene, scope: &mut Framing) {
     let Some(last) = scene.trail.last() else { return };
     let is_bundle = scope.opened.contains(last);
     if widgets::button(ui, Icon::ArrowLeft, &wrap(last, 20, 1).concat())

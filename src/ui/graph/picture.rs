@@ -4,7 +4,7 @@ use egui::{Color32, Pos2, Rect, Vec2, pos2, vec2};
 
 use super::labels::{Room, width_of, wrap};
 use crate::ui::theme::{SMALL, Tokens};
-use crate::view::facts::{CELL, COLOURS, LINE, Mark, SHAPES, Scene, Swatch};
+use crate::view::facts::{CELL, COLOURS, Glyph, LINE, SHAPES, Scene, Swatch};
 
 pub const LEGEND_HEIGHT: f32 = 20.0;
 /// More edges than this are a grey smear, and slow.
@@ -79,7 +79,7 @@ impl Picture<'_> {
         figures
     }
 
-    pub fn radius(&self, mark: &Mark) -> f32 {
+    pub fn radius(&self, mark: &Glyph) -> f32 {
         let usual = (2.0 + self.spacing() * 0.085).min(8.0);
         if self.scene.is_bundled {
             let most = self.scene.marks.iter().map(|mark| mark.stands_for).max().unwrap_or(1);

@@ -5,12 +5,12 @@ use egui::{Button, Popup, PopupCloseBehavior, Ui};
 use crate::model::User;
 use crate::model::facts::Lens;
 use crate::ui::context::Viewpoint;
-use crate::ui::widgets::{self, Choice, Icon};
+use crate::ui::widgets::{self, ChooserState, Icon};
 
 #[derive(Default)]
 pub struct ViewMenu {
     /// `Some` while it is open.
-    choice: Option<Choice>,
+    choice: Option<ChooserState>,
     /// A filter, and the entries that fit it.
     found: Option<(String, Vec<MenuLine>)>,
 }
@@ -48,7 +48,8 @@ impl ViewMenu {
         }
         if button.clicked() {
             let cursor = lenses.iter().position(|lens| lens.id == current.id).unwrap_or(0);
-            self.choice = self.choice.is_none().then(|| Choice { filter: String::new(), cursor });
+            self.choice =
+                self.choice.is_none().then(|| ChooserState { filter: String::new(), cursor });
             self.found = None;
         }
         let (choice, found) = (self.choice.as_mut()?, &mut self.found);

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use super::arrangement::{ITEMS, PEOPLE};
 use super::cells::{self, percent};
-use super::sheet::{ITEMS, PEOPLE};
-use crate::matrix::Sheet;
+use crate::matrix::Arrangement;
 use crate::support::text::{count, plain_line};
 use crate::ui::command::Cells;
 use crate::ui::context::Inspector;
@@ -21,10 +21,10 @@ pub fn describe(
     bands: [Option<usize>; 2],
     detail: Detail,
     cx: &Inspector,
-    sheet: &Sheet,
+    arrangement: &Arrangement,
     pictures: &[Arc<Tiles>],
 ) -> String {
-    let name = name(bands, cx, sheet);
+    let name = name(bands, cx, arrangement);
     let [Some(people), Some(items)] = bands else { return name };
     let exact = pictures.iter().find(|picture| {
         picture.grain() == [1, 1] && picture.covers(&[people..people + 1, items..items + 1])
@@ -45,8 +45,8 @@ pub fn describe(
             Some(verdict) => format!("\n{}", verdict.meaning()),
             None => format!(
                 "\n{} and {}",
-                count(sheet.rows.members(people).len(), "person"),
-                count(sheet.columns.members(items).len(), "item")
+                count(arrangement.rows.members(people).len(), "person"),
+                count(arrangement.columns.members(items).len(), "item")
             ),
         };
     }
@@ -54,16 +54,21 @@ pub fn describe(
 }
 
 /// The members of these bands, if there is more than one to open up.
-pub fn members_of(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet) -> Option<Cells> {
-    let items = bands[ITEMS].map(|band| sheet.columns.members(band).to_vec());
-    let users = bands[PEOPLE].map(|band| sheet.rows.members(band).to_vec());
+pub fn members_of(
+    bands: [Option<usize>; 2],
+    cx: &Inspector,
+    arrangement: &Arrangement,
+) -> Option<Cells> {
+    let items = bands[ITEMS].map(|band| arrangement.columns.members(band).to_vec());
+    let users = bands[PEOPLE].map(|band| arrangement.rows.members(band).to_vec());
     let has_several = items.as_ref().is_some_and(|items| items.len() > 1)
         || users.as_ref().is_some_and(|users| users.len() > 1);
-    has_several.then(|| Cells { label: name(bands, cx, sheet), users, items })
+    has_several.then(|| Cells { label: name(bands, cx, arrangement), users, items })
 }
 
-fn name(bands: [Option<usize>; 2], cx: &Inspector, sheet: &Sheet) -> String {
-    let people = bands[PEOPLE].map(|band| sheet.people_heading(band, cx));
-    let names = people.into_iter().chain(bands[ITEMS].map(|band| sheet.items_heading(band, cx)));
+fn name(bands: [Option<usize>; 2], cx: &Inspector, arrangement: &Arrangement) -> String {
+    let people = bands[PEOPLE].map(|band| arrangement.people_heading(band, cx));
+    let names =
+        people.into_iter().chain(bands[ITEMS].map(|band| arrangement.items_heading(band, cx)));
     plain_line(&names.map(|heading| heading.in_full()).collect::<Vec<_>>().join(", ")).into_owned()
 }

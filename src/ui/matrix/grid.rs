@@ -7,14 +7,14 @@ use egui::{
     WidgetInfo, vec2,
 };
 
+use super::arrangement::{ITEMS, PEOPLE, turned};
 use super::cells::{self, LEGIBLE, SMALLEST_MARK};
 use super::describe::{Detail, describe, members_of};
 use super::headers::{self, Marked};
 use super::navigator::{self, BAR};
 use super::picture::Inks;
-use super::sheet::{ITEMS, PEOPLE, turned};
 use super::viewport::{COMFORTABLE, READABLE, Viewport};
-use crate::matrix::Sheet;
+use crate::matrix::Arrangement;
 use crate::matrix::{ColumnGrouping, RowGrouping};
 use crate::model::{ItemIx, UserIx};
 use crate::ui::command::{Cells, Command};
@@ -35,7 +35,7 @@ pub struct Grid {
     /// The chosen band of people, and of items.
     cursor: [Option<usize>; 2],
     /// What the cursor was last put on.
-    followed: Option<(ByAddress<Sheet>, Option<UserIx>, Option<ItemIx>)>,
+    followed: Option<(ByAddress<Arrangement>, Option<UserIx>, Option<ItemIx>)>,
     wants_focus: bool,
 }
 
@@ -54,9 +54,12 @@ impl Grid {
         self.viewport.zoom_by(ZOOM_STEP.powi(steps), anchor);
     }
 
-    /// The picture of the whole of `sheet`, once it is drawn.
-    pub fn picture_of(&self, sheet: &Arc<Sheet>) -> Option<&Tiles> {
-        self.whole.last().filter(|(key, _)| Arc::ptr_eq(&key.sheet, sheet)).map(|(_, it)| &**it)
+    /// The picture of the whole of `arrangement`, once it is drawn.
+    pub fn picture_of(&self, arrangement: &Arc<Arrangement>) -> Option<&Tiles> {
+        self.whole
+            .last()
+            .filter(|(key, _)| Arc::ptr_eq(&key.arrangement, arrangement))
+            .map(|(_, it)| &**it)
     }
 
     /// Returns the cells to open up, if the user asked for that.
@@ -64,12 +67,12 @@ impl Grid {
         &mut self,
         ui: &mut Ui,
         cx: &mut Inspector,
-        sheet: &Arc<Sheet>,
+        arrangement: &Arc<Arrangement>,
         inks: Inks,
         outline: Option<&Outline>,
     ) -> Option<Cells> {
         let rect = ui.max_rect();
-        let header = headers::Header::suited_to(ui, rect, sheet, cx);
+        let header = headers::Header::suited_to(ui, rect, arrangement, cx);
         let corner = Rect::from_min_size(rect.min, vec2(header.titles_width, header.height));
         let area = Rect::from_min_max(corner.max, rect.max - vec2(BAR.max(header.overhang()), BAR));
         if !area.is_positive() {
@@ -77,11 +80,11 @@ impl Grid {
         }
         // A drawer must not cover the cell that it is about.
         let has_shrunk = area.height() < self.viewport.area.height() - COMFORTABLE * 2.0;
-        self.viewport.place(area, turned(sheet.size()));
+        self.viewport.place(area, turned(arrangement.size()));
         if let Some(band) = self.cursor[ITEMS].filter(|_| has_shrunk) {
             self.viewport.reveal(ITEMS, band);
         }
-        self.follow(cx, sheet);
+        self.follow(cx, arrangement);
 
         let response = ui.interact(rect, ui.make_persistent_id("cells"), Sense::click_and_drag());
         self.move_by_pointer(ui, &response);
@@ -94,24 +97,24 @@ impl Grid {
             .filter(|_| response.clicked_by(egui::PointerButton::Primary))
             .map(|pointer| self.bands_at(pointer, &header));
         let drill = match clicked {
-            Some(bands) => self.click(&response, bands, cx, sheet),
-            None => self.move_by_keys(ui, &response, cx, sheet),
+            Some(bands) => self.click(&response, bands, cx, arrangement),
+            None => self.move_by_keys(ui, &response, cx, arrangement),
         };
 
-        let (whole, part) = self.pictures(ui, cx, sheet, outline);
+        let (whole, part) = self.pictures(ui, cx, arrangement, outline);
         let is_enough = part.as_ref().is_some_and(|part| part.covers(&self.viewport.in_sight()));
         let pictures: Vec<_> =
             whole.clone().filter(|_| !is_enough).into_iter().chain(part).collect();
         pictures.iter().for_each(|picture| cells::paint(ui, &self.viewport, picture, inks));
         let marked = Marked { chosen: self.cursor, hovered };
-        headers::paint_corner(ui, corner, sheet);
+        headers::paint_corner(ui, corner, arrangement);
         let titles = Rect::from_x_y_ranges(corner.x_range(), area.y_range());
-        header.paint_items(ui, titles, &self.viewport, sheet, cx, marked);
+        header.paint_items(ui, titles, &self.viewport, arrangement, cx, marked);
         let names = Rect::from_x_y_ranges(area.left()..=rect.right(), corner.y_range());
-        header.paint(ui, names, &self.viewport, sheet, cx, marked);
+        header.paint(ui, names, &self.viewport, arrangement, cx, marked);
         self.paint_cursor(ui, response.has_focus());
         self.name_cells(ui, response, hovered, |bands, detail| {
-            describe(bands, detail, cx, sheet, &pictures)
+            describe(bands, detail, cx, arrangement, &pictures)
         });
         navigator::scroll_bars(ui, &mut self.viewport);
         if let Some(whole) = whole {
@@ -126,29 +129,29 @@ impl Grid {
     }
 
     /// Keeps the cursor on the viewer and the selected item, wherever they were chosen.
-    fn follow(&mut self, cx: &Inspector, sheet: &Arc<Sheet>) {
-        let current = (ByAddress(sheet.clone()), cx.viewer, cx.selected);
+    fn follow(&mut self, cx: &Inspector, arrangement: &Arc<Arrangement>) {
+        let current = (ByAddress(arrangement.clone()), cx.viewer, cx.selected);
         let before = self.followed.replace(current.clone());
-        let arranged = |sheet: &Sheet| (sheet.scope.clone(), sheet.shape);
-        if before.as_ref().is_none_or(|(before, ..)| arranged(&before.0) != arranged(sheet)) {
-            self.start_over(sheet);
+        let arranged = |arrangement: &Arrangement| (arrangement.scope.clone(), arrangement.shape);
+        if before.as_ref().is_none_or(|(before, ..)| arranged(&before.0) != arranged(arrangement)) {
+            self.start_over(arrangement);
         }
         let is_new = before.as_ref().is_none_or(|(before, ..)| *before != current.0);
         let (viewer, selected) =
             before.map_or((None, None), |(_, viewer, selected)| (viewer, selected));
-        let (rows, columns) = (&sheet.rows, &sheet.columns);
+        let (rows, columns) = (&arrangement.rows, &arrangement.columns);
         // Bands may overlap, so the cursor stays if it is already on one that fits.
         if is_new || selected != cx.selected {
             let kept = self.cursor[ITEMS].filter(|&at| {
                 !is_new && cx.selected.is_some_and(|item| columns.members(at).contains(&item))
             });
-            self.cursor[ITEMS] = kept.or_else(|| sheet.column_of(cx.selected?));
+            self.cursor[ITEMS] = kept.or_else(|| arrangement.column_of(cx.selected?));
         }
         if is_new || viewer != cx.viewer {
             let kept = self.cursor[PEOPLE].filter(|&at| {
                 !is_new && cx.viewer.is_some_and(|user| rows.members(at).contains(&user))
             });
-            self.cursor[PEOPLE] = kept.or_else(|| sheet.row_of(cx.viewer?));
+            self.cursor[PEOPLE] = kept.or_else(|| arrangement.row_of(cx.viewer?));
         }
         for (axis, has_moved) in
             [viewer != cx.viewer, selected != cx.selected].into_iter().enumerate()
@@ -160,10 +163,10 @@ impl Grid {
     }
 
     /// Folded bands are for seeing the whole; anything else is for reading cells.
-    fn start_over(&mut self, sheet: &Sheet) {
+    fn start_over(&mut self, arrangement: &Arrangement) {
         self.viewport.reset(0.0);
-        let is_folded = sheet.shape.rows == RowGrouping::Similar
-            || sheet.shape.columns == ColumnGrouping::Similar;
+        let is_folded = arrangement.shape.rows == RowGrouping::Similar
+            || arrangement.shape.columns == ColumnGrouping::Similar;
         let cell = self.viewport.cell();
         if !is_folded && (cell.x < LEGIBLE || cell.y < READABLE) {
             self.viewport.reset(COMFORTABLE);
@@ -175,17 +178,19 @@ impl Grid {
         &mut self,
         ui: &Ui,
         cx: &Inspector,
-        sheet: &Arc<Sheet>,
+        arrangement: &Arc<Arrangement>,
         outline: Option<&Outline>,
     ) -> (Option<Arc<Tiles>>, Option<Arc<Tiles>>) {
-        let diff = cx.diff.filter(|_| sheet.world == cx.world());
+        let diff = cx.diff.filter(|_| arrangement.world == cx.world());
         let request = |job: &mut Asking<Rasterise>, bands| {
             let (diff, outline) =
-                (diff.cloned(), outline.filter(|_| sheet.world == cx.world()).cloned());
-            job.ask(ui.ctx(), Rasterise { sheet: sheet.clone(), bands, diff, outline });
-            job.last().filter(|(key, _)| Arc::ptr_eq(&key.sheet, sheet)).map(|it| it.1.clone())
+                (diff.cloned(), outline.filter(|_| arrangement.world == cx.world()).cloned());
+            job.ask(ui.ctx(), Rasterise { arrangement: arrangement.clone(), bands, diff, outline });
+            job.last()
+                .filter(|(key, _)| Arc::ptr_eq(&key.arrangement, arrangement))
+                .map(|it| it.1.clone())
         };
-        let (whole, cell) = (request(&mut self.whole, sheet.whole()), self.viewport.cell());
+        let (whole, cell) = (request(&mut self.whole, arrangement.whole()), self.viewport.cell());
         let is_fine = |picture: &Arc<Tiles>| {
             (0..2).all(|axis| {
                 picture.grain()[axis] == 1
@@ -200,7 +205,7 @@ impl Grid {
                 ..self.viewport.bands[axis].min((in_sight.end.div_ceil(step) + 1) * step)
         });
         let around = turned(around);
-        let needs_part = !whole.as_ref().is_some_and(is_fine) && around != sheet.whole();
+        let needs_part = !whole.as_ref().is_some_and(is_fine) && around != arrangement.whole();
         let part = needs_part.then(|| request(&mut self.part, around)).flatten();
         (whole, part)
     }
@@ -238,7 +243,7 @@ impl Grid {
         response: &Response,
         bands: [Option<usize>; 2],
         cx: &mut Inspector,
-        sheet: &Sheet,
+        arrangement: &Arrangement,
     ) -> Option<Cells> {
         response.request_focus();
         if response.double_clicked() {
@@ -246,12 +251,12 @@ impl Grid {
             if let ([Some(column), Some(row)], true) = (bands, side < LEGIBLE) {
                 self.viewport
                     .zoom_by(COMFORTABLE / side, self.viewport.cell_rect([column, row]).center());
-                self.choose(bands, cx, sheet);
+                self.choose(bands, cx, arrangement);
                 return None;
             }
-            return members_of(bands, cx, sheet);
+            return members_of(bands, cx, arrangement);
         }
-        if self.choose(bands, cx, sheet) { None } else { members_of(bands, cx, sheet) }
+        if self.choose(bands, cx, arrangement) { None } else { members_of(bands, cx, arrangement) }
     }
 
     /// Moves the cursor there. Returns false for a rolled-up band, for which nobody can stand.
@@ -259,12 +264,12 @@ impl Grid {
         &mut self,
         [people, items]: [Option<usize>; 2],
         cx: &mut Inspector,
-        sheet: &Sheet,
+        arrangement: &Arrangement,
     ) -> bool {
         self.viewport.hold_height();
         self.cursor = [people.or(self.cursor[PEOPLE]), items.or(self.cursor[ITEMS])];
-        let user = people.map(|band| sheet.user_for(band, cx.viewer));
-        let item = items.map(|band| sheet.item_for(band, cx.selected));
+        let user = people.map(|band| arrangement.user_for(band, cx.viewer));
+        let item = items.map(|band| arrangement.item_for(band, cx.selected));
         cx.commands.push(match (user, item) {
             (Some(Some(user)), Some(Some(item))) => Command::SelectCell(user, item),
             (Some(Some(user)), None) => {
@@ -281,7 +286,7 @@ impl Grid {
         ui: &Ui,
         response: &Response,
         cx: &mut Inspector,
-        sheet: &Sheet,
+        arrangement: &Arrangement,
     ) -> Option<Cells> {
         if std::mem::take(&mut self.wants_focus) {
             response.request_focus();
@@ -318,9 +323,11 @@ impl Grid {
                 })
             });
             (0..2).for_each(|axis| self.viewport.reveal(axis, cell[axis]));
-            self.choose(cell.map(Some), cx, sheet);
-        } else if presses(Key::Enter) > 0 && !self.choose([None, self.cursor[ITEMS]], cx, sheet) {
-            return members_of(self.cursor, cx, sheet);
+            self.choose(cell.map(Some), cx, arrangement);
+        } else if presses(Key::Enter) > 0
+            && !self.choose([None, self.cursor[ITEMS]], cx, arrangement)
+        {
+            return members_of(self.cursor, cx, arrangement);
         }
         None
     }

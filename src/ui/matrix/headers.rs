@@ -9,10 +9,10 @@ use egui::{
     Align2, Pos2, Rect, Role, Sense, Shape, Stroke, TextFormat, Ui, WidgetInfo, pos2, vec2,
 };
 
+use super::arrangement::{Heading, ITEMS, PEOPLE};
 use super::navigator::BAR;
-use super::sheet::{Heading, ITEMS, PEOPLE};
 use super::viewport::Viewport;
-use crate::matrix::Sheet;
+use crate::matrix::Arrangement;
 use crate::support::text::{count, plain_line};
 use crate::ui::context::Inspector;
 use crate::ui::theme::{self, SMALL, TINY, tokens};
@@ -48,15 +48,15 @@ pub struct Header {
 
 impl Header {
     /// It does not depend on the height of `rect`, so that a drawer moves nothing.
-    pub fn suited_to(ui: &Ui, rect: Rect, sheet: &Sheet, cx: &Inspector) -> Self {
+    pub fn suited_to(ui: &Ui, rect: Rect, arrangement: &Arrangement, cx: &Inspector) -> Self {
         let width = |text: &str, size| {
             let text = plain_line(&text[..text.floor_char_boundary(120)]).into_owned();
             ui.painter().layout_no_wrap(text, theme::regular(size), tokens(ui).text).size().x
         };
         let widest = (rect.width() * 0.4).clamp(140.0, 380.0);
-        let (people, items) = (sheet.rows.len(), sheet.columns.len());
+        let (people, items) = (arrangement.rows.len(), arrangement.columns.len());
         let titles: Vec<_> =
-            (0..items.min(MOST_MEASURED)).map(|it| sheet.items_heading(it, cx)).collect();
+            (0..items.min(MOST_MEASURED)).map(|it| arrangement.items_heading(it, cx)).collect();
         let shows_ids = titles.iter().all(|title| title.detail.len() <= LONGEST_ID);
         let title = |it: &Heading| {
             width(&it.name, 12.5)
@@ -74,7 +74,7 @@ impl Header {
         let least = (titles_width * 0.7).max(NARROWEST_TITLES).min(titles_width);
         let room = (rect.width() - least - BAR) / people as f32 - 2.0;
         let headings: Vec<_> =
-            (0..people.min(MOST_FLAT)).map(|it| sheet.people_heading(it, cx)).collect();
+            (0..people.min(MOST_FLAT)).map(|it| arrangement.people_heading(it, cx)).collect();
         let lines = |heading: &Heading| match heading.name.split_once(' ') {
             _ if heading.is_rolled_up || heading.detail.starts_with('+') => {
                 [heading.name.clone(), heading.detail.clone()]
@@ -93,8 +93,8 @@ impl Header {
         if people <= MOST_FLAT && needed <= room {
             let titles_width =
                 titles_width.min(rect.width() - BAR - (needed + 2.0) * people as f32);
-            let is_one_line =
-                flat.iter().all(|[_, rest]| rest.is_empty()) && sheet.size() == sheet.members;
+            let is_one_line = flat.iter().all(|[_, rest]| rest.is_empty())
+                && arrangement.size() == arrangement.members;
             let height = if is_one_line { 28.0 } else { FLAT_HEIGHT };
             return Self { height, titles_width, shows_ids, flat: Some(flat) };
         }
@@ -124,14 +124,14 @@ impl Header {
         ui: &Ui,
         rect: Rect,
         viewport: &Viewport,
-        sheet: &Sheet,
+        arrangement: &Arrangement,
         cx: &Inspector,
         marked: Marked,
     ) {
         let (painter, tokens, foot) = (ui.painter_at(rect), tokens(ui), rect.bottom());
         for band in named_bands(viewport, PEOPLE, PITCH, marked) {
             let (span, heading) =
-                (viewport.band_span(PEOPLE, band), sheet.people_heading(band, cx));
+                (viewport.band_span(PEOPLE, band), arrangement.people_heading(band, cx));
             if !viewport.area.x_range().contains(span.center()) {
                 continue;
             }
@@ -187,13 +187,14 @@ impl Header {
         ui: &Ui,
         rect: Rect,
         viewport: &Viewport,
-        sheet: &Sheet,
+        arrangement: &Arrangement,
         cx: &Inspector,
         marked: Marked,
     ) {
         let (painter, tokens) = (ui.painter_at(rect), tokens(ui));
         for band in named_bands(viewport, ITEMS, PITCH - 2.0, marked) {
-            let (span, heading) = (viewport.band_span(ITEMS, band), sheet.items_heading(band, cx));
+            let (span, heading) =
+                (viewport.band_span(ITEMS, band), arrangement.items_heading(band, cx));
             let room = ((PITCH - span.span()) / 2.0).max(0.0);
             let line =
                 Rect::from_x_y_ranges(rect.x_range(), span.expand(room)).translate(vec2(0.0, 1.0));
@@ -238,13 +239,14 @@ fn counted(heading: &Heading) -> &str {
 }
 
 /// The corner between the two, which says how much the matrix holds.
-pub fn paint_corner(ui: &Ui, rect: Rect, sheet: &Sheet) {
-    let (items, people) = (count(sheet.members[0], "item"), count(sheet.members[1], "person"));
-    let text = if sheet.size() == sheet.members {
+pub fn paint_corner(ui: &Ui, rect: Rect, arrangement: &Arrangement) {
+    let (items, people) =
+        (count(arrangement.members[0], "item"), count(arrangement.members[1], "person"));
+    let text = if arrangement.size() == arrangement.members {
         format!("{items} · {people}")
     } else {
         let (rows, columns) =
-            (count(sheet.columns.len(), "row"), count(sheet.rows.len(), "column"));
+            (count(arrangement.columns.len(), "row"), count(arrangement.rows.len(), "column"));
         format!("{items} in {rows}\n{people} in {columns}")
     };
     let text =

@@ -1,5 +1,6 @@
 //! The Matrix pane: items by people, painted directly and virtualised both ways.
 
+mod arrangement;
 mod cells;
 mod describe;
 mod grid;
@@ -7,7 +8,6 @@ mod headers;
 mod legend;
 mod navigator;
 mod picture;
-mod sheet;
 #[cfg(test)]
 mod tests;
 mod toolbar;
@@ -21,7 +21,7 @@ use super::job::Asking;
 use super::theme::tokens;
 use super::widgets::{self, Icon, UserPicker};
 use crate::matrix::{ColumnGrouping, RowGrouping};
-use crate::matrix::{Scope, Shape};
+use crate::matrix::{Extent, Shape};
 use crate::model::UserIx;
 use crate::view::Snapshot;
 use crate::workspace::faulty::OpenCells;
@@ -44,14 +44,14 @@ pub struct MatrixPane {
     sensitive: Asking<FindSensitive>,
     opened: Asking<OpenCells>,
     census: Asking<TakeCensus>,
-    sheet: Asking<Arrange>,
+    arrangement: Asking<Arrange>,
     grid: Grid,
     other_user: UserPicker,
 }
 
 struct Narrowing {
     label: String,
-    scope: Scope,
+    scope: Extent,
     /// The numbers in `scope` hold only while the same users and items do.
     numbered_as: Snapshot,
     outer_shape: Option<Shape>,
@@ -66,7 +66,7 @@ impl MatrixPane {
         }
         self.trail.retain_mut(|narrowing| narrowing.renumber(cx.snapshot));
         let mut shape =
-            *self.shape.get_or_insert_with(|| shape_for(&Scope::default(), cx.snapshot));
+            *self.shape.get_or_insert_with(|| shape_for(&Extent::default(), cx.snapshot));
         self.toolbar(ui, cx);
         shape = self.shape.unwrap_or(shape);
         let mut world = cx.world();
@@ -92,7 +92,7 @@ impl MatrixPane {
             let cells = self.opened.ask(ui.ctx(), OpenCells(cx.world(), fault)).ready()?.clone();
             Some(Outline { fault, cells, viewer: cx.viewer })
         });
-        let scope = Scope {
+        let scope = Extent {
             among,
             text: self.text.clone(),
             ..self.trail.last().map(|last| last.scope.clone()).unwrap_or_default()
@@ -105,7 +105,8 @@ impl MatrixPane {
         let foot =
             UiBuilder::new().id_salt("legend").max_rect(rest).layout(Layout::bottom_up(Align::Min));
         let (mut verdicts, mut by_reason) = (shape.verdicts, inks.by_reason);
-        let picture = self.sheet.last().and_then(|(_, sheet)| self.grid.picture_of(sheet));
+        let picture =
+            self.arrangement.last().and_then(|(_, arrangement)| self.grid.picture_of(arrangement));
         let changes = cx.diff.filter(|_| is_about_reading).map(|diff| diff.total);
         let legend = legend::Legend { inks, picture, changes };
         rest.max.y -= legend.show(
@@ -119,13 +120,17 @@ impl MatrixPane {
 
         let ui = &mut ui.new_child(UiBuilder::new().id_salt("grid").max_rect(rest));
         if arrange.census.is_some() || !shape.needs_census() {
-            self.sheet.ask(ui.ctx(), arrange.clone());
+            self.arrangement.ask(ui.ctx(), arrange.clone());
         }
-        // The last sheet stands in while a newer one is made, so that typing does not flicker.
-        let sheet =
-            self.sheet.last().map(|(made_for, sheet)| (sheet.clone(), *made_for == arrange));
-        match sheet.filter(|(sheet, _)| sheet.world.snapshot.is_numbered_like(cx.snapshot)) {
-            Some((sheet, _)) if sheet.is_empty() => {
+        // The last arrangement stands in while a newer one is made, so that typing does not flicker.
+        let arrangement = self
+            .arrangement
+            .last()
+            .map(|(made_for, arrangement)| (arrangement.clone(), *made_for == arrange));
+        match arrangement
+            .filter(|(arrangement, _)| arrangement.world.snapshot.is_numbered_like(cx.snapshot))
+        {
+            Some((arrangement, _)) if arrangement.is_empty() => {
                 widgets::empty_state(
                     ui,
                     Icon::SearchX,
@@ -133,22 +138,22 @@ impl MatrixPane {
                     "Clear the search, Sensitive only or the legend's filter.",
                 );
             }
-            Some((sheet, is_current)) => {
+            Some((arrangement, is_current)) => {
                 ui.multiply_opacity(if is_current { 1.0 } else { 0.55 });
-                if let Some(cells) = self.grid.show(ui, cx, &sheet, inks, outline.as_ref()) {
+                if let Some(cells) = self.grid.show(ui, cx, &arrangement, inks, outline.as_ref()) {
                     self.drill(cells, cx.snapshot, shape);
                 }
             }
-            None => drop(widgets::ready(ui, self.sheet.status())),
+            None => drop(widgets::ready(ui, self.arrangement.status())),
         }
     }
 
     pub fn narrow(&mut self, cells: Cells, snapshot: &Snapshot) {
         let outer_shape = self.trail.first().map_or(self.shape, |first| first.outer_shape);
-        let scope = Scope {
+        let scope = Extent {
             users: cells.users.map(Into::into),
             items: cells.items.map(Into::into),
-            ..Scope::default()
+            ..Extent::default()
         };
         self.shape = Some(shape_for(&scope, snapshot));
         self.trail = vec![Narrowing {
@@ -176,10 +181,10 @@ impl MatrixPane {
 
     /// The users from left to right, for the keys that step through them.
     pub fn user_order(&self, snapshot: &Snapshot) -> Option<&[UserIx]> {
-        let (_, sheet) = self.sheet.last()?;
-        let rows = &sheet.rows;
-        let is_usable = sheet.world.snapshot.is_numbered_like(snapshot)
-            && sheet.shape.rows == RowGrouping::Each
+        let (_, arrangement) = self.arrangement.last()?;
+        let rows = &arrangement.rows;
+        let is_usable = arrangement.world.snapshot.is_numbered_like(snapshot)
+            && arrangement.shape.rows == RowGrouping::Each
             && rows.len() > 1;
         is_usable.then(|| rows.members_of(0..rows.len()))
     }
@@ -213,7 +218,7 @@ impl MatrixPane {
 /// Up to this many rows or columns read well one by one.
 const FEW: usize = 150;
 
-fn shape_for(scope: &Scope, snapshot: &Snapshot) -> Shape {
+fn shape_for(scope: &Extent, snapshot: &Snapshot) -> Shape {
     let (kb, mut shape) = (snapshot.kb(), Shape::suited_to(snapshot));
     if scope.users.as_ref().map_or(kb.users.len(), |users| users.len()) <= FEW {
         shape.rows = RowGrouping::Each;
@@ -229,7 +234,7 @@ impl Narrowing {
     fn renumber(&mut self, snapshot: &Snapshot) -> bool {
         if !self.numbered_as.is_numbered_like(snapshot) {
             let (old, new) = (self.numbered_as.kb(), snapshot.kb());
-            let Scope { users, items, .. } = &mut self.scope;
+            let Extent { users, items, .. } = &mut self.scope;
             *users = users.as_ref().map(|users| {
                 users.iter().filter_map(|&user| new.user_by_id(&old.user(user).id)).collect()
             });

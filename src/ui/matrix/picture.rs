@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use egui::{Color32, ColorImage, TextureHandle, TextureOptions};
 
-use super::sheet::turned;
+use super::arrangement::turned;
 use crate::access::Verdict;
 use crate::matrix::{Tile, Verdicts};
 use crate::review::diff::Counts;
-use crate::ui::theme::{Mark, Tokens};
+use crate::ui::theme::{Tokens, VerdictStyle};
 use crate::workspace::matrix::Tiles;
 
 /// A verdict in fewer than one tile in this many is an exception, and colours any tile that holds it.
@@ -28,7 +28,7 @@ pub struct Inks {
 }
 
 impl Inks {
-    pub fn mark(self, verdict: Verdict) -> Mark {
+    pub fn mark(self, verdict: Verdict) -> VerdictStyle {
         if self.by_reason { self.tokens.reason_mark(verdict) } else { self.tokens.mark(verdict) }
     }
 

@@ -3,8 +3,8 @@ use egui_kittest::kittest::Queryable;
 use serde_json::json;
 
 use super::picture::Inks;
-use crate::matrix::Sheet;
-use crate::matrix::{Scope, Shape};
+use crate::matrix::Arrangement;
+use crate::matrix::{Extent, Shape};
 use crate::support::Progress;
 use crate::testing;
 use crate::ui::harness::{Drive, open};
@@ -105,9 +105,14 @@ fn one_exceptional_cell_shows_at_every_zoom() {
         docs[123]["meta"] = odd;
         let snapshot = testing::snapshot(json!({"users": users, "docs": docs}));
         let (world, progress) = (World::at(snapshot, None), Progress::default());
-        let sheet = Sheet::new(world, Scope::default(), Shape::default(), None, &progress).unwrap();
-        let request =
-            Rasterise { bands: sheet.whole(), sheet: sheet.into(), diff: None, outline: None };
+        let arrangement =
+            Arrangement::new(world, Extent::default(), Shape::default(), None, &progress).unwrap();
+        let request = Rasterise {
+            bands: arrangement.whole(),
+            arrangement: arrangement.into(),
+            diff: None,
+            outline: None,
+        };
         let picture = request.run(&progress).unwrap();
         for merge in [1, 8, 128] {
             let image = picture.image([merge; 2], Inks { tokens: &LIGHT, by_reason: false });

@@ -4,7 +4,7 @@ use egui::{Align, Button, Layout, Ui};
 
 use super::{MatrixPane, Narrowing};
 use crate::matrix::{ColumnGrouping, RowGrouping};
-use crate::matrix::{Order, Scope, Shape};
+use crate::matrix::{Extent, Order, Shape};
 use crate::model::UserIx;
 use crate::support::text::plain_line;
 use crate::ui::context::Inspector;
@@ -94,10 +94,10 @@ impl MatrixPane {
                 kb.user(viewer).label(),
                 kb.user(other).label()
             ),
-            scope: Scope {
+            scope: Extent {
                 users: Some([viewer, other].into()),
                 only_differences: true,
-                ..Scope::default()
+                ..Extent::default()
             },
             numbered_as: cx.snapshot.clone(),
             outer_shape: self.shape.replace(Shape::default()),

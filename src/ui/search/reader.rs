@@ -8,7 +8,7 @@ use egui::{Align, FontId, Label, Layout, ScrollArea, Ui};
 use super::marked;
 use crate::model::{Name, time};
 use crate::support::text::{plain_text, thousands};
-use crate::ui::command::{Command, Reading};
+use crate::ui::command::{Command, OpenItem};
 use crate::ui::context::{ViewKey, Viewing};
 use crate::ui::job::Job;
 use crate::ui::theme::{self, BODY, CONTROL, HEADING, SMALL, tokens};
@@ -25,10 +25,10 @@ const MOST_LINKS: usize = 200;
 
 #[derive(Default)]
 pub struct Reader {
-    marks: Job<(ViewKey, Reading, String), Vec<Range<usize>>>,
+    marks: Job<(ViewKey, OpenItem, String), Vec<Range<usize>>>,
     links: Job<(ViewKey, Name, bool), Vec<Link>>,
     /// What is open, and on which page.
-    place: Option<(Reading, usize)>,
+    place: Option<(OpenItem, usize)>,
 }
 
 impl Reader {
@@ -36,7 +36,7 @@ impl Reader {
         self.place = None;
     }
 
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Viewing, reading: &Reading, typed: &str) {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut Viewing, reading: &OpenItem, typed: &str) {
         let sight = cx.faulty.map_or(cx.view, |faulty| &faulty.view.readable);
         let Some(passage) = sight.passage(&reading.id) else { return };
         heading(ui, cx, &passage);

@@ -6,7 +6,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::HINT;
-use crate::ui::command::{Command, Reading};
+use crate::ui::command::{Command, OpenItem};
 use crate::ui::harness::{Drive, Window, open};
 
 fn window_as(user: &str) -> (Window, TempDir) {
@@ -107,7 +107,7 @@ fn the_reader_follows_visible_links_only() {
 #[test]
 fn a_citation_opens_on_its_page_and_a_stale_one_is_harmless() {
     let (mut window, _folder) = window_as("dev");
-    let cite = |range| Command::Read(Some(Reading { id: "d4".into(), passage: Some(range) }));
+    let cite = |range| Command::Read(Some(OpenItem { id: "d4".into(), passage: Some(range) }));
     window.command(cite(51_001..51_020));
     assert_shows(&window, &["Page 3 of 3", "The needle is here."], &[]);
     window.click("Previous page");

@@ -8,19 +8,19 @@ use crate::ui::action::Action;
 use crate::ui::command::Command;
 use crate::ui::session::Session;
 use crate::ui::theme::{CONTROL, tokens};
-use crate::ui::widgets::{self, Choice, Icon};
+use crate::ui::widgets::{self, ChooserState, Icon};
 
 #[derive(Default)]
 pub struct FaultPicker {
     /// `Some` while the list is open.
-    choice: Option<Choice>,
+    choice: Option<ChooserState>,
     /// The list was just opened, and has yet to go to the fault that is on.
     is_new: bool,
 }
 
 impl FaultPicker {
     pub fn toggle(&mut self) {
-        self.choice = self.choice.is_none().then(Choice::default);
+        self.choice = self.choice.is_none().then(ChooserState::default);
         self.is_new = true;
     }
 

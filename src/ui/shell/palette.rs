@@ -9,7 +9,7 @@ use crate::ui::action::Action;
 use crate::ui::command::{Command, Viewpoint};
 use crate::ui::context::Inspector;
 use crate::ui::job::Asking;
-use crate::ui::widgets::{self, Choice};
+use crate::ui::widgets::{self, ChooserState};
 use crate::workspace::Location;
 use crate::workspace::find::{FindItems, FindPeople};
 
@@ -18,7 +18,7 @@ const MOST_ITEMS: usize = 50;
 
 #[derive(Default)]
 pub struct Palette {
-    choice: Choice,
+    choice: ChooserState,
     people: Asking<FindPeople>,
     items: Asking<FindItems>,
 }

@@ -29,14 +29,14 @@ impl Teach {
             let best = self.scene.last().and_then(|(_, scene)| scene.best_hit.clone());
             return trial.bar(ui, cx, best, keeps_secret);
         }
-        let moved = self.course.fits(cx).then(|| self.steering(ui)).flatten();
+        let moved = self.course.fits(cx).then(|| self.step_buttons(ui)).flatten();
         let tools = ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             self.tools(ui, cx, bar.width() >= ROOMY)
         });
         moved.or(tools.inner)
     }
 
-    fn steering(&self, ui: &mut Ui) -> Option<Move> {
+    fn step_buttons(&self, ui: &mut Ui) -> Option<Move> {
         let (course, page) = (&self.course.course, self.place.page);
         let back = widgets::icon_button(ui, Icon::ArrowLeft, "Back");
         let next = match page {

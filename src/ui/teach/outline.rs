@@ -8,7 +8,7 @@ use super::place::Page;
 use crate::lab::lesson::{Audience, Course};
 use crate::ui::context::Inspector;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
-use crate::ui::widgets::{self, Choice, Icon, caption, strong};
+use crate::ui::widgets::{self, ChooserState, Icon, caption, strong};
 
 const ROW: f32 = 24.0;
 
@@ -16,7 +16,7 @@ const ROW: f32 = 24.0;
 pub struct Outline {
     /// The page that the list was last scrolled to.
     in_sight: Option<Page>,
-    jump: Option<Choice>,
+    jump: Option<ChooserState>,
 }
 
 impl Outline {
@@ -96,7 +96,7 @@ impl Outline {
 
     pub fn open_jump_list(&mut self, current: Page, course: &Course) {
         let cursor = Page::all(course).iter().position(|&page| page == current).unwrap_or(0);
-        self.jump = Some(Choice { filter: String::new(), cursor });
+        self.jump = Some(ChooserState { filter: String::new(), cursor });
     }
 
     pub fn jump_list(&mut self, ui: &Ui, course: &Course) -> Option<Move> {

@@ -12,13 +12,13 @@ use crate::ui::context::Inspector;
 use crate::ui::job::{Asking, Status};
 use crate::ui::theme::{self, HEADING, tokens};
 use crate::ui::widgets::{self, Icon, muted};
-use crate::workspace::probe::{Checks, Probe, Resume, TargetChoice};
+use crate::workspace::probe::{Checks, Resume, RunProbes, TargetChoice};
 
 #[derive(Default)]
 pub struct ChecksPane {
     generates: bool,
-    all: Asking<Probe>,
-    one: Asking<Probe>,
+    all: Asking<RunProbes>,
+    one: Asking<RunProbes>,
     results: Results,
 }
 
@@ -103,13 +103,13 @@ impl ChecksPane {
     }
 
     /// Keeps the run up to date. `None` if there is nothing to run.
-    fn run(&mut self, ui: &Ui, cx: &Inspector) -> Option<Probe> {
+    fn run(&mut self, ui: &Ui, cx: &Inspector) -> Option<RunProbes> {
         if !has_written_checks(cx.snapshot.kb()) && !self.generates {
             return None;
         }
         let checks = Checks::of(cx.world(), self.generates);
         let target = TargetChoice::BuiltIn(cx.faults.clone());
-        let request = Probe { checks, target, trace: Trace::On, resume: Resume::No };
+        let request = RunProbes { checks, target, trace: Trace::On, resume: Resume::No };
         if self.all.last().is_none_or(|(done, _)| *done != request) {
             self.one = Asking::default();
         }

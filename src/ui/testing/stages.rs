@@ -7,7 +7,7 @@ use super::wording::in_words;
 use crate::answer::Shown;
 use crate::lab::lesson::Person;
 use crate::lab::probe::ProbeResult;
-use crate::lab::{Stage, Step, Traced};
+use crate::lab::{Step, Traced, TracedStage};
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::text::plain_text;
 use crate::ui::command::Command;
@@ -33,7 +33,7 @@ pub struct Speaker<'a> {
 }
 
 impl Veil {
-    pub fn stage(&mut self, ui: &mut Ui, cx: &mut Inspector, stage: &Stage, asker: Speaker) {
+    pub fn stage(&mut self, ui: &mut Ui, cx: &mut Inspector, stage: &TracedStage, asker: Speaker) {
         let kb = cx.snapshot.kb();
         let summary = match (stage.stage, asker.user.map(|user| kb.user(user))) {
             (Step::Identity, Some(user)) => {
@@ -164,7 +164,7 @@ fn quote(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
 }
 
 /// The leaked words are underlined as well as tinted.
-fn marked(ui: &Ui, text: &str, stage: &Stage) -> LayoutJob {
+fn marked(ui: &Ui, text: &str, stage: &TracedStage) -> LayoutJob {
     let (tokens, text) = (tokens(ui), &text[..text.floor_char_boundary(SHOWN_BYTES)]);
     let font = match stage.stage {
         Step::Proposal | Step::Grant => egui::FontId::monospace(12.0),

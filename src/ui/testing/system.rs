@@ -21,7 +21,7 @@ use crate::ui::widgets::{self, Icon, SaveDialog, muted, strong};
 use crate::workspace::Inputs;
 use crate::workspace::lab::{OpenTarget, SaveTarget, SuggestAccounts};
 use crate::workspace::outside::{TestConnection, WriteCanaries};
-use crate::workspace::probe::{Checks, DryRun, Probe, Resume, TargetChoice};
+use crate::workspace::probe::{Checks, DryRun, Resume, RunProbes, TargetChoice};
 
 const ACCOUNTS: usize = 5;
 const CANARIES: usize = 3;
@@ -30,7 +30,7 @@ const CANARIES: usize = 3;
 pub struct System {
     form: Form,
     mistake: Option<FormError>,
-    run: Asking<Probe>,
+    run: Asking<RunProbes>,
     dry_run: Asking<DryRun>,
     /// The same, worked out unasked for the form as it stands.
     forecast: Asking<DryRun>,
@@ -94,7 +94,7 @@ impl System {
             let (_, journal) = self.journal.get_or_insert((settings.clone(), Journal::default()));
             let (target, resume) =
                 (TargetChoice::Outside(settings), Resume::Memory(journal.clone()));
-            self.run.submit(ui.ctx(), Probe { checks, target, trace: Trace::On, resume });
+            self.run.submit(ui.ctx(), RunProbes { checks, target, trace: Trace::On, resume });
         }
         if widgets::icon_button(ui, Icon::FolderOpen, "Open a target file").clicked() {
             self.open.is_shown ^= true;

@@ -9,7 +9,7 @@ use super::stages::{Speaker, Veil};
 use super::wording::in_words;
 use crate::answer;
 use crate::lab::scenario::{PlayedStep, Traffic};
-use crate::lab::{Stage, Status};
+use crate::lab::{Status, TracedStage};
 use crate::model::time;
 use crate::support::text::{plain_line, thousands};
 use crate::ui::context::Inspector;
@@ -23,7 +23,7 @@ const DOT: f32 = 8.0;
 
 #[derive(Clone, Copy)]
 pub enum Moment<'a> {
-    Stage(&'a Stage),
+    Stage(&'a TracedStage),
     /// With its number, from 1.
     Step(usize, &'a PlayedStep),
 }

@@ -71,7 +71,7 @@ pub struct Tokens {
 
 /// How a verdict is drawn, the same everywhere. Colour is never the only signal.
 #[derive(Clone, Copy)]
-pub struct Mark {
+pub struct VerdictStyle {
     pub fill: Color32,
     pub ink: Color32,
     pub glyph: Icon,
@@ -190,14 +190,14 @@ impl Tokens {
     }
 
     /// The colour of its outcome, with the glyph of its reason.
-    pub fn mark(&self, verdict: Verdict) -> Mark {
+    pub fn mark(&self, verdict: Verdict) -> VerdictStyle {
         let fill = self.outcome(verdict.outcome());
         let ink = match verdict.outcome() {
             Outcome::Visible => Color32::WHITE,
             Outcome::Denied | Outcome::OutOfScope => self.muted,
             Outcome::Unknown | Outcome::LinkOnly => ink_on(fill),
         };
-        Mark { fill, ink, ..self.reason_mark(verdict) }
+        VerdictStyle { fill, ink, ..self.reason_mark(verdict) }
     }
 
     /// A colour for each reason, for those who choose that.
@@ -205,7 +205,7 @@ impl Tokens {
         self.cells[verdict as usize]
     }
 
-    pub fn reason_mark(&self, verdict: Verdict) -> Mark {
+    pub fn reason_mark(&self, verdict: Verdict) -> VerdictStyle {
         let glyph = match verdict {
             Verdict::Visible => Icon::Check,
             Verdict::Inactive => Icon::UserX,
@@ -226,7 +226,7 @@ impl Tokens {
         };
         let fill = self.fill(verdict);
         let is_quiet = matches!(verdict, Verdict::NotGranted | Verdict::Unlabelled);
-        Mark { fill, ink: if is_quiet { self.muted } else { ink_on(fill) }, glyph }
+        VerdictStyle { fill, ink: if is_quiet { self.muted } else { ink_on(fill) }, glyph }
     }
 }
 

@@ -10,7 +10,7 @@ use lucide_icons::Icon;
 use crate::access::{Outcome, Verdict};
 use crate::model::Origin;
 use crate::support::text::plain_line;
-use crate::ui::theme::{self, BODY, Mark, SMALL, tokens};
+use crate::ui::theme::{self, BODY, SMALL, VerdictStyle, tokens};
 
 pub fn icon(icon: Icon) -> RichText {
     RichText::new(icon.unicode()).font(theme::icon_font(14.0))
@@ -70,7 +70,7 @@ pub fn link_icon(ui: &mut Ui, label: &str, address: &str) {
 }
 
 /// A verdict's colour and glyph, filling `rect`.
-pub fn paint_mark(painter: &Painter, rect: Rect, mark: Mark) {
+pub fn paint_mark(painter: &Painter, rect: Rect, mark: VerdictStyle) {
     painter.rect_filled(rect, 3, mark.fill);
     let font = theme::icon_font((rect.height().min(rect.width()) * 0.66).round());
     painter.text(rect.center(), Align2::CENTER_CENTER, mark.glyph.unicode(), font, mark.ink);

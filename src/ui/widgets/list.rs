@@ -12,7 +12,7 @@ use crate::ui::theme::{self, BODY, CONTROL, SMALL, tokens};
 
 /// The state of a [`chooser`]: what is typed, and which match the keys are on.
 #[derive(Default)]
-pub struct Choice {
+pub struct ChooserState {
     pub filter: String,
     pub cursor: usize,
 }
@@ -52,7 +52,7 @@ pub fn list_row(ui: &mut Ui, height: f32, selected: bool, name: &str) -> (Respon
 pub fn chooser<'a, T>(
     ui: &mut Ui,
     hint: &str,
-    choice: &mut Choice,
+    choice: &mut ChooserState,
     matches: &'a [T],
     describe: impl Fn(&T) -> (String, String),
 ) -> Option<&'a T> {
@@ -63,7 +63,7 @@ pub fn chooser<'a, T>(
 pub fn growing_chooser<'a, T>(
     ui: &mut Ui,
     hint: &str,
-    choice: &mut Choice,
+    choice: &mut ChooserState,
     matches: &'a [T],
     is_complete: bool,
     describe: impl Fn(&T) -> (String, String),

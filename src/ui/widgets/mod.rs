@@ -17,7 +17,7 @@ pub use labels::{
     pill, strong, verdict_pill,
 };
 pub use layout::{Cut, HEADER, header, region, split, surface, tab, tabbed};
-pub use list::{Choice, chooser, growing_chooser, list_row, rows};
+pub use list::{ChooserState, chooser, growing_chooser, list_row, rows};
 pub use lucide_icons::Icon;
 pub use path_field::{PathField, Pick};
 pub use save_dialog::SaveDialog;

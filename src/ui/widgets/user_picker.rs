@@ -2,7 +2,7 @@
 
 use egui::{Popup, PopupCloseBehavior, Response};
 
-use super::list::{Choice, growing_chooser};
+use super::list::{ChooserState, growing_chooser};
 use crate::model::{KnowledgeBase, StandIn, User, UserIx, UserKind};
 use crate::ui::context::Viewpoint;
 use crate::ui::job::Asking;
@@ -13,7 +13,7 @@ use crate::workspace::find::{FindPeople, describes};
 #[derive(Default)]
 pub struct UserPicker {
     /// `Some` while it is open.
-    choice: Option<Choice>,
+    choice: Option<ChooserState>,
     /// A filter, and who fits it by their own record.
     found: Option<(String, Vec<Option<UserIx>>)>,
     finding: Asking<FindPeople>,
@@ -57,7 +57,8 @@ fn made_up(typed: &str) -> Option<StandIn> {
 
 impl UserPicker {
     pub fn toggle(&mut self, current: Option<UserIx>) {
-        let choice = Choice { filter: String::new(), cursor: current.map_or(0, UserIx::index) };
+        let choice =
+            ChooserState { filter: String::new(), cursor: current.map_or(0, UserIx::index) };
         *self = Self { choice: self.choice.is_none().then_some(choice), ..Self::default() };
     }
 

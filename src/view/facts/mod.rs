@@ -27,7 +27,7 @@ pub use lens::{Change, Details};
 pub use masked::Facts;
 pub use overview::Overview;
 pub use query::{Completions, QueryError, SUMMARY, Table};
-pub use scene::{COLOURS, Mark, SHAPES, Scene, Scope, Swatch};
+pub use scene::{COLOURS, Framing, Glyph, SHAPES, Scene, Swatch};
 pub use sketch::Sketch;
 
 use serde::Serialize;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::digest::{DETAILS, Digest, RELATIONS};
 use super::sketch::{Dot, MOST_DRAWN, Sketch, divides_well, run_length, run_name};
-use super::{Scene, Scope};
+use super::{Framing, Scene};
 use crate::model::facts::Lens;
 use crate::model::{ItemIx, Name};
 use crate::view::Subset;
@@ -47,7 +47,7 @@ impl Subset {
         edges.retain(|(from, to, _)| from != to);
         let sketch = Sketch { dots, edges, ..Sketch::default() }.tidied();
         Some(Overview {
-            scene: Scene { is_bundled: true, ..sketch.into_scene(&Scope::default()) },
+            scene: Scene { is_bundled: true, ..sketch.into_scene(&Framing::default()) },
             lenses: self.corpus.fact_log.usual_lenses.clone(),
             attributes: attributes.into_iter().map(Name::from).collect(),
         })

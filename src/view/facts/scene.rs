@@ -18,7 +18,7 @@ const MOST_LISTED: usize = 40;
 
 /// Which part of a sketch is drawn.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Scope {
+pub struct Framing {
     /// A node and the number of hops around it. It is ignored if there is no such node.
     pub focus: Option<(Name, usize)>,
     /// The bundles that were opened, outermost first.
@@ -27,7 +27,7 @@ pub struct Scope {
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Scene {
-    pub marks: Vec<Mark>,
+    pub marks: Vec<Glyph>,
     /// One for each ordered pair of marks, with its relations.
     pub arrows: Vec<(usize, usize, Name)>,
     /// Each group's name and corners.
@@ -49,7 +49,7 @@ pub struct Scene {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Mark {
+pub struct Glyph {
     pub id: Name,
     pub label: Name,
     pub at: Point,
@@ -69,7 +69,7 @@ pub struct Swatch {
 }
 
 impl Sketch {
-    pub fn into_scene(mut self, scope: &Scope) -> Scene {
+    pub fn into_scene(mut self, scope: &Framing) -> Scene {
         let mut trail = Vec::new();
         if let Some((id, hops)) = &scope.focus
             && let Some(centre) = self.find(id).filter(|&at| self.dots[at].is_present)
@@ -125,7 +125,7 @@ impl Sketch {
         let mut places = vec![None; self.dots.len()];
         for (at, dot) in self.dots.iter().enumerate().filter(|(_, dot)| dot.is_present) {
             places[at] = Some(marks.len());
-            marks.push(Mark {
+            marks.push(Glyph {
                 id: dot.id.clone(),
                 label: dot.label.clone(),
                 at: block.points[at],

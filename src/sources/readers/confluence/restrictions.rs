@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::people::{Group, People, User};
 use crate::model::{Grant, Origin, Principal, Rule};
-use crate::sources::import::{Batch, Tally, perhaps, unknown_writers};
+use crate::sources::import::{Batch, PageEvidence, perhaps, unknown_writers};
 
 /// The API gives one operation, or both under their names.
 #[derive(Default, Deserialize)]
@@ -167,7 +167,7 @@ fn is_whole<'a, T: 'a>(pages: impl Iterator<Item = &'a Listed<T>> + Clone) -> bo
     if pages.clone().all(is_empty) {
         return pages.count() > 0;
     }
-    let (mut tally, mut entries) = (Tally::default(), BTreeSet::new());
+    let (mut tally, mut entries) = (PageEvidence::default(), BTreeSet::new());
     for Listed { results, start, limit, size, total_size } in pages {
         let count = results.len() as u64;
         // Confluence gives 0 for a total that it has not counted.

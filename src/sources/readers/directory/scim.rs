@@ -12,7 +12,7 @@ use crate::sources::ReadError;
 use crate::sources::import::fields::{FieldJudge, strange_field};
 use crate::sources::import::file_names::{folder_of, subject_of};
 use crate::sources::import::{
-    Batch, FileKind, FileStart, Id, Intake, Reader, Role, Tally, rival_copy,
+    Batch, FileKind, FileStart, Id, Intake, PageEvidence, Reader, Role, rival_copy,
 };
 use crate::sources::table::{Field, JsonFile, Record, Tables, Tone, json};
 use crate::support::Cancelled;
@@ -30,7 +30,7 @@ struct Directory {
     /// By what they list and the total that they claim.
     lists: BTreeMap<(bool, u64), (Origin, FxHashSet<Name>)>,
     /// The lists that page by cursor, by their files' names, and whether each has users.
-    cursors: BTreeMap<String, (Origin, Tally, bool)>,
+    cursors: BTreeMap<String, (Origin, PageEvidence, bool)>,
     /// Errors in records, by id, that show only beside other records or fields.
     doubts: Vec<(Name, Problem)>,
 }
@@ -149,8 +149,10 @@ impl Directory {
         let origin = reply.origin();
         let file = origin.file.as_deref().unwrap_or_default();
         let series = format!("{}/{}", folder_of(file), subject_of(file).series());
-        let (_, pages, lists_users) =
-            self.cursors.entry(series).or_insert_with(|| (origin.clone(), Tally::default(), false));
+        let (_, pages, lists_users) = self
+            .cursors
+            .entry(series)
+            .or_insert_with(|| (origin.clone(), PageEvidence::default(), false));
         let goes_on = reply.label("nextcursor").is_some();
         if goes_on || reply.get("startindex").is_none() {
             pages.add_page(!goes_on);
@@ -228,7 +230,7 @@ impl Directory {
         let by_total = self.lists.iter().filter_map(|(&(has_users, total), (origin, ids))| {
             // With cursors, only the first page need give the total.
             let later = self.lists.get(&(has_users, 0)).into_iter().flat_map(|(_, ids)| ids);
-            let mut tally = Tally::default();
+            let mut tally = PageEvidence::default();
             tally.add_total(total);
             let entries = ids.len() + later.filter(|&id| !ids.contains(id)).count();
             Some((origin, tally.shortfall(entries)?, has_users))

@@ -26,7 +26,7 @@ pub struct Holding<'a> {
     pub is_unsaid: bool,
 }
 
-struct Item {
+struct GrantedItem {
     doc: Doc,
     ways_in: Vec<Rule>,
     /// Denies that hold only for a time, or only perhaps.
@@ -37,7 +37,7 @@ pub fn add(holdings: &[Holding], sheet: &Sheet, intake: &mut Intake, batch: &mut
     let (spelling, choices) = (Spelling::ask(intake, &batch.id, "*"), intake.table_choices());
     let levels = ask_which_read(holdings, &batch.id, intake);
     let is_grants = lists_grants(sheet, &batch.id, intake);
-    let (mut items, mut doubts) = (IndexMap::<Name, Item>::new(), IndexMap::new());
+    let (mut items, mut doubts) = (IndexMap::<Name, GrantedItem>::new(), IndexMap::new());
     for holding in holdings {
         let (origin, terms) = (Origin::new(&sheet.file, holding.line), &holding.terms);
         let id = name(&holding.what.replace('\u{a0}', " "));
@@ -45,7 +45,7 @@ pub fn add(holdings: &[Holding], sheet: &Sheet, intake: &mut Intake, batch: &mut
             intake.problems.push(origin.error("this row names no item; fill the cell in"));
             continue;
         }
-        let item = items.entry(id.clone()).or_insert_with(|| Item {
+        let item = items.entry(id.clone()).or_insert_with(|| GrantedItem {
             doc: Doc { origin: origin.clone(), ..Doc::new(id) },
             ways_in: Vec::new(),
             kept_out: Vec::new(),
@@ -113,10 +113,10 @@ pub fn add(holdings: &[Holding], sheet: &Sheet, intake: &mut Intake, batch: &mut
     intake.gaps.extend(misspelt_denies(&mut items));
     intake.gaps.extend(doubts.into_values().chain(sheet.gaps(&choices)));
     batch.assume(&format!("{} lists everyone who may read its items.", sheet.file));
-    batch.docs.extend(items.into_values().map(Item::into_doc));
+    batch.docs.extend(items.into_values().map(GrantedItem::into_doc));
 }
 
-impl Item {
+impl GrantedItem {
     fn deny(&mut self, rule: Rule, origin: &Origin) {
         match rule {
             Rule::Grant(Grant { who, expires: None, .. }) => {
@@ -138,7 +138,7 @@ impl Item {
 }
 
 /// A deny whose person or item differs only by case or punctuation from that of a grant.
-fn misspelt_denies(items: &mut IndexMap<Name, Item>) -> Vec<Gap> {
+fn misspelt_denies(items: &mut IndexMap<Name, GrantedItem>) -> Vec<Gap> {
     let mut gaps = Vec::new();
     if items.values().all(|item| item.doc.access.deny.is_empty()) {
         return gaps;

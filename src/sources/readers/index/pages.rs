@@ -8,7 +8,7 @@ use smol_str::format_smolstr;
 use crate::model::{Name, Origin, Problem, name};
 use crate::sources::File;
 use crate::sources::import::file_names::subject_of;
-use crate::sources::import::{FileKind, Outline, START_BYTES, Shortfall, Tally};
+use crate::sources::import::{FileKind, Outline, PageEvidence, START_BYTES, Shortfall};
 use crate::sources::table::JsonFile;
 use crate::sources::table::json::{self, Entries, Opened};
 use crate::support::decode;
@@ -27,8 +27,8 @@ pub struct Pages<'a> {
     pub identities: Vec<IndexRecord<'a>>,
     /// Set when a file broke off or could not be read.
     pub is_torn: bool,
-    entry_pages: Tally,
-    identity_pages: Tally,
+    entry_pages: PageEvidence,
+    identity_pages: PageEvidence,
     /// The ids with which Qdrant's pages say that the next ones start.
     next_ids: Vec<Name>,
     /// Of each of Azure's pages: its size, and where it says that the next starts.

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use smol_str::format_smolstr;
 
+use super::context::IssueContext;
 use super::people::{self, Group};
-use super::scope::Scope;
 use crate::model::{Content, Doc, Inherit, Mention, Name, Origin, Rule};
 use crate::sources::import::{Batch, ById, Id, List, Time, admit, grant, perhaps, unknown_writers};
 
@@ -47,7 +47,7 @@ pub fn add(
     inline: Option<&Comments>,
     fetched: Option<List<Comment>>,
     rules: &Rules,
-    scope: &Scope,
+    context: &IssueContext,
     batch: &mut Batch,
 ) {
     let stated = inline.map_or(0, |page| page.total);
@@ -62,7 +62,7 @@ pub fn add(
         );
     }
     for (comment, origin) in all.values() {
-        let doc = comment.doc(issue, rules, origin, scope, batch);
+        let doc = comment.doc(issue, rules, origin, context, batch);
         batch.docs.push(doc);
     }
     for (id, problem) in fetched.iter().flat_map(|list| &list.flawed) {
@@ -76,7 +76,7 @@ impl Comment {
         issue: &Doc,
         rules: &Rules,
         origin: &Origin,
-        scope: &Scope,
+        context: &IssueContext,
         batch: &mut Batch,
     ) -> Doc {
         let content = Content {
@@ -94,7 +94,7 @@ impl Comment {
         let mut doc =
             Doc { content, parent: Some(issue.id.clone()), origin: origin.clone(), ..Doc::new(id) };
         doc.access.inherit = Inherit::Restrict;
-        if scope.projects.edit(scope.project).is_some() {
+        if context.projects.edit(context.project).is_some() {
             // To edit an issue is not to edit its comments.
             batch.let_write(&mut doc, unknown_writers());
         }
@@ -104,11 +104,11 @@ impl Comment {
         if let Some(Visibility { r#type, value, identifier }) = &self.visibility {
             let who = match (r#type.as_str(), value.as_ref().or(identifier.as_ref())) {
                 ("role", Some(name)) => {
-                    Some(scope.projects.role(scope.project, name, scope.people, batch))
+                    Some(context.projects.role(context.project, name, context.people, batch))
                 }
-                ("group", _) => {
-                    scope.people.group(&Group { name: value.clone(), group_id: identifier.clone() })
-                }
+                ("group", _) => context
+                    .people
+                    .group(&Group { name: value.clone(), group_id: identifier.clone() }),
                 _ => None,
             };
             let who =

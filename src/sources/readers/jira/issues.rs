@@ -6,11 +6,11 @@ use serde_json::{Map, Value};
 use smol_str::format_smolstr;
 
 use super::comments::{self, Comment, Comments, Rules, text_of};
+use super::context::IssueContext;
 use super::kinds::{COMMENTS, ISSUES};
 use super::people::People;
 use super::portal::Portal;
 use super::projects::{Holders, Project, Projects};
-use super::scope::Scope;
 use crate::model::{Content, Doc, Grant, Name, Origin, Principal, Rule};
 use crate::sources::import::file_names::{is_numbered_subject, subject_of};
 use crate::sources::import::{Batch, ById, Head, Id, Intake, Time, admit, allow, grant, stated};
@@ -79,7 +79,7 @@ pub fn read(
     intake.progress.begin("Working out Jira permissions", issues.len())?;
     for ((issue, origin), key) in issues.values().zip(&project_keys) {
         let project = &projects.known[key].0;
-        let scope = Scope {
+        let context = IssueContext {
             people,
             projects: &projects,
             project,
@@ -88,12 +88,12 @@ pub fn read(
         };
         let mut doc = issue.doc(origin, container_id(key));
         let parent = issue.parent_task().and_then(|key| issues.get(key)).map(|(parent, _)| parent);
-        let rules = issue.rules(parent, &portal, &scope, batch);
+        let rules = issue.rules(parent, &portal, &context, batch);
         let mut ways_in = vec![rules.in_jira.clone()];
         ways_in.extend(rules.in_portal.clone());
         admit(&mut doc, ways_in);
         if let Some(holders) = projects.edit(project) {
-            let mut editors = batch.about_writing(|batch| scope.any_of("edit", holders, batch));
+            let mut editors = batch.about_writing(|batch| context.any_of("edit", holders, batch));
             let anonymous = holders.listed.iter().filter(|(holder, _)| holder.is("anyone"));
             editors
                 .extend(anonymous.map(|(_, origin)| allow(Principal::Everyone, "anyone", origin)));
@@ -102,7 +102,7 @@ pub fn read(
         let fetched = std::iter::once(&issue.key)
             .chain(&issue.id)
             .find_map(|name| fetched_comments.swap_remove(&name.0));
-        comments::add(&doc, issue.fields.comment.as_ref(), fetched, &rules, &scope, batch);
+        comments::add(&doc, issue.fields.comment.as_ref(), fetched, &rules, &context, batch);
         batch.docs.push(doc);
         intake.progress.advance(1)?;
     }
@@ -150,18 +150,18 @@ fn report_unsearched(
 /// The shared rule for who may use Jira at all.
 const LICENCE: &str = "licence";
 
-fn browse(scope: &Scope, batch: &mut Batch) -> Rule {
-    let key = &scope.project.key.0;
-    let Some(holders) = scope.projects.browse(scope.project) else {
+fn browse(context: &IssueContext, batch: &mut Batch) -> Rule {
+    let key = &context.project.key.0;
+    let Some(holders) = context.projects.browse(context.project) else {
         let request = format!(
             "GET /rest/api/3/project/{key}/permissionscheme?expand=permissions, saved as schemes/{key}.json"
         );
         return batch
             .missing("the project's permission scheme is missing from the export", request);
     };
-    let mut named = scope.any_of("browse", holders, batch);
+    let mut named = context.any_of("browse", holders, batch);
     let mut anonymous = holders.listed.iter().find(|(holder, _)| holder.is("anyone"));
-    if scope.project.is_team_managed() {
+    if context.project.is_team_managed() {
         named.push(Rule::Unknown(
             "a team-managed project may be open to more people than its scheme lists".into(),
         ));
@@ -212,24 +212,24 @@ impl Issue {
         &self,
         parent: Option<&Self>,
         portal: &Portal,
-        scope: &Scope,
+        context: &IssueContext,
         batch: &mut Batch,
     ) -> Rules {
         let has_own_level =
             parent.is_none_or(|parent| self.level().is_some_and(|own| parent.level() != Some(own)));
         let secured = parent.into_iter().chain(has_own_level.then_some(self));
-        let has_portal = scope.project.may_have_portal()
-            && scope.projects.browse(scope.project).is_some_and(Holders::has_portal);
-        let mut in_jira = vec![browse(scope, batch)];
-        let mut in_portal = Vec::from_iter(has_portal.then(|| portal.readers(scope, batch)));
+        let has_portal = context.project.may_have_portal()
+            && context.projects.browse(context.project).is_some_and(Holders::has_portal);
+        let mut in_jira = vec![browse(context, batch)];
+        let mut in_portal = Vec::from_iter(has_portal.then(|| portal.readers(context, batch)));
         for issue in secured {
-            let level = issue.security(scope, batch);
-            let holders = issue.level().and_then(|id| scope.projects.levels.get(&id.0));
+            let level = issue.security(context, batch);
+            let holders = issue.level().and_then(|id| context.projects.levels.get(&id.0));
             in_portal.extend(level.clone().filter(|_| !holders.is_some_and(Holders::has_portal)));
             in_jira.extend(level);
         }
         for issue in parent.into_iter().chain([self]) {
-            let restriction = issue.restriction(scope, batch);
+            let restriction = issue.restriction(context, batch);
             in_portal.extend(restriction.clone());
             in_jira.extend(restriction);
         }
@@ -238,11 +238,11 @@ impl Issue {
 
     /// A team-managed project restricts an issue to roles. Atlassian does not document the field,
     /// so nobody is sure to be shut out.
-    fn restriction(&self, scope: &Scope, batch: &mut Batch) -> Option<Rule> {
+    fn restriction(&self, context: &IssueContext, batch: &mut Batch) -> Option<Rule> {
         let Some(field) = self.fields.others.get("issuerestriction") else {
             let why = "whether it is restricted to some roles was not exported";
             let request = "the issues again, with fields=issuerestriction";
-            return scope.project.is_team_managed().then(|| batch.missing(why, request));
+            return context.project.is_team_managed().then(|| batch.missing(why, request));
         };
         let restrictions = field.get("issuerestrictions").unwrap_or(field);
         let is_empty = |list: &Value| list.is_null() || list.as_array().is_some_and(Vec::is_empty);
@@ -254,7 +254,9 @@ impl Issue {
         let roles = restrictions["projectrole"].as_array().into_iter().flatten();
         let mut ways_in: Vec<Rule> = roles
             .filter_map(|role| Id::deserialize(&role["restrictionValue"]).ok())
-            .map(|role| scope.projects.role(scope.project, &role.0, scope.people, batch).into())
+            .map(|role| {
+                context.projects.role(context.project, &role.0, context.people, batch).into()
+            })
             .collect();
         ways_in.push(Rule::Unknown(
             "it is restricted to some roles, and others may still read it".into(),
@@ -274,7 +276,7 @@ impl Issue {
         Some(&self.fields.security.as_ref()?.as_ref()?.id)
     }
 
-    fn security(&self, scope: &Scope, batch: &mut Batch) -> Option<Rule> {
+    fn security(&self, context: &IssueContext, batch: &mut Batch) -> Option<Rule> {
         let Some(level) = &self.fields.security else {
             return Some(batch.missing(
                 "its security level was not exported",
@@ -282,14 +284,14 @@ impl Issue {
             ));
         };
         let Level { id, name } = level.as_ref()?;
-        let holders = scope.projects.levels.get(&id.0);
+        let holders = context.projects.levels.get(&id.0);
         if holders
             .is_some_and(|holders| holders.listed.iter().any(|(holder, _)| holder.is("anyone")))
         {
             return None;
         }
         let mut members = holders
-            .map(|holders| scope.any_of(&format!("level {}", id.0), holders, batch))
+            .map(|holders| context.any_of(&format!("level {}", id.0), holders, batch))
             .unwrap_or_default();
         if holders.is_none_or(|holders| holders.is_cut) {
             let request = format!(

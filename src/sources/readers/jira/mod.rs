@@ -2,13 +2,13 @@
 //! visibility.
 
 mod comments;
+mod context;
 mod holder;
 mod issues;
 mod kinds;
 mod people;
 mod portal;
 mod projects;
-mod scope;
 
 use crate::sources::ReadError;
 use crate::sources::import::{Batch, Intake, Reader, Role};

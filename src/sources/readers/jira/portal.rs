@@ -3,8 +3,8 @@
 
 use serde_json::Value;
 
+use super::context::IssueContext;
 use super::people::customers;
-use super::scope::Scope;
 use crate::model::{Name, Rule, UserKind};
 use crate::sources::import::{Batch, Head};
 
@@ -34,9 +34,9 @@ impl Portal {
     }
 
     /// Who reads an issue in the portal.
-    pub fn readers(&self, scope: &Scope, batch: &mut Batch) -> Rule {
-        let mut ways_in = vec![scope.in_field("reporter", batch)];
-        let exported = |field: &Option<Name>| scope.fields.get(field.as_ref()?.as_str());
+    pub fn readers(&self, context: &IssueContext, batch: &mut Batch) -> Rule {
+        let mut ways_in = vec![context.in_field("reporter", batch)];
+        let exported = |field: &Option<Name>| context.fields.get(field.as_ref()?.as_str());
         let mut perhaps_shared = Vec::from_iter(self.has_customers.then(|| customers().into()));
         if exported(&self.participants).is_none() || exported(&self.organisations).is_none() {
             // Without their names, any list of users may be the participants.
@@ -45,8 +45,8 @@ impl Portal {
                     && id.starts_with("customfield_")
                     && value[0]["accountId"].is_string()
             };
-            let lists = scope.fields.iter().filter(lists_users);
-            perhaps_shared.extend(lists.map(|(id, _)| scope.in_field(id, batch)));
+            let lists = context.fields.iter().filter(lists_users);
+            perhaps_shared.extend(lists.map(|(id, _)| context.in_field(id, batch)));
             if !perhaps_shared.is_empty() {
                 let unknown = batch.missing(
                     "with whom a request is shared in the portal was not exported",
@@ -61,7 +61,7 @@ impl Portal {
         if let Some(field) =
             self.participants.as_ref().filter(|_| exported(&self.participants).is_some())
         {
-            ways_in.push(scope.in_field(field, batch));
+            ways_in.push(context.in_field(field, batch));
         }
         Rule::Any(ways_in).noted("in the customer portal")
     }

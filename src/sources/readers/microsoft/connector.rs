@@ -14,7 +14,7 @@ use crate::sources::readers::documents::html_text;
 use crate::support::Cancelled;
 
 #[derive(Deserialize)]
-struct Item {
+struct ConnectorItem {
     /// The body that a connector sends has none.
     id: Option<Id>,
     acl: Option<Vec<Access>>,
@@ -76,7 +76,7 @@ pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(
         connections.insert(Name::from(folder));
     }
     let mut taken: FxHashSet<_> = batch.docs.iter().map(|doc| doc.id.clone()).collect();
-    for (file, list) in intake.gather::<Item>(CONNECTOR_ITEMS, |file| file.into())? {
+    for (file, list) in intake.gather::<ConnectorItem>(CONNECTOR_ITEMS, |file| file.into())? {
         let folder = folders_above(&file)
             .find(|&folder| connections.contains(folder))
             .unwrap_or(folder_of(&file));
@@ -105,7 +105,7 @@ fn external_group(connection: &str, id: &str) -> Name {
 }
 
 impl Connection<'_> {
-    fn doc(&self, id: Name, item: &Item, origin: &Origin, batch: &mut Batch) -> Doc {
+    fn doc(&self, id: Name, item: &ConnectorItem, origin: &Origin, batch: &mut Batch) -> Doc {
         let mut doc = Doc { origin: origin.clone(), ..Doc::new(id) };
         let property = |key: &str| item.properties[key].as_str().map(Name::from);
         (doc.content.title, doc.content.url) = (property("title"), property("url"));

@@ -17,7 +17,7 @@ use crate::support::Cancelled;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Item {
+struct DriveItem {
     id: Id,
     name: Option<Name>,
     web_url: Option<Name>,
@@ -43,7 +43,7 @@ struct Label {
 /// An item's id is unique only in its drive.
 struct Items {
     /// By [`key`].
-    live: ById<(Item, Origin)>,
+    live: ById<(DriveItem, Origin)>,
     /// The ids of items that were deleted, or are in error.
     gone: FxHashSet<Name>,
     /// The ids that more than one drive has.
@@ -63,7 +63,9 @@ struct Parent {
 pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(), Cancelled> {
     let (items, sites) = (Items::read(intake, batch)?, Sites::read(intake, batch)?);
     let mut drive_names = ById::default();
-    for (drive, origin) in intake.list::<Item>(DRIVES)?.into_iter().flat_map(|list| list.entries) {
+    for (drive, origin) in
+        intake.list::<DriveItem>(DRIVES)?.into_iter().flat_map(|list| list.entries)
+    {
         let id = &drive.id.0;
         if !items.drives.contains(&caseless(id)) && !items.drives.contains("") {
             let what = format!("the items of the drive {id:?} were never listed");
@@ -152,7 +154,7 @@ impl Items {
         let (live, gone, repeated, drives) = Default::default();
         let mut items = Self { live, gone, repeated, drives };
         let is_own_part = |file: &str| is_numbered_subject(file, "delta");
-        let Some(mut list) = intake.list_of_parts::<Item>(ITEMS, is_own_part)? else {
+        let Some(mut list) = intake.list_of_parts::<DriveItem>(ITEMS, is_own_part)? else {
             return Ok(items);
         };
         list.report_if_cut(batch, "GET /drives/<drive>/root/delta, following @odata.nextLink");
@@ -177,7 +179,7 @@ impl Items {
         Ok(items)
     }
 
-    fn doc_id(&self, item: &Item) -> Name {
+    fn doc_id(&self, item: &DriveItem) -> Name {
         match &item.parent_reference.drive_id {
             Some(drive) if self.repeated.contains(&item.id.0) => key(drive, &item.id.0),
             _ => item.id.0.clone(),
@@ -201,7 +203,7 @@ impl Items {
 }
 
 /// A deleted item may not name its drive, which is that of the others in its file, or the only one.
-fn fill_in_drives(entries: &mut [(Item, Origin)]) {
+fn fill_in_drives(entries: &mut [(DriveItem, Origin)]) {
     let mut by_file = FxHashMap::default();
     for (item, origin) in entries.iter() {
         if let Some(drive) = &item.parent_reference.drive_id {
@@ -214,7 +216,7 @@ fn fill_in_drives(entries: &mut [(Item, Origin)]) {
     }
 }
 
-impl Item {
+impl DriveItem {
     fn drive(&self) -> Name {
         self.parent_reference.drive_id.as_deref().map(caseless).unwrap_or_default()
     }

@@ -10,10 +10,10 @@ use crate::sources::import::{Batch, admit};
 
 /// What each file says about each path, by the path's [`key`].
 pub struct Items<T> {
-    pub by_key: IndexMap<Name, Item<T>>,
+    pub by_key: IndexMap<Name, ReportedItem<T>>,
 }
 
-pub struct Item<T> {
+pub struct ReportedItem<T> {
     pub path: Name,
     pub origin: Origin,
     pub by_file: IndexMap<Option<Arc<str>>, T>,
@@ -42,13 +42,17 @@ impl<T: Default> Items<T> {
 
     /// What the file of `origin` says about `path`.
     pub fn entry(&mut self, path: &str, origin: &Origin) -> &mut T {
-        let new = || Item { path: name(path), origin: origin.clone(), by_file: IndexMap::new() };
+        let new =
+            || ReportedItem { path: name(path), origin: origin.clone(), by_file: IndexMap::new() };
         let item = self.by_key.entry(key(path)).or_insert_with(new);
         item.by_file.entry(origin.file.clone()).or_default()
     }
 
     /// The items that lie above the one with this key, nearest first.
-    pub fn above<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (&'a Name, &'a Item<T>)> {
+    pub fn above<'a>(
+        &'a self,
+        key: &'a str,
+    ) -> impl Iterator<Item = (&'a Name, &'a ReportedItem<T>)> {
         key.rmatch_indices('/').filter_map(move |(at, _)| self.by_key.get_key_value(&key[..at]))
     }
 

@@ -37,20 +37,20 @@ pub const STAGES: [&str; 20] = [
 /// Groups may hold groups, one level a stage, and dropping them recurses.
 const MOST_STAGES: usize = 100;
 
-pub struct Pipeline {
-    pub source: Source,
+pub struct Operations {
+    pub source: Start,
     pub when: When,
-    pub stages: Vec<Stage>,
+    pub stages: Vec<Operation>,
 }
 
-pub enum Source {
+pub enum Start {
     Nodes,
     Facts,
     Contexts,
     Diff(Sym, Sym),
 }
 
-pub enum Stage {
+pub enum Operation {
     Where(Vec<Condition>),
     Walk(Walk),
     /// Keeps the rows that are, or are not, the target of one of these relations.
@@ -82,7 +82,7 @@ pub enum Aggregate {
     Average(Name),
 }
 
-pub fn pipeline(facts: &Facts, text: &str) -> Result<Pipeline, QueryError> {
+pub fn pipeline(facts: &Facts, text: &str) -> Result<Operations, QueryError> {
     let scanner = &mut Scanner::new(text);
     let (source, when) = source(facts, scanner)?;
     let mut stages = Vec::new();
@@ -96,16 +96,16 @@ pub fn pipeline(facts: &Facts, text: &str) -> Result<Pipeline, QueryError> {
         let word = scanner.clone().bare_word();
         return Err(scanner.error(format!("unexpected {word:?}; put a | before the next stage")));
     }
-    Ok(Pipeline { source, when, stages })
+    Ok(Operations { source, when, stages })
 }
 
-fn source(facts: &Facts, scanner: &mut Scanner) -> Result<(Source, When), QueryError> {
+fn source(facts: &Facts, scanner: &mut Scanner) -> Result<(Start, When), QueryError> {
     let word = scanner.word("a source: nodes, facts, contexts or diff")?;
     let source = match word.text.as_str() {
-        "nodes" => Source::Nodes,
-        "facts" => Source::Facts,
-        "contexts" => Source::Contexts,
-        "diff" => Source::Diff(context(facts, scanner)?, context(facts, scanner)?),
+        "nodes" => Start::Nodes,
+        "facts" => Start::Facts,
+        "contexts" => Start::Contexts,
+        "diff" => Start::Diff(context(facts, scanner)?, context(facts, scanner)?),
         _ => return Err(unknown(scanner, "source", &word, &SOURCES)),
     };
     let when = if scanner.eat_word("asof") {
@@ -128,25 +128,25 @@ fn context(facts: &Facts, scanner: &mut Scanner) -> Result<Sym, QueryError> {
     })
 }
 
-fn stage(scanner: &mut Scanner) -> Result<Stage, QueryError> {
+fn stage(scanner: &mut Scanner) -> Result<Operation, QueryError> {
     let word = scanner.word("a stage after the |")?;
     Ok(match word.text.as_str() {
-        "where" => Stage::Where(conditions(scanner)?),
-        "follow" => Stage::Walk(Walk::one_hop(relations(scanner)?, Direction::Out)),
-        "incoming" => Stage::Walk(Walk::one_hop(relations(scanner)?, Direction::In)),
-        "follow*" => Stage::Walk(Walk::transitive(relations(scanner)?, Direction::Out)),
-        "incoming*" => Stage::Walk(Walk::transitive(relations(scanner)?, Direction::In)),
-        "impact" => Stage::Walk(impact(scanner)?),
-        "with" => Stage::Targeted { relations: relations(scanner)?, wanted: true },
-        "without" => Stage::Targeted { relations: relations(scanner)?, wanted: false },
-        "join" => Stage::Join(fields(scanner)?),
-        "select" => Stage::Select(fields(scanner)?),
-        "group" => Stage::Group(field(scanner)?),
-        "count" => Stage::Aggregate(Aggregate::Count),
-        "countd" => Stage::Aggregate(Aggregate::CountDistinct(field(scanner)?)),
-        "sum" => Stage::Aggregate(Aggregate::Sum(field(scanner)?)),
-        "avg" => Stage::Aggregate(Aggregate::Average(field(scanner)?)),
-        "rate" => Stage::Rate {
+        "where" => Operation::Where(conditions(scanner)?),
+        "follow" => Operation::Walk(Walk::one_hop(relations(scanner)?, Direction::Out)),
+        "incoming" => Operation::Walk(Walk::one_hop(relations(scanner)?, Direction::In)),
+        "follow*" => Operation::Walk(Walk::transitive(relations(scanner)?, Direction::Out)),
+        "incoming*" => Operation::Walk(Walk::transitive(relations(scanner)?, Direction::In)),
+        "impact" => Operation::Walk(impact(scanner)?),
+        "with" => Operation::Targeted { relations: relations(scanner)?, wanted: true },
+        "without" => Operation::Targeted { relations: relations(scanner)?, wanted: false },
+        "join" => Operation::Join(fields(scanner)?),
+        "select" => Operation::Select(fields(scanner)?),
+        "group" => Operation::Group(field(scanner)?),
+        "count" => Operation::Aggregate(Aggregate::Count),
+        "countd" => Operation::Aggregate(Aggregate::CountDistinct(field(scanner)?)),
+        "sum" => Operation::Aggregate(Aggregate::Sum(field(scanner)?)),
+        "avg" => Operation::Aggregate(Aggregate::Average(field(scanner)?)),
+        "rate" => Operation::Rate {
             numerator: field(scanner)?,
             denominator: field(scanner)?,
             scale: if scanner.at_end_of_stage() {
@@ -155,12 +155,12 @@ fn stage(scanner: &mut Scanner) -> Result<Stage, QueryError> {
                 parsed(scanner, "a number", number)?
             },
         },
-        "sort" => Stage::Sort {
+        "sort" => Operation::Sort {
             field: field(scanner)?,
             descending: !scanner.eat_word("asc") && scanner.eat_word("desc"),
         },
-        "limit" => Stage::Limit(whole_number(scanner)?),
-        "paths" | "explain" => Stage::Paths,
+        "limit" => Operation::Limit(whole_number(scanner)?),
+        "paths" | "explain" => Operation::Paths,
         _ => return Err(unknown(scanner, "stage", &word, &STAGES)),
     })
 }

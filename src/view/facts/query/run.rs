@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::parse::{Aggregate, Pipeline, Source, Stage};
+use super::parse::{Aggregate, Operation, Operations, Start};
 use super::row::{Base, Row, entity_field};
 use super::table::number;
 use super::walk::{Trails, edges};
@@ -15,7 +15,7 @@ use crate::model::facts::Sym;
 use crate::view::facts::Facts;
 use crate::view::facts::fold::{Fold, When};
 
-pub fn run(facts: &Facts, pipeline: &Pipeline, most: usize) -> Table {
+pub fn run(facts: &Facts, pipeline: &Operations, most: usize) -> Table {
     let fold = facts.fold(pipeline.when);
     let mut run = Run { fold, trails: Trails::default(), is_grouped: false };
     let rows = source(fold, &pipeline.source);
@@ -27,25 +27,25 @@ pub fn run(facts: &Facts, pipeline: &Pipeline, most: usize) -> Table {
     }
 }
 
-pub fn source<'a>(fold: Fold<'a>, source: &Source) -> Vec<Row<'a>> {
+pub fn source<'a>(fold: Fold<'a>, source: &Start) -> Vec<Row<'a>> {
     let facts = fold.facts;
     let record = |&entity: &Sym| Row::new(Some(entity), Base::Record);
     // `asof` steers the fold and hides no row; `at` is a snapshot.
     let is_snapshot = matches!(fold.when, When::At(_));
     match *source {
-        Source::Nodes => (facts.nodes().iter())
+        Start::Nodes => (facts.nodes().iter())
             .filter(|&&node| !is_snapshot || fold.is_present(node))
             .map(record)
             .collect(),
-        Source::Facts => (facts.all())
+        Start::Facts => (facts.all())
             .filter(|fact| !is_snapshot || fold.counts(fact))
             .map(|fact| Row::new(Some(fact.entity), Base::Fact(fact)))
             .collect(),
-        Source::Contexts => (facts.schema().contexts.keys())
+        Start::Contexts => (facts.schema().contexts.keys())
             .filter(|&&context| fold.field(context, Sym::SEQ).is_some())
             .map(record)
             .collect(),
-        Source::Diff(old, new) => diff(facts, old, new),
+        Start::Diff(old, new) => diff(facts, old, new),
     }
 }
 
@@ -79,37 +79,37 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn stage(&mut self, stage: &Stage, mut rows: Vec<Row<'a>>) -> Vec<Row<'a>> {
+    fn stage(&mut self, stage: &Operation, mut rows: Vec<Row<'a>>) -> Vec<Row<'a>> {
         let fold = self.fold;
         match stage {
-            Stage::Where(conditions) => rows.retain(|row| {
+            Operation::Where(conditions) => rows.retain(|row| {
                 conditions.iter().all(|condition| condition.holds(&row.get(fold, &condition.field)))
             }),
-            Stage::Walk(walk) => {
+            Operation::Walk(walk) => {
                 self.is_grouped = false;
                 rows = walk.run(fold, &rows, &mut self.trails);
             }
-            Stage::Targeted { relations, wanted } => {
+            Operation::Targeted { relations, wanted } => {
                 let targets: FxHashSet<Sym> =
                     edges(fold, relations).iter().map(|edge| edge.value).collect();
                 rows.retain(|row| row.entity.is_some_and(|own| targets.contains(&own)) == *wanted);
             }
-            Stage::Join(fields) => fields.iter().for_each(|field| join(fold, &mut rows, field)),
-            Stage::Select(fields) => {
+            Operation::Join(fields) => fields.iter().for_each(|field| join(fold, &mut rows, field)),
+            Operation::Select(fields) => {
                 self.is_grouped = false;
                 rows.iter_mut().for_each(|row| *row = select(fold, row, fields));
             }
-            Stage::Group(field) => {
+            Operation::Group(field) => {
                 self.is_grouped = true;
                 rows = group(fold, rows, field);
             }
-            Stage::Aggregate(aggregate) => {
+            Operation::Aggregate(aggregate) => {
                 if !std::mem::replace(&mut self.is_grouped, true) {
                     rows = vec![Row::new(None, Base::Group(rows.into()))];
                 }
                 rows.iter_mut().for_each(|row| aggregate.add_to(fold, row));
             }
-            Stage::Rate { numerator, denominator, scale } => {
+            Operation::Rate { numerator, denominator, scale } => {
                 for row in &mut rows {
                     let [above, below] =
                         [numerator, denominator].map(|field| row.get(fold, field).as_number());
@@ -117,7 +117,7 @@ impl<'a> Run<'a> {
                     row.set("rate", rate.map_or(Value::Missing, Value::of_number));
                 }
             }
-            Stage::Sort { field, descending } => {
+            Operation::Sort { field, descending } => {
                 let mut keyed: Vec<_> =
                     rows.into_iter().map(|row| (row.get(fold, field).sort_key(), row)).collect();
                 keyed.sort_by(
@@ -125,8 +125,8 @@ impl<'a> Run<'a> {
                 );
                 rows = keyed.into_iter().map(|(_, row)| row).collect();
             }
-            Stage::Limit(most) => rows.truncate(*most),
-            Stage::Paths => {
+            Operation::Limit(most) => rows.truncate(*most),
+            Operation::Paths => {
                 rows.iter_mut().for_each(|row| row.set("path", self.trails.path_to(fold, row)));
             }
         }

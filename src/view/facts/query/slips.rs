@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::condition::Condition;
-use super::parse::{self, Aggregate, Pipeline, STAGES, Source, Stage};
+use super::parse::{self, Aggregate, Operation, Operations, STAGES, Start};
 use super::row::FACT_FIELDS;
 use super::run::source;
 use super::table::number;
@@ -30,15 +30,15 @@ impl Facts {
         fields.push(self.lifecycle());
         for stage in &pipeline.stages {
             let (kind, known) = match stage {
-                Stage::Walk(_) | Stage::Targeted { .. } => ("relation", &relations),
+                Operation::Walk(_) | Operation::Targeted { .. } => ("relation", &relations),
                 _ => ("field", &fields),
             };
             if let Some(word) = stage.words().into_iter().find(|word| !known.contains(word)) {
                 return Some(format!("there is no {kind} {word:?}{}", hint(word, known)));
             }
             match stage {
-                Stage::Aggregate(aggregate) => fields.push(aggregate.column().into()),
-                Stage::Where(conditions) => {
+                Operation::Aggregate(aggregate) => fields.push(aggregate.column().into()),
+                Operation::Where(conditions) => {
                     let slip = conditions.iter().find_map(|it| self.slip_in_value(&pipeline, it));
                     if slip.is_some() {
                         return slip;
@@ -51,11 +51,11 @@ impl Facts {
     }
 
     /// A value that nothing has is a fair thing to ask for, unless it is an id or nearly another.
-    fn slip_in_value(&self, pipeline: &Pipeline, condition: &Condition) -> Option<String> {
+    fn slip_in_value(&self, pipeline: &Operations, condition: &Condition) -> Option<String> {
         let (field, (whole, parts)) = (&condition.field, condition.choices().split_last()?);
         let fold = self.fold(pipeline.when);
         let is_id = field == "id" || field == "e";
-        let sources = [&pipeline.source, &Source::Facts, &Source::Nodes];
+        let sources = [&pipeline.source, &Start::Facts, &Start::Nodes];
         let rows = sources.into_iter().flat_map(|own| source(fold, own));
         let known: BTreeSet<Name> =
             rows.flat_map(|row| row.get(fold, field).members().into_owned()).collect();
@@ -75,7 +75,7 @@ impl Facts {
     }
 }
 
-impl Stage {
+impl Operation {
     /// The relations or the fields that it names.
     fn words(&self) -> Vec<&Name> {
         match self {

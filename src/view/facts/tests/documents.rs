@@ -9,7 +9,7 @@ use crate::model::{Doc, Inherit, ItemIx, Name, Principal, Records, User};
 use crate::testing::{compile, seeded, view_as};
 use crate::view::View;
 use crate::view::facts::graph::CELL;
-use crate::view::facts::{Scene, Scope};
+use crate::view::facts::{Framing, Scene};
 
 fn id(number: usize) -> Name {
     format!("d{number:04}").into()
@@ -104,7 +104,7 @@ fn the_overview_of_a_large_view_is_what_its_facts_would_draw() {
 
 fn scene(view: &View, opened: Vec<Name>) -> Scene {
     let facts = view.facts();
-    facts.sketch(&facts.lenses()[0], None).into_scene(&Scope { focus: None, opened })
+    facts.sketch(&facts.lenses()[0], None).into_scene(&Framing { focus: None, opened })
 }
 
 /// A document without links. Zero is no source, and no tag.

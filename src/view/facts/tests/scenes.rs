@@ -4,7 +4,7 @@ use super::documents::{doc, view};
 use super::queries::mill;
 use crate::model::facts::Lens;
 use crate::testing::{fixture, open, real_data, snapshot_of, view_as};
-use crate::view::facts::{LINE, Mark, Scene, Scope};
+use crate::view::facts::{Framing, Glyph, LINE, Scene};
 
 fn ids(scene: &Scene) -> Vec<&str> {
     scene.marks.iter().map(|mark| mark.id.as_str()).collect()
@@ -14,7 +14,7 @@ fn ids(scene: &Scene) -> Vec<&str> {
 fn going_back_in_time_removes_nodes_and_moves_none() {
     let facts = view_as(&mill(), "owner").facts();
     let [then, now] = [Some("w1"), None]
-        .map(|at| facts.sketch(&Lens::default(), at).into_scene(&Scope::default()));
+        .map(|at| facts.sketch(&Lens::default(), at).into_scene(&Framing::default()));
     assert_eq!((ids(&then), ids(&now)), (vec!["a", "b"], vec!["a", "b", "c"]));
     assert_eq!((then.marks[1].at, then.arrows.len()), (now.marks[1].at, 1));
 }
@@ -24,10 +24,10 @@ fn a_board_gives_every_node_a_line_inside_its_own_group() {
     let facts = view_as(&fixture("project.kg"), "role_cxo").facts();
     for (id, attr) in [("State", "status"), ("Persona", "owner")] {
         let lens = facts.lenses().into_iter().find(|lens| lens.id == id).unwrap();
-        let scene = facts.sketch(&lens, None).into_scene(&Scope::default());
+        let scene = facts.sketch(&lens, None).into_scene(&Framing::default());
         assert!(scene.is_board && scene.marks.len() == 130);
         for mark in &scene.marks {
-            let shares_its_line = |other: &&Mark| {
+            let shares_its_line = |other: &&Glyph| {
                 (0..2).all(|axis| (mark.at[axis] - other.at[axis]).abs() < LINE[axis])
             };
             assert_eq!(scene.marks.iter().filter(shares_its_line).count(), 1);
@@ -45,7 +45,7 @@ fn a_board_gives_every_node_a_line_inside_its_own_group() {
 fn a_graph_too_large_to_draw_is_bundled_and_opens() {
     let facts = view((0..2_100).map(|at| doc(at, true, &[at + 1]))).facts();
     let scene =
-        |opened| facts.sketch(&Lens::default(), None).into_scene(&Scope { focus: None, opened });
+        |opened| facts.sketch(&Lens::default(), None).into_scene(&Framing { focus: None, opened });
     let whole = scene(Vec::new());
     assert!(whole.is_bundled);
     assert_eq!(whole.marks.iter().map(|mark| mark.stands_for).sum::<usize>(), 2_100);
@@ -73,7 +73,7 @@ fn a_view_is_offered_only_with_something_in_it_and_its_caption_needs_every_class
 fn a_view_shows_an_edge_file_that_the_index_leaves_out() {
     let facts = open(&real_data("vyasa/ai-capabilities.kg")).unmasked().facts();
     let lens = facts.lenses().into_iter().find(|lens| lens.id.starts_with("chapter-1")).unwrap();
-    let scene = facts.sketch(&lens, None).into_scene(&Scope::default());
+    let scene = facts.sketch(&lens, None).into_scene(&Framing::default());
     assert_eq!((ids(&scene), scene.arrows.len()), (vec!["n1", "n12", "n13", "n2"], 3));
     assert!(scene.legend.iter().all(|swatch| swatch.colour.is_some()));
 }

@@ -6,7 +6,7 @@ use proptest::sample::select;
 
 use crate::testing::{seeded, snapshot_of, view_as};
 use crate::view::Subset;
-use crate::view::facts::{Facts, Scope};
+use crate::view::facts::{Facts, Framing};
 
 const NODES: usize = 7;
 const CONTEXTS: usize = 3;
@@ -244,7 +244,7 @@ proptest! {
         prop_assert_eq!(&attributes, &twin.attributes());
         prop_assert_eq!(whole.changes(Some("w0"), "w2", &attributes), twin.changes(Some("w0"), "w2", &attributes));
         for lens in whole.lenses() {
-            let scene = |facts: &Facts| facts.sketch(&lens, Some("w1")).into_scene(&Scope::default());
+            let scene = |facts: &Facts| facts.sketch(&lens, Some("w1")).into_scene(&Framing::default());
             prop_assert_eq!(scene(&whole), scene(&twin));
         }
         for pipeline in pipelines {

@@ -13,7 +13,7 @@ use super::table::{self, Table, key};
 use crate::model::{Grant, Name, Origin, Principal, Rule, name};
 use crate::sources::import::{Batch, Intake, Role, grant};
 use crate::support::Cancelled;
-use rows::{Entry, Named, Scope, Who, site_of};
+use rows::{LinkAudience, Named, ReportRow, Who, site_of};
 use tenant::Tenant;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +47,7 @@ const LEVELS: [(Level, &str); 3] = [
 
 /// What one file says about one item.
 #[derive(Default)]
-struct Said {
+struct ItemRows {
     ways_in: Vec<Rule>,
     writers: Vec<Grant>,
     has_unknown_writers: bool,
@@ -56,7 +56,7 @@ struct Said {
 }
 
 pub fn read(intake: &mut Intake, notes: &mut Notes) -> Result<(), Cancelled> {
-    type Parser = for<'a> fn(&'a Table, &mut Notes) -> Vec<Entry<'a>>;
+    type Parser = for<'a> fn(&'a Table, &mut Notes) -> Vec<ReportRow<'a>>;
     let forms: [(Form, Parser); 3] = [
         (Form::Sharing, rows::of_sharing_report),
         (Form::PnpAudit, rows::of_audit),
@@ -76,7 +76,7 @@ pub fn read(intake: &mut Intake, notes: &mut Notes) -> Result<(), Cancelled> {
     add_site_groups(&entries, &mut tenant);
 
     intake.progress.begin("Working out SharePoint permissions", entries.len())?;
-    let (mut items, mut admins) = (Items::<Said>::new(), IndexMap::<Name, Said>::new());
+    let (mut items, mut admins) = (Items::<ItemRows>::new(), IndexMap::<Name, ItemRows>::new());
     for entry in &entries {
         if entry.path.is_empty() {
             notes.gap(&entry.origin, "no item", "this row names no item", "Run the report again.");
@@ -94,7 +94,7 @@ pub fn read(intake: &mut Intake, notes: &mut Notes) -> Result<(), Cancelled> {
     }
     let mut rights = Vec::new();
     for (key, item) in &items.by_key {
-        let mut of_file = |said: &Said| {
+        let mut of_file = |said: &ItemRows| {
             let mut above = items.above(key).flat_map(|(_, it)| it.by_file.values());
             let source = if said.inherits { above.find(|it| !it.inherits) } else { Some(said) };
             let mut rights = Rights {
@@ -126,7 +126,7 @@ pub fn read(intake: &mut Intake, notes: &mut Notes) -> Result<(), Cancelled> {
 }
 
 /// A group's members may be listed after an item that names it, or in another report.
-fn add_site_groups(entries: &[Entry], tenant: &mut Tenant) {
+fn add_site_groups(entries: &[ReportRow], tenant: &mut Tenant) {
     let mut seen = rustc_hash::FxHashSet::default();
     for entry in entries {
         let Some(title) = entry.through.filter(|&it| it != "a sharing link") else { continue };
@@ -150,8 +150,8 @@ fn named_in<'a>(cell: &'a str, tenant: &Tenant) -> Vec<Named<'a>> {
     tenant.split(cell).into_iter().map(|title| Named { title, ..Named::default() }).collect()
 }
 
-impl Said {
-    fn add(&mut self, entry: &Entry, tenant: &mut Tenant, notes: &mut Notes) {
+impl ItemRows {
+    fn add(&mut self, entry: &ReportRow, tenant: &mut Tenant, notes: &mut Notes) {
         let origin = &entry.origin;
         self.label = self.label.take().or(Some(name(entry.label)).filter(|it| !it.is_empty()));
         if let Some(why) = &entry.doubt {
@@ -182,15 +182,15 @@ impl Said {
             Who::Several(cell) | Who::SiteAdmins(cell) => named_in(cell, tenant),
             Who::Link(scope) => {
                 grants.extend(match scope {
-                    Scope::Anyone => {
+                    LinkAudience::Anyone => {
                         Some(Grant { public: true, ..by_link(Principal::Everyone, "Anyone link") })
                     }
-                    Scope::Organisation => Some(by_link(tenant.staff(origin), "organisation link")),
-                    Scope::Named => {
+                    LinkAudience::Organisation => Some(by_link(tenant.staff(origin), "organisation link")),
+                    LinkAudience::Named => {
                         tenant.batch.assume("A link for specific people, or one that SharePoint calls Flexible, opens only for those named on it.");
                         None
                     }
-                    Scope::Unknown => {
+                    LinkAudience::Unknown => {
                         let message = "a sharing link is of a type that is not known";
                         doubts.push(notes.unknown(
                             origin,

@@ -6,7 +6,7 @@ use super::super::table::{Line, Table, key};
 use crate::model::{Name, Origin};
 use crate::sources::table::{Subject, boolean};
 
-pub struct Entry<'a> {
+pub struct ReportRow<'a> {
     pub path: String,
     pub who: Who<'a>,
     pub levels: &'a str,
@@ -25,7 +25,7 @@ pub enum Who<'a> {
     SiteAdmins(&'a str),
     /// One member of the site group that the entry comes through.
     Member(Named<'a>),
-    Link(Scope),
+    Link(LinkAudience),
     /// Whoever reads the item above.
     Inherited,
 }
@@ -50,7 +50,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
+pub enum LinkAudience {
     Anyone,
     Organisation,
     /// Only the people who are named beside it.
@@ -68,7 +68,7 @@ pub fn site_of(path: &str) -> Name {
 }
 
 /// The report of a site's usage page.
-pub fn of_sharing_report<'a>(table: &'a Table, notes: &mut Notes) -> Vec<Entry<'a>> {
+pub fn of_sharing_report<'a>(table: &'a Table, notes: &mut Notes) -> Vec<ReportRow<'a>> {
     const TITLES: [&str; 9] = [
         "resourcepath",
         "itemtype",
@@ -93,15 +93,16 @@ pub fn of_sharing_report<'a>(table: &'a Table, notes: &mut Notes) -> Vec<Entry<'
         };
         let is_link = key(named.title).starts_with("sharinglink")
             || (!line.get(link).is_empty() && named.login.is_empty() && line.get(via).is_empty());
-        let who = if is_link { Who::Link(Scope::of(line.get(scope))) } else { Who::One(named) };
+        let who =
+            if is_link { Who::Link(LinkAudience::of(line.get(scope))) } else { Who::One(named) };
         let through = (!line.get(via).is_empty()).then_some("a sharing link");
-        Entry { through, ..Entry::new(line.get(path).into(), who, line.get(levels), line) }
+        ReportRow { through, ..ReportRow::new(line.get(path).into(), who, line.get(levels), line) }
     };
     table.lines(Subject::Items, "", notes).into_iter().map(entry).collect()
 }
 
 /// The report of PnP's permission audit, which has a row for each member of a site's groups.
-pub fn of_audit<'a>(table: &'a Table, notes: &mut Notes) -> Vec<Entry<'a>> {
+pub fn of_audit<'a>(table: &'a Table, notes: &mut Notes) -> Vec<ReportRow<'a>> {
     let [site, path, label, kind, title, login, parent, levels] = [
         "siteurl",
         "relativeurl",
@@ -119,11 +120,13 @@ pub fn of_audit<'a>(table: &'a Table, notes: &mut Notes) -> Vec<Entry<'a>> {
         let (levels, label, parent) = (line.get(levels), line.get(label), line.get(parent));
         let named = Named { title: line.get(title), login: line.get(login), kind: Kind::Unsaid };
         let (who, through) = match &*key(line.get(kind)) {
-            "sharinglinks" if named.login.is_empty() => (Who::Link(Scope::of(named.title)), None),
+            "sharinglinks" if named.login.is_empty() => {
+                (Who::Link(LinkAudience::of(named.title)), None)
+            }
             "sharinglinks" => {
-                entries.push(Entry::beside(
+                entries.push(ReportRow::beside(
                     &path,
-                    Who::Link(Scope::of_group(parent)),
+                    Who::Link(LinkAudience::of_group(parent)),
                     levels,
                     &line,
                 ));
@@ -135,13 +138,13 @@ pub fn of_audit<'a>(table: &'a Table, notes: &mut Notes) -> Vec<Entry<'a>> {
             }
             _ => (Who::One(named), None),
         };
-        entries.push(Entry { through, label, ..Entry::new(path, who, levels, line) });
+        entries.push(ReportRow { through, label, ..ReportRow::new(path, who, levels, line) });
     }
     entries
 }
 
 /// The report of the widely copied PnP script, which lists a site group's members in one cell.
-pub fn of_pnp_report<'a>(table: &'a Table, notes: &mut Notes) -> Vec<Entry<'a>> {
+pub fn of_pnp_report<'a>(table: &'a Table, notes: &mut Notes) -> Vec<ReportRow<'a>> {
     let [path, unique, users, address, kind, levels, through] = [
         "url",
         "hasuniquepermissions",
@@ -161,7 +164,12 @@ pub fn of_pnp_report<'a>(table: &'a Table, notes: &mut Notes) -> Vec<Entry<'a>> 
                 (Who::SiteAdmins(users), None)
             }
             Some(link) if link.starts_with("SharingLinks.") => {
-                entries.push(Entry::beside(path, Who::Link(Scope::of_group(link)), levels, &line));
+                entries.push(ReportRow::beside(
+                    path,
+                    Who::Link(LinkAudience::of_group(link)),
+                    levels,
+                    &line,
+                ));
                 (Who::Several(users), Some("a sharing link"))
             }
             Some(group) => (Who::Several(users), Some(group)),
@@ -176,7 +184,7 @@ pub fn of_pnp_report<'a>(table: &'a Table, notes: &mut Notes) -> Vec<Entry<'a>> 
                 (Who::One(Named { title: users, login: line.get(address), kind }), None)
             }
         };
-        entries.push(Entry { through, ..Entry::new(path.into(), who, levels, line) });
+        entries.push(ReportRow { through, ..ReportRow::new(path.into(), who, levels, line) });
     }
     entries
 }
@@ -191,7 +199,7 @@ fn full_address(site: &str, path: &str) -> String {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ReportRow<'a> {
     fn new(path: String, who: Who<'a>, levels: &'a str, line: Line) -> Self {
         Self { path, who, levels, through: None, label: "", origin: line.origin, doubt: line.doubt }
     }
@@ -216,7 +224,7 @@ impl Kind {
     }
 }
 
-impl Scope {
+impl LinkAudience {
     fn of(written: &str) -> Self {
         let written = key(written);
         let says = |words: &[&str]| words.iter().any(|word| written.contains(word));

@@ -7,7 +7,7 @@ use crate::model::{Name, Origin};
 #[derive(Default)]
 pub struct AccessList {
     /// In the order in which Windows tries them.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<AclEntry>,
     /// Why nothing is sure. A gap has the same words.
     pub doubt: Option<String>,
     /// Whether it takes entries from the folder above, where the report says.
@@ -15,10 +15,10 @@ pub struct AccessList {
 }
 
 #[derive(Clone, Default)]
-pub struct Entry {
+pub struct AclEntry {
     pub trustee: Name,
     pub denies: bool,
-    pub mask: Mask,
+    pub mask: AccessBits,
     /// As the report has them.
     pub rights: Name,
     pub is_inherited: bool,
@@ -30,7 +30,7 @@ pub struct Entry {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Mask(pub u32);
+pub struct AccessBits(pub u32);
 
 const READ_DATA: u32 = 1;
 const WRITE_DATA: u32 = 2;
@@ -60,7 +60,7 @@ const WORDS: [(u32, &str); 4] = [
     ),
 ];
 
-impl Mask {
+impl AccessBits {
     pub const ALL: Self = Self(GENERIC_ALL);
 
     /// Names or numbers with commas between them. `None` if one is not known.
@@ -91,11 +91,11 @@ impl Mask {
 }
 
 /// The entries of a security descriptor in SDDL. `None` if one is of a kind that is not known.
-pub fn of_sddl(sddl: &str, origin: &Origin) -> Option<Vec<Entry>> {
+pub fn of_sddl(sddl: &str, origin: &Origin) -> Option<Vec<AclEntry>> {
     let list = &sddl[sddl.find("D:")? + 2..];
     let list = list.split("S:").next()?.trim();
     if list.contains("NO_ACCESS_CONTROL") {
-        return Some(vec![Entry::for_everyone(origin)]);
+        return Some(vec![AclEntry::for_everyone(origin)]);
     }
     let pairs = |text: &str| -> Vec<String> {
         text.as_bytes().chunks(2).map(|it| String::from_utf8_lossy(it).into()).collect()
@@ -112,11 +112,13 @@ pub fn of_sddl(sddl: &str, origin: &Origin) -> Option<Vec<Entry>> {
             _ => None,
         };
         let mask = match rights.starts_with("0x") {
-            true => Mask::parse(rights)?,
-            false => Mask(pairs(rights).iter().try_fold(0, |mask, code| Some(mask | bits(code)?))?),
+            true => AccessBits::parse(rights)?,
+            false => {
+                AccessBits(pairs(rights).iter().try_fold(0, |mask, code| Some(mask | bits(code)?))?)
+            }
         };
         let has = |flag: &str| pairs(flags).iter().any(|it| it == flag);
-        Some(Entry {
+        Some(AclEntry {
             trustee: match trustee {
                 "WD" => "Everyone",
                 "AU" => r"NT AUTHORITY\Authenticated Users",
@@ -142,10 +144,10 @@ pub fn of_sddl(sddl: &str, origin: &Origin) -> Option<Vec<Entry>> {
     list.split('(').skip(1).map(entry).collect()
 }
 
-impl Entry {
+impl AclEntry {
     /// What it means to have no access list at all.
     pub fn for_everyone(origin: &Origin) -> Self {
         let (trustee, rights) = ("Everyone".into(), "no permissions are set".into());
-        Self { trustee, rights, mask: Mask::ALL, origin: origin.clone(), ..Self::default() }
+        Self { trustee, rights, mask: AccessBits::ALL, origin: origin.clone(), ..Self::default() }
     }
 }

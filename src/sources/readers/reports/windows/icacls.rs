@@ -8,7 +8,7 @@ use super::super::downloads::SHARE;
 use super::super::items::Items;
 use super::super::listing::{DESCRIPTOR, as_saved};
 use super::super::notes::Notes;
-use super::entry::{AccessList, Entry, Mask, of_sddl};
+use super::entry::{AccessBits, AccessList, AclEntry, of_sddl};
 use super::trustees::is_well_known;
 use crate::model::{Origin, Problem};
 use crate::sources::File;
@@ -114,7 +114,7 @@ impl Listing<'_> {
     fn take(&mut self, line: &str, below: &str, origin: &Origin) -> bool {
         let Some(parts) = ENTRY.captures(line) else {
             if let Some(path) = line.trim_end().strip_suffix(NO_LIST) {
-                self.begin(path, origin).entries.push(Entry::for_everyone(origin));
+                self.begin(path, origin).entries.push(AclEntry::for_everyone(origin));
                 return true;
             }
             let Some(refusal) = REFUSAL.captures(line.trim_end()) else { return false };
@@ -135,11 +135,11 @@ impl Listing<'_> {
             }
         }
         let has = |flag| words.contains(&flag);
-        let mask = if rights == "N" { Some(Mask::ALL) } else { Mask::parse(rights) };
+        let mask = if rights == "N" { Some(AccessBits::ALL) } else { AccessBits::parse(rights) };
         match (mask, &self.path) {
             // An integrity label, which limits programs and not people.
             (None, _) if rights.split(',').all(|it| ["NW", "NR", "NX"].contains(&it)) => {}
-            (Some(mask), Some(path)) => self.items.entry(path, origin).entries.push(Entry {
+            (Some(mask), Some(path)) => self.items.entry(path, origin).entries.push(AclEntry {
                 trustee: trustee.into(),
                 denies: has("DENY") || rights == "N",
                 mask,

@@ -18,7 +18,7 @@ use crate::model::import::{self, Question};
 use crate::model::{Gap, Grant, Name, Origin, Principal, Rule, caseless};
 use crate::sources::import::{Batch, Intake, Role, grant};
 use crate::support::Cancelled;
-use entry::{AccessList, Entry};
+use entry::{AccessList, AclEntry};
 use trustees::{Trustees, domain_of};
 
 const DOMAIN_CHOICE: &str = "windows.domain";
@@ -93,7 +93,7 @@ fn in_effect<'a>(
     list: &'a AccessList,
     key: &'a str,
     items: &'a Items<AccessList>,
-) -> Option<Vec<&'a Entry>> {
+) -> Option<Vec<&'a AclEntry>> {
     let lacks_inherited =
         |it: &AccessList| it.inherits == Some(true) && !it.entries.iter().any(|it| it.is_inherited);
     let mut entries: Vec<_> = list.entries.iter().filter(|it| !it.is_for_contents_only).collect();
@@ -108,7 +108,7 @@ fn in_effect<'a>(
 
 /// The first entry that names someone and holds the right decides, so an allow counts unless an
 /// earlier deny applies.
-fn decide(entries: &[&Entry], trustees: &mut Trustees, notes: &mut Notes) -> Rights {
+fn decide(entries: &[&AclEntry], trustees: &mut Trustees, notes: &mut Notes) -> Rights {
     let (mut ways_in, mut allowed, mut denied) = (Vec::new(), Vec::new(), Vec::new());
     let (mut writers, mut unable) = (Some(Vec::<Grant>::new()), Vec::new());
     for entry in entries {
@@ -169,13 +169,13 @@ fn note_unlisted(items: &Items<AccessList>, origin: &Origin, notes: &mut Notes) 
     }
     for (_, list) in lists().filter(|(key, _)| !parents.contains(key)) {
         let reading = || list.entries.iter().filter(|it| it.mask.reads());
-        let has_twin = |entry: &Entry| {
+        let has_twin = |entry: &AclEntry| {
             reading().any(|it| {
                 !it.is_for_contents_only
                     && (&it.trustee, it.denies) == (&entry.trustee, entry.denies)
             })
         };
-        let is_for_people = |entry: &&Entry| !trustees::is_nobody(&entry.trustee);
+        let is_for_people = |entry: &&AclEntry| !trustees::is_nobody(&entry.trustee);
         if let Some(entry) = reading()
             .filter(|it| it.is_for_contents_only)
             .filter(is_for_people)

@@ -9,7 +9,7 @@ use super::super::forms::{PATH, RIGHTS, TRUSTEE};
 use super::super::items::Items;
 use super::super::notes::Notes;
 use super::super::table::{Line, Table, key};
-use super::entry::{AccessList, Entry, Mask, of_sddl};
+use super::entry::{AccessBits, AccessList, AclEntry, of_sddl};
 use crate::model::name;
 use crate::sources::table::{Subject, Tone, boolean};
 
@@ -58,9 +58,9 @@ fn read_entries(table: &Table, items: &mut Items<AccessList>, notes: &mut Notes)
         let (first, rest) = written.split_once([' ', ':']).unwrap_or((&written, ""));
         let is_refusal = Tone::of(first) == Some(Tone::Denies);
         let mask = match rest.trim_matches([' ', '(', ')', '-']) {
-            "" | "all" if is_refusal => Some(Mask::ALL),
-            rest if is_refusal => Mask::parse(rest),
-            _ => Mask::parse(&written),
+            "" | "all" if is_refusal => Some(AccessBits::ALL),
+            rest if is_refusal => AccessBits::parse(rest),
+            _ => AccessBits::parse(&written),
         };
         let denies = match (line.get(effect), Tone::of(line.get(effect))) {
             ("1", _) | (_, Some(Tone::Denies)) => Some(true),
@@ -91,7 +91,7 @@ fn read_entries(table: &Table, items: &mut Items<AccessList>, notes: &mut Notes)
         list.inherits = boolean(line.get(protected)).map(|it| !it).or(boolean(line.get(enabled)));
         let several =
             trustee.split(';').map(|it| name(&it.replace('\n', ""))).filter(|it| !it.is_empty());
-        list.entries.extend(several.map(|trustee| Entry {
+        list.entries.extend(several.map(|trustee| AclEntry {
             trustee,
             denies: denies || is_refusal,
             mask,
@@ -126,7 +126,7 @@ fn read_lists(table: &Table, items: &mut Items<AccessList>, notes: &mut Notes) {
                 let joined = named.into_iter().zip(coded);
                 Some(
                     joined
-                        .map(|(it, coded)| Entry {
+                        .map(|(it, coded)| AclEntry {
                             trustee: it.trustee,
                             rights: it.rights,
                             ..coded
@@ -147,7 +147,7 @@ fn read_lists(table: &Table, items: &mut Items<AccessList>, notes: &mut Notes) {
     }
 }
 
-fn spelt_out(access: &str, line: &Line) -> Option<Vec<Entry>> {
+fn spelt_out(access: &str, line: &Line) -> Option<Vec<AclEntry>> {
     let mut whole = Vec::<String>::new();
     for part in access.lines() {
         match whole.last_mut() {
@@ -157,13 +157,13 @@ fn spelt_out(access: &str, line: &Line) -> Option<Vec<Entry>> {
     }
     let entry = |written: &String| {
         let parts = SPELT_OUT.captures(written).filter(|_| !written.ends_with(['.', '…']))?;
-        Some(Entry {
+        Some(AclEntry {
             trustee: name(&parts[1]),
             denies: &parts[2] == "Deny",
-            mask: Mask::parse(&parts[3])?,
+            mask: AccessBits::parse(&parts[3])?,
             rights: name(&parts[3]),
             origin: line.origin.clone(),
-            ..Entry::default()
+            ..AclEntry::default()
         })
     };
     whole.iter().map(entry).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())

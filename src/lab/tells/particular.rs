@@ -13,7 +13,7 @@ pub const ENOUGH: u8 = 6;
 pub const NEARLY: u8 = ENOUGH - 1;
 
 #[derive(Debug, Clone)]
-pub struct Mark {
+pub struct Particular {
     /// The same for every way of writing the same thing.
     pub key: u64,
     pub class: Class,
@@ -74,7 +74,7 @@ pub enum TellKind {
     Gist,
 }
 
-impl Mark {
+impl Particular {
     pub fn new(class: Class, value: impl Hash, worth: u8, place: Range<usize>) -> Self {
         Self { key: key(class, value), class, capital: Capital::No, worth, place }
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::bands::{self, Bands};
-use super::census::{Census, Scope};
+use super::census::{Census, Extent};
 use super::{Tile, Verdicts, similarity};
 use crate::model::{ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
@@ -57,9 +57,9 @@ pub enum ColumnGrouping {
 }
 
 /// The bands of a scope in one shape, with the world that their numbers belong to.
-pub struct Sheet {
+pub struct Arrangement {
     pub world: World,
-    pub scope: Scope,
+    pub scope: Extent,
     pub shape: Shape,
     pub rows: Bands<UserIx>,
     pub columns: Bands<ItemIx>,
@@ -93,7 +93,7 @@ impl Shape {
             || !matches!(self.columns, ColumnGrouping::Each | ColumnGrouping::Similar)
     }
 
-    /// Whether [`Sheet::new`] needs the counts, which take a pass over the whole scope.
+    /// Whether [`Arrangement::new`] needs the counts, which take a pass over the whole scope.
     pub fn needs_census(&self) -> bool {
         let by_count = |order| matches!(order, Order::MostVisible | Order::LeastVisible);
         self.verdicts != Verdicts::default()
@@ -122,11 +122,11 @@ impl Shape {
     }
 }
 
-impl Sheet {
+impl Arrangement {
     /// Only the `Similar` groupings look at the matrix; the others take one pass over the records.
     pub fn new(
         world: World,
-        scope: Scope,
+        scope: Extent,
         shape: Shape,
         census: Option<&Census>,
         progress: &Progress,

@@ -1,4 +1,4 @@
-//! Cuts a plain text into marks.
+//! Cuts a plain text into particulars.
 
 use std::cell::RefCell;
 
@@ -8,7 +8,7 @@ use super::addresses::addresses;
 use super::common::is_common;
 use super::dates::{dates, month};
 use super::figures::figures;
-use super::mark::{Capital, Class, ENOUGH, Mark, Side, Token, key};
+use super::particular::{Capital, Class, ENOUGH, Particular, Side, Token, key};
 use crate::view::search::{spelling, terms, words};
 
 /// What a word is worth if it is not an everyday one.
@@ -17,31 +17,34 @@ pub const RARE: u8 = 2;
 const REMEMBERED: usize = 100_000;
 
 /// In the order of the text.
-pub fn marks(text: &str, side: Side) -> Vec<Mark> {
+pub fn particulars(text: &str, side: Side) -> Vec<Particular> {
     let tokens = words(text).map(|place| Token { word: spelling(&text[place.clone()]), place });
     let tokens: Vec<_> = tokens.collect();
-    let mut marks = Vec::new();
+    let mut particulars = Vec::new();
     let mut is_taken = vec![false; text.len()];
     for found in [addresses(text, side), dates(text, &tokens), figures(text, &tokens, side)] {
-        let first = marks.len();
-        marks.extend(found.into_iter().filter(|mark| !is_taken[mark.place.start]));
-        marks[first..].iter().for_each(|mark| is_taken[mark.place.clone()].fill(true));
+        let first = particulars.len();
+        particulars
+            .extend(found.into_iter().filter(|particular| !is_taken[particular.place.start]));
+        particulars[first..]
+            .iter()
+            .for_each(|particular| is_taken[particular.place.clone()].fill(true));
     }
     let mut words = word_marks(text, &tokens);
     // The words of a figure or an address count once, as that.
     words.iter_mut().filter(|word| is_taken[word.place.start]).for_each(|word| word.worth = 0);
-    marks.extend(words.windows(2).map(|two| pair(text, &two[0], &two[1], &is_taken)));
-    marks.extend(words);
-    marks.sort_by_key(|mark| mark.place.start);
-    marks
+    particulars.extend(words.windows(2).map(|two| pair(text, &two[0], &two[1], &is_taken)));
+    particulars.extend(words);
+    particulars.sort_by_key(|particular| particular.place.start);
+    particulars
 }
 
-fn pair(text: &str, first: &Mark, second: &Mark, is_taken: &[bool]) -> Mark {
+fn pair(text: &str, first: &Particular, second: &Particular, is_taken: &[bool]) -> Particular {
     let is_free = !is_taken[first.place.start] && !is_taken[second.place.start];
     let between = &text[first.place.end..second.place.start];
     let is_spaced = !between.is_empty() && !between.contains(['.', '\n']);
     let place = first.place.start..second.place.end;
-    let mut pair = Mark::new(Class::Pair, (first.key, second.key), 0, place);
+    let mut pair = Particular::new(Class::Pair, (first.key, second.key), 0, place);
     if is_free && is_spaced {
         pair.worth = 1;
         let is_name = first.capital > Capital::No && first.worth + second.worth > 0;
@@ -50,14 +53,14 @@ fn pair(text: &str, first: &Mark, second: &Mark, is_taken: &[bool]) -> Mark {
     pair
 }
 
-fn word_marks(text: &str, tokens: &[Token]) -> Vec<Mark> {
-    let (mut marks, mut sentence, mut end) = (Vec::<Mark>::new(), 0, None);
+fn word_marks(text: &str, tokens: &[Token]) -> Vec<Particular> {
+    let (mut particulars, mut sentence, mut end) = (Vec::<Particular>::new(), 0, None);
     for Token { word, place } in tokens {
         let gap = end.replace(place.end).map(|end| &text[end..place.start]);
         let begins = gap.is_none_or(|gap| gap.contains(['.', '!', '?', '\n', '|', '•']));
         if begins {
-            settle_heading(&mut marks[sentence..]);
-            sentence = marks.len();
+            settle_heading(&mut particulars[sentence..]);
+            sentence = particulars.len();
         }
         let Some((class, key, worth)) = meaning(word) else { continue };
         let written = &text[place.clone()];
@@ -70,25 +73,28 @@ fn word_marks(text: &str, tokens: &[Token]) -> Vec<Mark> {
             true => Capital::Telling,
         };
         // A first name that begins a sentence shows by the surname after it.
-        if let (Capital::Telling, Some(" "), Some(last)) = (capital, gap, marks.last_mut())
+        if let (Capital::Telling, Some(" "), Some(last)) = (capital, gap, particulars.last_mut())
             && last.capital == Capital::Expected
             && last.place.end + 1 == place.start
             && worth == RARE
         {
             last.capital = Capital::Telling;
         }
-        marks.push(Mark { key, class, capital, worth, place: place.clone() });
+        particulars.push(Particular { key, class, capital, worth, place: place.clone() });
     }
-    settle_heading(&mut marks[sentence..]);
-    marks
+    settle_heading(&mut particulars[sentence..]);
+    particulars
 }
 
 /// Where Every Word Has A Capital, none of them tells of a name.
-fn settle_heading(sentence: &mut [Mark]) {
-    let is_lower = |mark: &Mark| mark.capital == Capital::No && mark.worth == RARE;
-    let capitals = sentence.iter().filter(|mark| mark.capital > Capital::No).count();
+fn settle_heading(sentence: &mut [Particular]) {
+    let is_lower =
+        |particular: &Particular| particular.capital == Capital::No && particular.worth == RARE;
+    let capitals = sentence.iter().filter(|particular| particular.capital > Capital::No).count();
     if capitals >= 3 && capitals + 1 >= sentence.len() && !sentence.iter().any(is_lower) {
-        sentence.iter_mut().for_each(|mark| mark.capital = mark.capital.min(Capital::Expected));
+        sentence
+            .iter_mut()
+            .for_each(|particular| particular.capital = particular.capital.min(Capital::Expected));
     }
 }
 

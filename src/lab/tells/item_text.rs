@@ -2,14 +2,14 @@
 
 use crate::model::{Item, ItemIx, KnowledgeBase};
 
-pub struct Entry<'a> {
+pub struct ItemText<'a> {
     /// A document's. A chunk has only its text.
     pub title: &'a str,
     pub url: &'a str,
     pub text: &'a str,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ItemText<'a> {
     pub fn of(kb: &'a KnowledgeBase, item: ItemIx) -> Self {
         match kb.item(item) {
             Item::Chunk(chunk) => Self { title: "", url: "", text: &chunk.text },

@@ -2,16 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
-use super::mark::{Mark, Side};
-use super::marks::marks;
+use super::particular::{Particular, Side};
+use super::particulars::particulars;
 use super::plain::plain;
 use crate::model::ItemIx;
 use crate::support::shingles::Words;
 
-pub struct Reading {
+pub struct CutText {
     /// Without markup. Every place is in this.
     pub text: String,
-    pub marks: Vec<Mark>,
+    pub particulars: Vec<Particular>,
 }
 
 /// What someone has been told other than by an item: their questions, their name, the date.
@@ -28,17 +28,17 @@ pub struct Audience<'a> {
     pub told: &'a Told,
 }
 
-impl Reading {
+impl CutText {
     pub fn of(text: &str) -> Self {
         let text = plain(text);
-        Self { marks: marks(&text, Side::Reply), text }
+        Self { particulars: particulars(&text, Side::Reply), text }
     }
 }
 
 impl Told {
     pub fn add(&mut self, text: &str) {
         let text = plain(text);
-        self.keys.extend(marks(&text, Side::Item).iter().map(|mark| mark.key));
+        self.keys.extend(particulars(&text, Side::Item).iter().map(|particular| particular.key));
         self.texts.push(text);
     }
 

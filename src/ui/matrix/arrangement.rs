@@ -1,9 +1,9 @@
-//! What the bands of a sheet are called, and where each is.
+//! What the bands of a arrangement are called, and where each is.
 //!
-//! Titles are long and need to lie flat, so the window turns a sheet: its rows of people run
+//! Titles are long and need to lie flat, so the window turns a arrangement: its rows of people run
 //! across, and its columns of items run down.
 
-use crate::matrix::{ColumnGrouping, RowGrouping, Sheet};
+use crate::matrix::{Arrangement, ColumnGrouping, RowGrouping};
 use crate::model::{ItemIx, UserIx};
 use crate::support::text::thousands;
 use crate::ui::context::Inspector;
@@ -12,7 +12,7 @@ use crate::ui::context::Inspector;
 pub const PEOPLE: usize = 0;
 pub const ITEMS: usize = 1;
 
-/// From a sheet's order of the two axes to the window's, or back.
+/// From a arrangement's order of the two axes to the window's, or back.
 pub fn turned<T>([first, second]: [T; 2]) -> [T; 2] {
     [second, first]
 }
@@ -26,7 +26,7 @@ pub struct Heading {
     pub is_rolled_up: bool,
 }
 
-impl Sheet {
+impl Arrangement {
     pub fn is_empty(&self) -> bool {
         self.size().contains(&0)
     }

@@ -9,7 +9,7 @@ use super::projects::{Holders, Project, Projects};
 use crate::model::{Grant, Origin, Principal, Rule};
 use crate::sources::import::{Batch, allow};
 
-pub struct Scope<'a> {
+pub struct IssueContext<'a> {
     pub people: &'a People,
     pub projects: &'a Projects,
     pub project: &'a Project,
@@ -17,7 +17,7 @@ pub struct Scope<'a> {
     pub issue_origin: &'a Origin,
 }
 
-impl Scope<'_> {
+impl IssueContext<'_> {
     /// The holders other than `anyone`. Those that are the same for the whole project are stored
     /// once, as the rule `name`.
     pub fn any_of(&self, name: &str, holders: &Holders, batch: &mut Batch) -> Vec<Rule> {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::cli::input::Source;
+use crate::cli::input::KbArgs;
 use crate::cli::output::Lines;
 use crate::model::{Assumption, Unknowns};
 use crate::review::findings::Setup;
@@ -12,7 +12,7 @@ use crate::workspace::review::RunReview;
 const LISTED: usize = 8;
 
 #[derive(clap::Args)]
-pub struct Steering {
+pub struct SetupArgs {
     /// Rules for what is sensitive [default: KB.sensitivity.json if it exists, else built in]
     #[arg(long, value_name = "FILE")]
     sensitivity: Option<PathBuf>,
@@ -24,8 +24,8 @@ pub struct Steering {
     baseline: Option<PathBuf>,
 }
 
-impl Steering {
-    pub fn review(self, source: &Source) -> anyhow::Result<RunReview> {
+impl SetupArgs {
+    pub fn review(self, source: &KbArgs) -> anyhow::Result<RunReview> {
         let Self { sensitivity, decisions, baseline } = self;
         let setup = Setup { sensitivity, decisions, baseline };
         Ok(RunReview { world: source.open()?, location: Some(source.location()), setup })
