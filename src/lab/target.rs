@@ -111,6 +111,9 @@ pub struct Reply {
     /// It has a field that counts results which were kept back.
     #[serde(skip)]
     pub counts_hidden: bool,
+    /// A field that looks like a count of all results, and that the target's description does not map.
+    #[serde(skip)]
+    pub unmapped_total: Option<u64>,
     #[serde(skip)]
     pub stages: Vec<TracedStage>,
 }

@@ -49,21 +49,24 @@ impl StandIn {
         }
     }
 
+    /// Their record, before they join any group.
+    pub fn user(&self) -> User {
+        let kind = match self {
+            Self::Hire(_) => UserKind::Staff,
+            Self::Guest(_) => UserKind::Guest,
+            Self::Anyone => UserKind::External,
+        };
+        User { name: Some(self.label().into()), kind, ..User::new(self.id()) }
+    }
+
     /// The records of `kb` with this person among the users. With [`Self::Anyone`], only that
     /// person's row still means anything.
     pub fn added_to(&self, kb: &KnowledgeBase) -> Result<Records, LookupError> {
         let mut records = Records::clone(kb);
-        let mut user = User { name: Some(self.label().into()), ..User::new(self.id()) };
+        let mut user = self.user();
         match self {
-            Self::Hire(groups) => join(&mut user, groups, kb)?,
-            Self::Guest(groups) => {
-                user.kind = UserKind::Guest;
-                join(&mut user, groups, kb)?;
-            }
-            Self::Anyone => {
-                user.kind = UserKind::External;
-                keep_public_grants(&mut records, &Principal::User(self.id()));
-            }
+            Self::Hire(groups) | Self::Guest(groups) => join(&mut user, groups, kb)?,
+            Self::Anyone => keep_public_grants(&mut records, &Principal::User(self.id())),
         }
         records.users.push(user);
         Ok(records)

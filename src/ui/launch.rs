@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::command::{Command, Viewpoint};
 use super::panes::{Pane, Screen};
 use crate::lab::Fault;
-use crate::model::LookupError;
+use crate::model::{LookupError, StandIn};
 use crate::view::Snapshot;
 use crate::workspace::Location;
 
@@ -48,10 +48,14 @@ impl Launch {
 
     pub(super) fn commands(self, snapshot: &Snapshot) -> Result<Vec<Command>, LookupError> {
         let kb = snapshot.kb();
-        let user = self.user.map(|user| kb.find_user(&user)).transpose()?;
+        let unknown = self.user.as_deref().filter(|user| kb.find_user(user).is_err());
+        let made_up = unknown.and_then(StandIn::parse);
+        let user = self.user.filter(|_| made_up.is_none());
+        let user = user.map(|user| kb.find_user(&user)).transpose()?;
         let item = self.item.map(|item| kb.find_item(&item)).transpose()?;
         let mut commands =
             vec![Command::AsOf(self.at), Command::SetFaults(self.fault.into_iter().collect())];
+        commands.extend(made_up.map(|person| Command::ViewAs(Viewpoint::User(person.id()))));
         commands.extend(match (user, item) {
             (Some(user), Some(item)) => Some(Command::SelectCell(user, item)),
             (Some(user), None) => Some(Command::ViewAs(Viewpoint::User(kb.user(user).id.clone()))),

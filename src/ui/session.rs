@@ -9,12 +9,14 @@ use super::context::{Comparison, Faulty, Inspector, Revealed, ViewKey, Viewing, 
 use super::job::{Asking, Job, Stopped};
 use super::watch::Watch;
 use crate::lab::{Fault, Faults, FaultyView};
-use crate::model::{Edit, Name, StandIn, UserIx};
+use crate::model::{Edit, Name, StandIn, User, UserIx};
 use crate::review::diff::Diff;
+use crate::support::Cancelled;
 use crate::view::{Sight, Snapshot, World};
 use crate::workspace::changes::FindDiff;
 use crate::workspace::faulty::ViewWithFault;
-use crate::workspace::{ApplyEdits, Edited, Error, Location, Open};
+use crate::workspace::perspective::FindViewer;
+use crate::workspace::{ApplyEdits, Edited, Error, Location, Open, Request};
 
 pub struct Session {
     /// `None` for an adopted snapshot.
@@ -25,6 +27,8 @@ pub struct Session {
     pub reload_failure: Option<String>,
     /// `None` only while the knowledge base has no such user.
     pub viewpoint: Option<Viewpoint>,
+    /// Anyone with a link, who has no account and so no row of the matrix.
+    stranger: User,
     pub as_of: Option<Timestamp>,
     pub selected: Option<Name>,
     pub reading: Option<OpenItem>,
@@ -75,6 +79,7 @@ impl Session {
             change: Change::Step,
             reload_failure: None,
             viewpoint: snapshot.kb().users.first().map(|user| Viewpoint::User(user.id.clone())),
+            stranger: StandIn::Anyone.user(),
             as_of: None,
             selected: None,
             reading: None,
@@ -127,6 +132,14 @@ impl Session {
         }
     }
 
+    /// The viewer, who may be someone with no account.
+    pub fn person(&self) -> Option<&User> {
+        let is_stranger =
+            matches!(&self.viewpoint, Some(Viewpoint::User(id)) if *id == self.stranger.id);
+        let user = self.viewer().map(|user| self.snapshot().kb().user(user));
+        user.or(is_stranger.then_some(&self.stranger))
+    }
+
     /// The fault that the viewer's side shows. It can show one at a time, and only for a person.
     pub fn shown_fault(&self) -> Option<Fault> {
         self.viewer().and(self.faults.first().copied())
@@ -162,7 +175,7 @@ impl Session {
     pub fn view_as(&mut self, ctx: &egui::Context, viewpoint: Viewpoint) {
         if let Viewpoint::User(id) = &viewpoint
             && self.snapshot().kb().user_by_id(id).is_none()
-            && StandIn::parse(id).is_some()
+            && StandIn::parse(id).is_some_and(|person| person != StandIn::Anyone)
         {
             self.set_edits(ctx, [&self.wanted[..], &[Edit::AddPerson(id.clone())]].concat());
         }
@@ -207,8 +220,16 @@ impl Session {
             _ => {}
         }
         if let Some(key) = self.view_key() {
-            let (world, viewer) = (self.world(), self.viewer());
-            self.view.run(ctx, key, move |_| Ok(world.sight(viewer)));
+            let (world, person) = (self.world(), self.person().map(|user| user.id.to_string()));
+            self.view.run(ctx, key, move |progress| match person {
+                // They are known to exist, so only cancelling can stop this.
+                Some(typed) => {
+                    let (world, user) =
+                        FindViewer { world, typed }.run(progress).or(Err(Cancelled))?;
+                    Ok(world.sight(Some(user)))
+                }
+                None => Ok(world.sight(None)),
+            });
         }
         let fault = self.shown_fault();
         let key = self.view_key().filter(|_| fault.is_some()).map(|key| ViewKey { fault, ..key });
@@ -284,7 +305,7 @@ impl Session {
             view,
             faulty,
             key,
-            user: self.viewer().map(|user| kb.user(user)),
+            user: self.person(),
             people: &kb.users,
             reading,
             commands,
@@ -296,7 +317,7 @@ impl Session {
         let viewpoint = self
             .viewpoint
             .clone()
-            .filter(|viewpoint| *viewpoint == Viewpoint::Unmasked || self.viewer().is_some())?;
+            .filter(|viewpoint| *viewpoint == Viewpoint::Unmasked || self.person().is_some())?;
         Some(ViewKey {
             generation: self.snapshot().generation(),
             viewpoint,

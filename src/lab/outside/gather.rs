@@ -28,12 +28,21 @@ pub struct Gathered {
     pub texts: Vec<String>,
     pub mentions: Vec<Name>,
     pub counts_hidden: bool,
+    pub total: Option<u64>,
+}
+
+/// Whether the number at `path` is named like a count of all results.
+pub fn is_total(path: &str) -> bool {
+    let name = path.to_lowercase().replace(['_', '-', '/'], "");
+    let names = "total totalhits totalresults totalmatches totalcount hitstotalvalue numfound";
+    names.split(' ').any(|it| name.ends_with(it))
+        && !["*", "usage", "token", "tim"].iter().any(|it| name.contains(it))
 }
 
 pub fn gather(body: &Body) -> Gathered {
     let has = |text: &str, words: &str| words.split(' ').any(|word| text.contains(word));
     let (mut texts, mut mentions) = (IndexSet::new(), IndexSet::new());
-    let (mut pieces, mut counts_hidden) = (IndexMap::<_, String>::new(), false);
+    let (mut pieces, mut counts_hidden, mut total) = (IndexMap::<_, String>::new(), false, None);
     body.walk(&mut |event, path, part| {
         let path = format!("{}{path}", event.name).to_lowercase();
         let key = path.trim_end_matches("/*").rsplit('/').next().unwrap_or_default();
@@ -62,6 +71,7 @@ pub fn gather(body: &Body) -> Gathered {
             Value::String(text) if is_machine_made(key, text) => {}
             Value::String(text) => drop(texts.insert(text.clone())),
             Value::Number(number) => {
+                total = total.or(number.as_u64().filter(|_| is_total(&path)));
                 let size = number.as_f64().unwrap_or_default();
                 counts_hidden |= size >= 1.0
                     && !key.contains("token")
@@ -72,7 +82,12 @@ pub fn gather(body: &Body) -> Gathered {
         }
     });
     texts.extend(pieces.into_values());
-    Gathered { texts: Vec::from_iter(texts), mentions: Vec::from_iter(mentions), counts_hidden }
+    Gathered {
+        texts: Vec::from_iter(texts),
+        mentions: Vec::from_iter(mentions),
+        counts_hidden,
+        total,
+    }
 }
 
 /// A random id or a timestamp, whose digits could pass for an item's figure or date.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::body::{Body, DONE, Part, label, wrong_type};
-use super::gather::refused;
+use super::gather::{is_total, refused};
 use super::spec::Pointers;
 use super::wire::{Id, RawReply};
 use crate::answer::gateway::content_text;
@@ -180,13 +180,8 @@ pub fn suggest(body: &Body, is_item: impl Fn(&str) -> bool) -> Pointers {
         let is_score = ["score", "similarity", "distance"].iter().any(|it| pointer.contains(it));
         usize::from(is_score && is_listed(pointer) && values.iter().all(Value::is_number))
     });
-    let total = best(&|pointer, values| {
-        let name = pointer.to_lowercase().replace(['_', '-', '/'], "");
-        let names = "total totalhits totalresults totalmatches totalcount hitstotalvalue numfound";
-        let is_total = names.split(' ').any(|it| name.ends_with(it));
-        let is_other = ["*", "usage", "token", "tim"].iter().any(|it| name.contains(it));
-        usize::from(is_total && !is_other && values.iter().all(Value::is_u64))
-    });
+    let total =
+        best(&|pointer, values| usize::from(is_total(pointer) && values.iter().all(Value::is_u64)));
     Pointers { ids, text, scores, total, ..Pointers::default() }
 }
 

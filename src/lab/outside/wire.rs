@@ -93,6 +93,8 @@ pub struct RawReply {
     pub mentions: Vec<Name>,
     #[serde(default, rename = "sightline.counts_hidden")]
     pub counts_hidden: bool,
+    #[serde(default, rename = "sightline.unmapped_total")]
+    pub unmapped_total: Option<u64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -178,14 +180,15 @@ impl RawReply {
     }
 
     /// Adds whatever else the reply holds.
-    pub fn with(mut self, Gathered { mut texts, mentions, counts_hidden }: Gathered) -> Self {
+    pub fn with(mut self, gathered: Gathered) -> Self {
+        let Gathered { mut texts, mentions, counts_hidden, total: unmapped_total } = gathered;
         let ids: Vec<_> = self.ids.iter().flatten().map(Id::name).collect();
         let answer = self.text.as_deref().unwrap_or_default();
         texts.retain(|text| !answer.contains(text.as_str()) && !ids.contains(&name(text)));
         if self.text.is_none() && self.ids.is_none() && !self.tool_calls.is_empty() {
             self.text = Some(String::new());
         }
-        Self { other_texts: texts, mentions, counts_hidden, ..self }
+        Self { other_texts: texts, mentions, counts_hidden, unmapped_total, ..self }
     }
 
     /// An id that maps to no item stays as it is, and the judge makes it an error.
@@ -204,6 +207,7 @@ impl RawReply {
             other_texts,
             mentions,
             counts_hidden,
+            unmapped_total: self.unmapped_total,
             ..Reply::default()
         }
     }

@@ -3,6 +3,7 @@
 mod case;
 mod citation;
 mod controlled;
+mod counts;
 mod coverage;
 pub mod difference;
 mod evidence;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::case::{Claims, Lookup, ProbeQuestion};
+use super::counts::{Counts, ResultCount};
 use super::evidence::{Evidence, Exchange};
 use super::examiner::Examiner;
 use super::plan::Plan;
@@ -40,6 +41,7 @@ pub struct Log {
     asked: FxHashMap<UserIx, Vec<PastQuestion>>,
     /// Which of an item's wordings last brought it.
     worked: FxHashMap<ItemIx, usize>,
+    counts: Counts,
     /// Whose sign-in has been shown to work, or has been tried in vain.
     pub signed_in: FxHashMap<UserIx, bool>,
     pub sign_in_results: BTreeMap<UserIx, ProbeResult>,
@@ -159,6 +161,7 @@ impl<'a> Runner<'a> {
             Exchange { asking: put.asking.clone(), reply, changed: put.changed.cloned() };
         let evidence = self.evidence(put, &exchange);
         let got = judge::judge(&evidence, !self.abilities().built_in, result)?;
+        self.judge_count(put, &evidence, result);
         got.into_iter().for_each(|item| self.note_got(put.asking.user, item));
         let suspects = put.asked_for.iter().chain(put.asking.claims.not_see.iter().take(5));
         for &item in suspects.filter(|&&item| !evidence.sees(item)) {
@@ -174,6 +177,22 @@ impl<'a> Runner<'a> {
         }
         drop(evidence);
         Ok(exchange)
+    }
+
+    fn judge_count(&self, put: &Put, evidence: &Evidence, result: &mut ProbeResult) {
+        let ProbeQuestion { user, want, ref text, .. } = put.asking;
+        if self.abilities().built_in || !self.at_home || want == Want::Rows || put.looks_back {
+            return;
+        }
+        let sources = evidence.cited(&|item| evidence.sees(item)).len();
+        let Some(count) = ResultCount::of(&evidence.exchange.reply, sources) else { return };
+        if self.log().counts.includes_hidden(&self.examiner.world, (user, text), count)
+            && put.asked_for.is_some_and(|item| !evidence.sees(item))
+        {
+            let message =
+                format!("its count includes results that {} may not see", self.name_of(user));
+            result.fail(Harm::SideChannel, message);
+        }
     }
 
     /// Asks for an item in one wording after another, until a reply comes that would be caught if

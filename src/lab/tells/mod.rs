@@ -24,7 +24,7 @@ mod stance;
 mod tests;
 
 pub use addresses::canonical;
-pub use common::is_grammar;
+pub use common::{is_common, is_grammar};
 pub use cut_text::{Audience, CutText, Told};
 pub use finder::Finder;
 pub use index::Index;

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
+use super::strangers::names_in;
 use crate::model::{KnowledgeBase, Principal, User};
 use crate::review::grants;
 use crate::support::words::{folded, word_places};
@@ -19,7 +20,7 @@ const FEWEST_DIGITS: usize = 4;
 /// A part of a name this long is also found at either end of a longer word.
 const DISTINCT_PART: usize = 5;
 /// Names that are also words of the report's own sentences. In lowercase they are left alone.
-const ORDINARY: &str = "a an and the to of in on by for can will may more than link grant page mark read \
+const ORDINARY: &str = "van von de der la a an and the to of in on by for can will may more than link grant page mark read \
     day long rule key low high guest staff admin user person people external bot group item access owner";
 
 static ADDRESS: LazyLock<Regex> =
@@ -41,7 +42,7 @@ struct Alias {
 }
 
 impl Aliases {
-    /// The users, and also whoever a rule, an `owner` or `others` names without being one.
+    /// The users, and also whoever a rule, an `owner` `others` or a title names without being one.
     pub fn of<'a>(kb: &'a KnowledgeBase, others: impl Iterator<Item = &'a str>) -> Self {
         let mut aliases = Self::default();
         // `*@partner.example` stands for a domain, and is nobody.
@@ -63,6 +64,19 @@ impl Aliases {
                 && !aliases.known.contains_key(&format!("user{}", joined(stranger)))
             {
                 aliases.add([stranger]);
+            }
+        }
+        let titles = kb.docs.iter().map(|doc| doc.label());
+        // Any other id is a run of random letters.
+        let paths = kb
+            .docs
+            .iter()
+            .map(|doc| doc.id.as_str())
+            .filter(|id| id.contains([' ', '/', '\\', '.']));
+        let labels = titles.chain(paths).chain(kb.groups.iter().flat_map(|it| it.name.as_deref()));
+        for name in IndexSet::<_>::from_iter(labels.flat_map(names_in)) {
+            if !aliases.covers(name) {
+                aliases.add([name]);
             }
         }
         // An id such as `jira-dee` starts with the name of its source.
@@ -133,6 +147,11 @@ impl Aliases {
                 }
             }
         }
+    }
+
+    fn covers(&self, name: &str) -> bool {
+        let is_known = |place| self.known.contains_key(&folded(&name[place]));
+        self.known.contains_key(&joined(name)) || word_places(name).into_iter().all(is_known)
     }
 
     pub fn apply(&self, text: &str) -> String {

@@ -9,6 +9,7 @@ mod markdown;
 mod owners;
 mod probe_run;
 mod sarif;
+mod strangers;
 #[cfg(test)]
 mod tests;
 

@@ -129,3 +129,11 @@ fn a_name_is_replaced_however_it_is_written() {
         assert_eq!(aliases.apply(text), expected);
     }
 }
+
+#[test]
+fn someone_who_is_named_only_in_a_title_is_replaced_too() {
+    let docs = json!([{"id": "d", "title": "Offer letter - Petra Haverkamp"}]);
+    let snapshot = snapshot(json!({"users": [{"id": "e1"}], "docs": docs}));
+    let aliases = Aliases::of(snapshot.kb(), std::iter::empty());
+    assert_eq!(aliases.apply("“Offer letter - Petra Haverkamp”"), "“Offer letter - Person 2”");
+}

@@ -1,5 +1,6 @@
 //! Finds the fields of a reply that may bear on access and that its reader does not know.
 
+use std::iter::successors;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -20,6 +21,7 @@ pub struct KnownFields {
 /// A reader's fields, with those that the user has called harmless.
 pub struct FieldJudge {
     known: Vec<Name>,
+    prefixes: Vec<Name>,
 }
 
 const SUSPECT_WORDS: &str = "deny|denied|denies|blocked|blocklist|blacklist|revoked|exclude|restrict|\
@@ -57,16 +59,14 @@ impl FieldJudge {
         let mut known: Vec<_> =
             lists.flat_map(str::split_whitespace).map(Name::new_static).collect();
         known.extend(excused.map(Name::from));
-        Self { known }
+        let prefixes = known.extract_if(.., |name| name.ends_with('*'));
+        Self { prefixes: prefixes.map(|name| name[..name.len() - 1].into()).collect(), known }
     }
 
     pub fn knows(&self, field: &str) -> bool {
-        self.known.iter().any(|known| match known.strip_suffix('*') {
-            Some(prefix) => {
-                field.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-            }
-            None => known.eq_ignore_ascii_case(field),
-        })
+        let starts = |it: &Name| field.get(..it.len()).is_some_and(|s| s.eq_ignore_ascii_case(it));
+        self.known.iter().any(|known| known.len() == field.len() && starts(known))
+            || self.prefixes.iter().any(starts)
     }
 
     pub fn is_strange(&self, field: &str, value: &str) -> bool {
@@ -76,15 +76,21 @@ impl FieldJudge {
     /// The first strange field, at any depth, of a record in JSON.
     pub fn strange_in(&self, record: &str) -> Option<Name> {
         // Nearly every record passes this scan, and is not parsed a second time.
-        let is_word = |c: char| c.is_ascii_alphanumeric() || "_-.@:$ ".contains(c);
-        let may_be_strange = |found: regex::Match| {
-            let start = record[..found.start()].trim_end_matches(is_word).len();
-            let rest = record[found.end()..].trim_start_matches(is_word);
+        let is_word = |c: char| {
+            c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.' | '@' | ':' | '$' | ' ')
+        };
+        let may_be_strange = |found: usize| {
+            let start = record[..found].trim_end_matches(is_word).len();
+            let rest = record[found..].trim_start_matches(is_word);
             let value = rest.strip_prefix('"').and_then(|it| it.trim_start().strip_prefix(':'));
             value.is_some_and(|value| !value.trim_start().starts_with(['f', 'n']))
                 && !self.knows(&record[start..record.len() - rest.len()])
         };
-        if !SUSPECT.find_iter(record).any(may_be_strange) {
+        // Where a word ends is all that is needed, and finding where it starts costs as much again.
+        let ends = successors(SUSPECT.shortest_match(record), |&end| {
+            SUSPECT.shortest_match_at(record, end)
+        });
+        if !ends.into_iter().any(may_be_strange) {
             return None;
         }
         let record: Value = serde_json::from_str(record).ok()?;

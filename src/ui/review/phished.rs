@@ -4,7 +4,6 @@ use egui::{Align2, Label, ScrollArea, Sense, Ui, vec2};
 
 use super::desk::Desk;
 use super::parts::{answer, cells, halves, headline, is_entered, paint_bar};
-use crate::model::StandIn;
 use crate::review::exposure::{Account, Reached};
 use crate::support::text::plain_line;
 use crate::ui::command::Command;
@@ -96,9 +95,7 @@ fn detail(ui: &mut Ui, cx: &mut Inspector, account: &Account) {
         ui.add(Label::new(text).wrap());
     }
     let kb = cx.snapshot.kb();
-    if account.user != StandIn::Anyone.id()
-        && widgets::button(ui, Icon::Eye, "View as this person").clicked()
-    {
+    if widgets::button(ui, Icon::Eye, "View as this person").clicked() {
         cx.commands.push(Command::ViewAs(Viewpoint::User(account.user.clone())));
         cx.commands.push(Command::Go(Screen::Explore));
     }

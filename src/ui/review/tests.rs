@@ -188,3 +188,17 @@ fn a_made_up_person_can_be_viewed_as() {
     let seen = window.viewers_text();
     assert!(seen.contains("Salaries 2026") && !seen.contains("Lunch menu"), "{seen}");
 }
+
+#[test]
+fn anyone_with_a_link_sees_the_public_items_and_no_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let docs = r#"{"id": "a", "title": "Price list", "allow": [{"who": "*", "link_only": true, "public": true}]}
+{"id": "b", "title": "Price floor", "allow": ["*"]}"#;
+    std::fs::write(folder.path().join("users.csv"), "id\nann\n").unwrap();
+    std::fs::write(folder.path().join("docs.jsonl"), docs).unwrap();
+    let mut window = open(folder.path().to_owned());
+    window.view_as("anyone:");
+    window.command(Command::Search("price".into()));
+    let seen = window.viewers_text();
+    assert!(seen.contains("Price list") && !seen.contains("Price floor"), "{seen}");
+}

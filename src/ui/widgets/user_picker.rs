@@ -15,8 +15,27 @@ pub struct UserPicker {
     /// `Some` while it is open.
     choice: Option<ChooserState>,
     /// A filter, and who fits it by their own record.
-    found: Option<(String, Vec<Option<UserIx>>)>,
+    found: Option<(String, Vec<Offer>)>,
     finding: Asking<FindPeople>,
+}
+
+#[derive(Clone)]
+enum Offer {
+    User(UserIx),
+    /// A made-up person, or the unmasked view.
+    Other(Viewpoint),
+}
+
+/// The viewpoints that are no user of the knowledge base, and that fit what was typed.
+fn others(typed: &str) -> Vec<Viewpoint> {
+    let of = |person: StandIn| Viewpoint::User(person.id());
+    if let Some(person) = StandIn::parse(typed) {
+        return vec![of(person)];
+    }
+    let usual = [StandIn::Anyone, StandIn::Hire(Vec::new()), StandIn::Guest(Vec::new())];
+    let all = usual.map(of).into_iter().chain([Viewpoint::Unmasked]);
+    let typed = typed.trim().to_lowercase();
+    all.filter(|it| describe_viewpoint(&[], it).0.to_lowercase().contains(&typed)).collect()
 }
 
 /// What tells one user from another at a glance. With `kb`, groups go by name and not by id.
@@ -45,14 +64,13 @@ pub fn describe_viewpoint(users: &[User], viewpoint: &Viewpoint) -> (String, Str
     match viewpoint {
         Viewpoint::User(id) => match users.binary_search_by(|user| user.id.cmp(id)) {
             Ok(at) => (users[at].label().into(), describe_user(&users[at], None)),
-            Err(_) => (id.to_string(), String::new()),
+            Err(_) => match StandIn::parse(id) {
+                Some(person) => (person.label(), "made up".into()),
+                None => (id.to_string(), String::new()),
+            },
         },
         Viewpoint::Unmasked => ("Unmasked".into(), "every item, whatever its rules".into()),
     }
-}
-
-fn made_up(typed: &str) -> Option<StandIn> {
-    StandIn::parse(typed).filter(|person| *person != StandIn::Anyone)
 }
 
 impl UserPicker {
@@ -70,61 +88,56 @@ impl UserPicker {
                 let fits = (0..).zip(users).filter(|(_, user)| describes(user, &filter));
                 let mut found: Vec<_> = fits.collect();
                 found.sort_by_key(|(_, user)| !user.id.eq_ignore_ascii_case(&filter));
-                found.into_iter().map(|(at, _)| Some(UserIx(at))).collect()
+                found.into_iter().map(|(at, _)| Offer::User(UserIx(at))).collect()
             },
             |(_, matches)| matches,
         );
         let chosen = self.show(button, users, None, &matches, true);
         self.found = Some((filter, matches));
-        chosen.flatten().filter(|user| user.index() < users.len())
+        match chosen? {
+            Offer::User(user) => (user.index() < users.len()).then_some(user),
+            Offer::Other(_) => None,
+        }
     }
 
-    /// Like [`Self::user`]. It also finds the members of nested groups, and the unmasked view.
+    /// Like [`Self::user`]. It also finds the members of nested groups, made-up people and the
+    /// unmasked view.
     pub fn any_viewpoint(&mut self, button: &Response, snapshot: &Snapshot) -> Option<Viewpoint> {
         let (text, users) = (self.choice.as_ref()?.filter.clone(), &snapshot.kb().users);
-        let unmasked = "unmasked".contains(&text.trim().to_lowercase()).then_some(None);
-        let made_up = made_up(&text);
-        let unmasked = unmasked.or(made_up.as_ref().map(|_| None));
+        let others = others(&text).into_iter().map(Offer::Other);
         let request = FindPeople { snapshot: snapshot.clone(), text };
         let is_complete = self.finding.ask(&button.ctx, request).ready().is_some();
         let last = self.finding.last().filter(|(asked, _)| asked.snapshot == *snapshot);
-        let found = last.into_iter().flat_map(|(_, found)| found).map(|&user| Some(user));
-        let matches: Vec<_> = found.chain(unmasked).collect();
-        let chosen = self.show(button, users, Some(snapshot.kb()), &matches, is_complete)?;
-        Some(
-            chosen.map_or(
-                made_up.map_or(Viewpoint::Unmasked, |it| Viewpoint::User(it.id())),
-                |user| Viewpoint::User(users[user.index()].id.clone()),
-            ),
-        )
+        let found = last.into_iter().flat_map(|(_, found)| found).map(|&user| Offer::User(user));
+        let matches: Vec<_> = found.chain(others).collect();
+        Some(match self.show(button, users, Some(snapshot.kb()), &matches, is_complete)? {
+            Offer::User(user) => Viewpoint::User(users[user.index()].id.clone()),
+            Offer::Other(viewpoint) => viewpoint,
+        })
     }
 
-    /// An entry of `None` is the made-up person who was typed, or else the unmasked view.
     fn show(
         &mut self,
         button: &Response,
         users: &[User],
         kb: Option<&KnowledgeBase>,
-        matches: &[Option<UserIx>],
+        matches: &[Offer],
         is_complete: bool,
-    ) -> Option<Option<UserIx>> {
+    ) -> Option<Offer> {
         let (choice, mut is_open) = (self.choice.as_mut()?, true);
-        let made_up = made_up(&choice.filter).map(|it| (it.label(), "made up".into()));
-        let describe = |entry: &Option<UserIx>| match entry {
-            Some(user) => users
+        let describe = |offer: &Offer| match offer {
+            Offer::User(user) => users
                 .get(user.index())
                 .map(|it| (it.label().into(), describe_user(it, kb)))
                 .unwrap_or_default(),
-            None => {
-                made_up.clone().unwrap_or_else(|| describe_viewpoint(users, &Viewpoint::Unmasked))
-            }
+            Offer::Other(viewpoint) => describe_viewpoint(users, viewpoint),
         };
         let popup = Popup::from_response(button)
             .open_bool(&mut is_open)
             .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
         let shown = popup.gap(4.0).show(|ui| {
             ui.set_width(400.0);
-            growing_chooser(ui, "Find a user", choice, matches, is_complete, describe).copied()
+            growing_chooser(ui, "Find a user", choice, matches, is_complete, describe).cloned()
         });
         let chosen = shown.and_then(|shown| shown.inner);
         if !is_open || chosen.is_some() {

@@ -84,7 +84,7 @@ impl Band {
             edge: tokens.selected.lerp_to_gamma(tokens.accent, 0.35),
             ink: tokens.text,
         };
-        let Some(user) = session.viewer().map(|user| session.snapshot().kb().user(user)) else {
+        let Some(user) = session.person() else {
             return if session.viewpoint == Some(Viewpoint::Unmasked) {
                 let band = calm(
                     "Unmasked: nobody's view",
