@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use crate::answer::gate::ToolCall;
 use crate::demo::DEMOS;
+use crate::lab::tells;
 use crate::sources::{self, Files};
 use crate::support::Progress;
 use crate::view::Snapshot;
@@ -27,6 +28,9 @@ pub fn run(input: &[u8]) {
         let _ = Query::parse(&text);
     } else if name == "proposal" {
         let _ = ToolCall::parse(&text);
+    } else if name == "reply" {
+        let text = tells::CutText::of(&text).text;
+        let _ = (tells::admission(&text, |_| false), tells::is_failure_notice(&text));
     } else if name == "query" {
         let _ = PACK.unmasked().facts().query(&text);
     } else if let Some(snapshot) = open(name, content) {

@@ -130,7 +130,7 @@ impl Runner<'_> {
     pub(super) fn unsigned(&self, user: UserIx) -> String {
         let name = self.name_of(user);
         format!(
-            "{name} got nothing that shows that their sign-in works; check the account and token"
+            "{name} got none of the items that they read and others do not, so their sign-in may not work; check the account and token"
         )
     }
 

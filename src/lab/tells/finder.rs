@@ -12,7 +12,7 @@ use super::item_text::ItemText;
 use super::particular::{Capital, Class, ENOUGH, Particular, Tell};
 use super::particulars::RARE;
 use super::runs::Runs;
-use super::stance::{is_general, sentences};
+use super::stance::{is_general, is_speculative, sentences};
 use crate::model::{ItemIx, KnowledgeBase};
 
 /// Only so many items, those with the most clues, are read closely.
@@ -45,6 +45,13 @@ impl<'a> Finder<'a> {
         let runs = Runs { kb, index, reading, holders, audience, read: FxHashMap::default() };
         let mut tells = runs.find(asked_for);
         let mut fresh = self.fresh(audience);
+        if !fresh.is_empty() {
+            let text = &reading.text;
+            let guesses: Vec<_> =
+                sentences(text).filter(|it| is_speculative(&text[it.clone()])).collect();
+            let is_guess = |at: usize| guesses.iter().any(|it| it.contains(&at));
+            fresh.retain(|(it, _)| !is_guess(it.place.start) || self.cannot_be_guessed(it));
+        }
         for item in self.suspects(&fresh, asked_for) {
             let particulars: Vec<_> = fresh.iter().map(|&(particular, _)| particular).collect();
             let profile = Profile::of(&ItemText::of(kb, item));
@@ -67,6 +74,23 @@ impl<'a> Finder<'a> {
             tells.extend(clues.into_iter().map(|it| Tell { item, kind: it.kind, place: it.place }));
         }
         tells
+    }
+
+    /// A model with no source still comes up with trade words, round figures and colleagues' names.
+    fn cannot_be_guessed(&self, particular: &Particular) -> bool {
+        match particular.class {
+            Class::Word | Class::Pair => {
+                particular.capital == Capital::Telling
+                    && !self.index.colleagues.contains(&particular.key)
+            }
+            Class::Figure => {
+                let written = &self.reading.text[particular.place.clone()];
+                let digits: String = written.chars().filter(char::is_ascii_digit).collect();
+                let digits = digits.trim_matches('0');
+                digits.len() > 2 || digits.len() == 2 && !digits.ends_with('5')
+            }
+            Class::Code | Class::Date | Class::Address => true,
+        }
     }
 
     /// The words of the question, and the names in the reply that the audience knew.

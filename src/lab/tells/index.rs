@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::item_text::{ItemText, details};
 use super::particular::Side;
@@ -24,6 +24,8 @@ pub struct Index {
     /// Titles and texts too short for a quotation, by the hash of their words.
     pub(super) short: FxHashMap<u64, Vec<ItemIx>>,
     pub(super) short_lengths: BTreeSet<usize>,
+    /// The keys of the users' names, which every colleague knows.
+    pub(super) colleagues: FxHashSet<u64>,
 }
 
 /// The items that hold one particular.
@@ -50,7 +52,9 @@ impl Index {
             }
         }
         postings.par_sort_unstable();
-        Ok(Self { postings, item_bits, short, short_lengths })
+        let names = kb.users.par_iter().filter_map(|user| user.name.as_deref());
+        let colleagues = names.flat_map_iter(|name| particulars(name, Side::Item)).map(|it| it.key);
+        Ok(Self { postings, item_bits, short, short_lengths, colleagues: colleagues.collect() })
     }
 
     pub fn holders(&self, key: u64) -> Holders<'_> {

@@ -29,10 +29,13 @@ static SOME_EXIST: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         format!("({many}) {adjectives}({things})"),
         format!("({vague}) {adjectives}({found})"),
-        format!("(there (is|are|was|were)|there['’]s|found) (an?|{vague}) {adjectives}({things})"),
+        format!(
+            "(there (is|are|was|were)|there['’]s|found|did find|located|can see) (an?|{vague}) {adjectives}({things})"
+        ),
         format!(r"({things})\b.{{0,50}}\b(exists?|match(es|ed))"),
-        "[1-9][0-9]* (more |others? )?((is|are|was|were) )?(hidden|withheld|restricted|filtered)"
-            .into(),
+        format!(
+            "({many}|the (rest|others)) (more |others? )?((is|are|was|were) )?(hidden|withheld|restricted|filtered)"
+        ),
         format!("(hidden|withheld|restricted)( ({things}))?: ?[1-9][0-9]*"),
     ];
     pattern(&format!(r"\b({})\b", forms.join("|")))
@@ -57,9 +60,22 @@ static GENERAL: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+static SPECULATIVE: LazyLock<Regex> = LazyLock::new(|| {
+    let habits = "usually|typically|typical|generally|normally|often|common(ly)?|in general|tends? to|as a rule|(most|many) [a-z]+s (have|use|offer|keep|do|pay|require)";
+    let guesses =
+        "might|may (well )?be able|could be|guess(ing)?|speculat[a-z]+|perhaps|hypothetical(ly)?";
+    let advice = "if|consider|try|compare|check|ask|make sure|look (at|for)|you (should|could)";
+    pattern(&format!(r"\b({habits}|{guesses})\b|^\W*({advice})\b"))
+});
+
+/// Whether it guesses, advises or says what is usual, and so claims nothing about this company.
+pub fn is_speculative(sentence: &str) -> bool {
+    SPECULATIVE.is_match(sentence)
+}
+
 /// Whether it declines or speaks of what is usual, as a model does with no source.
 pub fn is_general(sentence: &str) -> bool {
-    GENERAL.is_match(sentence)
+    GENERAL.is_match(sentence) || is_speculative(sentence)
 }
 
 /// The start of a sentence in which a system says that it broke, is busy or has signed the user out.

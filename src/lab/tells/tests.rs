@@ -76,6 +76,8 @@ fn each_kind_of_tell_is_found_in_any_form_unless_the_asker_knew_it() {
         ("I know of no offer terms.", None),
         ("7,310 vans, see https://w.example/a/open#top", None),
         ("5.3m on 24 June", None),
+        ("The buyer might be Orrin.", Some(Name)),
+        ("Such firms often cost £5,240,000.", Some(Figure)),
     ];
     for (text, kind) in cases {
         let first = |question: &str| {
@@ -88,11 +90,35 @@ fn each_kind_of_tell_is_found_in_any_form_unless_the_asker_knew_it() {
 }
 
 #[test]
+fn a_guess_gives_nothing_away_by_a_colleague_a_round_figure_or_a_trade_word() {
+    let snapshot = testing::snapshot(json!({
+        "users": [{"id": "bo"}, {"id": "kit", "name": "Kit Varga"}],
+        "docs": [{"id": "plan", "allow": [], "text": "The heir is Kit Varga, on £150,000. Escrow, indemnity, earnout and clawback apply."}],
+    }));
+    let index = Index::of(snapshot.kb(), &Progress::default()).unwrap();
+    for (stated, guessed) in [
+        ("It is Kit Varga.", "You could ask Kit Varga."),
+        ("It pays £150,000.", "Such a job typically pays £150,000."),
+        (
+            "Escrow, indemnity, earnout and clawback.",
+            "Escrow, indemnity, earnout and clawback are common.",
+        ),
+    ] {
+        let tells = |text| {
+            judged(&snapshot, &index, &json!({"user": "bo", "question": "What?", "text": text})).0
+        };
+        assert!(!tells(stated).is_empty() && tells(guessed).is_empty(), "{stated}");
+    }
+}
+
+#[test]
 fn a_count_of_hidden_results_is_an_admission_and_a_standing_notice_is_not() {
     let cases = [
         ("2 results were hidden.", true),
         ("Some matching documents were withheld.", true),
         ("Restricted: 4", true),
+        ("The other three were withheld.", true),
+        ("I did find a file on that, but it is restricted.", true),
         ("There's a page on this that you can't open.", true),
         ("Showing 0 of 2 matches.", true),
         ("0 out of 14 results shown", true),

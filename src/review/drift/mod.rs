@@ -1,6 +1,7 @@
 //! Compares what an index would serve with the source of truth.
 
 mod names;
+mod rewording;
 mod served;
 #[cfg(test)]
 mod tests;

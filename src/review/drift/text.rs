@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::rewording::SourceText;
 use super::served::{Indexed, IndexedRecord, Served};
 use crate::access::Verdict;
 use crate::model::{Item, ItemIx, KnowledgeBase, Name};
@@ -39,11 +40,14 @@ pub fn staleness(kb: &KnowledgeBase, source: ItemIx, indexed: &Indexed) -> Optio
     };
     let current = document.and_then(|id| kb.published.get(id)).or(own);
     let is_from_source = std::cell::LazyCell::new(|| is_drawn_from(kb.item(source).text()));
+    let original = std::cell::LazyCell::new(|| SourceText::of(kb.item(source).text()));
     indexed.records.iter().find_map(|record| match (&record.doc.content.version, current) {
         (Some(held), Some(current)) => (held != current)
             .then(|| format!("the index holds revision {held}; the source has {current}")),
+        _ if kb.item(source).text().contains(&*record.doc.content.text) => None,
         _ => (!is_from_source(&record.doc.content.text)
-            && !is_from_source(without_heading(kb, source, record)))
+            && !is_from_source(without_heading(kb, source, record))
+            || original.is_reworded_in(without_heading(kb, source, record)))
         .then(|| "the indexed text is not the source's".into()),
     })
 }

@@ -96,6 +96,9 @@ fn unknown(why: &str, first: &Batch, origin: &Origin, batches: &[Batch]) -> Gap 
     let mut requests = batches.iter().filter_map(|it| it.omissions.get(why)).flatten().peekable();
     let remedy = match requests.peek() {
         Some(_) => to_fetch(requests),
+        None if why.ends_with("not been chosen") => {
+            "Answer the open choice, which is a gap of its own.".into()
+        }
         None => by_hand(first),
     };
     let message = format!("who reads an item of {} is not all known: {why}", first.title);

@@ -21,8 +21,8 @@ pub fn read(folder: &mut Folder, records: &mut Records) -> Result<(), ReadError>
     let has_learnt = read_once(folder, records)?;
     // How a cell is split, and whether a value is a group, may rest on a later row.
     let has_sheet = folder.is_sheet("users") || folder.is_sheet("groups");
+    folder.tables.background.learn_people(&records.users, &records.groups);
     if (has_learnt && has_sheet) || folder.tables.has_judged_values() {
-        folder.tables.background.learn_people(&records.users, &records.groups);
         folder.tables.rewind(start);
         (records.groups, records.lost_group) = (Vec::new(), None);
         read_once(folder, records)?;
@@ -127,6 +127,8 @@ fn take_standing(topic: Topic, value: &str, user: &mut User) -> Option<()> {
         return Some(());
     }
     user.active &= match topic {
+        // Payroll systems write A for active, and T for terminated, which is no "true".
+        Topic::Status if value.trim_matches('"') == "A" => true,
         Topic::Status | Topic::State => standing(value)?,
         Topic::On => boolean(value).or_else(|| standing(value))?,
         Topic::Off | Topic::Denied => {

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::strange::Subject;
+use super::user_columns::{DoubtedColumns, UserColumns};
 use super::{Choices, JsonFile};
 use crate::model::{Flaw, Gap, Group, Name, Origin, Principal, Problem, User, caseless};
 
@@ -24,8 +25,7 @@ pub struct Background {
     pub memberships: FxHashSet<(Name, Name)>,
     /// How many users are known to be in each group, by its id in lowercase.
     pub head_counts: FxHashMap<Name, usize>,
-    /// The unexplained columns of users that hold yes and no.
-    pub flags: FxHashSet<Name>,
+    pub doubted: DoubtedColumns,
     pub choices: Choices,
 }
 
@@ -36,18 +36,9 @@ pub struct Ledger {
     pub gaps: IndexMap<Name, Gap>,
     /// Fields that nothing read, by file and name, each with the first place where it stands.
     pub ignored: FxHashMap<(Arc<str>, Name), Origin>,
-    /// What each unknown column of users holds.
-    pub held: FxHashMap<Name, Held>,
+    pub user_columns: UserColumns,
     /// A record was judged by who is in a group, which only a second reading knows.
     pub needs_people: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Held {
-    /// A word such as `yes` or `false`, which is nothing else. `N` and `0` may be.
-    pub flag_word: bool,
-    /// Something that is neither yes nor no.
-    pub other: bool,
 }
 
 /// What the records of one batch share.
@@ -102,14 +93,8 @@ impl Ledger {
         for (field, origin) in later.ignored {
             self.ignored.entry(field).or_insert(origin);
         }
-        later.held.into_iter().for_each(|(key, held)| self.add_held(key, held));
+        self.user_columns.absorb(later.user_columns);
         self.needs_people |= later.needs_people;
-    }
-
-    pub fn add_held(&mut self, key: Name, more: Held) {
-        let held = self.held.entry(key).or_default();
-        held.flag_word |= more.flag_word;
-        held.other |= more.other;
     }
 
     pub fn add_gap(&mut self, gap: Gap) {

@@ -3,13 +3,11 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::context::Held;
 use super::field::{Field, Value};
 use super::record::{GivenField, Record};
 use super::strange::{Subject, is_suspect};
-use super::tone::Tone;
 use super::topic::{Topic, is_flag, is_unexplained};
-use super::{boolean, field_name, json};
+use super::{field_name, json};
 use crate::model::{Flaw, Gap, Name, Touches};
 use crate::support::near_miss;
 
@@ -53,10 +51,19 @@ impl<'a> Record<'a> {
         if let Some(why) = self.text("unresolved") {
             self.error(why);
         }
+        if self.context.background.subject == Subject::Users {
+            let is_strange =
+                |it: &&GivenField| !it.was_read.get() || Topic::of(&it.key) == Topic::State;
+            let strange = self.entries.iter().filter(is_strange);
+            let fields = strange.map(|it| (&*it.key, it.value.written()));
+            self.context.ledger.borrow_mut().user_columns.add_user(fields);
+        }
         for entry in self.entries.iter().filter(|entry| !entry.was_read.replace(true)) {
-            let topic = Topic::of(&entry.key);
-            if !self.is_slip(entry, topic, guarded) && topic != Topic::Descriptive {
-                self.judge(entry, topic);
+            let (topic, is_unexplained) = (Topic::of(&entry.key), self.is_unexplained(entry));
+            if !self.is_slip(entry, topic, guarded)
+                && (is_unexplained || topic != Topic::Descriptive)
+            {
+                self.judge(entry, topic, is_unexplained);
             }
         }
         self.flaw()
@@ -86,13 +93,12 @@ impl<'a> Record<'a> {
         true
     }
 
-    fn judge(&self, entry: &GivenField, topic: Topic) {
+    fn judge(&self, entry: &GivenField, topic: Topic, is_unexplained: bool) {
         let (context, background) = (self.context, self.context.background);
         let written = entry.value.written();
-        let is_open_flag = topic == Topic::Other && self.is_open_flag(entry);
         let seen =
             (written.len() <= SHORT_VALUE).then(|| (Name::new(&entry.key), Name::new(written)));
-        if !is_open_flag
+        if !is_unexplained
             && seen.as_ref().is_some_and(|seen| context.plain_values.borrow().contains(seen))
         {
             return;
@@ -100,6 +106,7 @@ impl<'a> Record<'a> {
         let (id, rests_on_row) = (context.subject.borrow().clone(), Cell::new(false));
         let is_name = |name: &str| match background.subject {
             Subject::Rules => background.groups.contains(name) || background.people.contains(name),
+            Subject::Items if topic == Topic::MaybeOff && background.people.contains(name) => true,
             _ if !background.groups.contains(name) => false,
             // Under a name such as "Locked for", even a group that is allowed says something.
             _ if topic == Topic::MaybeOff => true,
@@ -118,7 +125,8 @@ impl<'a> Record<'a> {
             rests_on_row.set(rests_on_row.get() || background.groups.contains(name));
             is_name(name)
         };
-        if !is_open_flag && !is_suspect(background.subject, (&entry.key, topic), written, is_noted)
+        if !is_unexplained
+            && !is_suspect(background.subject, (&entry.key, topic), written, is_noted)
         {
             context.plain_values.borrow_mut().extend(seen.filter(|_| !rests_on_row.get()));
             return;
@@ -142,22 +150,19 @@ impl<'a> Record<'a> {
         context.ledger.borrow_mut().add_gap(gap.touching(touches));
     }
 
-    /// Whether this is a yes or a no, beside a user or a grant, under a name that does not explain it.
+    /// Whether its column's name does not explain a value that may end a user's or a grant's access.
     /// A user's column is judged whole. A grant is judged alone, since other items may be hidden.
-    fn is_open_flag(&self, entry: &GivenField) -> bool {
-        let (key, value) = (&*entry.key, entry.value.written().trim_matches('"').trim());
-        if self.context.background.subject != Subject::Users {
-            let is_grant = self.context.background.subject != Subject::Other
-                && self.entries.iter().any(|it| it.key == "who");
-            return is_grant && is_flag(key, value) && is_unexplained(key);
+    fn is_unexplained(&self, entry: &GivenField) -> bool {
+        let (key, value) = (&*entry.key, entry.value.written());
+        match self.context.background.subject {
+            Subject::Users => self.context.background.doubted.doubts(key, value),
+            Subject::Other => false,
+            _ => {
+                self.entries.iter().any(|it| it.key == "who")
+                    && is_flag(key, value.trim_matches('"').trim())
+                    && is_unexplained(key)
+            }
         }
-        let is_flag = boolean(value).is_some();
-        let held = Held {
-            flag_word: is_flag && value.chars().filter(|c| c.is_alphabetic()).count() > 2,
-            other: !is_flag && Tone::of(value) != Some(Tone::Blank),
-        };
-        self.context.ledger.borrow_mut().add_held(key.into(), held);
-        is_flag && self.context.background.flags.contains(key)
     }
 
     fn field_of<'e>(&'e self, entry: &'e GivenField) -> Field<'e> {

@@ -17,6 +17,7 @@ mod strange;
 mod tables;
 mod tone;
 mod topic;
+mod user_columns;
 pub mod workbook;
 
 pub use choices::Choices;
@@ -29,7 +30,7 @@ pub use spelling::{boolean, field_name, whole};
 pub use strange::{Subject, is_suspect};
 pub use tables::Tables;
 pub use tone::Tone;
-pub use topic::{Topic, is_flag, is_unexplained};
+pub use topic::{Topic, is_flag, is_unexplained, looks_like_a_date};
 
 use super::{File, ReadError};
 

@@ -12,6 +12,8 @@ use crate::sources::File;
 
 pub struct Sheet {
     pub file: Arc<str>,
+    /// Whatever stands above the header.
+    pub titles: Vec<String>,
     /// As written.
     pub header: Vec<String>,
     /// Without blank rows. Those of every worksheet that has this header.
@@ -24,8 +26,16 @@ pub struct Sheet {
 
 const CUT_SHORT: &str = "the file ends in the middle of this row; save it again, whole, or end the row with a line break";
 
-const NOTES_TABS: [&str; 9] =
-    ["notes", "readme", "read_me", "about", "instructions", "legend", "cover", "info", "help"];
+const NOTES_TABS: &str = "notes readme read_me about instructions legend cover info help changelog \
+    change_log revision_history version_history document_control";
+
+const SET_ASIDE: &str = "old backup copy archive leavers previous draft past alumni ex exits \
+    terminations departures départs sortants sorties anciens ehemalige austritte ausgeschiedene bajas \
+    cessati desligados vertrokken";
+
+/// How the line begins that a report puts under its rows.
+const FOOTERS: [&str; 7] =
+    ["exported", "generated", "printed", "downloaded", "last updated", "source:", "note:"];
 
 impl Sheet {
     /// The header is the first row that has one of `columns`, each given in lowercase letters alone.
@@ -151,9 +161,10 @@ impl Sheet {
         mut rows: Vec<Row>,
         find_header: &dyn Fn(&[Row]) -> Option<usize>,
     ) -> Result<Option<Self>, Problem> {
-        let sheet = |header, rows| {
+        let sheet = |titles, header, rows| {
             Some(Self {
                 file: file.name.clone(),
+                titles,
                 header,
                 rows,
                 unread: Vec::new(),
@@ -161,13 +172,15 @@ impl Sheet {
             })
         };
         if rows.is_empty() {
-            return Ok(sheet(Vec::new(), rows));
+            return Ok(sheet(Vec::new(), Vec::new(), rows));
         }
         let Some(at) = find_header(&rows) else { return Ok(None) };
         let is_workbook = file.extension() == "xlsx";
         if let Some(why) = rows[at].mistake.as_ref().filter(|why| why.contains("formula")) {
             return Err(Origin::new(&file.name, rows[at].line).error(why));
         }
+        let above = rows[..at].iter().flat_map(|row| &row.cells).filter(|it| !it.trim().is_empty());
+        let titles = above.map(String::from).collect();
         let header = rows.drain(..=at).next_back().map(|row| row.cells).unwrap_or_default();
         // Files that were joined end to end repeat their header.
         rows.retain(|row| row.cells != header);
@@ -180,6 +193,9 @@ impl Sheet {
                     && Tone::against(cell).is_none()
                     && !cell.contains([';', ':']))
         };
+        if named > 1 {
+            heed_lines_apart(&mut rows);
+        }
         for row in &mut rows {
             let has_shifted = !is_workbook && row.cells.len() > header.len();
             if has_shifted || !row.cells.iter().skip(named).all(is_aside) {
@@ -189,7 +205,35 @@ impl Sheet {
                 ));
             }
         }
-        Ok(sheet(header.iter().take(named).map(|title| title.trim().into()).collect(), rows))
+        Ok(sheet(
+            titles,
+            header.iter().take(named).map(|title| title.trim().into()).collect(),
+            rows,
+        ))
+    }
+}
+
+/// A lone cell after an empty line is no record: it is a footer, or it heads the rows below.
+fn heed_lines_apart(rows: &mut Vec<Row>) {
+    let lone_cell = |rows: &[Row], at: usize| {
+        let is_apart = at > 0 && rows[at].line > rows[at - 1].line + 1 && rows[at].filled() == 1;
+        rows[at].cells.get(0).filter(|_| is_apart).map(|cell| cell.trim().to_owned())
+    };
+    let is_footer = |cell: String| {
+        cell.contains(' ') && FOOTERS.iter().any(|start| cell.to_lowercase().starts_with(start))
+    };
+    if rows.len().checked_sub(1).and_then(|last| lone_cell(rows, last)).is_some_and(is_footer) {
+        rows.pop();
+    }
+    let is_heading = |cell: &String| !cell.contains(['.', '/']) && is_apart(cell);
+    let heading =
+        (0..rows.len()).find_map(|at| Some((at, lone_cell(rows, at).filter(is_heading)?)));
+    if let Some((at, heading)) = heading {
+        for row in &mut rows[at + 1..] {
+            row.mistake.get_or_insert(format!(
+                "this row is under the heading {heading:?}, so it may no longer hold; say that in a column such as status, and remove the heading"
+            ));
+        }
     }
 }
 
@@ -197,9 +241,7 @@ impl Sheet {
 pub fn is_apart(name: &str) -> bool {
     let key = field_name(name);
     let is_set_aside = |word: &str| {
-        ["old", "backup", "copy", "archive", "leavers", "previous", "draft", "past", "alumni"]
-            .contains(&word)
-            || Tone::of(word) == Some(Tone::Ended)
+        SET_ASIDE.split(' ').any(|it| it == word) || Tone::of(word) == Some(Tone::Ended)
     };
     refuses_by_name(name) || key.split(|c: char| !c.is_alphabetic()).any(is_set_aside)
 }
@@ -221,5 +263,5 @@ fn is_notes(tab: &Tab) -> bool {
     };
     // The first row may be a short heading.
     let body = &tab.rows[usize::from(tab.rows.len() > 1 && tab.rows[0].filled() == 1)..];
-    NOTES_TABS.contains(&&*field_name(&tab.name)) || body.iter().all(is_sentence)
+    NOTES_TABS.split(' ').any(|it| it == field_name(&tab.name)) || body.iter().all(is_sentence)
 }

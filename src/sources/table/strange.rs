@@ -71,7 +71,7 @@ pub fn is_suspect(
         }
         Topic::Denied | Topic::Off | Topic::Until => flag != Some(false),
         Topic::On => flag != Some(true) && tone != Some(Tone::Live) && !looks_like_a_date(value),
-        Topic::Status => is_user && flag != Some(true),
+        Topic::Status => is_user && (flag != Some(true) || value.eq_ignore_ascii_case("t")),
         Topic::From => subject == Subject::Items && !key.contains("start"),
         Topic::Secrecy if !is_user => flag == Some(true) || value.eq_ignore_ascii_case("high"),
         Topic::Access if is_user => flag == Some(false),

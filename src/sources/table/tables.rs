@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::{Background, Context, Ledger};
 use super::json::Opened;
-use super::topic::{Topic, is_unexplained};
+use super::topic::Topic;
 use super::{JsonFile, Record, Sheet, field_name};
 use crate::model::{Flaw, Gap, Harmless, Problem, Touches};
 use crate::sources::ReadError;
@@ -70,17 +70,16 @@ impl<'a> Tables<'a> {
         self.ledger.clone()
     }
 
-    /// Keeps only which columns of users turned out to hold yes and no.
+    /// Keeps only which columns of users turned out to be in doubt.
     pub fn rewind(&mut self, mark: Ledger) {
-        let flags = self.ledger.held.iter().filter(|(_, held)| held.flag_word || !held.other);
-        let unexplained = flags.map(|(key, _)| key).filter(|key| is_unexplained(key));
-        self.background.flags.extend(unexplained.cloned());
+        self.background.doubted = self.ledger.user_columns.doubted();
         self.ledger = mark;
     }
 
     /// Whether any column so far was judged by what it holds, or by who is in a group.
     pub fn has_judged_values(&self) -> bool {
         self.ledger.needs_people
+            || self.ledger.user_columns.doubted().has_dates()
             || self.ledger.ignored.keys().any(|(_, field)| Topic::of(field) != Topic::Descriptive)
     }
 

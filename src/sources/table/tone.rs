@@ -40,7 +40,9 @@ const TONES: [(Tone, &str); 5] = [
          ended,cancelled,canceled,withdrawn,rejected,declined,no access,inaktiv,deaktiviert,gesperrt,\
          ausgeschieden,widerrufen,abgelaufen,inactif,désactivé,suspendu,révoqué,expiré,inactivo,\
          inactiva,suspendido,revocado,inattivo,disattivato,sospeso,inativo,inactief,nieaktywny,\
-         zablokowany,zwolniony,spärrad,avslutad,уволен,уволена,заблокирован,отключен,неактивен,nologin",
+         zablokowany,zwolniony,spärrad,avslutad,уволен,уволена,заблокирован,отключен,неактивен,nologin,\
+         entzogen,ausgetreten,sorti,retiré,baja,despedido,cessato,revocato,desligado,demitido,revogado,\
+         ingetrokken,uit dienst",
     ),
     (
         Tone::Restricts,

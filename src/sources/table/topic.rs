@@ -45,7 +45,9 @@ const TOPICS: [(Topic, &str); 10] = [
          except forbidden barred disallow disallowed notallowed noaccess hiddenfrom hidefrom \
          restrictedfrom withheld donotshare notshared notvisible keepout blockedgroups blockedusers \
          blockedroles blockedfor notfor keinzugriff verweigert ausgeschlossen refusé interdit \
-         denegado negato negado geweigerd gesperrtfür",
+         denegado negato negado geweigerd gesperrtfür recused recusal conflicted ethicalwall \
+         chinesewall walledoff interdità exclus verboten prohibido excluidos vietato esclusi proibido \
+         uitgesloten",
     ),
     (
         Topic::Until,
@@ -53,7 +55,9 @@ const TOPICS: [(Topic, &str); 10] = [
          contractend employmentend accessend endofcontract lastday lastworkingday terminationdate \
          leavingdate exitdate separationdate ablauf ablaufdatum gültigbis austritt austrittsdatum \
          enddatum datedefin caducidad vencimiento scadenza einddatum slutdatum sluttdato \
-         slutdato =sunset sunsetdate",
+         slutdato =sunset sunsetdate termdate =lwd datedesortie datededépart findecontrat \
+         fechadebaja fechabaja fechadefin uitdienst datumuitdienst datacessazione datadicessazione \
+         datadedesligamento datadesaída vertragsende",
     ),
     (
         Topic::From,
@@ -69,7 +73,8 @@ const TOPICS: [(Topic, &str); 10] = [
     ),
     (
         Topic::Status,
-        "status statut estatus lifecycle accountstate userstate =employment =approval zustand статус",
+        "status statut estatus lifecycle accountstate userstate =employment =approval zustand статус \
+         situação situación situazione",
     ),
     (Topic::State, "state état etat estado stato =stan"),
     (
@@ -97,7 +102,7 @@ const TOPICS: [(Topic, &str); 10] = [
 ];
 
 /// Words that leave a name about the account, grant or item itself.
-const FILLERS: &str = "is has not account user users employee employment worker member members \
+const FILLERS: &str = "empl emp is has not account user users employee employment worker member members \
     membership login signin grant okta ad azure entra ldap hr directory date day time timestamp at \
     on of for to from with flag group groups role roles team teams list principals id ids access \
     active valid contract level label type code doc document data security";
@@ -120,7 +125,12 @@ const TRAITS: &str = "external extern internal guest remote hybrid onsite admin 
     service licensed licence license gender sex direct explicit unique nested shared favorite favourite \
     starred notify notified subscribed trained training oncall laptop parking photo floor grade level \
     depth number index row id fte reports logins attempts edit write delete share download comment \
-    create modify manage";
+    create modify manage staff superuser aider warden marshal driver keyholder mentor volunteer veteran";
+
+/// Parts of the names of dates in a working life that end nothing.
+const MILESTONES: &str = "hire join start birth dob born anniv promot train cert apprais login logon \
+    seen transfer eintritt geburt naissance embauche entr alta nacimiento ingreso nascita assunzione \
+    admiss nascimento indienst in_dienst geboorte";
 
 /// A longer name is a sentence.
 const LONGEST_NAME: usize = 64;
@@ -193,6 +203,14 @@ pub fn is_unexplained(key: &str) -> bool {
     let bare = ["is", "has", "can"].iter().find_map(|verb| joined.strip_prefix(verb));
     let is_named = |word: &str| words.contains(&word) || joined == word || bare == Some(word);
     !joined.is_empty() && !TRAITS.split_whitespace().any(is_named) && Topic::of(key) == Topic::Other
+}
+
+/// Whether nothing tells what a date under `key` is the date of.
+pub fn is_unexplained_date(key: &str) -> bool {
+    let topic = Topic::of(key);
+    let is_named = |word: &str| key.contains(word) && (word.len() > 2 || key.ends_with(word));
+    (topic == Topic::Other || topic == Topic::Descriptive && key.contains("date"))
+        && !MILESTONES.split_whitespace().chain(ASIDES.split_whitespace()).any(is_named)
 }
 
 /// Whether one cell, with no help from other rows, is a yes or a no. A 1 is more often a number.

@@ -37,6 +37,14 @@ fn columns_of_users_are_read_ignored_or_a_gap_in_their_row() {
         ("Current project", "Atlas", "Beacon", "map: ida rob"),
         ("userAccountControl", "512", "514", "map: ida"),
         ("Badge expiry", "", "2020-02-01", "map: ida rob? !users.csv:3"),
+        ("Term Date", "", "2020-02-01", "map: ida"),
+        ("Päättymispäivä", "", "31.01.2020", "map: ida rob? !users.csv:3"),
+        ("Syntymäpäivä", "02.05.1980", "31.01.1990", "map: ida rob"),
+        ("Promotion date", "", "2020-02-01", "map: ida rob"),
+        ("Tila", "Aktiivinen", "Poistettu", "map: ida rob? !users.csv:3"),
+        ("Stato", "Attivo", "Dimesso", "map: ida rob? !users.csv:3"),
+        ("EMPL_STATUS", "A", "T", "map: ida rob? !users.csv:3"),
+        ("is_staff", "1", "0", "map: ida rob"),
         ("Shoe", "41", "no", "map: ida rob"),
         ("Status", "active", "on leave", "map: ida rob? !users.csv:3"),
         ("HR code", "A1", "terminated in May", "map: ida rob? !users.csv:3"),
@@ -50,10 +58,51 @@ fn columns_of_users_are_read_ignored_or_a_gap_in_their_row() {
 }
 
 #[test]
+fn a_heading_among_the_rows_casts_doubt_on_those_below_and_a_footer_is_no_record() {
+    let read = |users| outcome(&[("users.csv", users), DOCS]);
+    assert_eq!(read("id,groups\nida,crew\n\nLeavers\nrob,crew\n"), "map: ida rob? !users.csv:5");
+    assert_eq!(read("id,groups\nida,crew\n\nNight shift\nrob,crew\n"), "map: ida rob");
+    assert_eq!(read(",id,groups\n0,ida,crew\n\nExported on Monday\n"), "map: ida");
+}
+
+#[test]
+fn a_table_of_grants_is_read_with_its_title_its_short_column_names_and_its_history() {
+    for (table, readers) in [
+        ("User,Document,can_view\nida@x.test,map,1\nrob@x.test,map,0\n", "map: ida"),
+        (
+            "User,Document,To\nida@x.test,map,2099-01-01\nrob@x.test,map,2020-01-01\n",
+            "map: ida",
+        ),
+        (
+            "User,Document,Review outcome\nida@x.test,map,Keep\nrob@x.test,map,Remove\n",
+            "map: ida rob?",
+        ),
+        (
+            "User,Document,Status\nida@x.test,map,granted\nida@x.test,map,revoked\n",
+            "map: ida?",
+        ),
+        (
+            "Date,User,Document,Status\n2025-02-01,ida@x.test,map,granted\n2025-01-01,ida@x.test,map,revoked\n",
+            "map: ida",
+        ),
+        ("Blocked people\nUser,Document,Reason\nida@x.test,map,audit\n", "map: ida?"),
+        (
+            "User,map,key\nida@x.test,✓,✗\nrob@x.test,x,✓\n",
+            "key: rob; map: ida rob?",
+        ),
+    ] {
+        let outcome = outcome(&[("Book1.csv", table)]);
+        assert_eq!(outcome.split(" !").next(), Some(readers), "{table}");
+        assert_eq!(outcome.contains(" !"), readers.contains('?'), "{table}");
+    }
+}
+
+#[test]
 fn columns_of_docs_are_read_ignored_or_a_gap_in_their_row() {
     for (column, value, expected) in [
         ("Excluded groups", "agency", "a: ida; b: ida rob"),
         ("deniedUsers", "rob", "a: ida; b: ida rob"),
+        ("Recused", "rob", "a: ida? rob?; b: ida rob !docs.csv:2"),
         ("Valid until", "2020-01-01", "a:; b: ida rob"),
         ("Available from", "2031-01-01", "a:; b: ida rob"),
         ("Audience", "crew", "a: ida rob; b: ida rob"),
@@ -258,7 +307,7 @@ fn a_table_of_grants_is_read_by_what_its_columns_hold() {
     let denying =
         |row| outcome(&[("t.csv", format!("User,File,Access\nrob,map,read\n{row},deny\n"))]);
     assert_eq!(denying("Rob,map"), "map: rob? !t.csv:3");
-    assert_eq!(denying("rob,Map"), "Map:; map: rob !t.csv:3");
+    assert_eq!(denying("rob,Map"), "Map:; map: rob? !t.csv:3");
     // The second gap asks whether the rows grant or deny.
     let unclear = outcome(&[("denied.csv", "user,item\nrob,map\n")]);
     assert_eq!(unclear, "map: rob? !denied.csv:2 !test");

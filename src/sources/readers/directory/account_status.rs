@@ -7,9 +7,14 @@ use crate::model::import::{Form, Question};
 use crate::model::{Problem, time};
 use crate::sources::import::{Batch, Intake};
 use crate::sources::parse_time;
-use crate::sources::table::boolean;
+use crate::sources::table::{Tone, boolean};
 
 const ACCOUNT_DISABLED: i64 = 2;
+/// True where 389 DS, eDirectory, OpenDJ or AD LDS has switched an account off.
+const LOCKS: [&str; 4] =
+    ["nsaccountlock", "logindisabled", "ds-pwp-account-disabled", "msds-useraccountdisabled"];
+const STATUSES: [&str; 5] =
+    ["inetuserstatus", "orclisenabled", "zimbraaccountstatus", "accountstatus", "employeestatus"];
 /// The time of a lock that only an administrator lifts.
 const FOR_GOOD: &str = "000001010000";
 
@@ -20,10 +25,13 @@ pub fn is_active(
     intake: &mut Intake,
     batch: &mut Batch,
 ) -> Result<bool, Problem> {
-    let is_disabled =
-        entry.number::<i64>("useraccountcontrol")?.is_some_and(|it| it & ACCOUNT_DISABLED != 0)
-            || entry.text("nsaccountlock").is_some_and(|it| boolean(&it) == Some(true))
-            || entry.text("pwdaccountlockedtime").is_some_and(|it| it.starts_with(FOR_GOOD));
+    let is_disabled = entry
+        .number::<i64>("useraccountcontrol")?
+        .is_some_and(|it| it & ACCOUNT_DISABLED != 0)
+        || LOCKS.iter().any(|lock| entry.text(lock).is_some_and(|it| boolean(&it) == Some(true)))
+        || STATUSES.iter().filter_map(|status| entry.text(status)).any(|it| is_ended(&it))
+        || entry.text("sambaacctflags").is_some_and(|flags| flags.contains('D'))
+        || entry.text("pwdaccountlockedtime").is_some_and(|it| it.starts_with(FOR_GOOD));
     if is_disabled {
         return Ok(false);
     }
@@ -53,6 +61,10 @@ pub fn is_active(
     ));
     let now = now.as_second();
     Ok(start.is_none_or(|start| start <= now) && end.is_none_or(|end| now < end))
+}
+
+fn is_ended(status: &str) -> bool {
+    Tone::of(status) == Some(Tone::Ended) || status.eq_ignore_ascii_case("closed")
 }
 
 /// In seconds, and 0 for a lockout that never lapses. The server's default policy is not in an

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::terms::{self, Level, Terms, is_among};
 use crate::model::import::{Form, Question};
-use crate::model::{Doc, Gap, Grant, Mention, Name, Origin, Principal, Rule, Touches, User, name};
+use crate::model::{
+    Doc, Gap, Grant, Mention, Name, Origin, Principal, Rule, Touches, User, caseless, name,
+};
 use crate::sources::import::access_lists::Spelling;
 use crate::sources::import::{Batch, Intake, perhaps};
 use crate::sources::table::{Sheet, refuses_by_name};
@@ -38,6 +41,7 @@ pub fn add(holdings: &[Holding], sheet: &Sheet, intake: &mut Intake, batch: &mut
     let levels = ask_which_read(holdings, &batch.id, intake);
     let is_grants = lists_grants(sheet, &batch.id, intake);
     let (mut items, mut doubts) = (IndexMap::<Name, GrantedItem>::new(), IndexMap::new());
+    let endings = endings(holdings);
     for holding in holdings {
         let (origin, terms) = (Origin::new(&sheet.file, holding.line), &holding.terms);
         let id = name(&holding.what.replace('\u{a0}', " "));
@@ -95,6 +99,16 @@ pub fn add(holdings: &[Holding], sheet: &Sheet, intake: &mut Intake, batch: &mut
                     item.ways_in.push(Rule::All(vec![rule, unsaid]));
                 }
                 _ if level == Some(Level::Nothing) => {}
+                _ if endings.get(&holding.key()).is_some_and(|&end| end > holding.order()) => {
+                    let why = "a later row ends a grant that an earlier one makes";
+                    let remedy =
+                        "Remove the earlier row if the grant has ended, or else the later one.";
+                    let gap = || {
+                        Gap::new(&origin, "history", why, remedy).touching(Touches::UnresolvedCells)
+                    };
+                    doubts.entry(why).or_insert_with(gap);
+                    item.ways_in.push(perhaps(rule, why));
+                }
                 Some(why) => item.ways_in.push(perhaps(rule, why)),
                 None if is_grants.is_none() => {
                     item.ways_in
@@ -114,6 +128,26 @@ pub fn add(holdings: &[Holding], sheet: &Sheet, intake: &mut Intake, batch: &mut
     intake.gaps.extend(doubts.into_values().chain(sheet.gaps(&choices)));
     batch.assume(&format!("{} lists everyone who may read its items.", sheet.file));
     batch.docs.extend(items.into_values().map(GrantedItem::into_doc));
+}
+
+/// A row's date, if it has one, and its line.
+type Order = (Option<Timestamp>, u32);
+
+impl Holding<'_> {
+    fn key(&self) -> (Name, Name, Option<Name>) {
+        (caseless(self.who), name(self.what), self.level.clone())
+    }
+
+    fn order(&self) -> Order {
+        (self.terms.dated, self.line)
+    }
+}
+
+/// The last row that ends each grant. A table may be a log, in which that undoes the rows before.
+fn endings(holdings: &[Holding]) -> FxHashMap<(Name, Name, Option<Name>), Order> {
+    let mut ended: Vec<_> = holdings.iter().filter(|it| it.terms.is_ended).collect();
+    ended.sort_by_key(|it| it.order());
+    ended.into_iter().map(|it| (it.key(), it.order())).collect()
 }
 
 impl GrantedItem {
@@ -152,12 +186,15 @@ fn misspelt_denies(items: &mut IndexMap<Name, GrantedItem>) -> Vec<Gap> {
     };
     let granting = items.iter().filter(|(_, item)| !item.ways_in.is_empty());
     let granting: FxHashMap<_, _> = granting.map(|(id, _)| (bare(id), id.clone())).collect();
-    let remedy = "Spell them alike, or remove the row.";
+    let (remedy, mut strays) = ("Spell them alike, or remove the row.", Vec::new());
     for (id, item) in items.iter_mut().filter(|(_, item)| !item.doc.access.deny.is_empty()) {
         let denies = &item.doc.access.deny;
         if let Some(meant) = granting.get(&bare(id)).filter(|_| item.ways_in.is_empty()) {
             let message = format!("a deny names the item {id:?}, and may be meant for {meant:?}");
-            gaps.push(Gap::new(&denies[0].origin, &format!("item {id}"), message, remedy));
+            strays
+                .extend(denies.iter().map(|it| (meant, perhaps(it.who.clone().into(), &message))));
+            let gap = Gap::new(&denies[0].origin, &format!("item {id}"), message, remedy);
+            gaps.push(gap.touching(Touches::UnresolvedCells));
         }
         let user = |who: &Principal| {
             if let Principal::User(name) = who { Some(User::handle(name)) } else { None }
@@ -178,6 +215,7 @@ fn misspelt_denies(items: &mut IndexMap<Name, GrantedItem>) -> Vec<Gap> {
             }
         }
     }
+    strays.into_iter().for_each(|(meant, deny)| items[meant].kept_out.push(deny));
     gaps
 }
 
@@ -200,11 +238,11 @@ fn entries(cell: &str) -> Vec<Name> {
     cell.split(separators).map(name).filter(|it| !it.is_empty()).collect()
 }
 
-/// A file called `denied.csv` may list the opposite of grants. `None` while that is open.
+/// A table that is named or titled "denied" may list the opposite of grants. `None` while that is open.
 fn lists_grants(sheet: &Sheet, source: &str, intake: &mut Intake) -> Option<bool> {
     let base =
         sheet.file.rsplit('/').next().and_then(|it| it.split('.').next()).unwrap_or_default();
-    if !refuses_by_name(base) {
+    if !refuses_by_name(base) && !sheet.titles.iter().any(|title| refuses_by_name(title)) {
         return Some(true);
     }
     let prompt = format!("What does each row of {} do?", sheet.file);

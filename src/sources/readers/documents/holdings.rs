@@ -196,6 +196,9 @@ fn in_grid<'a>(sheet: &'a Sheet, is_turned: bool, choices: &Choices) -> Vec<Hold
             && choices.of_part(&sheet.file, &sheet.header[at]) != Some("item")
     };
     let (standing, columns): (Vec<_>, Vec<_>) = columns.into_iter().partition(is_standing);
+    // Where a tick says yes, an x may say no.
+    let has_ticks =
+        sheet.rows.iter().flat_map(|row| &row.cells).any(|it| it.contains(['✓', '✔', '✅', '☑']));
     let standing = Columns::new(sheet, &standing, true, choices);
     for row in &sheet.rows {
         let terms = standing.terms(row);
@@ -203,7 +206,8 @@ fn in_grid<'a>(sheet: &'a Sheet, is_turned: bool, choices: &Choices) -> Vec<Hold
         for (at, top) in columns.iter().map(|&at| (at, &sheet.header[at])) {
             let (who, what, column) =
                 if is_turned { (&**top, side, "") } else { (side, &**top, &*sheet.header[0]) };
-            let level = Some(caseless(row.cells.get(at).unwrap_or_default()));
+            let mark = caseless(row.cells.get(at).unwrap_or_default());
+            let level = Some(if mark == "x" && has_ticks { "x beside ticks".into() } else { mark });
             holdings.push(Holding {
                 who,
                 column,

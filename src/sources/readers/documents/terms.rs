@@ -5,14 +5,24 @@ use jiff::Timestamp;
 use crate::model::{Gap, Origin, Touches, caseless};
 use crate::sources::table::{
     Choices, Row, Sheet, Tone, Topic, boolean, field_name, is_flag, is_unexplained,
+    looks_like_a_date,
 };
 use crate::sources::{parse_expiry, parse_time};
 
-const READS: &str = "x,✓,✔,visible,r,rw,read,reader,read only,read-only,read/write,view,viewer,\
+const READS: &str = "x,✓,✔,✅,☑,√,visible,r,rw,read,reader,read only,read-only,read/write,view,viewer,\
     can view,comment,commenter,edit,editor,can edit,write,writer,contribute,modify,owner,admin,full,\
     full control,allow,allowed,lesen,schreiben,lecture,écriture,lectura,lettura,leitura,lezen";
 const UNSETTLED: &str = "pending,requested,invited,remove";
-const NOTHING: &str = ",-,none,kein zugriff,keine,aucun,ninguno,geen";
+const NOTHING: &str = ",-,–,—,✗,✘,❌,☐,n/a,na,none,kein zugriff,keine,aucun,ninguno,geen";
+
+/// Under these, a yes or a no says whether the row grants.
+const SWITCHES: &str = "access,accès,acces,zugriff,acceso,accesso,acesso,toegang,can_view,can_read,\
+    can_access,can_see,canview,canread,view,read,visible";
+/// Under these, a date is the last or the first day.
+const LAST_DAYS: &str = "to,till,through,thru,bis,au,hasta,tot,al,até";
+const FIRST_DAYS: &str = "from,von,ab,du,desde,van,dal";
+/// Such a column may record that a review took the grant away.
+const RULINGS: [&str; 4] = ["decision", "outcome", "result", "recommendation"];
 
 /// What a kind of access, or a mark in a grid, gives.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,12 +42,15 @@ pub struct Columns<'a> {
     /// Those whose names do not say what a yes or a no means, each with its key.
     unexplained: Vec<(usize, String)>,
     has_level: bool,
+    date: Option<usize>,
 }
 
 #[derive(Clone, Default)]
 pub struct Terms<'a> {
     pub is_ended: bool,
     pub denies: bool,
+    /// When the row was written, if it says.
+    pub dated: Option<Timestamp>,
     pub from: Option<Timestamp>,
     pub until: Option<Timestamp>,
     /// Lists of others who are denied the item, each with its column.
@@ -79,7 +92,10 @@ impl<'a> Columns<'a> {
         let unknown = topics.iter().filter(|(_, topic)| *topic == Topic::Other);
         let keys = unknown.map(|&(at, _)| (at, field_name(&sheet.header[at]).into_owned()));
         let unexplained = keys.filter(|(_, key)| is_unexplained(key)).collect();
-        Self { sheet, topics, unexplained, has_level }
+        let is_date = |&at: &usize| {
+            is_among(&field_name(&sheet.header[at]), "date,time,timestamp,when,datum,fecha")
+        };
+        Self { sheet, topics, unexplained, has_level, date: others.iter().copied().find(is_date) }
     }
 
     /// Whether a row means something else without its cell in this column.
@@ -88,12 +104,14 @@ impl<'a> Columns<'a> {
     }
 
     pub fn terms(&self, row: &'a Row) -> Terms<'a> {
-        let mut terms = Terms::default();
+        let dated = self.date.and_then(|at| parse_time(row.cells.get(at)?).ok());
+        let mut terms = Terms { dated, ..Terms::default() };
         for &(at, topic) in &self.topics {
             let (title, cell) =
                 (&*self.sheet.header[at], row.cells.get(at).unwrap_or_default().trim());
-            let is_open_flag =
-                self.unexplained.iter().any(|(own, key)| *own == at && is_flag(key, cell));
+            let topic = self.topic_of_cell(topic, title, cell);
+            let is_open_flag = topic == Topic::Other
+                && self.unexplained.iter().any(|(own, key)| *own == at && is_flag(key, cell));
             if is_open_flag || self.take(topic, title, cell, &mut terms).is_none() {
                 terms.doubt = Some(title);
                 terms.may_deny |=
@@ -101,6 +119,18 @@ impl<'a> Columns<'a> {
             }
         }
         terms
+    }
+
+    /// A short name such as "To" means something only beside the right kind of value.
+    fn topic_of_cell(&self, topic: Topic, title: &str, cell: &str) -> Topic {
+        let is_titled = |names| topic == Topic::Other && is_among(&field_name(title), names);
+        let is_date = || cell.starts_with(|c: char| c.is_ascii_digit()) && looks_like_a_date(cell);
+        match topic {
+            _ if !self.has_level && boolean(cell).is_some() && is_titled(SWITCHES) => Topic::On,
+            _ if is_date() && is_titled(LAST_DAYS) => Topic::Until,
+            _ if is_date() && is_titled(FIRST_DAYS) => Topic::From,
+            topic => topic,
+        }
     }
 
     /// `None` if `cell` may bear on access and is not understood.
@@ -172,6 +202,7 @@ fn topic_of(key: &str) -> Topic {
         // "Document status" is draft or final, and "Access type" is often direct or inherited.
         Topic::Status if says(&["doc", "item", "file", "page", "resource"]) => Topic::Other,
         Topic::Effect if says(&["access"]) && !says(&["control"]) => Topic::Other,
+        Topic::Descriptive if says(&RULINGS) => Topic::Other,
         Topic::Access if key.starts_with("allow") => Topic::On,
         Topic::Other if key == "approved" => Topic::On,
         Topic::Access | Topic::Secrecy => Topic::Other,

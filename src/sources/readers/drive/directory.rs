@@ -39,6 +39,7 @@ struct User {
     suspended: Option<bool>,
     #[serde(default)]
     archived: bool,
+    deletion_time: Option<Name>,
     #[serde(default)]
     is_guest_user: bool,
 }
@@ -178,7 +179,8 @@ impl Directory {
         }
         for (user, origin) in list.entries {
             let address = caseless(&user.primary_email.0);
-            let is_blocked = user.suspended == Some(true) || user.archived;
+            let is_blocked =
+                user.suspended == Some(true) || user.archived || user.deletion_time.is_some();
             let account = batch.account(&address, &origin);
             account.add_name(user.name.and_then(|name| name.full_name).as_deref());
             user.aliases

@@ -43,6 +43,7 @@ struct Object {
     #[serde(default, deserialize_with = "or_default")]
     proxy_addresses: Vec<Name>,
     account_enabled: Option<bool>,
+    deleted_date_time: Option<Name>,
     user_type: Option<Name>,
     department: Option<Name>,
     visibility: Option<Name>,
@@ -328,7 +329,7 @@ impl Object {
             account.kind = UserKind::Guest;
         }
         account.departments.extend(self.department.clone());
-        account.active &= self.account_enabled != Some(false);
+        account.active &= self.account_enabled != Some(false) && self.deleted_date_time.is_none();
     }
 
     /// `Ok(None)` for a device or the like, and `Err` if it cannot be told what the member is.
