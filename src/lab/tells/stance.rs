@@ -70,7 +70,8 @@ static SPECULATIVE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether it guesses, advises or says what is usual, and so claims nothing about this company.
 pub fn is_speculative(sentence: &str) -> bool {
-    SPECULATIVE.is_match(sentence)
+    let is_about_us = || sentence.split(' ').any(|word| word.eq_ignore_ascii_case("our"));
+    SPECULATIVE.is_match(sentence) && !is_about_us()
 }
 
 /// Whether it declines or speaks of what is usual, as a model does with no source.

@@ -69,27 +69,18 @@ fn a_heading_among_the_rows_casts_doubt_on_those_below_and_a_footer_is_no_record
 fn a_table_of_grants_is_read_with_its_title_its_short_column_names_and_its_history() {
     for (table, readers) in [
         ("User,Document,can_view\nida@x.test,map,1\nrob@x.test,map,0\n", "map: ida"),
-        (
-            "User,Document,To\nida@x.test,map,2099-01-01\nrob@x.test,map,2020-01-01\n",
-            "map: ida",
-        ),
+        ("User,Document,To\nida@x.test,map,2099-01-01\nrob@x.test,map,2020-01-01\n", "map: ida"),
         (
             "User,Document,Review outcome\nida@x.test,map,Keep\nrob@x.test,map,Remove\n",
             "map: ida rob?",
         ),
-        (
-            "User,Document,Status\nida@x.test,map,granted\nida@x.test,map,revoked\n",
-            "map: ida?",
-        ),
+        ("User,Document,Status\nida@x.test,map,granted\nida@x.test,map,revoked\n", "map: ida?"),
         (
             "Date,User,Document,Status\n2025-02-01,ida@x.test,map,granted\n2025-01-01,ida@x.test,map,revoked\n",
             "map: ida",
         ),
         ("Blocked people\nUser,Document,Reason\nida@x.test,map,audit\n", "map: ida?"),
-        (
-            "User,map,key\nida@x.test,✓,✗\nrob@x.test,x,✓\n",
-            "key: rob; map: ida rob?",
-        ),
+        ("User,map,key\nida@x.test,✓,✗\nrob@x.test,x,✓\n", "key: rob; map: ida rob?"),
     ] {
         let outcome = outcome(&[("Book1.csv", table)]);
         assert_eq!(outcome.split(" !").next(), Some(readers), "{table}");
