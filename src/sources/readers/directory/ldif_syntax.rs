@@ -57,7 +57,9 @@ enum BadLine {
 const KEPT: &str = "objectclass changetype cn displayname uid samaccountname userprincipalname \
     mail proxyaddresses department member uniquemember memberuid memberof memberurl gidnumber \
     primarygroupid objectsid grouptype useraccountcontrol accountexpires nsaccountlock \
-    pwdaccountlockedtime pwdstarttime pwdendtime pwdpolicysubentry pwdlockoutduration";
+    pwdaccountlockedtime pwdstarttime pwdendtime pwdpolicysubentry pwdlockoutduration shadowexpire \
+    logindisabled ds-pwp-account-disabled msds-useraccountdisabled inetuserstatus orclisenabled \
+    zimbraaccountstatus accountstatus employeestatus sambaacctflags";
 
 const OPERATIONAL: [&str; 3] = ["entryuuid", "structuralobjectclass", "createtimestamp"];
 

@@ -88,6 +88,24 @@ fn a_damaged_ldif_entry_is_unresolved() {
 }
 
 #[test]
+fn each_servers_way_of_switching_an_account_off_is_read() {
+    for (line, expected) in [
+        ("inetUserStatus: Active", "hr: ana cy ed"),
+        ("sambaAcctFlags: [U ]", "hr: ana cy ed"),
+        ("inetUserStatus: Inactive", "hr: ana cy"),
+        ("sambaAcctFlags: [DU ]", "hr: ana cy"),
+        ("loginDisabled: TRUE", "hr: ana cy"),
+        ("ds-pwp-account-disabled: true", "hr: ana cy"),
+        ("shadowExpire: 1", "hr: ana cy"),
+    ] {
+        let entry =
+            format!("dn: uid=ed\nuid: ed\nmemberOf: cn=hr,ou=groups,dc=kestrel,dc=test\n{line}\n");
+        let snapshot = with_items("ldif", &[("more.ldif", &entry)], "hr", "2026-03-02");
+        assert_eq!(readers(&snapshot), [expected], "{line}");
+    }
+}
+
+#[test]
 fn distinguished_names_compare_by_meaning() {
     assert_eq!(
         normal_dn(r"UID=b + CN = Mu\C3\B1oz\2c A , DC=Test"),
