@@ -16,7 +16,7 @@ use crate::sources::import::{Batch, FileKind, FileStart, Intake, Reader, Role, r
 pub const READER: Reader = Reader { fields: FIELDS, ..Reader::new(recognises, read) };
 
 const FIELDS: KnownFields = KnownFields {
-    used: "accountexpires shadowexpire",
+    used: "accountexpires shadowexpire logindisabled ds-pwp-account-disabled msds-useraccountdisabled",
     harmless: &[
         (
             "passwordexpirationtime krbpasswordexpiration passwordexpirewarned",
