@@ -3,6 +3,7 @@
 mod access;
 mod ask;
 mod exit;
+mod fetch;
 mod graph;
 mod import;
 mod input;
@@ -59,6 +60,8 @@ enum Command {
     #[command(flatten)]
     Import(import::Command),
     #[command(flatten)]
+    Fetch(fetch::Command),
+    #[command(flatten)]
     Setup(setup::Command),
 }
 
@@ -100,6 +103,7 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
         Some(Command::Lab(command)) => lab::run(command),
         Some(Command::Review(command)) => review::run(command),
         Some(Command::Import(command)) => import::run(command),
+        Some(Command::Fetch(command)) => fetch::run(command),
         Some(Command::Setup(command)) => setup::run(command, Cli::command()),
     }
 }

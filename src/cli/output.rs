@@ -149,8 +149,9 @@ pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
                     .map(|done| format!(" {:.0}%", done * 100.0))
                     .unwrap_or_default();
                 spinner.set_message(format!(
-                    "{}{percent} (Ctrl+C cancels)",
-                    plain_line(&watched.stage())
+                    "{}{percent}{} (Ctrl+C cancels)",
+                    plain_line(&watched.stage()),
+                    watched.time_left()
                 ));
                 spinner.tick();
             }

@@ -5,6 +5,7 @@ mod account;
 mod damage_tests;
 mod dates;
 mod error;
+pub mod fetch;
 mod files;
 pub mod import;
 mod limits;

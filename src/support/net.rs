@@ -112,6 +112,11 @@ impl Response {
         }
     }
 
+    /// How long the server asks to be left alone.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.headers("retry-after").next().and_then(retry_after)
+    }
+
     pub fn headers(&self, name: &str) -> impl Iterator<Item = &str> {
         self.headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok())
     }
@@ -159,10 +164,9 @@ impl Client {
         }
         let mut attempt = 1;
         loop {
-            let response = self.send(call, progress)?;
+            let response = self.attempt(call, progress)?;
             let Err(NetError::Busy(status)) = response.check() else { return Ok(response) };
-            let asked = response.headers("retry-after").next().and_then(retry_after);
-            let wait = asked.unwrap_or(FIRST_BACKOFF * (1 << (attempt - 1)));
+            let wait = response.retry_after().unwrap_or(FIRST_BACKOFF * (1 << (attempt - 1)));
             let (attempts, longest) = match status {
                 429 => (LIMITED_ATTEMPTS, LONGEST_WAIT.max(self.timeout)),
                 _ => (ATTEMPTS, self.timeout),
@@ -170,11 +174,15 @@ impl Client {
             if attempt >= attempts || wait > longest {
                 return Ok(response);
             }
-            // Every request waits, and not only this one.
-            let mut next_turn = self.next_turn.lock().unwrap_or_else(PoisonError::into_inner);
-            *next_turn = (*next_turn).max(Instant::now() + wait);
+            self.pause(wait);
             attempt += 1;
         }
+    }
+
+    /// Makes every request wait.
+    pub fn pause(&self, wait: Duration) {
+        let mut next_turn = self.next_turn.lock().unwrap_or_else(PoisonError::into_inner);
+        *next_turn = (*next_turn).max(Instant::now() + wait);
     }
 
     fn take_turn(&self, progress: &Progress) -> Result<(), Cancelled> {
@@ -190,7 +198,8 @@ impl Client {
         }
     }
 
-    fn send(&self, call: &Call, progress: &Progress) -> Result<Response, NetError> {
+    /// One try, for a caller that has its own rules for trying again and has checked the address.
+    pub fn attempt(&self, call: &Call, progress: &Progress) -> Result<Response, NetError> {
         self.allowance.take()?;
         self.take_turn(progress)?;
         let mut request = ureq::http::Request::builder().uri(&call.url);

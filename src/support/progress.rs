@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 /// Shared between a worker and whoever waits for it. The default is watched by nobody.
 #[derive(Clone, Default)]
@@ -15,6 +16,7 @@ pub struct Cancelled;
 #[derive(Default)]
 struct State {
     stage: Mutex<String>,
+    begun: Mutex<Option<Instant>>,
     done: AtomicU64,
     total: AtomicU64,
     cancelled: AtomicBool,
@@ -25,6 +27,7 @@ impl Progress {
     /// Starts a stage of `total` steps; zero means that the length is not known.
     pub fn begin(&self, stage: impl Into<String>, total: usize) -> Result<(), Cancelled> {
         *self.0.stage.lock().unwrap_or_else(PoisonError::into_inner) = stage.into();
+        *self.0.begun.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
         self.0.done.store(0, Relaxed);
         self.0.total.store(total as u64, Relaxed);
         self.check()
@@ -55,6 +58,19 @@ impl Progress {
 
     pub fn stage(&self) -> String {
         self.0.stage.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Such as ", about 3 minutes left". Empty until the stage has run long enough to tell.
+    pub fn time_left(&self) -> String {
+        let begun = *self.0.begun.lock().unwrap_or_else(PoisonError::into_inner);
+        let spent = begun.map(|it| it.elapsed()).filter(|it| *it > Duration::from_secs(3));
+        match spent.zip(self.fraction().filter(|done| (1e-6..1.0).contains(done))) {
+            Some((spent, done)) => {
+                let left = spent.mul_f32((1.0 - done) / done).max(Duration::from_secs(1));
+                format!(", about {} left", indicatif::HumanDuration(left))
+            }
+            None => String::new(),
+        }
     }
 
     /// How much of the stage is done, from 0 to 1, if its length is known.

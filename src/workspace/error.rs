@@ -13,6 +13,7 @@ use crate::lab::probe::PlanError;
 use crate::model::import::ImportRefusal;
 use crate::model::{EditError, LookupError, Problem};
 use crate::sources::ReadError;
+use crate::sources::fetch::FetchError;
 use crate::support::Cancelled;
 use crate::support::versioned::FileError;
 use crate::view::EditFailure;
@@ -26,6 +27,8 @@ pub enum Error {
     Input(#[from] Problem),
     #[error(transparent)]
     Import(#[from] ImportRefusal),
+    #[error(transparent)]
+    Fetch(FetchError),
     #[error(transparent)]
     Lookup(#[from] LookupError),
     #[error(transparent)]
@@ -69,6 +72,15 @@ impl From<ReadError> for Error {
         match error {
             ReadError::Unreadable(problem) => problem.into(),
             ReadError::Cancelled(cancelled) => cancelled.into(),
+        }
+    }
+}
+
+impl From<FetchError> for Error {
+    fn from(error: FetchError) -> Self {
+        match error {
+            FetchError::Cancelled(cancelled) => cancelled.into(),
+            error => Self::Fetch(error),
         }
     }
 }

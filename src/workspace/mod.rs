@@ -9,6 +9,7 @@ pub mod changes;
 mod error;
 pub mod exposure;
 pub mod faulty;
+pub mod fetch;
 pub mod find;
 pub mod gaps;
 pub mod generate;

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
 
 use archive::ArchiveError;
-use clutter::is_clutter;
+pub use clutter::is_clutter;
 use file::Bytes;
 pub use file::File;
 

@@ -7,7 +7,7 @@ use super::claim::START_BYTES;
 use super::fields::KnownFields;
 use super::file_names::{folder_name, folder_of, folders_above, subject_of};
 use super::{
-    BODY, Batch, Bearing, ClaimedFile, FileKind, FileStart, Intake, Outline, mapping, reply,
+    BODY, Batch, Bearing, ClaimedFile, FileKind, FileStart, Intake, Outline, manifest, mapping, reply,
 };
 use crate::model::{Name, Problem};
 use crate::sources::{File, Files, ReadError};
@@ -32,6 +32,7 @@ pub struct SortedFiles<'a> {
     /// By reader.
     pub claims: Vec<Vec<ClaimedFile<'a>>>,
     pub mappings: Vec<&'a File>,
+    pub manifests: Vec<&'a File>,
     /// Each with the reason why it changes no cell.
     pub harmless: Vec<(&'a File, &'static str)>,
     /// Each with what is wrong with it, if it is more than foreign.
@@ -45,6 +46,7 @@ enum Recognition {
         site: Option<Name>,
     },
     Mapping,
+    Manifest,
     /// JSON that lists nothing or does not parse, so that only its place can tell whose it is.
     Mute(Option<Problem>),
     Foreign,
@@ -105,6 +107,7 @@ pub fn sort<'a>(
     let mut sorted = SortedFiles {
         claims: vec![Vec::new(); readers.len()],
         mappings: Vec::new(),
+        manifests: Vec::new(),
         harmless: Vec::new(),
         unclaimed: Vec::new(),
     };
@@ -124,6 +127,7 @@ pub fn sort<'a>(
                 sorted.claims[reader].push(ClaimedFile { file, kind });
             }
             (None, Recognition::Mapping) => sorted.mappings.push(file),
+            (None, Recognition::Manifest) => sorted.manifests.push(file),
             (None, Recognition::Mute(None)) if is_bare(file) => {
                 sorted.harmless.push((file, "it lists nothing"));
             }
@@ -156,6 +160,9 @@ fn refuse_mixed_sites(files: &Files, seen: &[Recognition]) -> Result<(), Problem
 }
 
 fn look_at(file: &File, files: &Files, readers: &[Reader]) -> Recognition {
+    if manifest::is_manifest(file) {
+        return Recognition::Manifest;
+    }
     let bytes = match file.head(START_BYTES) {
         Ok(bytes) => bytes,
         Err(problem) => return Recognition::Mute(Some(problem)),

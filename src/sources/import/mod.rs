@@ -21,6 +21,7 @@ mod gaps;
 mod intake;
 mod join;
 mod lists;
+pub mod manifest;
 pub mod mapping;
 mod merge;
 mod outline;
@@ -69,6 +70,19 @@ pub fn run(
     }
     report.mapping.overlay(options.mapping.clone());
     let mut intake = Intake::new(files, options.server.as_deref(), report, progress);
+    let mut assumed_by_fetches = Vec::new();
+    for file in sorted.manifests {
+        match manifest::FetchManifest::read(file) {
+            Ok(manifest) => {
+                intake.gaps.extend(manifest.gaps(file, files));
+                assumed_by_fetches.extend(manifest.assumptions(file));
+                if manifest.finished.is_none() {
+                    intake.pass_over(file, "its fetch has not finished; run that again");
+                }
+            }
+            Err(problem) => intake.fail(problem),
+        }
+    }
     for (file, why) in sorted.harmless {
         intake.pass_over(file, why);
     }
@@ -100,7 +114,7 @@ pub fn run(
     records.problems.extend(problems);
     gaps::drop_repeats(&mut records.gaps, &gaps);
     records.gaps.extend(gaps);
-    records.assumptions.extend(chosen);
+    records.assumptions.extend(chosen.into_iter().chain(assumed_by_fetches));
     records.import = Some(Arc::new(report));
     Ok(records)
 }

@@ -18,6 +18,8 @@ pub mod test_helpers;
 #[cfg(test)]
 mod tests;
 
+pub use directory::is_read_from_ldif;
+pub use documents::document_text;
 pub use reports::downloads;
 
 use super::import::{self, Options, Reader};

@@ -61,7 +61,8 @@ pub fn working(ui: &mut Ui, progress: &Progress) {
             None => drop(ui.label(icon(Icon::Hourglass).weak())),
         }
         let stage = progress.stage();
-        ui.label(muted(format!("{}…", if stage.is_empty() { "Working" } else { &stage })));
+        let stage = if stage.is_empty() { "Working" } else { &stage };
+        ui.label(muted(format!("{stage}{}…", progress.time_left())));
     });
     // Without a graphics card, each frame takes its time from the very work that it reports.
     ui.ctx().request_repaint_after_secs(0.3);

@@ -66,6 +66,13 @@ const OPERATIONAL: [&str; 3] = ["entryuuid", "structuralobjectclass", "createtim
 /// Where OpenLDAP, Active Directory and 389 Directory Server stop unless told otherwise.
 const USUAL_LIMITS: [usize; 3] = [500, 1000, 2000];
 
+/// Whether the reader has any use for an attribute, which may be written with its options.
+pub fn is_read_from_ldif(description: &str) -> bool {
+    let attribute = description.split(';').next().unwrap_or_default();
+    KEPT.split(' ').chain(OPERATIONAL).any(|it| it.eq_ignore_ascii_case(attribute))
+        || is_suspect(attribute)
+}
+
 impl Ldif {
     pub fn add(&mut self, file: &Arc<str>, text: &str) {
         let mut entry: Option<LdapObject> = None;
@@ -134,9 +141,7 @@ impl Ldif {
                 return Err(BadLine::Change);
             }
             (_, Some(_)) if OPERATIONAL.contains(&attribute) => self.has_operational = true,
-            (_, Some(entry))
-                if KEPT.split(' ').any(|it| it == attribute) || is_suspect(attribute) =>
-            {
+            (_, Some(entry)) if is_read_from_ldif(attribute) => {
                 let (name, options, line) =
                     (attribute.into(), options.into(), origin.line.unwrap_or(1));
                 entry.attributes.push(Attribute { name, options, value: value(written)?, line });

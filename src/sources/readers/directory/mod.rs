@@ -9,6 +9,8 @@ mod server_tests;
 #[cfg(test)]
 mod tests;
 
+pub use ldif_syntax::is_read_from_ldif;
+
 use crate::model::{Mention, Name, Origin, Principal};
 use crate::sources::import::Batch;
 

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-pub use text::html_text;
+pub use text::{html_text, of as document_text};
 
 use crate::model::{Access, Doc, Gap, Inherit, Name, Origin, Problem, Touches, name};
 use crate::sources::import::{Batch, Bearing, FileKind, FileStart, Intake, Reader, Role};

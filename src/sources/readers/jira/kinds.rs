@@ -18,6 +18,7 @@ pub const ROLE: FileKind =
 pub const SECURITY: FileKind =
     FileKind::reply("security level member list", "values", &["security"]);
 pub const USERS: FileKind = FileKind::reply("user list", "values", &["users"]).by("accountId");
+pub const GROUPS: FileKind = FileKind::reply("group list", "values", &["groups"]).by("groupId");
 pub const MEMBERS: FileKind =
     FileKind::reply("member list", "values", &["members"]).by("accountId").about(group_of);
 pub const PRODUCTS: FileKind =
@@ -36,7 +37,7 @@ pub const FIELDS: KnownFields = KnownFields {
 };
 
 pub const ALL: &[FileKind] =
-    &[ISSUES, COMMENTS, PROJECTS, SCHEME, ROLE, SECURITY, USERS, MEMBERS, PRODUCTS];
+    &[ISSUES, COMMENTS, PROJECTS, SCHEME, ROLE, SECURITY, USERS, GROUPS, MEMBERS, PRODUCTS];
 
 pub fn recognises(FileStart { json, text, .. }: &FileStart) -> Option<FileKind> {
     let own_address = json.text("self");
@@ -57,6 +58,7 @@ pub fn recognises(FileStart { json, text, .. }: &FileStart) -> Option<FileKind> 
         _ if json.has("actors") && json.has("id") => ROLE,
         _ if json.has("values[].issueSecurityLevelId") => SECURITY,
         _ if json.has("values[].accountId") || own_address.contains("/group/member") => MEMBERS,
+        _ if json.has("values[].groupId") && json.has("values[].name") => GROUPS,
         _ if is_project("values[].") || is_project("[].") || is_project("") => PROJECTS,
         _ if json.has("[].accountId") => USERS,
         _ if json.has("[].key") && json.has_any("[].", &["groups", "groupDetails"]) => PRODUCTS,

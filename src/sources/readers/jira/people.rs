@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::kinds::{MEMBERS, PRODUCTS, USERS};
+use super::kinds::{GROUPS, MEMBERS, PRODUCTS, USERS};
 use crate::model::{Name, Origin, Principal, Rule, UserKind};
 use crate::sources::import::{Batch, ById, Id, Intake, allow, or_default};
 use crate::support::Cancelled;
@@ -55,6 +55,9 @@ pub fn read(
     batch: &mut Batch,
 ) -> Result<People, Cancelled> {
     let mut people = People { group_names, products: None, has_all_users: false };
+    if let Some(list) = intake.list::<Group>(GROUPS)? {
+        people.group_names.extend(list.entries.iter().filter_map(|(it, _)| it.id_and_name()));
+    }
     if let Some(list) = intake.list::<Product>(PRODUCTS)? {
         let mut products = ById::default();
         if !list.is_trusted() {
