@@ -78,7 +78,8 @@ pub struct Args {
 }
 
 fn services() -> impl TypedValueParser<Value = Service> {
-    let value = |it: Service| PossibleValue::new(it.name()).aliases(&it.names()[1..]).help(it.title());
+    let value =
+        |it: Service| PossibleValue::new(it.name()).aliases(&it.names()[1..]).help(it.title());
     PossibleValuesParser::new(Service::ALL.map(value)).map(|name| {
         let is_it = |it: &Service| it.names().iter().any(|it| it.eq_ignore_ascii_case(&name));
         Service::ALL.into_iter().find(is_it).unwrap_or_default()
@@ -86,7 +87,8 @@ fn services() -> impl TypedValueParser<Value = Service> {
 }
 
 pub fn run(Command::Fetch(args): Command) -> anyhow::Result<Exit> {
-    let Args { source: service, url, sign_in_url, tenant, user, secret_file, base, only, .. } = args;
+    let Args { source: service, url, sign_in_url, tenant, user, secret_file, base, only, .. } =
+        args;
     let Args { text: with_text, admin_key, afresh, .. } = args;
     let settings = FetchSettings {
         service,
@@ -110,7 +112,10 @@ pub fn run(Command::Fetch(args): Command) -> anyhow::Result<Exit> {
     }
     let fetched = output::run(&Fetch { settings, folder: args.out.filter(|_| !args.check) });
     if let Err(Error::Fetch(FetchError::Needs { .. } | FetchError::Lacks(_))) = fetched {
-        note(format_args!("note: `sightline fetch {}` shows how to make the sign-in", service.name()));
+        note(format_args!(
+            "note: `sightline fetch {}` shows how to make the sign-in",
+            service.name()
+        ));
     }
     let fetched = fetched?;
     args.output.show(&fetched, text)?;
@@ -126,13 +131,20 @@ fn guide(service: Service, out: &mut Lines) -> io::Result<()> {
     out.line("")?;
     out.line(format_args!("Then run `sightline fetch {} --out DIR` with", service.name()))?;
     out.table(service.prompts().iter().map(|it| {
-        ["", it.detail.flag(), it.label, if it.needed.is_some() { "needed" } else { "" }, it.example]
+        [
+            "",
+            it.detail.flag(),
+            it.label,
+            if it.needed.is_some() { "needed" } else { "" },
+            it.example,
+        ]
     }))
 }
 
 fn text(fetched: &Fetched, out: &mut Lines) -> io::Result<()> {
     let Some(folder) = &fetched.folder else {
-        return out.line("The sign-in works, and lacks no permission that can be checked beforehand.");
+        return out
+            .line("The sign-in works, and lacks no permission that can be checked beforehand.");
     };
     for gap in fetched.gaps.iter().take(GAPS_SHOWN) {
         out.line(format_args!("Not fetched: {}: {}. {}", gap.what, gap.why, gap.remedy))?;
@@ -145,5 +157,7 @@ fn text(fetched: &Fetched, out: &mut Lines) -> io::Result<()> {
     out.line(fetched.summary())?;
     let folder = folder.to_string_lossy();
     let folder = shlex::try_quote(&folder).unwrap_or_default();
-    out.line(format_args!("Open it with `sightline {folder}`. `sightline check {folder}` lists its gaps."))
+    out.line(format_args!(
+        "Open it with `sightline {folder}`. `sightline check {folder}` lists its gaps."
+    ))
 }

@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 use super::ask_reader;
 use super::error::FetchError;
 use super::fetcher::{Collector, Fetcher};
-use super::paging::{Cursor, Following, WantedList, drop_field, elements, escaped, file_name, list_in, one_reply, text_of};
+use super::paging::{
+    Cursor, Following, WantedList, drop_field, elements, escaped, file_name, list_in, one_reply,
+    text_of,
+};
 use super::secret::basic;
 use super::session::{Caller, HttpSession, Pass};
 use super::settings::FetchSettings;
@@ -64,20 +67,28 @@ impl Collector for Confluence {
     }
 
     fn check(&self, session: &HttpSession) -> Result<(), FetchError> {
-        let (caller, remedy) = (self.caller(), "check the address of the token's owner, and the token");
+        let (caller, remedy) =
+            (self.caller(), "check the address of the token's owner, and the token");
         let user = session.get(&caller, "/rest/api/user/current?expand=operations");
         let user = user.map_err(|error| error.into_refused_sign_in(remedy))?;
         if !user["accountId"].is_string() {
-            return Err(FetchError::SignIn { said: "the site takes the caller for a visitor".into(), remedy });
+            return Err(FetchError::SignIn {
+                said: "the site takes the caller for a visitor".into(),
+                remedy,
+            });
         }
         let probes = [
             ("/rest/api/group?limit=1", "the scope read:group:confluence"),
             ("/api/v2/spaces?limit=1", "the scope read:space:confluence"),
             ("/api/v2/pages?limit=1", "the scope read:page:confluence"),
-            ("/rest/api/content/search?cql=type%3Dpage&limit=1", "the scope read:content-details:confluence"),
+            (
+                "/rest/api/content/search?cql=type%3Dpage&limit=1",
+                "the scope read:content-details:confluence",
+            ),
         ];
         let mut lacks = session.lacking(&caller, &probes)?;
-        let administers = |it: &Value| it["operation"] == "administer" && it["targetType"] == "application";
+        let administers =
+            |it: &Value| it["operation"] == "administer" && it["targetType"] == "application";
         if user["operations"].is_array() && !elements(&user["operations"]).iter().any(administers) {
             lacks.push("the role of a Confluence admin".into());
         }
@@ -98,7 +109,10 @@ impl Collector for Confluence {
         let (plain, method) = (self.caller(), Some("DELETE"));
         // This is sent even after a cancellation. If it fails, the key ends by itself.
         let closing = HttpSession::new(&Default::default());
-        if closing.send(&plain, Call { url: plain.url(ADMIN_KEY), method, ..Call::default() }).is_err() {
+        if closing
+            .send(&plain, Call { url: plain.url(ADMIN_KEY), method, ..Call::default() })
+            .is_err()
+        {
             fetcher.assume("The admin key could not be turned off, and ends within an hour.");
         }
         collected
@@ -106,14 +120,22 @@ impl Collector for Confluence {
 }
 
 fn collect(fetcher: &Fetcher, caller: &Caller) -> Result<(), FetchError> {
-    let wanted = |what: &str, file: &str, path: &str| WantedList::new(what, file, caller.url(path), next_page);
+    let wanted = |what: &str, file: &str, path: &str| {
+        WantedList::new(what, file, caller.url(path), next_page)
+    };
     let only = &fetcher.settings.only;
-    let keys = if only.is_empty() { String::new() } else { format!("&keys={}", escaped(&only.join(","))) };
+    let keys =
+        if only.is_empty() { String::new() } else { format!("&keys={}", escaped(&only.join(","))) };
     fetcher.progress().begin("Listing spaces and groups", 0)?;
-    fetcher.require(caller, &wanted("the spaces", "spaces.json", &format!("/api/v2/spaces?limit=250{keys}")))?;
+    fetcher.require(
+        caller,
+        &wanted("the spaces", "spaces.json", &format!("/api/v2/spaces?limit=250{keys}")),
+    )?;
     let space = |it: &Value| Some(Space { id: text_of(&it["id"])?, key: text_of(&it["key"])? });
     let spaces = fetcher.picked("spaces.json", "/results", space)?;
-    if let Some(key) = only.iter().find(|key| !spaces.iter().any(|it| it.key.eq_ignore_ascii_case(key))) {
+    if let Some(key) =
+        only.iter().find(|key| !spaces.iter().any(|it| it.key.eq_ignore_ascii_case(key)))
+    {
         return Err(FetchError::Choice(format!("no space has the key {key:?}")));
     }
     fetcher.require(caller, &wanted("the groups", "groups.json", "/rest/api/group?limit=200"))?;
@@ -133,13 +155,19 @@ fn collect(fetcher: &Fetcher, caller: &Caller) -> Result<(), FetchError> {
         Err(error) => error.status() != Some(404),
     };
     if has_roles {
-        fetcher.list(caller, &wanted("the space roles", "space-roles.json", "/api/v2/space-roles?limit=250"))?;
+        fetcher.list(
+            caller,
+            &wanted("the space roles", "space-roles.json", "/api/v2/space-roles?limit=250"),
+        )?;
     }
     fetcher.each("Fetching each space", &spaces, |space| {
         for list in ["permissions"].into_iter().chain(has_roles.then_some("role-assignments")) {
             let what = format!("the {} of the space {}", list.replace('-', " "), space.key);
             let path = format!("/api/v2/spaces/{}/{list}?limit=250", escaped(&space.id));
-            fetcher.list(caller, &wanted(&what, &format!("{list}/{}.json", file_name(&space.id)), &path))?;
+            fetcher.list(
+                caller,
+                &wanted(&what, &format!("{list}/{}.json", file_name(&space.id)), &path),
+            )?;
         }
         space.fetch_pages(fetcher, caller)
     })?;
@@ -162,10 +190,13 @@ impl Space {
         );
         let plain = format!("/api/v2/spaces/{}/pages?limit=250{format}", escaped(&self.id));
         let mut files = Vec::new();
-        for (name, what, path) in [("found", "pages and blog posts", search), ("listed", "list of pages", plain)] {
+        for (name, what, path) in
+            [("found", "pages and blog posts", search), ("listed", "list of pages", plain)]
+        {
             let file = format!("pages/{}/{name}.json", file_name(&self.id));
             let what = format!("the {what} of the space {}", self.key);
-            let saved = fetcher.list(caller, &WantedList::new(what, &file, caller.url(&path), next_page))?;
+            let saved = fetcher
+                .list(caller, &WantedList::new(what, &file, caller.url(&path), next_page))?;
             files.extend(saved.then_some(file));
         }
         let mut part = Vec::new();
@@ -202,7 +233,9 @@ fn next_page(page: &Value, cursor: &Cursor) -> Following {
     if let Some(link) = text_of(&page["_links"]["next"]) {
         let (_, query) = link.split_once('?').ok_or(FetchError::Unexpected)?;
         let pairs = url::form_urlencoded::parse(query.as_bytes());
-        return Ok(Some(pairs.fold(cursor.clone(), |next, (key, value)| next.with(&escaped(&key), value))));
+        return Ok(Some(
+            pairs.fold(cursor.clone(), |next, (key, value)| next.with(&escaped(&key), value)),
+        ));
     }
     let reached = page["start"].as_u64().unwrap_or(0).saturating_add(size);
     let goes_on = match page["totalSize"].as_u64().filter(|&total| total >= size) {

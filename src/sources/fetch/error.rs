@@ -19,7 +19,9 @@ pub enum FetchError {
     Needs { service: &'static str, what: &'static str, flag: &'static str },
     #[error("{service} has no use for {flag}; leave it out")]
     Needless { service: &'static str, flag: &'static str },
-    #[error("the file with the secret cannot be read: {0}; give its path, and not the secret itself")]
+    #[error(
+        "the file with the secret cannot be read: {0}; give its path, and not the secret itself"
+    )]
     SecretFile(io::ErrorKind),
     #[error("the secret is not {0}")]
     SecretForm(&'static str),

@@ -59,7 +59,11 @@ struct Checkpoint {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(session: &'a HttpSession, staging: &'a Staging, settings: &'a FetchSettings) -> Self {
+    pub fn new(
+        session: &'a HttpSession,
+        staging: &'a Staging,
+        settings: &'a FetchSettings,
+    ) -> Self {
         let (busy, outages_in_a_row, has_met_outage, gaps, unnamed_gaps, missed_texts, assumptions) =
             Default::default();
         Self {
@@ -218,7 +222,13 @@ impl<'a> Fetcher<'a> {
         let mut all = Vec::new();
         for page in self.pages(file) {
             let page = page?;
-            all.extend(page.pointer(pointer).map(elements).unwrap_or_default().iter().filter_map(&mut pick));
+            all.extend(
+                page.pointer(pointer)
+                    .map(elements)
+                    .unwrap_or_default()
+                    .iter()
+                    .filter_map(&mut pick),
+            );
         }
         Ok(all)
     }
@@ -289,7 +299,12 @@ impl<'a> Fetcher<'a> {
     }
 
     /// Leaves in the draft what can be kept, and gives the request that follows it.
-    fn start(&self, wanted: &WantedList, draft: &mut File, checkpoint: &Path) -> io::Result<Cursor> {
+    fn start(
+        &self,
+        wanted: &WantedList,
+        draft: &mut File,
+        checkpoint: &Path,
+    ) -> io::Result<Cursor> {
         let length = draft.metadata()?.len();
         let saved = fs::read(checkpoint).ok();
         let saved = saved.and_then(|bytes| serde_json::from_slice::<Checkpoint>(&bytes).ok());
@@ -312,7 +327,8 @@ impl<'a> Fetcher<'a> {
         cursor: &Cursor,
     ) -> Result<(Vec<u8>, Option<Cursor>), FetchError> {
         let body = cursor.body.as_ref().map(Value::to_string);
-        let response = self.session.send(caller, Call { url: cursor.url.clone(), body, ..Call::default() })?;
+        let response =
+            self.session.send(caller, Call { url: cursor.url.clone(), body, ..Call::default() })?;
         self.note_success();
         let mut page = json_of(&response)?;
         let next = (wanted.pager)(&page, cursor)?;
@@ -330,6 +346,10 @@ pub fn pages_at(path: &Path) -> impl Iterator<Item = io::Result<Value>> + use<> 
     };
     let name = path.display().to_string();
     let damaged = move |_| io::Error::other(format!("{name} is damaged; fetch with --afresh"));
-    let pages = file.into_iter().flat_map(|it| serde_json::Deserializer::from_reader(it).into_iter());
-    failure.map(Err).into_iter().chain(pages.map(move |page: serde_json::Result<Value>| page.map_err(&damaged)))
+    let pages =
+        file.into_iter().flat_map(|it| serde_json::Deserializer::from_reader(it).into_iter());
+    failure
+        .map(Err)
+        .into_iter()
+        .chain(pages.map(move |page: serde_json::Result<Value>| page.map_err(&damaged)))
 }

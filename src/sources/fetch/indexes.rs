@@ -70,14 +70,21 @@ impl Server {
         match session.send(&self.caller, call) {
             Err(error) => Err(match error.status() {
                 Some(403) => FetchError::Lacks(vec![format!("the right to read {name} ({error})")]),
-                Some(404) => FetchError::Choice(format!("the server has no index or collection {name:?}")),
+                Some(404) => {
+                    FetchError::Choice(format!("the server has no index or collection {name:?}"))
+                }
                 _ => error.into_refused_sign_in(REMEDY),
             }),
             Ok(response) => json_of(&response),
         }
     }
 
-    fn fetch(&self, fetcher: &Fetcher, wanted: &WantedList, total: Option<u64>) -> Result<(), FetchError> {
+    fn fetch(
+        &self,
+        fetcher: &Fetcher,
+        wanted: &WantedList,
+        total: Option<u64>,
+    ) -> Result<(), FetchError> {
         fetcher.assume("No filter on documents or fields applies to the account that fetched.");
         fetcher.progress().begin("Fetching records", total.unwrap_or(0) as usize)?;
         fetcher.require(&self.caller, wanted)
@@ -99,7 +106,10 @@ impl OpenSearch {
             None => settings.optional_secret()?.map(|key| format!("ApiKey {}", key.token())),
         };
         let add = |caller: Caller, value| caller.secret_header("Authorization", value);
-        Ok(Self(Server::new(authorization.into_iter().fold(Caller::new(settings.api()?), add), settings)))
+        Ok(Self(Server::new(
+            authorization.into_iter().fold(Caller::new(settings.api()?), add),
+            settings,
+        )))
     }
 
     /// The index, and how many records it has.
@@ -115,7 +125,8 @@ impl OpenSearch {
     fn scroll(&self, index: &str, file: &str, excludes: &[String]) -> WantedList {
         let url = self.0.caller.url(&format!("/{}/_search?scroll={SCROLL}", escaped(index)));
         let query = json!({"size": PAGE, "sort": ["_doc"], "track_total_hits": true, "_source": {"excludes": excludes}});
-        WantedList::new(format!("the records of {index}"), file, url, next_of_scroll).of_query(query)
+        WantedList::new(format!("the records of {index}"), file, url, next_of_scroll)
+            .of_query(query)
     }
 }
 
@@ -139,7 +150,8 @@ impl Collector for OpenSearch {
         }
         self.0.fetch(fetcher, &self.scroll(&index, RECORDS, &excludes), Some(total))?;
         // Only an Elastic connector has these, and the reader says so if it needs them.
-        let identities = self.scroll(&format!(".search-acl-filter-{index}"), "identities.json", &[]);
+        let identities =
+            self.scroll(&format!(".search-acl-filter-{index}"), "identities.json", &[]);
         match fetcher.save(caller, &identities) {
             Err(error) if matches!(error.status(), Some(403 | 404)) => Ok(()),
             saved => saved.map_err(FetchError::into_interruption),
@@ -185,7 +197,10 @@ impl Qdrant {
     /// The path of the collection, and about how many points it has.
     fn collection(&self, session: &HttpSession) -> Result<(String, Option<u64>), FetchError> {
         let name = self.0.choose(|| {
-            Ok(names_in(&session.get(&self.0.caller, "/collections")?["result"]["collections"], "name"))
+            Ok(names_in(
+                &session.get(&self.0.caller, "/collections")?["result"]["collections"],
+                "name",
+            ))
         })?;
         let path = format!("/collections/{}", escaped(&name));
         let points = self.0.ask(session, &name, &path)?["result"]["points_count"].as_u64();
@@ -204,10 +219,18 @@ impl Collector for Qdrant {
 
     fn collect(&self, fetcher: &Fetcher) -> Result<(), FetchError> {
         let (path, total) = self.collection(fetcher.session)?;
-        let payload = if fetcher.settings.text { json!(true) } else { json!({"exclude": unwanted_text(fetcher)}) };
+        let payload = if fetcher.settings.text {
+            json!(true)
+        } else {
+            json!({"exclude": unwanted_text(fetcher)})
+        };
         let url = self.0.caller.url(&format!("{path}/points/scroll"));
         let query = json!({"limit": PAGE, "with_payload": payload, "with_vector": false});
-        self.0.fetch(fetcher, &WantedList::new("the points", RECORDS, url, next_of_points).of_query(query), total)
+        self.0.fetch(
+            fetcher,
+            &WantedList::new("the points", RECORDS, url, next_of_points).of_query(query),
+            total,
+        )
     }
 }
 
@@ -227,7 +250,10 @@ impl Chroma {
     pub fn new(settings: &FetchSettings) -> Result<Self, FetchError> {
         let tenant = escaped(settings.tenant.as_deref().unwrap_or("default_tenant"));
         let database = escaped(settings.base.as_deref().unwrap_or("default_database"));
-        let mut caller = Caller::new(format!("{}/api/v2/tenants/{tenant}/databases/{database}", settings.api()?));
+        let mut caller = Caller::new(format!(
+            "{}/api/v2/tenants/{tenant}/databases/{database}",
+            settings.api()?
+        ));
         if let Some(token) = settings.optional_secret()? {
             caller = caller
                 .secret_header("X-Chroma-Token", token.token().into())
@@ -238,7 +264,9 @@ impl Chroma {
 
     /// The path of the collection, and how many records it has.
     fn collection(&self, session: &HttpSession) -> Result<(String, u64), FetchError> {
-        let name = self.0.choose(|| Ok(names_in(&session.get(&self.0.caller, "/collections")?, "name")))?;
+        let name = self
+            .0
+            .choose(|| Ok(names_in(&session.get(&self.0.caller, "/collections")?, "name")))?;
         let collection = self.0.ask(session, &name, &format!("/collections/{}", escaped(&name)))?;
         let id = text_of(&collection["id"]).ok_or(FetchError::Unexpected)?;
         let path = format!("/collections/{}", escaped(&id));
@@ -263,8 +291,13 @@ impl Collector for Chroma {
             false => (&["metadatas"], &["metadatas._node_content"]),
         };
         let url = self.0.caller.url(&format!("{path}/get"));
-        let wanted = WantedList { dropped, ..WantedList::new("the records", RECORDS, url, next_of_columns) };
-        self.0.fetch(fetcher, &wanted.of_query(json!({"limit": CHROMA_PAGE, "include": include})), Some(total))?;
+        let wanted =
+            WantedList { dropped, ..WantedList::new("the records", RECORDS, url, next_of_columns) };
+        self.0.fetch(
+            fetcher,
+            &wanted.of_query(json!({"limit": CHROMA_PAGE, "include": include})),
+            Some(total),
+        )?;
         // It pages by position, so a record that is removed meanwhile makes it pass over another.
         let saved = fetcher.picked(RECORDS, "/ids", |_| Some(()))?.len() as u64;
         if saved != total || self.collection(fetcher.session)?.1 != total {

@@ -8,7 +8,8 @@ use super::ask_reader;
 use super::error::FetchError;
 use super::fetcher::{Collector, Fetcher};
 use super::paging::{
-    Cursor, Following, HIDDEN, Pager, WantedList, elements, escaped, file_name, list_in, one_reply, text_of,
+    Cursor, Following, HIDDEN, Pager, WantedList, elements, escaped, file_name, list_in, one_reply,
+    text_of,
 };
 use super::secret::basic;
 use super::session::{Caller, HttpSession};
@@ -50,8 +51,12 @@ impl Jira {
         let group = |it: &Value| text_of(&it["groupId"]).zip(text_of(&it["name"]));
         let groups = fetcher.picked("groups.json", "/values", group)?;
         fetcher.each("Listing each group's members", &groups, |(id, name)| {
-            let path = format!("/group/member?groupId={}&includeInactiveUsers=true&maxResults=50", escaped(id));
-            let (what, file) = (format!("the members of {name}"), format!("members/{}.json", file_name(id)));
+            let path = format!(
+                "/group/member?groupId={}&includeInactiveUsers=true&maxResults=50",
+                escaped(id)
+            );
+            let (what, file) =
+                (format!("the members of {name}"), format!("members/{}.json", file_name(id)));
             fetcher.list(&self.0, &self.wanted(&what, &file, &path, next_page))
         })?;
         Ok(())
@@ -65,20 +70,27 @@ impl Jira {
             self.wanted(&format!("{what} of the project {key}"), file, &path, one_reply)
         };
         let scheme = format!("schemes/{name}.json");
-        fetcher.list(&self.0, &one("the permission scheme", &scheme, "permissionscheme?expand=permissions"))?;
+        fetcher.list(
+            &self.0,
+            &one("the permission scheme", &scheme, "permissionscheme?expand=permissions"),
+        )?;
         let mut fields = fetcher.picked(&scheme, "/permissions", field_of)?;
 
         let roles = format!("{HIDDEN}/roles/{name}.json");
         fetcher.list(&self.0, &one("the roles", &roles, "role"))?;
         for (role, address) in fetcher.reply(&roles)?.as_object().into_iter().flatten() {
             let id = address.as_str().and_then(|it| it.rsplit('/').next()).unwrap_or_default();
-            let (file, path) = (format!("roles/{name}/{}.json", file_name(id)), format!("role/{}", escaped(id)));
+            let (file, path) =
+                (format!("roles/{name}/{}.json", file_name(id)), format!("role/{}", escaped(id)));
             fetcher.list(&self.0, &one(&format!("the role {role}"), &file, &path))?;
         }
 
         let levels = format!("{HIDDEN}/levels/{name}.json");
         if !project.is_team_managed {
-            fetcher.list_if_there(&self.0, &one("the security levels", &levels, "issuesecuritylevelscheme"))?;
+            fetcher.list_if_there(
+                &self.0,
+                &one("the security levels", &levels, "issuesecuritylevelscheme"),
+            )?;
         }
         let levels = fetcher.reply(&levels)?;
         let Some(id) = text_of(&levels["id"]) else { return Ok(fields) };
@@ -107,7 +119,8 @@ impl Jira {
         let (what, name) = (format!("the issues of the project {key}"), file_name(key));
         // A search by someone who may not browse finds nothing, and does not fail.
         let rights = format!("{HIDDEN}/rights/{name}.json");
-        let path = format!("/mypermissions?permissions=BROWSE_PROJECTS&projectKey={}", escaped(key));
+        let path =
+            format!("/mypermissions?permissions=BROWSE_PROJECTS&projectKey={}", escaped(key));
         if !fetcher.list(&self.0, &self.wanted(&what, &rights, &path, one_reply))? {
             return Ok(());
         }
@@ -123,7 +136,10 @@ impl Jira {
             true => &[],
             false => &["issues.fields.comment.comments.body", "comments.body"],
         };
-        fetcher.list(&self.0, &WantedList { dropped, ..self.wanted(&what, &file, &path, next_of_search) })?;
+        fetcher.list(
+            &self.0,
+            &WantedList { dropped, ..self.wanted(&what, &file, &path, next_of_search) },
+        )?;
         for page in fetcher.pages(&file) {
             let part = vec![(file.clone(), page?.to_string().into_bytes())];
             for request in ask_reader::missing(part, "comments") {
@@ -147,26 +163,34 @@ impl Collector for Jira {
         let remedy = "check the address of the token's owner, and the token";
         session.get(&self.0, "/myself").map_err(|error| error.into_refused_sign_in(remedy))?;
         let rights = session.get(&self.0, "/mypermissions?permissions=ADMINISTER,USER_PICKER")?;
-        let needed = [("ADMINISTER", "Administer Jira"), ("USER_PICKER", "Browse users and groups")];
-        let missing = needed.iter().filter(|(key, _)| rights["permissions"][*key]["havePermission"] != true);
-        let lacks: Vec<_> = missing.map(|(_, name)| format!("the global permission {name}")).collect();
+        let needed =
+            [("ADMINISTER", "Administer Jira"), ("USER_PICKER", "Browse users and groups")];
+        let missing =
+            needed.iter().filter(|(key, _)| rights["permissions"][*key]["havePermission"] != true);
+        let lacks: Vec<_> =
+            missing.map(|(_, name)| format!("the global permission {name}")).collect();
         if lacks.is_empty() { Ok(()) } else { Err(FetchError::Lacks(lacks)) }
     }
 
     fn collect(&self, fetcher: &Fetcher) -> Result<(), FetchError> {
         let only = &fetcher.settings.only;
-        let keys: String = only.iter().map(|key| format!("&keys={}", escaped(&key.to_uppercase()))).collect();
+        let keys: String =
+            only.iter().map(|key| format!("&keys={}", escaped(&key.to_uppercase()))).collect();
         let path = format!("/project/search?expand=lead&maxResults=100{keys}");
-        fetcher.require(&self.0, &self.wanted("the projects", "projects.json", &path, next_page))?;
+        fetcher
+            .require(&self.0, &self.wanted("the projects", "projects.json", &path, next_page))?;
         let project = |it: &Value| {
             Some(Project { key: text_of(&it["key"])?, is_team_managed: it["simplified"] == true })
         };
         let projects = fetcher.picked("projects.json", "/values", project)?;
-        if let Some(key) = only.iter().find(|key| !projects.iter().any(|it| it.key.eq_ignore_ascii_case(key))) {
+        if let Some(key) =
+            only.iter().find(|key| !projects.iter().any(|it| it.key.eq_ignore_ascii_case(key)))
+        {
             return Err(FetchError::Choice(format!("no project has the key {key:?}")));
         }
         self.fetch_people(fetcher)?;
-        let named = fetcher.each("Fetching each project's rules", &projects, |it| self.fetch_rules(fetcher, it))?;
+        let named = fetcher
+            .each("Fetching each project's rules", &projects, |it| self.fetch_rules(fetcher, it))?;
         let mut fields: BTreeSet<_> = named.into_iter().flatten().collect();
         let all = format!("{HIDDEN}/fields.json");
         fetcher.list(&self.0, &self.wanted("the list of fields", &all, "/field", one_reply))?;
@@ -175,8 +199,11 @@ impl Collector for Jira {
             text_of(&field["id"]).filter(|_| SHARING.iter().any(|it| kind.ends_with(it)))
         })?);
         fields.extend(fetcher.settings.text.then(|| "description".into()));
-        let fields = fields.iter().fold(FIELDS.to_owned(), |all, it| format!("{all},{}", escaped(it)));
-        fetcher.each("Listing each project's issues", &projects, |it| self.fetch_issues(fetcher, &it.key, &fields))?;
+        let fields =
+            fields.iter().fold(FIELDS.to_owned(), |all, it| format!("{all},{}", escaped(it)));
+        fetcher.each("Listing each project's issues", &projects, |it| {
+            self.fetch_issues(fetcher, &it.key, &fields)
+        })?;
         Ok(())
     }
 }

@@ -24,7 +24,8 @@ const PAGE: i32 = 500;
 const TIMEOUT: Duration = Duration::from_secs(120);
 const EVERYTHING: &str = "(objectClass=*)";
 /// The parts of a forest that every domain refers to, and that hold no people.
-const SYSTEM_PARTS: [&str; 3] = ["/cn=configuration,", "/dc=domaindnszones,", "/dc=forestdnszones,"];
+const SYSTEM_PARTS: [&str; 3] =
+    ["/cn=configuration,", "/dc=domaindnszones,", "/dc=forestdnszones,"];
 
 pub struct Ldap {
     url: Url,
@@ -55,7 +56,11 @@ impl Ldap {
         let account = match &settings.user {
             Some(user) => Some((user.clone(), settings.secret()?)),
             None if settings.secret_file.is_some() => {
-                return Err(FetchError::Needs { service, what: "the password's account", flag: "--user" });
+                return Err(FetchError::Needs {
+                    service,
+                    what: "the password's account",
+                    flag: "--user",
+                });
             }
             None => None,
         };
@@ -67,40 +72,59 @@ impl Ldap {
         let as_web = net::address(&format!("http://{}", self.url.authority()))?;
         let needs_tls = self.url.scheme() == "ldap" && net::check_fit_for_token(&as_web).is_err();
         let settings = LdapConnSettings::new().set_conn_timeout(Duration::from_secs(15));
-        let mut ldap = LdapConn::from_url_with_settings(settings.set_starttls(needs_tls), &self.url)?;
+        let mut ldap =
+            LdapConn::from_url_with_settings(settings.set_starttls(needs_tls), &self.url)?;
         if let Some((user, secret)) = &self.account {
             let bound = ldap.with_timeout(TIMEOUT).simple_bind(user, secret.password())?;
             let remedy = match bound.rc {
                 8 | 13 => "the server wants TLS, so give an ldaps:// address",
-                _ => "check the password, and write the account as a distinguished name or as user@domain",
+                _ => {
+                    "check the password, and write the account as a distinguished name or as user@domain"
+                }
             };
-            let said = |error: ldap3::LdapError| error.to_string().replace(secret.password(), "(secret)");
+            let said =
+                |error: ldap3::LdapError| error.to_string().replace(secret.password(), "(secret)");
             bound.success().map_err(|error| FetchError::SignIn { said: said(error), remedy })?;
         }
         if let Some(base) = &self.base {
             return Ok((ldap, base.clone()));
         }
         let names = ["defaultNamingContext", "namingContexts"];
-        let (tops, _) = ldap.with_timeout(TIMEOUT).search("", Scope::Base, EVERYTHING, names)?.success()?;
+        let (tops, _) =
+            ldap.with_timeout(TIMEOUT).search("", Scope::Base, EVERYTHING, names)?.success()?;
         let top = tops.into_iter().find_map(Entry::of).ok_or(FetchError::Unexpected)?;
-        let only = |name: &str| match top.attributes.iter().find(|it| it.0.eq_ignore_ascii_case(name))?.1[..] {
+        let only = |name: &str| match top
+            .attributes
+            .iter()
+            .find(|it| it.0.eq_ignore_ascii_case(name))?
+            .1[..]
+        {
             [ref base] => String::from_utf8(base.clone()).ok(),
             _ => None,
         };
         let what = "a base, since the server has several or none";
         let base = names.into_iter().find_map(only);
-        Ok((ldap, base.ok_or(FetchError::Needs { service: "The directory", what, flag: "--base" })?))
+        Ok((
+            ldap,
+            base.ok_or(FetchError::Needs { service: "The directory", what, flag: "--base" })?,
+        ))
     }
 }
 
 impl Collector for Ldap {
     fn address(&self) -> String {
-        format!("{}://{}/{}", self.url.scheme(), self.url.authority(), self.base.as_deref().unwrap_or_default())
+        format!(
+            "{}://{}/{}",
+            self.url.scheme(),
+            self.url.authority(),
+            self.base.as_deref().unwrap_or_default()
+        )
     }
 
     fn check(&self, session: &HttpSession) -> Result<(), FetchError> {
         let (mut ldap, base) = self.connect()?;
-        let SearchResult(found, result) = ldap.with_timeout(TIMEOUT).search(&base, Scope::Base, EVERYTHING, ["objectClass"])?;
+        let SearchResult(found, result) =
+            ldap.with_timeout(TIMEOUT).search(&base, Scope::Base, EVERYTHING, ["objectClass"])?;
         session.record("SEARCH", &base, Some(result.rc))?;
         let need = format!("the right to read {base}, or there is no such base ({result})");
         if found.is_empty() { Err(FetchError::Lacks(vec![need])) } else { Ok(()) }
@@ -114,9 +138,11 @@ impl Collector for Ldap {
         let (mut out, mut cookie) = (BufWriter::new(draft), Vec::new());
         writeln!(out, "# extended LDIF\n")?;
         let result = loop {
-            let search = ldap.with_timeout(TIMEOUT).with_controls(PagedResults { size: PAGE, cookie });
+            let search =
+                ldap.with_timeout(TIMEOUT).with_controls(PagedResults { size: PAGE, cookie });
             let found = search.search(&base, Scope::Subtree, EVERYTHING, ["*", "+"]);
-            let SearchResult(entries, result) = found.map_err(|it| FetchError::from(it).into_interruption())?;
+            let SearchResult(entries, result) =
+                found.map_err(|it| FetchError::from(it).into_interruption())?;
             fetcher.session.record("SEARCH", &base, Some(result.rc))?;
             fetcher.progress().advance(entries.len())?;
             for entry in entries {
@@ -124,12 +150,21 @@ impl Collector for Ldap {
                 entry.complete_members(&mut ldap)?;
                 entry.write(&mut out)?;
             }
-            let is_system = |it: &&String| SYSTEM_PARTS.iter().any(|part| it.to_lowercase().contains(part));
+            let is_system =
+                |it: &&String| SYSTEM_PARTS.iter().any(|part| it.to_lowercase().contains(part));
             for referral in result.refs.iter().filter(|it| !is_system(it)) {
-                let remedy = "Fetch from that server too, into another folder, and then accept this gap.";
-                fetcher.gap(&format!("the entries at {referral}"), "another server holds them", remedy);
+                let remedy =
+                    "Fetch from that server too, into another folder, and then accept this gap.";
+                fetcher.gap(
+                    &format!("the entries at {referral}"),
+                    "another server holds them",
+                    remedy,
+                );
             }
-            let paged = result.ctrls.iter().find(|it| matches!(it, Control(Some(ControlType::PagedResults), _)));
+            let paged = result
+                .ctrls
+                .iter()
+                .find(|it| matches!(it, Control(Some(ControlType::PagedResults), _)));
             cookie = paged.map(|it| it.1.parse::<PagedResults>().cookie).unwrap_or_default();
             if result.rc != 0 || cookie.is_empty() {
                 break result;
@@ -137,7 +172,11 @@ impl Collector for Ldap {
         };
         if result.rc != 0 {
             let remedy = "Use an account that has no size or time limit, and fetch again.";
-            fetcher.gap("the rest of the directory", &format!("the server stopped early ({result})"), remedy);
+            fetcher.gap(
+                "the rest of the directory",
+                &format!("the server stopped early ({result})"),
+                remedy,
+            );
         }
         writeln!(out, "result: {}", result.rc)?;
         drop(out.into_inner().map_err(|error| error.into_error())?);
@@ -154,7 +193,8 @@ impl Entry {
         for attribute in parts.next()?.expect_constructed()? {
             let mut parts = attribute.expect_constructed()?.into_iter();
             let (name, values) = (text(parts.next()?)?, parts.next()?.expect_constructed()?);
-            let values = values.into_iter().map(|it| it.expect_primitive()).collect::<Option<_>>()?;
+            let values =
+                values.into_iter().map(|it| it.expect_primitive()).collect::<Option<_>>()?;
             attributes.push((name, values));
         }
         Some(Self { dn, attributes })
@@ -164,13 +204,18 @@ impl Entry {
     /// cannot be completed keeps its range, which the reader takes for a cut list.
     fn complete_members(&mut self, ldap: &mut LdapConn) -> Result<(), FetchError> {
         let is_range = |it: &&mut (String, _)| it.0.to_lowercase().starts_with("member;range=");
-        let Some((name, members)) = self.attributes.iter_mut().find(is_range) else { return Ok(()) };
+        let Some((name, members)) = self.attributes.iter_mut().find(is_range) else {
+            return Ok(());
+        };
         while !name.ends_with('*') {
             let rest = [format!("member;range={}-*", members.len())];
-            let SearchResult(found, _) = ldap.with_timeout(TIMEOUT).search(&self.dn, Scope::Base, EVERYTHING, rest)?;
-            let mut attributes = found.into_iter().filter_map(Self::of).flat_map(|it| it.attributes);
+            let SearchResult(found, _) =
+                ldap.with_timeout(TIMEOUT).search(&self.dn, Scope::Base, EVERYTHING, rest)?;
+            let mut attributes =
+                found.into_iter().filter_map(Self::of).flat_map(|it| it.attributes);
             let is_next = |(name, more): &(String, Vec<_>)| {
-                name.to_lowercase().starts_with(&format!("member;range={}-", members.len())) && !more.is_empty()
+                name.to_lowercase().starts_with(&format!("member;range={}-", members.len()))
+                    && !more.is_empty()
             };
             let Some((range, more)) = attributes.find(is_next) else { return Ok(()) };
             members.extend(more);
@@ -182,9 +227,13 @@ impl Entry {
     }
 
     fn write(&self, out: &mut impl Write) -> std::io::Result<()> {
-        let is_name = |name: &str| name.bytes().all(|it| it.is_ascii_alphanumeric() || b"-;=*._".contains(&it));
-        let kept = self.attributes.iter().filter(|(name, _)| is_name(name) && is_read_from_ldif(name));
-        let lines = kept.flat_map(|(name, values)| values.iter().map(move |it| (name.as_str(), &it[..])));
+        let is_name = |name: &str| {
+            name.bytes().all(|it| it.is_ascii_alphanumeric() || b"-;=*._".contains(&it))
+        };
+        let kept =
+            self.attributes.iter().filter(|(name, _)| is_name(name) && is_read_from_ldif(name));
+        let lines =
+            kept.flat_map(|(name, values)| values.iter().map(move |it| (name.as_str(), &it[..])));
         for (name, value) in [("dn", self.dn.as_bytes())].into_iter().chain(lines) {
             let is_plain = value.iter().all(|byte| (b' '..=b'~').contains(byte))
                 && !matches!(value, [b' ' | b':' | b'<', ..] | [.., b' ']);

@@ -41,7 +41,12 @@ pub struct WantedList {
 pub const HIDDEN: &str = ".lists";
 
 impl WantedList {
-    pub fn new(what: impl Into<String>, file: impl Into<String>, url: String, pager: Pager) -> Self {
+    pub fn new(
+        what: impl Into<String>,
+        file: impl Into<String>,
+        url: String,
+        pager: Pager,
+    ) -> Self {
         Self {
             what: what.into(),
             file: file.into(),
@@ -124,7 +129,9 @@ fn percent_encoded(text: &str, is_kept: impl Fn(usize, u8) -> bool) -> String {
 /// Removes a dotted path, and says whether it was there. A key may itself hold dots.
 pub fn drop_field(value: &mut Value, path: &str) -> bool {
     match value {
-        Value::Array(list) => list.iter_mut().filter_map(|it| drop_field(it, path).then_some(())).count() > 0,
+        Value::Array(list) => {
+            list.iter_mut().filter_map(|it| drop_field(it, path).then_some(())).count() > 0
+        }
         Value::Object(fields) => {
             fields.shift_remove(path).is_some()
                 || path.split_once('.').is_some_and(|(first, rest)| {

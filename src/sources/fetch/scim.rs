@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::error::FetchError;
 use super::fetcher::{Collector, Fetcher};
-use super::paging::{Cursor, Following, WantedList, elements, escaped, file_name, one_reply, text_of};
+use super::paging::{
+    Cursor, Following, WantedList, elements, escaped, file_name, one_reply, text_of,
+};
 use super::session::{Caller, HttpSession};
 use super::settings::FetchSettings;
 
@@ -40,17 +42,22 @@ impl Collector for Scim {
 
     fn collect(&self, fetcher: &Fetcher) -> Result<(), FetchError> {
         fetcher.each("Listing users and groups", &["Users", "Groups"], |list| {
-            let (file, url) = (format!("{}.json", list.to_lowercase()), self.0.url(&format!("/{list}?count=100")));
+            let (file, url) = (
+                format!("{}.json", list.to_lowercase()),
+                self.0.url(&format!("/{list}?count=100")),
+            );
             let wanted = WantedList::new(*list, file, url, next_page);
             fetcher.require(&self.0, &WantedList { dropped: &["Resources.password"], ..wanted })
         })?;
-        let group = |it: &Value| Some((text_of(&it["id"])?, it["members"].as_array().map(Vec::len)));
+        let group =
+            |it: &Value| Some((text_of(&it["id"])?, it["members"].as_array().map(Vec::len)));
         let mut groups = fetcher.picked("groups.json", "/Resources", group)?;
         // Some servers list every group as empty, and give members only for one at a time.
         let lists_members = groups.iter().any(|(_, members)| members.is_some_and(|it| it > 0));
         groups.retain(|(_, members)| !lists_members || members.is_none());
         fetcher.each("Listing each group's members", &groups, |(id, _)| {
-            let (what, file) = (format!("the members of {id}"), format!("groups/{}.json", file_name(id)));
+            let (what, file) =
+                (format!("the members of {id}"), format!("groups/{}.json", file_name(id)));
             let url = self.0.url(&format!("/Groups/{}", escaped(id)));
             fetcher.list(&self.0, &WantedList::new(what, file, url, one_reply))
         })?;

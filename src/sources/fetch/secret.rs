@@ -73,7 +73,8 @@ impl SigningKey {
         header: &Value,
         claims: &Value,
     ) -> Result<String, FetchError> {
-        let [header, claims] = [header, claims].map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string()));
+        let [header, claims] =
+            [header, claims].map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string()));
         let signed = format!("{header}.{claims}");
         let mut signature = vec![0; self.0.public().modulus_len()];
         let signing = self.0.sign(padding, &SystemRandom::new(), signed.as_bytes(), &mut signature);

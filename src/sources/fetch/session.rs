@@ -177,7 +177,8 @@ impl HttpSession {
             net::check_fit_for_token(&url)?;
         }
         call.url = url.to_string();
-        call.headers.extend(caller.headers.clone().into_iter().chain(caller.secret_headers.clone()));
+        call.headers
+            .extend(caller.headers.clone().into_iter().chain(caller.secret_headers.clone()));
         let method = call.method.unwrap_or(if call.body.is_some() { "POST" } else { "GET" });
         // The address of a download is itself a key to the file.
         let logged = if call.has_token { &url[..url::Position::AfterPath] } else { url.as_str() };
@@ -191,7 +192,8 @@ impl HttpSession {
                 Err(error @ (NetError::Unreachable(_) | NetError::Timeout(_))) => {
                     failures += 1;
                     // A mistyped address should not take long to tell.
-                    let most = if self.has_reached_server.load(Relaxed) { MOST_FAILURES } else { 3 };
+                    let most =
+                        if self.has_reached_server.load(Relaxed) { MOST_FAILURES } else { 3 };
                     if failures >= most {
                         return Err(error.into());
                     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::error::FetchError;
 use super::secret::Secret;
-use super::service::{ServiceDetail, Service};
+use super::service::{Service, ServiceDetail};
 use crate::support::net;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -135,6 +135,9 @@ mod tests {
     fn the_secret_follows_the_address_that_the_user_gave() {
         let url = Some("https://gateway.example/".into());
         let settings = FetchSettings { url, ..FetchSettings::default() };
-        assert_eq!(settings.sign_in_or("https://usual.example").unwrap(), "https://gateway.example");
+        assert_eq!(
+            settings.sign_in_or("https://usual.example").unwrap(),
+            "https://gateway.example"
+        );
     }
 }

@@ -7,7 +7,8 @@ use super::claim::START_BYTES;
 use super::fields::KnownFields;
 use super::file_names::{folder_name, folder_of, folders_above, subject_of};
 use super::{
-    BODY, Batch, Bearing, ClaimedFile, FileKind, FileStart, Intake, Outline, manifest, mapping, reply,
+    BODY, Batch, Bearing, ClaimedFile, FileKind, FileStart, Intake, Outline, manifest, mapping,
+    reply,
 };
 use crate::model::{Name, Problem};
 use crate::sources::{File, Files, ReadError};

@@ -46,7 +46,19 @@ impl FetchManifest {
     pub fn new(source: &str, address: String) -> Self {
         let (only, text, admin_key, finished, holds, gaps, assumptions) = Default::default();
         let (format, source, started) = (Self::FORMAT, source.into(), Timestamp::now());
-        Self { format, source, address, only, text, admin_key, started, finished, holds, gaps, assumptions }
+        Self {
+            format,
+            source,
+            address,
+            only,
+            text,
+            admin_key,
+            started,
+            finished,
+            holds,
+            gaps,
+            assumptions,
+        }
     }
 
     pub fn asks_the_same_as(&self, other: &Self) -> bool {
@@ -55,8 +67,9 @@ impl FetchManifest {
 
     pub(super) fn read(file: &File) -> Result<Self, Problem> {
         versioned::parse(&file.text()?).map_err(|cause| {
-            Origin { line: cause.line(), ..file.origin() }
-                .error(format!("cannot be used as the manifest of a fetch: {cause}; fetch again into a new folder"))
+            Origin { line: cause.line(), ..file.origin() }.error(format!(
+                "cannot be used as the manifest of a fetch: {cause}; fetch again into a new folder"
+            ))
         })
     }
 
@@ -68,7 +81,12 @@ impl FetchManifest {
             return vec![Gap::new(&origin, "unfinished", "this fetch has not finished", remedy)];
         }
         let unfetched = |it: &Unfetched| {
-            Gap::new(&origin, &it.what, format!("the fetch lacks {}: {}", it.what, it.why), &it.remedy)
+            Gap::new(
+                &origin,
+                &it.what,
+                format!("the fetch lacks {}: {}", it.what, it.why),
+                &it.remedy,
+            )
         };
         let mut found = BTreeMap::<&str, usize>::new();
         for name in files.all().iter().filter_map(|other| within(&other.name, file)) {

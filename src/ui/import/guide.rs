@@ -1,4 +1,4 @@
-//! Beside the import: the user's systems, what to download from each, and what is still missing.
+//! Beside the import: the user's systems, what to download or connect to, and what is still missing.
 
 use std::collections::BTreeMap;
 
@@ -6,6 +6,7 @@ use egui::{Label, ScrollArea, Ui};
 
 use crate::model::Gap;
 use crate::model::import::ImportReport;
+use crate::sources::fetch::Service;
 use crate::sources::readers::downloads::{Download, SYSTEMS, System};
 use crate::support::text::{count, plain_line};
 use crate::ui::theme::tokens;
@@ -14,6 +15,18 @@ use crate::ui::widgets::{self, Icon, caption, id_text, muted, strong};
 pub const TITLE: &str = "Your systems";
 const SHOWN_GAPS: usize = 6;
 
+/// The systems that can be connected to. The last two have nothing to download.
+const CONNECTIONS: [(&str, &[Service]); 6] = [
+    ("Microsoft 365", &[Service::Microsoft365]),
+    ("Google Drive", &[Service::Drive]),
+    ("Windows shares", &[Service::Ldap]),
+    ("Atlassian", &[Service::Confluence, Service::Jira]),
+    (DIRECTORY.name, &[Service::Ldap, Service::Scim]),
+    (INDEX.name, &[Service::OpenSearch, Service::Qdrant, Service::Chroma]),
+];
+const DIRECTORY: System = System { name: "A directory", downloads: &[] };
+const INDEX: System = System { name: "A search index", downloads: &[] };
+
 #[derive(Default)]
 pub struct Guide {
     /// A system that the user has not clicked is picked if its first download is there.
@@ -21,14 +34,14 @@ pub struct Guide {
 }
 
 impl Guide {
-    /// `read` is the import so far, with its gaps.
-    pub fn show(&mut self, ui: &mut Ui, read: Option<(&ImportReport, &[Gap])>) {
-        let report = read.map(|(report, _)| report);
+    /// `read` is the import so far, with its gaps. Gives the service that the user would connect to.
+    pub fn show(&mut self, ui: &mut Ui, read: Option<(&ImportReport, &[Gap])>) -> Option<Service> {
+        let (report, mut chosen) = (read.map(|(report, _)| report), None);
         ScrollArea::vertical().id_salt(TITLE).auto_shrink(false).show(ui, |ui| {
             ui.label(caption("1  Pick your systems"));
             let mut picked = Vec::new();
             ui.horizontal_wrapped(|ui| {
-                for system in SYSTEMS {
+                for system in SYSTEMS.iter().chain([&DIRECTORY, &INDEX]) {
                     let is_there = report.is_some_and(|report| system.is_in(report));
                     let mut is_picked = *self.clicked.get(system.name).unwrap_or(&is_there);
                     if ui.add(egui::Button::new(system.name).selected(is_picked)).clicked() {
@@ -39,12 +52,15 @@ impl Guide {
                 }
             });
             ui.add_space(8.0);
-            ui.label(caption("2  Download, and drop the files on this window"));
+            ui.label(caption("2  Drop the downloads on this window, or connect"));
             if picked.is_empty() {
-                wrapped(ui, "Each system has one report to start with. They open as they are saved, and never leave this computer.");
+                wrapped(ui, "Each system has one report to start with, or one sign-in to make. Reports open as they are saved, and never leave this computer.");
             }
             for system in picked {
-                widgets::card(ui, |ui| downloads(ui, system, report));
+                widgets::card(ui, |ui| {
+                    downloads(ui, system, report);
+                    chosen = connections(ui, system).or(chosen);
+                });
             }
             if let Some((_, gaps)) = read {
                 ui.add_space(8.0);
@@ -52,7 +68,20 @@ impl Guide {
                 missing(ui, gaps);
             }
         });
+        chosen
     }
+}
+
+fn connections(ui: &mut Ui, system: &System) -> Option<Service> {
+    let (_, services) = CONNECTIONS.iter().find(|(name, _)| *name == system.name)?;
+    ui.add_space(4.0);
+    if !system.downloads.is_empty() {
+        wrapped(ui, "With one sign-in, Sightline fetches more than a report shows.");
+    }
+    let mut connect = |service: &&Service| {
+        widgets::button(ui, Icon::Plug, &format!("Connect to {}", service.title())).clicked()
+    };
+    services.iter().filter(&mut connect).last().copied()
 }
 
 /// Only the next download is spelt out.

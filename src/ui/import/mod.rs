@@ -1,6 +1,7 @@
 //! The Import pane: a short guided flow from exports to one matrix.
 
 mod choices;
+mod connect;
 mod coverage;
 mod guide;
 mod people;
@@ -35,6 +36,7 @@ pub struct Panes {
     people: people::People,
     save: save::Save,
     guide: guide::Guide,
+    connect: connect::Connect,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,24 +53,38 @@ impl Panes {
     /// Adds these exports to those that the pane shows. With none, it starts afresh.
     pub fn begin(&mut self, paths: Vec<PathBuf>) {
         if paths.is_empty() {
-            let guide = std::mem::take(&mut self.guide);
-            *self = Self { request: Some(Import::default()), guide, ..Self::default() };
+            let (guide, connect) =
+                (std::mem::take(&mut self.guide), std::mem::take(&mut self.connect));
+            *self = Self { request: Some(Import::default()), guide, connect, ..Self::default() };
         }
+        self.connect.is_open = false;
         self.dropped.extend(paths);
         self.step = Step::Sources;
     }
 
     /// Fills `ui` with what to download next, for the import in this pane or else for what is open.
-    pub fn show_guide(&mut self, ui: &mut Ui, cx: &Inspector) {
+    pub fn show_guide(&mut self, ui: &mut Ui, cx: &mut Inspector) {
         let snapshot = match self.request {
             Some(_) => self.import.last().map(|(_, imported)| &imported.snapshot),
             None => Some(cx.original),
         };
         let read = snapshot.and_then(|it| Some((it.kb().import.as_deref()?, it.policy().gaps())));
-        widgets::tabbed(ui, &mut (), &[((), guide::TITLE)], |ui, ()| self.guide.show(ui, read));
+        widgets::tabbed(ui, &mut (), &[((), guide::TITLE)], |ui, ()| {
+            if let Some(service) = self.guide.show(ui, read) {
+                self.connect.open(service);
+                cx.commands.push(Command::Show(Pane::Import));
+            }
+        });
     }
 
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        self.connect.is_open |= std::mem::take(&mut self.sources.wants_to_connect);
+        let mut is_fetched = false;
+        if self.connect.is_open {
+            let Some(folder) = self.connect.show(ui) else { return };
+            (is_fetched, self.step) = (true, Step::Sources);
+            self.dropped.push(folder);
+        }
         let is_import = cx.original.kb().import.is_some();
         let opened = || Import {
             locations: cx.location.filter(|_| is_import).cloned().into_iter().collect(),
@@ -76,6 +92,11 @@ impl Panes {
         };
         for path in self.dropped.drain(..) {
             sources::add(self.request.get_or_insert_with(opened), path);
+        }
+        if let Some(request) = self.request.as_mut().filter(|_| is_fetched) {
+            // The folder may be in the import already, with what it held before.
+            request.attempt += 1;
+            return ui.ctx().request_repaint();
         }
         let before = self.request.clone().unwrap_or_else(opened);
         let mut request = before.clone();

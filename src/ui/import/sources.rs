@@ -22,6 +22,7 @@ const MOST_CHIPS: usize = 6;
 
 #[derive(Default)]
 pub struct Sources {
+    pub wants_to_connect: bool,
     path: PathField,
     starter: SaveDialog<Init>,
 }
@@ -36,6 +37,7 @@ impl Sources {
             self.add_field(ui, request, 390.0);
         });
         ui.vertical_centered(|ui| {
+            self.wants_to_connect |= ui.link("Connect to a system instead").clicked();
             if ui.link("Try it on a fictional company").clicked() {
                 cx.commands.push(Command::Open(PathBuf::from("demo:exports").into()));
             }
@@ -52,6 +54,7 @@ impl Sources {
     pub fn inputs(&mut self, ui: &mut Ui, request: &mut Import) {
         ui.horizontal_wrapped(|ui| {
             self.add_field(ui, request, 350.0);
+            self.wants_to_connect |= widgets::button(ui, Icon::Plug, "Connect").clicked();
             let mut remove = |name: &str| {
                 let button =
                     widgets::button(ui, Icon::X, name).accessible_name(format!("Remove {name}"));

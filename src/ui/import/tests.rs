@@ -152,3 +152,42 @@ fn the_guide_names_each_next_download_until_nothing_is_missing() {
     let guide = window.pane_text("Your systems");
     assert!(guide.contains("no open gap") && !guide.contains("Download users"), "{guide}");
 }
+
+#[test]
+fn a_system_is_connected_to_from_the_guide_and_its_export_joins_the_import() {
+    let server = std::sync::Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
+    let (address, serving) = (format!("http://{}", server.server_addr()), server.clone());
+    std::thread::spawn(move || {
+        for request in serving.incoming_requests() {
+            let is_known = request.headers().iter().any(|it| it.value == "Bearer right");
+            let list = match request.url().starts_with("/Users") {
+                true => r#"{"id": "1", "userName": "ana@fen.test", "active": true}"#,
+                false => r#"{"id": "g", "displayName": "Crew", "members": [{"value": "1"}]}"#,
+            };
+            let reply = format!(r#"{{"totalResults": 1, "Resources": [{list}]}}"#);
+            let reply = tiny_http::Response::from_string(reply);
+            request.respond(reply.with_status_code(if is_known { 200 } else { 401 })).unwrap();
+        }
+    });
+    let scratch = tempfile::tempdir().unwrap();
+    let (token, folder) = (scratch.path().join("token"), scratch.path().join("people"));
+    let mut window = open("demo:kestrel");
+    window.command(Command::Import(Vec::new()));
+    window.click("A directory");
+    window.click("Connect to SCIM");
+    window.fill("SCIM address", &address);
+    window.fill("Token file", token.to_str().unwrap());
+    window.fill("Save in folder", folder.to_str().unwrap());
+
+    std::fs::write(&token, "wrong\n").unwrap();
+    window.click("Fetch");
+    assert!(window.pane_text("Import").contains("the sign-in was refused"));
+    assert!(!folder.exists());
+
+    std::fs::write(&token, "right\n").unwrap();
+    window.click("Fetch");
+    window.click("Add to the import");
+    let shown = window.pane_text("Import");
+    assert!(shown.contains("Recognised: 1 person"), "{shown}");
+    server.unblock();
+}

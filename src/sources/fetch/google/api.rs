@@ -53,13 +53,19 @@ impl Delegation {
         self.acting_as(&self.0.drive_api, user, DRIVE_SCOPE.into())
     }
 
-    pub fn token(&self, session: &HttpSession, user: &str, scope: &str) -> Result<Pass, FetchError> {
+    pub fn token(
+        &self,
+        session: &HttpSession,
+        user: &str,
+        scope: &str,
+    ) -> Result<Pass, FetchError> {
         let ServiceAccount { address, key, token_url, .. } = &*self.0;
         let now = jiff::Timestamp::now().as_second();
         let claims = json!({
             "iss": address, "sub": user, "scope": scope, "aud": token_url, "iat": now, "exp": now + 3600,
         });
-        let assertion = key.sign(&RSA_PKCS1_SHA256, &json!({"alg": "RS256", "typ": "JWT"}), &claims)?;
+        let assertion =
+            key.sign(&RSA_PKCS1_SHA256, &json!({"alg": "RS256", "typ": "JWT"}), &claims)?;
         let grant = "urn:ietf:params:oauth:grant-type:jwt-bearer";
         session.bearer(token_url, &[("grant_type", grant), ("assertion", &assertion)])
     }

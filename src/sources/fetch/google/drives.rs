@@ -40,7 +40,11 @@ struct Listed<'a> {
 /// By address, whether the account is active.
 type Users = BTreeMap<String, bool>;
 
-pub fn collect(fetcher: &Fetcher, delegation: &Delegation, admin: &Caller) -> Result<(), FetchError> {
+pub fn collect(
+    fetcher: &Fetcher,
+    delegation: &Delegation,
+    admin: &Caller,
+) -> Result<(), FetchError> {
     let user = |it: &Value| {
         let is_active = it["suspended"] != true && it["archived"] != true;
         let address = text_of(&it["primaryEmail"]).filter(|_| it["isGuestUser"] != true)?;
@@ -50,7 +54,10 @@ pub fn collect(fetcher: &Fetcher, delegation: &Delegation, admin: &Caller) -> Re
     let url = admin.url("/drives?useDomainAdminAccess=true&pageSize=100&fields=kind,nextPageToken,drives(id,name,restrictions)");
     fetcher.require(admin, &WantedList::new("the shared drives", "drives.json", url, next_page))?;
     let drive = |it: &Value| {
-        Some(Place { id: text_of(&it["id"])?, name: Some(text_of(&it["name"]).unwrap_or_default()) })
+        Some(Place {
+            id: text_of(&it["id"])?,
+            name: Some(text_of(&it["name"]).unwrap_or_default()),
+        })
     };
     let mut places = fetcher.picked("drives.json", "/drives", drive)?;
     places.extend(users.keys().map(|address| Place { id: address.clone(), name: None }));
@@ -61,13 +68,14 @@ pub fn collect(fetcher: &Fetcher, delegation: &Delegation, admin: &Caller) -> Re
     places.retain(|place| only.is_empty() || only.iter().any(|name| place.is_called(name)));
     fetcher.assume("Files that outsiders own and share with your people were not listed.");
 
-    let listed = fetcher.each("Listing each drive's files", &Vec::from_iter(&places), |&place| {
-        let caller = match place.name {
-            Some(_) => list_shared_drive(fetcher, delegation, admin, place, &users)?,
-            None => list_own_files(fetcher, delegation, place)?,
-        };
-        caller.map(|caller| Listed::counting(fetcher, place, caller)).transpose()
-    })?;
+    let listed =
+        fetcher.each("Listing each drive's files", &Vec::from_iter(&places), |&place| {
+            let caller = match place.name {
+                Some(_) => list_shared_drive(fetcher, delegation, admin, place, &users)?,
+                None => list_own_files(fetcher, delegation, place)?,
+            };
+            caller.map(|caller| Listed::counting(fetcher, place, caller)).transpose()
+        })?;
     let listed: Vec<_> = listed.into_iter().flatten().collect();
     let lists = listed.iter().map(|it| it.lists_needed + 1).sum();
     fetcher.progress().begin("Fetching permissions", lists)?;
@@ -108,9 +116,13 @@ fn list_shared_drive(
     users: &Users,
 ) -> Result<Option<Caller>, FetchError> {
     let (id, title) = (escaped(&drive.id), drive.title());
-    let url = admin.url(&format!("/files/{id}/permissions?useDomainAdminAccess=true&{PERMISSIONS}"));
+    let url =
+        admin.url(&format!("/files/{id}/permissions?useDomainAdminAccess=true&{PERMISSIONS}"));
     let members = permissions_file(&drive.id);
-    fetcher.list(admin, &WantedList::new(format!("the members of {title}"), &members, url, next_page))?;
+    fetcher.list(
+        admin,
+        &WantedList::new(format!("the members of {title}"), &members, url, next_page),
+    )?;
     let remedy = "Make one of your active users a manager of it, and fetch again.";
     let mut candidates = active_members(fetcher, &members, users, |role| role == "organizer")?;
     if candidates.is_empty() {
@@ -121,7 +133,8 @@ fn list_shared_drive(
         };
         fetcher.gap(&what, "none of your active users manages it", remedy);
     }
-    let query = format!("corpora=drive&driveId={id}&includeItemsFromAllDrives=true&supportsAllDrives=true");
+    let query =
+        format!("corpora=drive&driveId={id}&includeItemsFromAllDrives=true&supportsAllDrives=true");
     let url = admin.url(&format!("/files?{query}&{FILES}"));
     let wanted = WantedList {
         remedy,
@@ -145,7 +158,9 @@ fn active_members(
     users: &Users,
     counts: fn(&str) -> bool,
 ) -> Result<Vec<String>, FetchError> {
-    let holder = |it: &Value| text_of(&it["emailAddress"]).filter(|_| it["role"].as_str().is_some_and(counts));
+    let holder = |it: &Value| {
+        text_of(&it["emailAddress"]).filter(|_| it["role"].as_str().is_some_and(counts))
+    };
     let mut pending = VecDeque::from(fetcher.picked(permissions, "/permissions", holder)?);
     let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
     while let Some(address) = pending.pop_front().filter(|_| found.len() < MANAGERS_TRIED) {
@@ -180,7 +195,9 @@ fn download_of(file: &Value) -> Option<(&'static str, &'static str)> {
         Some("spreadsheet") => Some(("/export?mimeType=text/csv", "txt")),
         Some(_) => None,
         None if text_of(&file["size"])?.parse::<u64>().ok()? > LARGEST_DOCUMENT => None,
-        None => Some(("?alt=media&supportsAllDrives=true", texts::form_of(file["name"].as_str()?)?)),
+        None => {
+            Some(("?alt=media&supportsAllDrives=true", texts::form_of(file["name"].as_str()?)?))
+        }
     }
 }
 
@@ -205,7 +222,8 @@ impl<'a> Listed<'a> {
         for page in fetcher.pages(&place.file()) {
             for file in elements(&page?["files"]) {
                 listed.lists_needed += usize::from(needs_list(file));
-                listed.texts_needed += usize::from(fetcher.settings.text && download_of(file).is_some());
+                listed.texts_needed +=
+                    usize::from(fetcher.settings.text && download_of(file).is_some());
             }
         }
         Ok(listed)
@@ -219,7 +237,8 @@ impl<'a> Listed<'a> {
     ) -> Result<(), FetchError> {
         fetcher.pages(&self.place.file()).try_for_each(|page| {
             let page = page?;
-            let files: Vec<_> = elements(&page["files"]).iter().filter(|it| is_wanted(it)).collect();
+            let files: Vec<_> =
+                elements(&page["files"]).iter().filter(|it| is_wanted(it)).collect();
             let one = |file: &&Value| file["id"].as_str().map_or(Ok(()), |id| work(id, file));
             fetcher.each_step(&files, one).map(drop)
         })
@@ -232,11 +251,19 @@ impl<'a> Listed<'a> {
         let changed = self.changed(fetcher)?;
         self.each_file(fetcher, needs_list, |id, record| {
             let file = permissions_file(id);
-            if changed.as_ref().is_some_and(|it| !it.contains(id)) && fetcher.staging.carry(&file)? {
+            if changed.as_ref().is_some_and(|it| !it.contains(id))
+                && fetcher.staging.carry(&file)?
+            {
                 return Ok(());
             }
-            let path = format!("/files/{}/permissions?includePermissionsForView=published&{PERMISSIONS}", escaped(id));
-            let what = format!("the permissions of {} ({id})", record["name"].as_str().unwrap_or_default());
+            let path = format!(
+                "/files/{}/permissions?includePermissionsForView=published&{PERMISSIONS}",
+                escaped(id)
+            );
+            let what = format!(
+                "the permissions of {} ({id})",
+                record["name"].as_str().unwrap_or_default()
+            );
             let wanted = WantedList::new(what, file, self.caller.url(&path), next_page);
             fetcher.list_if_there(&self.caller, &wanted).map(drop)
         })
@@ -262,12 +289,16 @@ impl<'a> Listed<'a> {
             fetcher.staging.write(&tried, b"")?;
         }
         let earlier = fetcher.staging.earlier(&start).and_then(|it| pages_at(&it).next()?.ok());
-        let Some(token) = earlier.and_then(|it| text_of(&it["startPageToken"])) else { return Ok(None) };
+        let Some(token) = earlier.and_then(|it| text_of(&it["startPageToken"])) else {
+            return Ok(None);
+        };
         let path = format!(
             "/changes?{query}&includeItemsFromAllDrives=true&includeRemoved=true&pageSize=1000&fields=kind,nextPageToken,newStartPageToken,changes(changeType,fileId,file(mimeType))&pageToken={}",
             escaped(&token)
         );
-        if !fetcher.staging.is_unchanged(&permissions_file(&self.place.id)) || !fetch(&changes, path)? {
+        if !fetcher.staging.is_unchanged(&permissions_file(&self.place.id))
+            || !fetch(&changes, path)?
+        {
             return Ok(None);
         }
         let item = |it: &Value| {
@@ -281,14 +312,25 @@ impl<'a> Listed<'a> {
         if self.texts_needed == 0 {
             return Ok(());
         }
-        self.each_file(fetcher, |file| download_of(file).is_some(), |id, file| {
-            let Some((end, form)) = download_of(file) else { return Ok(()) };
-            texts::save(fetcher, id, &text_of(&file["version"]).unwrap_or_default(), form, || {
-                let url = self.caller.url(&format!("/files/{}{end}", escaped(id)));
-                let response = fetcher.session.send(&self.caller, Call { url, ..Call::default() })?;
-                response.check()?;
-                Ok(response.body)
-            })
-        })
+        self.each_file(
+            fetcher,
+            |file| download_of(file).is_some(),
+            |id, file| {
+                let Some((end, form)) = download_of(file) else { return Ok(()) };
+                texts::save(
+                    fetcher,
+                    id,
+                    &text_of(&file["version"]).unwrap_or_default(),
+                    form,
+                    || {
+                        let url = self.caller.url(&format!("/files/{}{end}", escaped(id)));
+                        let response =
+                            fetcher.session.send(&self.caller, Call { url, ..Call::default() })?;
+                        response.check()?;
+                        Ok(response.body)
+                    },
+                )
+            },
+        )
     }
 }

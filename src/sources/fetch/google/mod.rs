@@ -30,7 +30,8 @@ impl Google {
 
     /// A token is refused whole for one scope that was not granted, so each is then asked alone.
     fn check_scopes(&self, session: &HttpSession) -> Result<(), FetchError> {
-        let Err(refusal) = self.directory.pass(session).and_then(|_| self.admins_drive.pass(session))
+        let Err(refusal) =
+            self.directory.pass(session).and_then(|_| self.admins_drive.pass(session))
         else {
             return Ok(());
         };
@@ -45,7 +46,9 @@ impl Google {
             }
         }
         Err(match lacks.is_empty() {
-            true => refusal.into_refused_sign_in("check the key, the admin's address and this computer's clock"),
+            true => refusal.into_refused_sign_in(
+                "check the key, the admin's address and this computer's clock",
+            ),
             false => FetchError::Lacks(lacks),
         })
     }
@@ -66,7 +69,10 @@ impl Collector for Google {
         ];
         let mut lacks = session.lacking(&self.directory, &probes)?;
         let drives = "/drives?useDomainAdminAccess=true&pageSize=1";
-        lacks.extend(session.lacking(&self.admins_drive, &[(drives, "an admin who manages shared drives")])?);
+        lacks.extend(
+            session
+                .lacking(&self.admins_drive, &[(drives, "an admin who manages shared drives")])?,
+        );
         if lacks.is_empty() { Ok(()) } else { Err(FetchError::Lacks(lacks)) }
     }
 

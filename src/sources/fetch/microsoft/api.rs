@@ -98,9 +98,10 @@ impl Proof {
             return Ok(Self::ClientSecret(secret));
         }
         let certificate = CertificateDer::from_pem_slice(pem.as_bytes()).ok();
-        let (key, certificate) = SigningKey::from_pem(pem).zip(certificate).ok_or(
-            FetchError::SecretForm("a certificate with its RSA key; put both in one PEM file, with no passphrase"),
-        )?;
+        let (key, certificate) =
+            SigningKey::from_pem(pem).zip(certificate).ok_or(FetchError::SecretForm(
+                "a certificate with its RSA key; put both in one PEM file, with no passphrase",
+            ))?;
         let thumbprint = BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, &certificate));
         Ok(Self::Certificate { key: key.into(), thumbprint })
     }

@@ -76,12 +76,14 @@ pub fn collect(
         );
     }
     let site_groups = Vec::from_iter(site_groups);
-    let found = fetcher.each("Listing site groups", &site_groups, |((site, number), libraries)| {
-        site_group(fetcher, application, site, number, libraries)
-    })?;
+    let found =
+        fetcher.each("Listing site groups", &site_groups, |((site, number), libraries)| {
+            site_group(fetcher, application, site, number, libraries)
+        })?;
     pending.extend(found.into_iter().flat_map(|it| it.in_entra));
 
-    let group = |it: &Value| Some((text_of(&it["id"])?.to_lowercase(), text_of(&it["displayName"])));
+    let group =
+        |it: &Value| Some((text_of(&it["id"])?.to_lowercase(), text_of(&it["displayName"])));
     let names = BTreeMap::from_iter(fetcher.picked("groups.json", "/value", group)?);
     let mut done = BTreeSet::new();
     while !pending.is_empty() {
@@ -90,7 +92,8 @@ pub fn collect(
         let found = fetcher.each("Listing each group's members", &round, |(id, relation)| {
             entra_group(fetcher, application, id, relation, names.get(id))
         })?;
-        pending = found.into_iter().flat_map(|it| it.in_entra).filter(|it| !done.contains(it)).collect();
+        pending =
+            found.into_iter().flat_map(|it| it.in_entra).filter(|it| !done.contains(it)).collect();
     }
     Ok(())
 }
@@ -104,7 +107,9 @@ fn site_group(
     libraries: &[&Library],
 ) -> Result<NamedGroups, FetchError> {
     let (what, path) = match number {
-        ADMINS => (format!("the admins of {site}"), "siteusers?$filter=IsSiteAdmin%20eq%20true".into()),
+        ADMINS => {
+            (format!("the admins of {site}"), "siteusers?$filter=IsSiteAdmin%20eq%20true".into())
+        }
         _ => (
             format!("the members of the group {number} of {site}"),
             format!("sitegroups/getbyid({})/users", escaped(number)),
@@ -144,7 +149,8 @@ fn entra_group(
         None => return Ok(NamedGroups::default()),
     };
     let title = name.cloned().flatten().map_or(id.into(), |name| format!("{name} ({id})"));
-    let wanted = WantedList::new(format!("the {relation} of {title}"), &file, graph.url(&path), next_page);
+    let wanted =
+        WantedList::new(format!("the {relation} of {title}"), &file, graph.url(&path), next_page);
     fetcher.list_if_there(graph, &WantedList { remedy, ..wanted })?;
     named_in(fetcher, &file)
 }

@@ -12,7 +12,9 @@ use super::groups::NamedGroups;
 use super::sites::Library;
 use crate::sources::fetch::error::FetchError;
 use crate::sources::fetch::fetcher::{Fetcher, pages_at};
-use crate::sources::fetch::paging::{Cursor, Following, WantedList, elements, escaped, file_name, text_of};
+use crate::sources::fetch::paging::{
+    Cursor, Following, WantedList, elements, escaped, file_name, text_of,
+};
 use crate::sources::fetch::session::{Caller, locked};
 use crate::sources::fetch::texts::{self, LARGEST_DOCUMENT};
 use crate::support::net::Call;
@@ -44,10 +46,11 @@ pub fn collect(
     libraries: &[Library],
 ) -> Result<Vec<NamedGroups>, FetchError> {
     let graph = &application.graph;
-    let deltas = fetcher.each("Listing each library's items", &Vec::from_iter(libraries), |&it| {
-        list(fetcher, graph, it)?;
-        Delta::of(fetcher, it)
-    })?;
+    let deltas =
+        fetcher.each("Listing each library's items", &Vec::from_iter(libraries), |&it| {
+            list(fetcher, graph, it)?;
+            Delta::of(fetcher, it)
+        })?;
     let lists = deltas.iter().map(|it| it.lists_needed + 1).sum();
     fetcher.progress().begin("Fetching permissions", lists)?;
     let named = fetcher.each_step(&deltas, |delta| delta.fetch_permissions(fetcher, graph))?;
@@ -64,7 +67,8 @@ fn delta_file(library: &Library) -> String {
 fn list(fetcher: &Fetcher, graph: &Caller, library: &Library) -> Result<bool, FetchError> {
     let file = delta_file(library);
     let earlier = fetcher.staging.earlier(&file).filter(|_| !fetcher.staging.has(&file));
-    let last_page = earlier.and_then(|path| pages_at(&path).try_fold(None, |_, it| it.ok().map(Some))?);
+    let last_page =
+        earlier.and_then(|path| pages_at(&path).try_fold(None, |_, it| it.ok().map(Some))?);
     let path = format!("/drives/{}/root/delta?$select={FIELDS}&$top=999", escaped(&library.id));
     let what = format!("the items of {}", library.title);
     let wanted = WantedList {
@@ -151,13 +155,21 @@ impl<'a> Delta<'a> {
         Ok(())
     }
 
-    fn fetch_permissions(&self, fetcher: &Fetcher, graph: &Caller) -> Result<NamedGroups, FetchError> {
+    fn fetch_permissions(
+        &self,
+        fetcher: &Fetcher,
+        graph: &Caller,
+    ) -> Result<NamedGroups, FetchError> {
         let (drive, named) = (&self.library.id, Mutex::new(NamedGroups::default()));
         let id = |item: &Value| text_of(&item["id"]).unwrap_or_default();
-        let file_of = |item: &Value| format!("permissions/{}/{}.json", file_name(drive), file_name(&id(item)));
+        let file_of = |item: &Value| {
+            format!("permissions/{}/{}.json", file_name(drive), file_name(&id(item)))
+        };
         let fetch = |item: &Value| {
-            let path = format!("/drives/{}/items/{}/permissions", escaped(drive), escaped(&id(item)));
-            let what = format!("the permissions of {}", text_of(&item["webUrl"]).unwrap_or(id(item)));
+            let path =
+                format!("/drives/{}/items/{}/permissions", escaped(drive), escaped(&id(item)));
+            let what =
+                format!("the permissions of {}", text_of(&item["webUrl"]).unwrap_or(id(item)));
             let wanted = WantedList::new(what, file_of(item), graph.url(&path), next_page);
             fetcher.list_if_there(graph, &WantedList { dropped: LINK_KEYS, ..wanted })
         };
@@ -184,18 +196,32 @@ impl<'a> Delta<'a> {
         if self.texts_needed == 0 {
             return Ok(());
         }
-        self.each_item(fetcher, |item| form_of(item).is_some(), |item, _| {
-            let Some((id, form)) = item["id"].as_str().zip(form_of(item)) else { return Ok(()) };
-            texts::save(fetcher, id, item["cTag"].as_str().unwrap_or_default(), form, || {
-                let path = format!("/drives/{}/items/{}/content", escaped(&self.library.id), escaped(id));
-                download(fetcher, application, &path)
-            })
-        })
+        self.each_item(
+            fetcher,
+            |item| form_of(item).is_some(),
+            |item, _| {
+                let Some((id, form)) = item["id"].as_str().zip(form_of(item)) else {
+                    return Ok(());
+                };
+                texts::save(fetcher, id, item["cTag"].as_str().unwrap_or_default(), form, || {
+                    let path = format!(
+                        "/drives/{}/items/{}/content",
+                        escaped(&self.library.id),
+                        escaped(id)
+                    );
+                    download(fetcher, application, &path)
+                })
+            },
+        )
     }
 }
 
 /// Graph redirects to an address on the site that needs no token, and gets none.
-fn download(fetcher: &Fetcher, application: &Application, path: &str) -> Result<Vec<u8>, FetchError> {
+fn download(
+    fetcher: &Fetcher,
+    application: &Application,
+    path: &str,
+) -> Result<Vec<u8>, FetchError> {
     let call = Call { url: application.graph.url(path), ..Call::default() };
     let mut response = fetcher.session.send(&application.graph, call)?;
     let elsewhere = response.headers("location").next().map(String::from);

@@ -55,23 +55,34 @@ impl Collector for Microsoft {
         let (application, graph) = (&self.application, &self.application.graph);
         let roles = api::roles(graph, session)?;
         let has = |wanted: &str| roles.iter().any(|role| role == wanted);
-        let missing = NEEDED.iter().filter(|(it, wider)| !has(it) && !wider.iter().any(|it| has(it)));
+        let missing =
+            NEEDED.iter().filter(|(it, wider)| !has(it) && !wider.iter().any(|it| has(it)));
         let mut missing: Vec<_> = missing.map(|&(permission, _)| permission).collect();
         let sees_sites = self.sees_all_permissions(&roles);
         missing.extend((!sees_sites).then_some(FULL_CONTROL));
-        let named = |it: &&str| format!("Microsoft Graph's application permission {it}, with admin consent");
+        let named = |it: &&str| {
+            format!("Microsoft Graph's application permission {it}, with admin consent")
+        };
         let mut lacks: Vec<_> = missing.iter().map(named).collect();
         if sees_sites {
-            let path = self.only.first().map_or(Ok("/sites/root".into()), |it| sites::path_of(it))?;
+            let path =
+                self.only.first().map_or(Ok("/sites/root".into()), |it| sites::path_of(it))?;
             let site = match session.get(graph, &path) {
                 Err(error) if error.status() == Some(404) && !self.only.is_empty() => {
-                    return Err(FetchError::Choice(format!("there is no site at {}", self.only[0])));
+                    return Err(FetchError::Choice(format!(
+                        "there is no site at {}",
+                        self.only[0]
+                    )));
                 }
                 site => site?,
             };
             let sharepoint = application.sharepoint(site["webUrl"].as_str().unwrap_or_default())?;
-            if application.has_certificate() && !self.sees_all_permissions(&api::roles(&sharepoint, session)?) {
-                lacks.push(format!("SharePoint's application permission {FULL_CONTROL}, with admin consent"));
+            if application.has_certificate()
+                && !self.sees_all_permissions(&api::roles(&sharepoint, session)?)
+            {
+                lacks.push(format!(
+                    "SharePoint's application permission {FULL_CONTROL}, with admin consent"
+                ));
             }
         }
         if lacks.is_empty() { Ok(()) } else { Err(FetchError::Lacks(lacks)) }
@@ -80,7 +91,10 @@ impl Collector for Microsoft {
     fn collect(&self, fetcher: &Fetcher) -> Result<(), FetchError> {
         let (application, graph) = (&self.application, &self.application.graph);
         let lists = [
-            ("users", "id,displayName,mail,userPrincipalName,proxyAddresses,accountEnabled,userType,department"),
+            (
+                "users",
+                "id,displayName,mail,userPrincipalName,proxyAddresses,accountEnabled,userType,department",
+            ),
             ("groups", "id,displayName,visibility,groupTypes,securityEnabled"),
         ];
         fetcher.each("Listing users and groups", &lists, |(name, fields)| {

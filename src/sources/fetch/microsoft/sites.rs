@@ -31,7 +31,9 @@ pub fn path_of(address: &str) -> Result<String, FetchError> {
     let url = net::address(&web_address(address)?)?;
     let host = url.host_str().unwrap_or_default();
     Ok(match Vec::from_iter(url.path().split('/'))[..] {
-        [_, kind @ ("sites" | "teams" | "personal"), name, ..] => format!("/sites/{host}:/{kind}/{name}"),
+        [_, kind @ ("sites" | "teams" | "personal"), name, ..] => {
+            format!("/sites/{host}:/{kind}/{name}")
+        }
         ["", ""] => format!("/sites/{host}"),
         _ => return Err(FetchError::Choice(format!("{address} is not the address of a site"))),
     })
@@ -70,7 +72,9 @@ fn top_sites(fetcher: &Fetcher, graph: &Caller) -> Result<Vec<Site>, FetchError>
             Err(error) if error.status() == Some(404) => {
                 Err(FetchError::Choice(format!("there is no site at {address}")))
             }
-            saved => saved.and_then(|()| Site::of(&fetcher.reply(&file)?).ok_or(FetchError::Unexpected)),
+            saved => {
+                saved.and_then(|()| Site::of(&fetcher.reply(&file)?).ok_or(FetchError::Unexpected))
+            }
         }
     };
     fetcher.settings.only.iter().map(chosen).collect()
@@ -80,7 +84,12 @@ impl Site {
     fn of(record: &Value) -> Option<Self> {
         let (id, url) = (text_of(&record["id"])?, text_of(&record["webUrl"]).unwrap_or_default());
         let url = url.trim_end_matches('/').to_owned();
-        Some(Self { id, collection: url.clone(), url, is_personal: record["isPersonalSite"] == true })
+        Some(Self {
+            id,
+            collection: url.clone(),
+            url,
+            is_personal: record["isPersonalSite"] == true,
+        })
     }
 
     fn libraries(&self, fetcher: &Fetcher, graph: &Caller) -> Result<Vec<Library>, FetchError> {
@@ -89,7 +98,12 @@ impl Site {
         let path = format!("/sites/{}/drives?$select=id,name,driveType,webUrl", escaped(&self.id));
         let wanted = WantedList {
             remedy: "Unlock the site or give the application access to it, and fetch again.",
-            ..WantedList::new(format!("the libraries of {}", self.url), &file, graph.url(&path), next_page)
+            ..WantedList::new(
+                format!("the libraries of {}", self.url),
+                &file,
+                graph.url(&path),
+                next_page,
+            )
         };
         fetcher.list(graph, &wanted)?;
         let library = |it: &Value| {
@@ -111,7 +125,8 @@ impl Site {
             let what = format!("the subsites of {}", self.url);
             fetcher.list(graph, &WantedList::new(what, &file, url, next_page))?;
         }
-        let below = |it: &Value| Some(Self { collection: self.collection.clone(), ..Self::of(it)? });
+        let below =
+            |it: &Value| Some(Self { collection: self.collection.clone(), ..Self::of(it)? });
         fetcher.picked(&file, "/value", below)
     }
 }

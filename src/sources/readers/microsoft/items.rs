@@ -12,7 +12,9 @@ use super::sites::Sites;
 use crate::model::import::{Form, Question};
 use crate::model::{Content, Doc, Name, Origin, Principal, Rule, caseless};
 use crate::sources::import::file_names::{folder_of, is_numbered_subject, subject_of};
-use crate::sources::import::{Batch, ById, Id, Intake, List, Time, admit, allow, manifest, or_default};
+use crate::sources::import::{
+    Batch, ById, Id, Intake, List, Time, admit, allow, manifest, or_default,
+};
 use crate::support::Cancelled;
 
 #[derive(Deserialize)]
@@ -81,7 +83,8 @@ pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(
         intake.lists_by::<Permission>(PERMISSIONS, |file, said| items.subject(file, said))?;
     intake.progress.begin("Working out Microsoft 365 permissions", items.live.len())?;
     // `fetch` always asks for hierarchical sharing.
-    let fetches: Vec<_> = intake.files.all().iter().filter(|it| manifest::is_manifest(it)).collect();
+    let fetches: Vec<_> =
+        intake.files.all().iter().filter(|it| manifest::is_manifest(it)).collect();
     for (own_key, (item, origin)) in &items.live {
         let (parent, drive) = (&item.parent_reference, item.drive());
         let drive_name = || drive_names.get(&drive).filter(|_| item.root.is_some())?.clone();
@@ -111,9 +114,13 @@ pub fn read(intake: &mut Intake, tenant: &Tenant, batch: &mut Batch) -> Result<(
             .then(|| Rule::Unknown("its sensitivity label encrypts it for some people".into()));
         let is_fetched = || {
             let file = origin.file.as_deref().unwrap_or_default();
-            fetches.iter().any(|it| manifest::within(file, it).is_some_and(|it| it.starts_with("delta/")))
+            fetches
+                .iter()
+                .any(|it| manifest::within(file, it).is_some_and(|it| it.starts_with("delta/")))
         };
-        if may_inherit && (is_fetched() || intake.ask(hierarchical_sharing()).as_deref() == Some("yes")) {
+        if may_inherit
+            && (is_fetched() || intake.ask(hierarchical_sharing()).as_deref() == Some("yes"))
+        {
             if let Some(unknown) = encryption {
                 admit(&mut doc, vec![unknown]);
             }
