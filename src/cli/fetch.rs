@@ -58,8 +58,8 @@ pub struct Args {
     /// The part of an LDAP directory to read, or Chroma's database
     #[arg(long, value_name = "NAME")]
     base: Option<String>,
-    /// Keep to this site, drive, space, project or index; may be repeated
-    #[arg(long, value_name = "NAME")]
+    /// Keep to this site, drive, space, project or index; put commas between several
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// Take the documents' text too
     #[arg(long)]
@@ -98,7 +98,7 @@ pub fn run(Command::Fetch(args): Command) -> anyhow::Result<Exit> {
         user,
         secret_file,
         base,
-        only,
+        only: only.iter().map(|name| name.trim().into()).collect(),
         text: with_text,
         admin_key,
         afresh,

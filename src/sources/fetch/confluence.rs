@@ -1,7 +1,7 @@
 //! Confluence Cloud, through an admin's API token.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
@@ -55,7 +55,7 @@ impl Confluence {
                 }
                 made => made?.check()?,
             }
-            let until = Instant::now() + Duration::from_secs(KEY_MINUTES * 60 / 4);
+            let until = SystemTime::now() + Duration::from_secs(KEY_MINUTES * 60 / 4);
             Ok(Pass { header: "Atl-Confluence-With-Admin-Key", value: "true".into(), until })
         })
     }

@@ -18,9 +18,9 @@ use super::session::{Caller, HttpSession, json_of, locked};
 use super::settings::FetchSettings;
 use super::staging::{Staging, private, remove};
 use crate::sources::import::manifest::{FetchManifest, Unfetched};
+use crate::support::Progress;
 use crate::support::net::Call;
 use crate::support::text::{count, some_of};
-use crate::support::{Cancelled, Progress};
 
 /// After this many lists in a row have met an outage, the fetch stops.
 const MOST_OUTAGES: usize = 5;
@@ -244,7 +244,7 @@ impl<'a> Fetcher<'a> {
         let waited = freed.wait_while(locked(busy), |busy| busy.contains(&wanted.file));
         waited.unwrap_or_else(PoisonError::into_inner).insert(wanted.file.clone());
         let saved = match self.staging.has(&wanted.file) {
-            true => self.progress().check().map_err(|Cancelled| Cancelled.into()),
+            true => self.progress().check().map_err(Into::into),
             false => self.save_pages(caller, wanted),
         };
         locked(busy).remove(&wanted.file);
@@ -345,7 +345,7 @@ pub fn pages_at(path: &Path) -> impl Iterator<Item = io::Result<Value>> + use<> 
         Err(error) => (None, Some(error).filter(|it| it.kind() != io::ErrorKind::NotFound)),
     };
     let name = path.display().to_string();
-    let damaged = move |_| io::Error::other(format!("{name} is damaged; fetch with --afresh"));
+    let damaged = move |_| io::Error::other(format!("{name} is damaged; fetch into a new folder"));
     let pages =
         file.into_iter().flat_map(|it| serde_json::Deserializer::from_reader(it).into_iter());
     failure

@@ -86,8 +86,8 @@ pub fn run(
     if let Some(folder) = folder {
         let mut manifest = FetchManifest::new(service.name(), collector.address());
         (manifest.only, manifest.text) = (settings.only.clone(), settings.text);
-        manifest.admin_key = settings.admin_key;
-        let staging = Staging::open(folder, &mut manifest, settings.afresh)?;
+        (manifest.admin_key, manifest.afresh) = (settings.admin_key, settings.afresh);
+        let staging = Staging::open(folder, &mut manifest)?;
         session.log_to(staging.request_log()?);
         let fetcher = Fetcher::new(&session, &staging, settings);
         let workers = rayon::ThreadPoolBuilder::new().num_threads(WORKERS).build();

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
@@ -48,7 +48,8 @@ type Issue = dyn Fn(&HttpSession) -> Result<Pass, FetchError> + Send + Sync;
 pub struct Pass {
     pub header: &'static str,
     pub value: String,
-    pub until: Instant,
+    /// By the wall clock, which goes on while the computer sleeps.
+    pub until: SystemTime,
 }
 
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -87,7 +88,7 @@ impl Caller {
     pub fn pass(&self, session: &HttpSession) -> Result<Option<Pass>, FetchError> {
         let Some(issue) = &self.issue else { return Ok(None) };
         let mut pass = locked(&self.pass);
-        if pass.as_ref().is_none_or(|pass| pass.until <= Instant::now()) {
+        if pass.as_ref().is_none_or(|pass| pass.until <= SystemTime::now()) {
             *pass = Some(issue(session)?);
         }
         Ok(pass.clone())
@@ -154,7 +155,7 @@ impl HttpSession {
         let reply = json_of(&self.send_hiding(&caller, call, &secrets)?)?;
         let token = reply["access_token"].as_str().ok_or(FetchError::Unexpected)?;
         let life = Duration::from_secs(reply["expires_in"].as_u64().unwrap_or(3600).min(86_400));
-        let until = Instant::now() + life.mul_f32(0.9);
+        let until = SystemTime::now() + life.mul_f32(0.9);
         Ok(Pass { header: "Authorization", value: format!("Bearer {token}"), until })
     }
 

@@ -7,6 +7,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use super::error::FetchError;
 use super::paging::HIDDEN;
@@ -20,6 +21,9 @@ const PLAN: &str = "plan.json";
 /// The manifest of a fetch that is whole, and is being moved into place.
 const READY: &str = "ready.json";
 
+/// A fetch that was stopped for longer starts again, since its permissions may have changed.
+const LONGEST_STOP: Duration = Duration::from_secs(3 * 24 * 3600);
+
 pub struct Staging {
     pub was_resumed: bool,
     folder: PathBuf,
@@ -31,12 +35,8 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// A fetch that goes on keeps its time of starting, which is put into `manifest`.
-    pub fn open(
-        folder: &Path,
-        manifest: &mut FetchManifest,
-        afresh: bool,
-    ) -> Result<Self, FetchError> {
+    /// A fetch that goes on keeps its own manifest, which replaces `manifest`.
+    pub fn open(folder: &Path, manifest: &mut FetchManifest) -> Result<Self, FetchError> {
         let (work, manifest_file) = (folder.join(WORK), folder.join(manifest::FILE_NAME));
         let is_foreign = |entry: fs::DirEntry| {
             !is_clutter(&entry.file_name().to_string_lossy(), entry.path().is_dir())
@@ -55,7 +55,7 @@ impl Staging {
             was_resumed: false,
             folder: folder.into(),
             work,
-            may_carry: !afresh,
+            may_carry: !manifest.afresh,
             carried: AtomicUsize::new(0),
             _lock: lock,
         };
@@ -71,8 +71,13 @@ impl Staging {
             return Err(FetchError::OtherSource { folder: folder.into(), from });
         }
         let plan = versioned::read::<FetchManifest>(&staging.work.join(PLAN)).ok();
-        match plan.filter(|plan| !afresh && plan.asks_the_same_as(manifest)) {
-            Some(plan) => (manifest.started, staging.was_resumed) = (plan.started, true),
+        let stopped = staging.log_file().metadata().and_then(|log| log.modified());
+        let is_recent = stopped.is_ok_and(|it| it.elapsed().unwrap_or_default() < LONGEST_STOP);
+        match plan.filter(|plan| is_recent && plan.will_do_for(manifest)) {
+            Some(plan) => {
+                (staging.was_resumed, staging.may_carry) = (true, !plan.afresh);
+                *manifest = plan;
+            }
             None => {
                 staging.clear()?;
                 versioned::write(&staging.work.join(PLAN), manifest)?;
@@ -83,9 +88,13 @@ impl Staging {
     }
 
     pub fn request_log(&self) -> io::Result<File> {
-        let path = self.path(&format!("{HIDDEN}/requests.jsonl"));
+        let path = self.log_file();
         make_room_for(&path)?;
         private().append(true).open(path)
+    }
+
+    fn log_file(&self) -> PathBuf {
+        self.path(&format!("{HIDDEN}/requests.jsonl"))
     }
 
     /// Where a file of the next export is.

@@ -21,6 +21,8 @@ pub struct FetchManifest {
     pub only: Vec<String>,
     pub text: bool,
     pub admin_key: bool,
+    /// Whether nothing of an earlier export is used.
+    pub afresh: bool,
     pub started: Timestamp,
     /// `None` until the folder holds a whole export.
     pub finished: Option<Timestamp>,
@@ -44,7 +46,8 @@ impl Versioned for FetchManifest {
 
 impl FetchManifest {
     pub fn new(source: &str, address: String) -> Self {
-        let (only, text, admin_key, finished, holds, gaps, assumptions) = Default::default();
+        let (only, text, admin_key, afresh, finished, holds, gaps, assumptions) =
+            Default::default();
         let (format, source, started) = (Self::FORMAT, source.into(), Timestamp::now());
         Self {
             format,
@@ -53,6 +56,7 @@ impl FetchManifest {
             only,
             text,
             admin_key,
+            afresh,
             started,
             finished,
             holds,
@@ -61,8 +65,10 @@ impl FetchManifest {
         }
     }
 
-    pub fn asks_the_same_as(&self, other: &Self) -> bool {
+    /// Whether this fetch, which was stopped, will do for `other`.
+    pub fn will_do_for(&self, other: &Self) -> bool {
         (&self.only, self.text, self.admin_key) == (&other.only, other.text, other.admin_key)
+            && (self.afresh || !other.afresh)
     }
 
     pub(super) fn read(file: &File) -> Result<Self, Problem> {

@@ -2,9 +2,10 @@
 //!
 //! A later fetch adds the changes to the saved delta, in which an item's last copy wins.
 
+use std::hash::BuildHasher;
 use std::sync::Mutex;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde_json::Value;
 
 use super::api::{Application, next_page};
@@ -111,7 +112,7 @@ impl<'a> Delta<'a> {
             lists_needed,
             texts_needed,
         };
-        let mut has_ended = false;
+        let (mut has_ended, mut folders) = (false, FxHashMap::default());
         for (number, page) in fetcher.pages(&delta_file(library)).enumerate() {
             let page = page?;
             if has_ended {
@@ -124,8 +125,15 @@ impl<'a> Delta<'a> {
                 if !item["root"].is_null() {
                     delta.root = Some(item.clone());
                 }
-                delta.has_reshared_folder |=
-                    item["file"].is_null() && !item["@microsoft.graph.sharedChanged"].is_null();
+                if item["file"].is_null() {
+                    // A folder that has moved inherits from another.
+                    let standing =
+                        (item["parentReference"]["id"].as_str(), item["shared"].is_null());
+                    let standing = FxBuildHasher.hash_one(standing);
+                    let before = folders.insert(text_of(&item["id"]), standing);
+                    delta.has_reshared_folder |= !item["@microsoft.graph.sharedChanged"].is_null()
+                        || (item["deleted"].is_null() && before.is_some_and(|it| it != standing));
+                }
                 delta.lists_needed += usize::from(has_own_permissions(item));
                 delta.texts_needed += usize::from(fetcher.settings.text && form_of(item).is_some());
             }
