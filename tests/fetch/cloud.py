@@ -52,7 +52,9 @@ class Cloud:
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), handler_for(self))
         self.server.handle_error = lambda request, client_address: None  # type: ignore[method-assign]
         self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(
+            target=self.server.serve_forever, args=(0.02,), daemon=True
+        ).start()
 
     def answer(self, request: Request) -> Json:
         raise NotImplementedError
@@ -74,32 +76,46 @@ class Cloud:
 
         def meddle(request: Request, number: int) -> None:
             if trouble := troubles.get(number % 21):
-                raise Refusal(trouble.status, trouble.message, trouble.headers, trouble.reason)
+                raise Refusal(
+                    trouble.status, trouble.message, trouble.headers, trouble.reason
+                )
 
         self.meddle, self.token_life = meddle, 6
 
     def refuse(self, part: str, status: int) -> None:
         def meddle(request: Request, number: int) -> None:
             if part in request.path:
-                raise Refusal(status, "not this one", {"Retry-After": "0"} if status == 500 else {})
+                raise Refusal(
+                    status,
+                    "not this one",
+                    {"Retry-After": "0"} if status == 500 else {},
+                )
 
         self.meddle = meddle
 
     def issue(self, claims: dict[str, Any]) -> Json:
         with self.lock:
-            payload = base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=")
+            payload = (
+                base64.urlsafe_b64encode(json.dumps(claims).encode())
+                .decode()
+                .rstrip("=")
+            )
             token = f"issued.{payload}.{len(self.tokens)}"
             self.tokens[token] = claims | {"uses": 0}
         return {"access_token": token, "expires_in": 3600, "token_type": "Bearer"}
 
     def bearer(self, request: Request) -> dict[str, Any]:
-        claims = self.tokens.get(request.headers.get("Authorization", "").removeprefix("Bearer "))
+        claims = self.tokens.get(
+            request.headers.get("Authorization", "").removeprefix("Bearer ")
+        )
         if claims is None or claims["uses"] >= self.token_life:
             raise Refusal(401, "the token has expired")
         claims["uses"] += 1
         return claims
 
-    def page(self, entries: list[Json], start: Json, asked: Json) -> tuple[list[Json], int | None]:
+    def page(
+        self, entries: list[Json], start: Json, asked: Json
+    ) -> tuple[list[Json], int | None]:
         """One page, and where the next starts."""
         end = int(start or 0) + min(self.page_size, int(asked))
         return entries[int(start or 0) : end], end if end < len(entries) else None
@@ -120,7 +136,9 @@ def handler_for(cloud: Cloud) -> type[BaseHTTPRequestHandler]:
             url = urlsplit(self.path)
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             query = dict(parse_qsl(url.query))
-            request = Request(self.command, unquote(url.path), query, self.headers, body)
+            request = Request(
+                self.command, unquote(url.path), query, self.headers, body
+            )
             with cloud.lock:
                 cloud.requests.append(request)
                 number = len(cloud.requests)
@@ -130,7 +148,12 @@ def handler_for(cloud: Cloud) -> type[BaseHTTPRequestHandler]:
                 reply = cloud.answer(request)
             except Refusal as refusal:
                 status, headers = refusal.status, refusal.headers
-                reply = {"error": {"message": refusal.message, "errors": [{"reason": refusal.reason}]}}
+                reply = {
+                    "error": {
+                        "message": refusal.message,
+                        "errors": [{"reason": refusal.reason}],
+                    }
+                }
             except Exception as error:  # noqa: BLE001
                 cloud.faults.append(f"{self.path}: {error!r}")
                 status, reply = 400, {}
@@ -152,12 +175,18 @@ def handler_for(cloud: Cloud) -> type[BaseHTTPRequestHandler]:
 
 def entries(folder: Path, pattern: str, key: str | None) -> list[Json]:
     """The entries of a fixture's pages. `NAME.json` comes before `NAME.2.json`."""
-    pages = [json.loads(path.read_text()) for path in sorted(folder.glob(pattern), reverse=True)]
+    pages = [
+        json.loads(path.read_text())
+        for path in sorted(folder.glob(pattern), reverse=True)
+    ]
     return [entry for page in pages for entry in (page.get(key, []) if key else page)]
 
 
 def lists(folder: Path, key: str) -> dict[str, list[Json]]:
-    return {path.stem: json.loads(path.read_text()).get(key, []) for path in folder.glob("*.json")}
+    return {
+        path.stem: json.loads(path.read_text()).get(key, [])
+        for path in folder.glob("*.json")
+    }
 
 
 def found(things: dict[str, Json], name: str) -> Json:
@@ -168,5 +197,12 @@ def found(things: dict[str, Json], name: str) -> Json:
 
 def opened(token: str) -> tuple[Json, Json, bytes, bytes]:
     """A JSON Web Token's header, claims and signature, and what is signed."""
-    header, claims, signature = (base64.urlsafe_b64decode(it + "==") for it in token.split("."))
-    return json.loads(header), json.loads(claims), signature, token.rpartition(".")[0].encode()
+    header, claims, signature = (
+        base64.urlsafe_b64decode(it + "==") for it in token.split(".")
+    )
+    return (
+        json.loads(header),
+        json.loads(claims),
+        signature,
+        token.rpartition(".")[0].encode(),
+    )

@@ -25,7 +25,13 @@ PROGRAM = os.environ.get("SIGHTLINE", str(FIXTURES.parent / "target/debug/sightl
 
 def run(*args, secret=""):
     environment = os.environ | {"SIGHTLINE_SECRET": secret}
-    return subprocess.run([PROGRAM, *map(str, args)], capture_output=True, text=True, env=environment, check=False)
+    return subprocess.run(
+        [PROGRAM, *map(str, args)],
+        capture_output=True,
+        text=True,
+        env=environment,
+        check=False,
+    )
 
 
 def cells(kb):
@@ -33,15 +39,24 @@ def cells(kb):
     result = run("matrix", kb, "--format", "csv", "--at", "2026-03-01")
     assert result.stdout, result.stderr
     head, *rows = csv.reader(result.stdout.splitlines())
-    return {(row[0], column): cell for row in rows for column, cell in zip(head[1:], row[1:], strict=True)}
+    return {
+        (row[0], column): cell
+        for row in rows
+        for column, cell in zip(head[1:], row[1:], strict=True)
+    }
 
 
 def gaps(kb):
-    return [gap["message"] for gap in json.loads(run("check", kb, "--format", "json").stdout)["gaps"]]
+    return [
+        gap["message"]
+        for gap in json.loads(run("check", kb, "--format", "json").stdout)["gaps"]
+    ]
 
 
 def everything_in(folder):
-    return "".join(path.read_text() for path in Path(folder).rglob("*") if path.is_file())
+    return "".join(
+        path.read_text() for path in Path(folder).rglob("*") if path.is_file()
+    )
 
 
 class Source:
@@ -88,13 +103,24 @@ class Source:
 @pytest.fixture(scope="session")
 def keys():
     key = rsa.generate_private_key(65537, 2048)
-    name, now = x509.Name.from_rfc4514_string("CN=test"), datetime.datetime.now(datetime.UTC)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + datetime.timedelta(1))
+    name, now = (
+        x509.Name.from_rfc4514_string("CN=test"),
+        datetime.datetime.now(datetime.UTC),
+    )
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), 1, now, now + datetime.timedelta(1)
+    )
     certificate = builder.sign(key, hashes.SHA256())
-    private = key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption()).decode()
+    private = key.private_bytes(
+        pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption()
+    ).decode()
     both = private + certificate.public_bytes(pem.Encoding.PEM).decode()
-    account = json.dumps({"client_email": "reader@project.test", "private_key": private})
-    return SimpleNamespace(public=key.public_key(), certificate=certificate, pem=both, account=account)
+    account = json.dumps(
+        {"client_email": "reader@project.test", "private_key": private}
+    )
+    return SimpleNamespace(
+        public=key.public_key(), certificate=certificate, pem=both, account=account
+    )
 
 
 @pytest.fixture
@@ -104,7 +130,11 @@ def connect(keys, tmp_path):
     def connect(name, *data):
         cloud, args, secret = {
             "drive": lambda: (Google(keys.public), ["--user", ADMIN], keys.account),
-            "microsoft365": lambda: (Microsoft(keys.certificate), ["--tenant", "t-1", "--user", "app"], keys.pem),
+            "microsoft365": lambda: (
+                Microsoft(keys.certificate),
+                ["--tenant", "t-1", "--user", "app"],
+                keys.pem,
+            ),
             "confluence": lambda: (Confluence(), ["--user", ADMIN], TOKEN),
             "jira": lambda: (Jira(), ["--user", ADMIN], TOKEN),
             "scim": lambda: (Scim(), [], TOKEN),
@@ -122,7 +152,11 @@ def connect(keys, tmp_path):
 @pytest.fixture
 def fixture_cells(tmp_path):
     def of(name):
-        copy = shutil.copytree(FIXTURES / "exports" / name, tmp_path / name, ignore=shutil.ignore_patterns("helpdesk"))
+        copy = shutil.copytree(
+            FIXTURES / "exports" / name,
+            tmp_path / name,
+            ignore=shutil.ignore_patterns("helpdesk"),
+        )
         choices = {"mapping_format": 1, "choices": {"m365.hierarchical": "yes"}}
         (copy / "sightline-mapping.json").write_text(json.dumps(choices))
         return cells(copy)

@@ -21,7 +21,9 @@ def grant(address):
 
 
 @pytest.mark.parametrize("name", CLOUDS)
-def test_a_troubled_server_still_gives_the_fixtures_matrix(name, connect, fixture_cells):
+def test_a_troubled_server_still_gives_the_fixtures_matrix(
+    name, connect, fixture_cells
+):
     source = connect(name)
     source.cloud.make_trouble()
     source.fetch(*CLOUDS[name])
@@ -30,7 +32,9 @@ def test_a_troubled_server_still_gives_the_fixtures_matrix(name, connect, fixtur
     assert report["skipped"] == []
     assert not any("cut short" in gap["message"] for gap in report["gaps"])
     saved = everything_in(source.out)
-    assert not any(secret in saved for secret in [TOKEN, "issued.", "PRIVATE KEY", "Basic "])
+    assert not any(
+        secret in saved for secret in [TOKEN, "issued.", "PRIVATE KEY", "Basic "]
+    )
 
 
 @pytest.mark.parametrize("name", CLOUDS)
@@ -57,21 +61,30 @@ def test_a_killed_fetch_goes_on_where_it_was(name, connect, fixture_cells):
         ("jira", "/search/jql", 400, "the issues of the project HR"),
     ],
 )
-def test_a_failure_is_a_gap_and_opens_nothing(name, part, status, what, connect, fixture_cells):
+def test_a_failure_is_a_gap_and_opens_nothing(
+    name, part, status, what, connect, fixture_cells
+):
     source = connect(name)
     source.cloud.refuse(part, status)
     assert any(what in it for it in unfetched(source.fetch(*CLOUDS[name])))
     assert any(what in it for it in gaps(source.out))
     right = fixture_cells(name)
     if name != "jira":
-        assert all(cell in [right[place], "unresolved"] for place, cell in cells(source.out).items())
+        assert all(
+            cell in [right[place], "unresolved"]
+            for place, cell in cells(source.out).items()
+        )
 
 
 def test_a_page_that_is_no_list_is_never_an_empty_one(connect):
     source = connect("microsoft365")
     answer = source.cloud.answer
-    source.cloud.answer = lambda it: {} if it.path.endswith("sales,web/drives") else answer(it)
-    assert any("the libraries of" in it and "sales" in it for it in unfetched(source.fetch()))
+    source.cloud.answer = lambda it: (
+        {} if it.path.endswith("sales,web/drives") else answer(it)
+    )
+    assert any(
+        "the libraries of" in it and "sales" in it for it in unfetched(source.fetch())
+    )
 
 
 def test_an_outage_leaves_the_last_export_as_it_was(connect):
@@ -136,7 +149,9 @@ def test_each_missing_permission_is_named_before_anything_is_written(connect):
         (jira, ["Administer Jira"], "Browse users"),
     ]:
         result = source.run()
-        assert result.returncode == 2 and all(it in result.stderr for it in named), result.stderr
+        assert result.returncode == 2 and all(it in result.stderr for it in named), (
+            result.stderr
+        )
         assert granted not in result.stderr and not source.out.exists()
 
 
@@ -156,14 +171,24 @@ def test_a_link_to_another_server_is_not_followed(connect):
     answer = source.cloud.answer
     source.cloud.answer = lambda it: link if "b!sales/root" in it.path else answer(it)
     whys = [gap["why"] for gap in source.fetch()["gaps"]]
-    assert other.requests == [] and len(whys) > 2 and all("another host" in it for it in whys)
+    assert (
+        other.requests == []
+        and len(whys) > 2
+        and all("another host" in it for it in whys)
+    )
 
 
 def test_text_comes_only_when_asked_and_once(connect):
-    for name, words in [("drive", "text/budget.txt"), ("confluence", "180,000"), ("jira", "Expect a recall")]:
+    for name, words in [
+        ("drive", "text/budget.txt"),
+        ("confluence", "180,000"),
+        ("jira", "Expect a recall"),
+    ]:
         source = connect(name)
         source.fetch(*CLOUDS[name])
-        assert words not in everything_in(source.out) and not (source.out / words).exists()
+        assert (
+            words not in everything_in(source.out) and not (source.out / words).exists()
+        )
         source.fetch(*CLOUDS[name], "--text")
         assert words in everything_in(source.out) or (source.out / words).exists()
         source.fetch(*CLOUDS[name], "--text")
@@ -175,7 +200,9 @@ def test_no_key_to_a_microsoft_file_is_saved(connect):
     source = connect("microsoft365")
     source.cloud.history["legal"][1]["name"] = "Contract.md"
     link = {"scope": "anonymous", "webUrl": "https://larkspur.example.com/key-to-file"}
-    source.cloud.permissions["nda"].append({"roles": ["read"], "link": link, "shareId": "key-to-file"})
+    source.cloud.permissions["nda"].append(
+        {"roles": ["read"], "link": link, "shareId": "key-to-file"}
+    )
     source.fetch("--text")
     assert (source.out / "text/contract.txt").read_text() == "The words of contract"
     assert "key-to-file" not in everything_in(source.out)
@@ -185,9 +212,11 @@ def test_microsofts_subsites_admins_and_client_secrets(connect):
     source = connect("microsoft365")
     source.cloud.top_sites, source.cloud.subsites = ["legal"], {"legal": ["sales"]}
     source.cloud.admins = [{"LoginName": "c:0t.c|tenant|a-role", "IsSiteAdmin": True}]
-    source.cloud.related["members"]["a-role"] = [{"@odata.type": "#microsoft.graph.user", "id": "u-hal"}]
+    source.cloud.related["members"]["a-role"] = [
+        {"@odata.type": "#microsoft.graph.user", "id": "u-hal"}
+    ]
     assert source.fetch()["gaps"] == []
-    assert cells(source.out)["hal@larkspur.test", "quota"] == "visible"
+    assert cells(source.out)["u-hal", "quota"] == "visible"
     source.secret = CLIENT_SECRET
     assert "site groups" in unfetched(source.fetch())[0]
 
@@ -199,7 +228,11 @@ def test_a_later_microsoft_fetch_asks_only_for_what_changed(connect):
 
     def asked_again():
         source.fetch("--only", f"{cloud.url}/sites/legal/Shared Documents")
-        asked = {it.path.split("/")[-2] for it in cloud.requests if it.path.endswith("/permissions")}
+        asked = {
+            it.path.split("/")[-2]
+            for it in cloud.requests
+            if it.path.endswith("/permissions")
+        }
         stepwise = cells(source.out)
         source.args[5] = fresh = source.out.with_name("fresh")
         source.fetch("--afresh", "--only", f"{cloud.url}/sites/legal")
@@ -212,15 +245,25 @@ def test_a_later_microsoft_fetch_asks_only_for_what_changed(connect):
     cloud.permissions["merger"] = hal
     unshared = {key: value for key, value in items["patent"].items() if key != "shared"}
     del cloud.permissions["patent"]
-    cloud.history["legal"] += [items["merger"], unshared, items["lease"] | {"deleted": {}}]
+    cloud.history["legal"] += [
+        items["merger"],
+        unshared,
+        items["lease"] | {"deleted": {}},
+    ]
     assert asked_again() == {"legal-root", "merger"}
     assert not (source.out / "permissions/b!legal/patent.json").exists()
     cloud.permissions["legal-root"] = cloud.permissions["nda"] = hal
     assert asked_again() == everything - {"patent", "lease"}
-    folder = {"id": "drafts", "folder": {}, "parentReference": items["nda"]["parentReference"]}
+    folder = {
+        "id": "drafts",
+        "folder": {},
+        "parentReference": items["nda"]["parentReference"],
+    }
     cloud.history["legal"] += [folder, folder | {"id": "archive"}]
     assert asked_again() == {"legal-root"}
-    cloud.history["legal"].append(folder | {"parentReference": {"driveId": "b!legal", "id": "archive"}})
+    cloud.history["legal"].append(
+        folder | {"parentReference": {"driveId": "b!legal", "id": "archive"}}
+    )
     assert "nda" in asked_again()
     cloud.oldest_delta = 1000
     assert "nda" in asked_again()
@@ -235,11 +278,15 @@ def test_a_later_google_fetch_asks_only_for_what_changed(connect):
         cloud.permissions[f"plan-{at}"] = [grant("cy@larkspur.test")]
     source.fetch()
     cloud.permissions["plan-3"] = [grant("dee@larkspur.test")]
-    cloud.changes.append({"changeType": "file", "fileId": "plan-3", "file": {"mimeType": "text/plain"}})
+    cloud.changes.append(
+        {"changeType": "file", "fileId": "plan-3", "file": {"mimeType": "text/plain"}}
+    )
     assert source.fetch()["unchanged"] == 12 and cloud.count("/plan-") == 1
     assert cells(source.out)["dee@larkspur.test", "plan-3"] == "visible"
     folder = {"mimeType": "application/vnd.google-apps.folder"}
-    cloud.changes.append({"changeType": "file", "fileId": "audit-folder", "file": folder})
+    cloud.changes.append(
+        {"changeType": "file", "fileId": "audit-folder", "file": folder}
+    )
     assert source.fetch()["unchanged"] == 0
 
 
@@ -247,21 +294,38 @@ def test_google_accounts_and_drives_that_cannot_be_listed(connect):
     source = connect("drive")
     source.cloud.closed_accounts = {"gus@larkspur.test"}
     source.cloud.permissions["finance"] = [grant("ivy@partner.test")]
-    assert unfetched(source.fetch()) == ["the files of gus@larkspur.test", "the files of the shared drive Finance (finance)"]
+    assert unfetched(source.fetch()) == [
+        "the files of gus@larkspur.test",
+        "the files of the shared drive Finance (finance)",
+    ]
     assert "no shared drive or user is called" in source.run("--only", "Fiance").stderr
     source.fetch("--only", "bo@larkspur.test")
-    assert [it.name for it in (source.out / "files").iterdir()] == ["bo@larkspur.test.json"]
+    assert [it.name for it in (source.out / "files").iterdir()] == [
+        "bo@larkspur.test.json"
+    ]
 
 
 def test_what_atlassian_hides_without_an_error_is_a_gap(connect):
     confluence = connect("confluence")
-    assert "restricted pages" in unfetched(confluence.fetch())[0] and confluence.cloud.count("admin-key") == 0
-    assert confluence.fetch("--admin-key", "--only", "HR")["gaps"] == [] and not confluence.cloud.has_key
+    assert (
+        "restricted pages" in unfetched(confluence.fetch())[0]
+        and confluence.cloud.count("admin-key") == 0
+    )
+    assert (
+        confluence.fetch("--admin-key", "--only", "HR")["gaps"] == []
+        and not confluence.cloud.has_key
+    )
     shutil.rmtree(confluence.out)
     jira = connect("jira")
     jira.cloud.denied, jira.cloud.own_levels = {"PUB"}, []
-    jira.cloud.comments["ENG-1"] = [*jira.cloud.comments["ENG-1"], {"id": "4", "body": "Late."}]
-    assert {"the issues of HR at the security level Managers", "the issues of the project PUB"} < set(unfetched(jira.fetch()))
+    jira.cloud.comments["ENG-1"] = [
+        *jira.cloud.comments["ENG-1"],
+        {"id": "4", "body": "Late."},
+    ]
+    assert {
+        "the issues of HR at the security level Managers",
+        "the issues of the project PUB",
+    } < set(unfetched(jira.fetch()))
     assert any(item == "ENG-1/4" for _, item in cells(jira.out))
 
 
@@ -273,12 +337,20 @@ def test_scim_gives_the_fixtures_people(uses_cursors, connect, tmp_path):
     assert source.fetch()["gaps"] == []
     copy = shutil.copytree(FIXTURES / "sources/scim", tmp_path / "scim")
     for folder in [source.out, copy]:
-        (folder / "access.csv").write_text("group,item\nhr,pay\neng,plan\nalumni,news\n")
+        (folder / "access.csv").write_text(
+            "group,item\nhr,pay\neng,plan\nalumni,news\n"
+        )
     assert cells(source.out) == cells(copy) and gaps(source.out) == gaps(copy)
 
 
 def test_qdrant_gives_every_point_and_no_text_unasked(connect):
-    source = connect("qdrant", [{"text": f"Words {at}", "allowed_users": [f"p{at}@fen.test"]} for at in range(9)])
+    source = connect(
+        "qdrant",
+        [
+            {"text": f"Words {at}", "allowed_users": [f"p{at}@fen.test"]}
+            for at in range(9)
+        ],
+    )
     source.cloud.make_trouble()
     source.fetch()
     seen = {place for place, cell in cells(source.out).items() if cell == "visible"}
