@@ -58,6 +58,8 @@ pub enum GapKind {
     Missing,
     /// A whole file of permissions or people could not be read, so `import --force` replaces nothing.
     UnreadAccessFile,
+    /// Items may be absent. It changes no cell of those that are here.
+    UnlistedItems,
     /// The user wrote that it is not known. `check` lists it and does not fail on it.
     Declared,
 }

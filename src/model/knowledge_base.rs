@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Chunk, Doc, Name, Origin, Records, User, name};
+use super::{Chunk, Doc, Name, Origin, Records, User, caseless, name};
 use crate::support::near_miss;
 
 /// Every table is sorted bytewise by id with no repeats, so number order is id order.
@@ -98,7 +98,18 @@ impl KnowledgeBase {
             (Some(_), Some(_)) => Err(LookupError::Ambiguous(typed.clone())),
             (None, _) => {
                 let ids = self.users.iter().map(|user| user.id.as_str());
-                Err(LookupError::User { hint: near_miss::hint(&typed, ids), typed: typed.clone() })
+                let wanted = caseless(&typed);
+                let is_called = |user: &&User| {
+                    let names = user.name.iter().chain(&user.email).chain(&user.aliases);
+                    names.map(|it| caseless(it)).any(|it| {
+                        let mut parts = it.split(['@', ' ']).chain([&*it]);
+                        parts.any(|part| Some(part) == wanted.rsplit('\\').next())
+                    })
+                };
+                let called = self.users.iter().filter(is_called).map(|user| user.id.as_str());
+                let hint = Some(near_miss::hint(&typed, ids)).filter(|it| !it.is_empty());
+                let hint = hint.unwrap_or_else(|| near_miss::one_of(called));
+                Err(LookupError::User { hint, typed: typed.clone() })
             }
         }
     }
@@ -139,8 +150,26 @@ impl KnowledgeBase {
                 return LookupError::Container(typed);
             }
             let ids = self.items.iter().map(|stored| stored.within(self).id().as_str());
-            LookupError::Item { hint: near_miss::hint(&typed, ids), typed }
+            let called =
+                Some(near_miss::one_of(self.docs_called(&typed))).filter(|it| !it.is_empty());
+            LookupError::Item {
+                hint: called.unwrap_or_else(|| near_miss::hint(&typed, ids)),
+                typed,
+            }
         })
+    }
+
+    /// The ids of the docs that have this title, with or without its extension, or whose path ends so.
+    fn docs_called(&self, typed: &str) -> impl Iterator<Item = &str> {
+        let plain = |text: &str| text.to_lowercase().replace('\\', "/");
+        let wanted = plain(typed.trim_matches(['/', '\\']));
+        let is_called = move |doc: &&Arc<Doc>| {
+            let title = plain(doc.label());
+            title == wanted
+                || title.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted)
+                || plain(&doc.id).strip_suffix(&wanted).is_some_and(|it| it.ends_with('/'))
+        };
+        self.docs.iter().filter(is_called).map(|doc| doc.id.as_str())
     }
 
     pub fn doc(&self, doc: DocIx) -> &Doc {

@@ -1,12 +1,28 @@
 //! A made-up person to view as: a new hire, a guest, or anyone with a link.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{
-    Grant, KnowledgeBase, LookupError, Name, Principal, Records, Rule, User, UserKind, name,
+    Grant, Group, KnowledgeBase, LookupError, Name, Principal, Records, Rule, User, UserKind,
+    caseless, name,
 };
 use crate::support::near_miss;
+
+/// The ids that readers give to the group of all that a source has on its staff.
+const ALL_STAFF: [&str; 7] = [
+    "(everyone)",
+    "(signed in)",
+    "(authenticated)",
+    "(members)",
+    "(organisation)",
+    "(domain users)",
+    "(licensed)",
+];
+/// How they start where a source has one for each domain or workspace.
+const STAFF_OF_A_PART: [&str; 2] = ["(at ", "(members of "];
+/// The groups that a directory puts every new account in.
+const AUTOMATIC: [&str; 2] = ["everyone", "domain users"];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum StandIn {
@@ -76,9 +92,15 @@ impl StandIn {
 /// They get the tenant and region that are commonest in their groups, and a hire also the
 /// department and e-mail domain.
 fn join(user: &mut User, groups: &[Name], kb: &KnowledgeBase) -> Result<(), LookupError> {
-    user.groups = groups.iter().map(|typed| find_group(typed, kb)).collect::<Result<_, _>>()?;
+    for typed in groups {
+        user.groups.extend(find_groups(typed, kb)?);
+    }
+    let joined = kb.groups.iter().filter(|group| user.groups.contains(&group.id));
+    let listed: BTreeSet<_> = joined.flat_map(named_members).collect();
     let staff = kb.users.iter().filter(|it| it.active && it.kind == UserKind::Staff);
-    let is_fellow = |other: &&User| other.groups.iter().any(|group| user.groups.contains(group));
+    let is_fellow = |other: &&User| {
+        listed.contains(&other.id) || other.groups.iter().any(|group| user.groups.contains(group))
+    };
     let fellows: Vec<_> = staff.clone().filter(is_fellow).collect();
     let usual = |quality: fn(&User) -> Option<Name>| {
         commonest(fellows.iter().filter_map(|it| quality(it)))
@@ -91,7 +113,44 @@ fn join(user: &mut User, groups: &[Name], kb: &KnowledgeBase) -> Result<(), Look
         let departments = fellows.iter().flat_map(|it| it.departments.iter().cloned());
         user.departments.extend(commonest(departments));
     }
+    user.groups.extend(automatic_groups(user.kind, &listed, kb));
+    user.groups.sort();
+    user.groups.dedup();
     Ok(())
+}
+
+/// The groups of imported sources that hold a person just for having an account. Of a source's
+/// domains or workspaces, that is the one with most of their `fellows`, or else the largest.
+fn automatic_groups(kind: UserKind, fellows: &BTreeSet<&Name>, kb: &KnowledgeBase) -> Vec<Name> {
+    let is_guest =
+        |id: &Name| kb.user_by_id(id).is_some_and(|it| kb.user(it).kind == UserKind::Guest);
+    let (mut joined, mut parts) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for group in &kb.groups {
+        let Some((source, id)) = group.id.split_once(':') else { continue };
+        let is_automatic =
+            group.name.as_ref().is_some_and(|it| AUTOMATIC.contains(&&*caseless(it)));
+        let is_for_staff = is_automatic || ALL_STAFF.contains(&id);
+        let is_for_guests =
+            || id == "(everyone)" || (id == "(signed in)" && named_members(group).any(is_guest));
+        if (is_for_staff && kind == UserKind::Staff) || is_for_guests() {
+            joined.push(group.id.clone());
+        } else if kind == UserKind::Staff && STAFF_OF_A_PART.iter().any(|it| id.starts_with(it)) {
+            let known = named_members(group).filter(|id| fellows.contains(id)).count();
+            parts.entry(source).or_default().push(((known, group.members.len()), &group.id));
+        }
+    }
+    for rivals in parts.values() {
+        let most = rivals.iter().map(|it| it.0).max();
+        joined.extend(rivals.iter().filter(|it| Some(it.0) == most).map(|it| it.1.clone()));
+    }
+    joined
+}
+
+fn named_members(group: &Group) -> impl Iterator<Item = &Name> {
+    group.members.iter().filter_map(|member| match &member.who {
+        Principal::User(id) => Some(id),
+        _ => None,
+    })
 }
 
 fn commonest(values: impl Iterator<Item = Name>) -> Option<Name> {
@@ -100,20 +159,29 @@ fn commonest(values: impl Iterator<Item = Name>) -> Option<Name> {
     counts.into_iter().max_by_key(|&(_, count)| count).map(|(value, _)| value)
 }
 
-/// By id, or by a name that only one group has.
-fn find_group(typed: &Name, kb: &KnowledgeBase) -> Result<Name, LookupError> {
+/// By id, or else by name in any case. A name stands for that group in every source that has one.
+fn find_groups(typed: &Name, kb: &KnowledgeBase) -> Result<Vec<Name>, LookupError> {
     let ids = kb.groups.iter().map(|it| &it.id).chain(kb.users.iter().flat_map(|it| &it.groups));
     if ids.clone().any(|id| id == typed) {
-        return Ok(typed.clone());
+        return Ok(vec![typed.clone()]);
     }
-    let mut named = kb.groups.iter().filter(|group| group.name.as_ref() == Some(typed));
-    match (named.next(), named.next()) {
-        (Some(group), None) => Ok(group.id.clone()),
-        _ => {
-            let hint = near_miss::hint(typed, ids.map(Name::as_str));
-            Err(LookupError::Group { typed: typed.clone(), hint })
+    let plain = |name: &str| caseless(&name.replace('_', " "));
+    let wanted = plain(typed);
+    let is_named = |group: &&Group| {
+        let own_id = group.id.split_once(':').map(|(_, id)| id);
+        own_id.into_iter().chain(group.name.as_deref()).any(|it| plain(it) == wanted)
+    };
+    let named: Vec<_> = kb.groups.iter().filter(is_named).map(|it| it.id.clone()).collect();
+    let sources = BTreeSet::from_iter(named.iter().map(|id| id.split_once(':').map(|it| it.0)));
+    let hint = match named.len() {
+        0 => {
+            let names = kb.groups.iter().filter_map(|it| it.name.as_ref());
+            near_miss::hint(typed, ids.chain(names).map(Name::as_str))
         }
-    }
+        all if all == sources.len() => return Ok(named),
+        _ => near_miss::one_of(named.iter().map(Name::as_str)),
+    };
+    Err(LookupError::Group { typed: typed.clone(), hint })
 }
 
 /// Nothing about a person can be checked without an account, so only `public` grants let them in.

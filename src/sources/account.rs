@@ -53,6 +53,14 @@ static NO_RECORDS: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+/// The headers of what `report --owners` writes, also after a spreadsheet has saved it.
+static OWNERS_LIST: LazyLock<Regex> = LazyLock::new(|| {
+    let titles =
+        "owner (item title url severity kind finding message fix|name email items high list note)";
+    Regex::new(&format!(r#"\A"?{}"#, titles.replace(' ', r#""?[,;\t]"?"#)))
+        .expect("a valid pattern")
+});
+
 static ACCESS_WORD: LazyLock<Regex> = LazyLock::new(|| {
     let words = "id|user|group|member|role|allow|den(?:y|ie)|acl|permission|access|email|doc|block";
     Regex::new(&format!(r"(?i)\b(?:{words})|@")).expect("a valid pattern")
@@ -132,6 +140,8 @@ pub fn why_harmless(file: &File) -> Option<&'static str> {
         Some("it is empty")
     } else if stem.is_empty() || Choices::FILES.contains(&&*base) {
         Some("it holds settings")
+    } else if is_owners_list(&text) {
+        Some("it is a list that Sightline wrote for an owner")
     } else if has_form(&TABLES) || has_form(&OTHER_DATA) {
         None
     } else if has_form(&STRUCTURED) {
@@ -149,6 +159,10 @@ pub fn why_harmless(file: &File) -> Option<&'static str> {
             && (is_about_access(stem) || text.contains(['@', ',', '\t']));
         (!is_plain || !is_list).then_some("it is a note or a document, and no table")
     }
+}
+
+pub fn is_owners_list(start: &str) -> bool {
+    OWNERS_LIST.is_match(start)
 }
 
 fn is_about_access(stem: &str) -> bool {

@@ -78,6 +78,24 @@ const SOURCES: [(&[&str], Steps); 7] = [
     ]),
 ];
 
+/// How the notes start of the grants that are no entry in a list of permissions.
+const BY_POSITION: [&str; 4] = ["owner", "role hierarchy", "reporter", "reads the whole site"];
+const BY_TAKING_PART: [&str; 4] =
+    ["joined the channel", "private channel", "direct message", GENERAL_CHANNEL];
+pub const PUBLIC_CHANNEL: &str = "public channel";
+pub const GENERAL_CHANNEL: &str = "public channel that nobody can leave";
+
+/// The words by which an item's `source` names it, and the prefixes of the groups that it can grant.
+const GROUP_HOMES: [(&[&str], &[&str]); 7] = [
+    (&["microsoft", "sharepoint", "onedrive"], &["m365", "entra", "sharepoint"]),
+    (&["drive"], &["drive"]),
+    (&["windows"], &["ad", "ldap", "windows"]),
+    (&["confluence"], &["confluence", "jira"]),
+    (&["jira"], &["jira", "confluence"]),
+    (&["salesforce"], &["salesforce"]),
+    (&["slack"], &[]),
+];
+
 impl Change {
     /// How to make it in `source`, or `None` if that cannot express it.
     pub fn steps(self, source: Option<&str>) -> Option<&'static str> {
@@ -89,10 +107,8 @@ impl Change {
     /// What takes `grant` away. Nothing takes an item from its owner, or from those whom a source
     /// lets in by their position.
     pub fn removing(grant: &Grant) -> Option<Self> {
-        const BUILT_IN: [&str; 4] = ["owner", "role hierarchy", "reporter", "reads the whole site"];
-        let note = grant.note.as_deref().unwrap_or_default();
         match grant.link_only || grant.public {
-            _ if BUILT_IN.iter().any(|it| note.starts_with(it)) => None,
+            _ if is_noted(grant, &BY_POSITION) || is_noted(grant, &BY_TAKING_PART) => None,
             true => Some(Self::RemoveLink),
             false => Some(Self::RemoveGrant),
         }
@@ -102,4 +118,43 @@ impl Change {
 /// Whether a reader made the group up to stand for something, so that nobody can edit its members.
 pub fn is_implied_group(id: &str) -> bool {
     id.starts_with('(') || id.contains(":(")
+}
+
+/// Whether an item of `source` can be granted to the group. One of another system cannot.
+pub fn can_be_granted(group: &str, source: Option<&str>) -> bool {
+    let source = source.unwrap_or_default().to_lowercase();
+    let own = GROUP_HOMES.iter().find(|(words, _)| words.iter().any(|it| source.contains(it)));
+    let is_a_system = |prefix: &&str| {
+        ["okta", "scim", "slack"].contains(prefix)
+            || GROUP_HOMES.iter().any(|it| it.1.contains(prefix))
+    };
+    let home = group.split_once(':').map(|(prefix, _)| prefix).filter(is_a_system);
+    !is_implied_group(group) && own.zip(home).is_none_or(|((_, own), home)| own.contains(&home))
+}
+
+/// Whether people add posts to the items of `source`, and cannot change what others wrote.
+pub fn is_chat(source: Option<&str>) -> bool {
+    source.is_some_and(|it| it.to_lowercase().contains("slack"))
+}
+
+pub fn opens_a_channel(grant: &Grant) -> bool {
+    is_noted(grant, &[PUBLIC_CHANNEL])
+}
+
+/// What to do about a grant that its source has no way to revoke.
+pub fn in_place_of_revoking(grant: &Grant) -> Option<&'static str> {
+    let advice: [(&[&str], _); 4] = [
+        (
+            &[GENERAL_CHANNEL],
+            "Delete the message, and post it in a private channel if it is needed.",
+        ),
+        (&[PUBLIC_CHANNEL], "Delete the message, or make the channel private."),
+        (&BY_TAKING_PART, "Delete the message, or remove those who do not need the conversation."),
+        (&BY_POSITION, "That access comes with their position, so move the item or hand it over."),
+    ];
+    advice.into_iter().find(|(notes, _)| is_noted(grant, notes)).map(|(_, advice)| advice)
+}
+
+fn is_noted(grant: &Grant, starts: &[&str]) -> bool {
+    grant.note.as_ref().is_some_and(|note| starts.iter().any(|it| note.starts_with(it)))
 }

@@ -22,6 +22,12 @@ pub fn hint<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> 
     closest(wanted, candidates).map_or_else(String::new, |name| format!("; did you mean {name:?}?"))
 }
 
+/// As [`hint`], for the first few of those that fit equally well.
+pub fn one_of<'a>(fitting: impl IntoIterator<Item = &'a str>) -> String {
+    let shown: Vec<_> = fitting.into_iter().take(4).map(|name| format!("{name:?}")).collect();
+    if shown.is_empty() { String::new() } else { format!("; did you mean {}?", shown.join(" or ")) }
+}
+
 /// Whether two names of groups are likelier one name mistyped than two names: they differ by case,
 /// by what joins their words, or by one letter. `tier1` and `tier2`, or `team-a` and `team-b`, are two.
 pub fn is_slip(one: &str, other: &str) -> bool {

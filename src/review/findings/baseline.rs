@@ -1,12 +1,14 @@
 //! Last time's review, and what became of each of its findings.
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::memory::{self, Memory, Watched, text_hash};
 use super::{Decision, Decisions, Finding, Kind, Status};
 use crate::access::Asked;
-use crate::model::{ItemIx, KnowledgeBase, Name};
+use crate::model::{Gap, GapKind, ItemIx, KnowledgeBase, Name, Touches};
 use crate::review::sensitivity::{Mark, Remembered};
 use crate::review::{Level, Survey};
 use crate::support::versioned::Versioned;
@@ -53,6 +55,7 @@ pub struct Unconfirmed {
 #[serde(rename_all = "snake_case")]
 pub enum Because {
     Unknown,
+    NotDownloaded,
     StillExposed,
     AsWide,
     Marked,
@@ -194,13 +197,37 @@ impl Baseline {
                     .is_some_and(|then| memory::audience(survey, item) >= Some(then))
         };
         let has_doubts = survey.policy.gaps().iter().any(|gap| gap.is_open());
+        let absences = LazyCell::new(|| Some(self.memory.as_ref()?.homes.absences(survey)));
+        let absence = |id: &Name| absences.as_ref()?.of(id);
+        let sources = LazyCell::new(|| survey.sources());
+        let sources_by_file = LazyCell::new(|| {
+            let mut by_file = FxHashMap::<_, FxHashSet<_>>::default();
+            for (doc, &source) in kb.docs.iter().zip(&*sources) {
+                by_file.entry(doc.origin.file.as_deref()).or_default().insert(source);
+            }
+            by_file.remove(&None);
+            by_file
+        });
         let because = |was: &Earlier| {
             let (items, lost): (Vec<_>, Vec<_>) =
                 was.items.iter().partition(|id| kb.item_by_id(id).is_some());
             let items: Vec<_> = items.into_iter().filter_map(|id| kb.item_by_id(id)).collect();
             let is_unknown = || {
                 let unknowns = survey.policy.unknowns(Asked::Items(&items), survey.now);
-                unknowns.unresolved_cells > 0 || unknowns.open_gaps().next().is_some()
+                let here = items.iter().map(|&it| Some(sources[kb.doc_of(it)?.index()]));
+                let own: Option<FxHashSet<_>> =
+                    here.chain(lost.iter().map(|id| Some(absence(id)?.0))).collect();
+                let is_of_another_source = |gap: &Gap| {
+                    let theirs = sources_by_file.get(&gap.origin.file.as_deref());
+                    let both = own.as_ref().filter(|it| !it.is_empty()).zip(theirs);
+                    gap.touches == Touches::Anything && both.is_some_and(|(a, b)| a.is_disjoint(b))
+                };
+                let are_all_here = lost.is_empty() && !items.is_empty();
+                let bears = |gap: &Gap| {
+                    !(is_of_another_source(gap)
+                        || (gap.kind == GapKind::UnlistedItems && are_all_here))
+                };
+                unknowns.unresolved_cells > 0 || unknowns.open_gaps().any(bears)
             };
             let may_be_unknown =
                 has_doubts || items.iter().any(|&it| survey.policy.may_be_unresolved(it));
@@ -208,6 +235,10 @@ impl Baseline {
                 && was.kind != Kind::UnusualAccess
             {
                 Some(Because::StillExposed)
+            } else if lost.iter().any(|id| absence(id).is_some_and(|(_, is_missing)| is_missing))
+                || (was.total_items == 0 && absences.as_ref().is_some_and(|it| it.any()))
+            {
+                Some(Because::NotDownloaded)
             } else if may_be_unknown && is_unknown() {
                 Some(Because::Unknown)
             } else if was.kind.exposes_sensitive_items()
@@ -218,10 +249,13 @@ impl Baseline {
                 Some(Because::Marked)
             } else if items.iter().any(|&item| is_as_wide(was, item)) {
                 Some(Because::AsWide)
-            } else if was.kind.exposes_sensitive_items() && lost.into_iter().any(may_be_renamed) {
+            } else if was.kind.exposes_sensitive_items() && lost.iter().copied().any(may_be_renamed)
+            {
                 Some(Because::MayBeRenamed)
             } else {
-                (was.items.len() < was.total_items).then_some(Because::NotListed)
+                let is_cut = was.items.len() < was.total_items;
+                (is_cut || lost.iter().any(|id| absence(id).is_none()))
+                    .then_some(Because::NotListed)
             }
         };
         let (mut fixed, mut unconfirmed) = (Vec::new(), Vec::new());
@@ -236,7 +270,7 @@ impl Baseline {
 
     /// Its findings, and those before it whose fate was still unknown.
     fn earlier(&self) -> impl Iterator<Item = &Earlier> {
-        let pending = self.unconfirmed.iter().filter(|it| it.because == Because::Unknown);
+        let pending = self.unconfirmed.iter().filter(|it| it.because.is_pending());
         self.findings.iter().chain(pending.map(|it| &it.was))
     }
 
@@ -268,16 +302,24 @@ impl Earlier {
 }
 
 impl Because {
+    /// Whether a later review may still find out.
+    pub(super) fn is_pending(self) -> bool {
+        matches!(self, Self::Unknown | Self::NotDownloaded)
+    }
+
     pub fn sentence(self) -> &'static str {
         match self {
             Self::Unknown => "Nobody can tell any more who has access.",
+            Self::NotDownloaded => {
+                "All of its source, site or file is gone, so a download may have been forgotten."
+            }
             Self::StillExposed => "Its items are now in another finding.",
             Self::AsWide => "As many people can open it as before.",
             Self::Marked => "It was marked as not sensitive.",
             Self::MayBeRenamed => {
                 "Its item is gone, and a new one that is as widely read may be the same."
             }
-            Self::NotListed => "The baseline was cut short, so not all its items could be checked.",
+            Self::NotListed => "The baseline says too little about its items to check them all.",
         }
     }
 }

@@ -1,21 +1,19 @@
 //! What a review keeps of its items, so that the next one can tell a fix from a renaming.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::homes::Homes;
+use super::keys::{self, Key, of as key};
 use crate::access::Verdict;
 use crate::model::{ItemIx, Name};
 use crate::review::sensitivity::Field;
 use crate::review::{Level, Survey};
-use crate::support::hash::{self, Hasher};
-
-/// The start of an id's hash, which is shorter than most ids and does not give them away.
-type Key = [u8; 6];
+use crate::support::hash;
 
 const UNKNOWN: &str = "unknown";
 
@@ -24,6 +22,8 @@ pub struct Memory {
     /// A number of people, or "unknown", to the keys of the items that so many could open, in base64.
     audiences: BTreeMap<String, String>,
     pub watched: Vec<Watched>,
+    #[serde(default)]
+    pub homes: Homes,
     #[serde(skip)]
     by_key: OnceLock<FxHashMap<Key, Option<u32>>>,
 }
@@ -49,12 +49,13 @@ impl Memory {
             .into_par_iter()
             .map(|at| key(kb.item(ItemIx(at)).id()))
             .collect();
-        let mut by_size = BTreeMap::<_, Vec<u8>>::new();
+        let homes = Homes::of(survey, &keys);
+        let mut by_size = BTreeMap::<_, Vec<Key>>::new();
         for (item, key) in kb.item_ixs().zip(keys) {
-            by_size.entry(audience(survey, item)).or_default().extend(key);
+            by_size.entry(audience(survey, item)).or_default().push(key);
         }
-        let written = |(size, keys): (Option<u32>, Vec<u8>)| {
-            (size.map_or(UNKNOWN.into(), |size| size.to_string()), BASE64_STANDARD.encode(keys))
+        let written = |(size, keys): (Option<u32>, Vec<Key>)| {
+            (size.map_or(UNKNOWN.into(), |size| size.to_string()), keys::written(&keys))
         };
         let watch = |item| {
             let (rule, matches) =
@@ -71,7 +72,18 @@ impl Memory {
         Self {
             audiences: by_size.into_iter().map(written).collect(),
             watched: exposed.into_iter().filter_map(watch).collect(),
+            homes,
             by_key: OnceLock::new(),
+        }
+    }
+
+    /// Goes on remembering those of the `pending` items that are gone, since they may be back.
+    pub fn carry(&mut self, then: &Self, pending: &[&Name], survey: &Survey) {
+        let is_gone = |id: &&Name| survey.kb.item_by_id(id).is_none();
+        let gone = BTreeSet::from_iter(pending.iter().copied().filter(is_gone));
+        if !gone.is_empty() {
+            self.watched.extend(then.watched.iter().filter(|it| gone.contains(&it.item)).cloned());
+            self.homes.carry(&then.homes.absences(survey), gone.into_iter());
         }
     }
 
@@ -89,9 +101,8 @@ impl Memory {
         self.by_key.get_or_init(|| {
             let mut by_key = FxHashMap::default();
             for (size, keys) in &self.audiences {
-                let (size, keys) =
-                    (size.parse().ok(), BASE64_STANDARD.decode(keys).unwrap_or_default());
-                by_key.extend(keys.as_chunks().0.iter().map(|&key| (key, size)));
+                let size = size.parse().ok();
+                by_key.extend(keys::read(keys).into_iter().map(|key| (key, size)));
             }
             by_key
         })
@@ -115,11 +126,4 @@ pub fn folder<'a>(survey: &Survey<'a>, item: ItemIx) -> Option<&'a Name> {
 /// It is short, so that the text cannot be guessed from it.
 pub fn text_hash(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| hash::short(text, 5))
-}
-
-fn key(id: &str) -> Key {
-    let mut hasher = Hasher::default();
-    hasher.add(id);
-    let digest = hasher.finish();
-    std::array::from_fn(|at| digest[at])
 }

@@ -6,9 +6,13 @@ mod decision;
 mod decisions;
 mod draft;
 mod finding;
+mod homes;
 mod hygiene;
+mod keys;
 mod kind;
 mod memory;
+#[cfg(test)]
+mod month_tests;
 mod oversharing;
 mod passages;
 mod peers;

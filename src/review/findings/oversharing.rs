@@ -12,6 +12,7 @@ use crate::review::reach::{Reach, Who};
 use crate::review::sensitivity::RuleIx;
 use crate::review::survey::{SMALLEST_CROWD, quoted};
 use crate::review::{Level, Survey};
+use crate::sources::steps;
 use crate::support::Cancelled;
 use crate::support::text::{count, thousands};
 
@@ -68,6 +69,8 @@ impl Way {
             let doc = survey.kb.doc_of(item);
             let culprit = doc.and_then(|doc| culprits[doc.index()]);
             let key = match culprit {
+                // The finding about the public covers everyone who has its link.
+                Some(culprit) if self == Self::ByLink && culprit.grant.public => continue,
                 Some(culprit) => culprit.key(),
                 // Only a grant can tell that the public gets in.
                 None if self == Self::Public => continue,
@@ -172,9 +175,10 @@ impl Way {
                     }
                     _ => format!("Revoke the grant to {who}"),
                 };
+                let usual = || format!("{remedy}, and grant only those who need access.");
                 (
                     format!("The grant to {who}{place} exposes {what} to {to_whom}."),
-                    format!("{remedy}, and grant only those who need access."),
+                    steps::in_place_of_revoking(first.grant).map_or_else(usual, Into::into),
                 )
             }
         };

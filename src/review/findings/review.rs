@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::baseline::{Because, Earlier, Standing, Unconfirmed};
+use super::baseline::{Earlier, Standing, Unconfirmed};
 use super::memory::Memory;
 use super::writers::{self, Writing};
 use super::{
@@ -86,9 +86,14 @@ impl Review {
             baseline.map(|it| it.outcomes(&findings, survey)).unwrap_or_default();
 
         let exposed = findings.iter().filter(|it| it.kind.exposes_items()).flat_map(|it| &it.items);
-        let pending = unconfirmed.iter().filter(|it| it.because == Because::Unknown);
-        let watched = exposed.chain(pending.flat_map(|it| it.was.items()));
+        let pending = unconfirmed.iter().filter(|it| it.because.is_pending());
+        let pending: Vec<_> = pending.flat_map(|it| it.was.items()).collect();
+        let watched = exposed.chain(pending.iter().copied());
         let watched = BTreeSet::from_iter(watched.filter_map(|id| kb.item_by_id(id)));
+        let mut memory = Memory::of(survey, watched);
+        if let Some(then) = baseline.and_then(|it| it.memory.as_ref()) {
+            memory.carry(then, &pending, survey);
+        }
         let as_of = time::show_now(survey.now);
         let mut trend = baseline.map(|it| it.trend()).unwrap_or_default();
         let standing = findings.iter().map(|it| (it.severity, it.status == Status::Accepted));
@@ -109,7 +114,7 @@ impl Review {
             writing,
             trend,
             marks: criteria.decisions.marks.clone(),
-            memory: Some(Memory::of(survey, watched)),
+            memory: Some(memory),
             notes: criteria.notes.clone(),
             has_baseline: baseline.is_some(),
         })

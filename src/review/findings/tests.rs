@@ -125,6 +125,15 @@ fn a_public_grant_counts_unless_a_child_closes_it() {
 }
 
 #[test]
+fn one_public_link_is_one_finding() {
+    let link = json!({"who": "*", "public": true, "link_only": true});
+    check(
+        json!([{"id": "Bonuses", "allow": ["hr", link]}]),
+        &["high: The grant to everyone exposes “Bonuses” (pay) to the public."],
+    );
+}
+
+#[test]
 fn a_copy_counts_and_a_footer_does_not() {
     let passage = "The band for a senior engineer runs from ninety to one hundred and twenty";
     let docs = |copies: usize| {

@@ -12,6 +12,7 @@ use crate::model::{Grant, Inherit, ItemIx, UserIx};
 use crate::review::grants;
 use crate::review::reach::{Who, is_outsider};
 use crate::review::{Level, Survey};
+use crate::sources::steps;
 use crate::support::Cancelled;
 use crate::support::text::{count, thousands};
 use crate::support::words::spaced;
@@ -98,15 +99,21 @@ pub fn find(reading: &Survey) -> Result<(Vec<Finding>, Writing), Cancelled> {
             };
             // Why explains reading.
             reach.example = None;
+            let mut above =
+                kb.doc_of(cause.items[0]).into_iter().flat_map(|it| reading.policy.lineage(it));
+            let source = above.find_map(|doc| kb.doc(doc).content.source.as_deref());
+            let (verb, remedy) = match steps::is_chat(source) {
+                true => ("add posts to", "Limit who may post there"),
+                false => ("edit", "Make that grant read-only"),
+            };
             let draft = Draft {
                 key: format!("{name} {key}"),
                 message: format!(
-                    "{whom} can edit {}, which the assistants of privileged people read, through {}.",
+                    "{whom} can {verb} {}, which the assistants of privileged people read, through {}.",
                     reading.name_items(&cause.items),
                     cause.name(&writing),
                 ),
-                fix: "Make that grant read-only, or keep these items out of the assistant's index."
-                    .into(),
+                fix: format!("{remedy}, or keep these items out of the assistant's index."),
                 reach,
                 edits: Vec::new(),
                 ..cause.draft(&writing)

@@ -13,7 +13,7 @@ use crate::review::Survey;
 use crate::review::grants::{self, Culprit, Holder};
 use crate::review::reach::{self, is_outsider};
 use crate::review::survey::quoted;
-use crate::sources::steps::{Change, is_implied_group};
+use crate::sources::steps::{Change, can_be_granted, is_implied_group, opens_a_channel};
 use crate::support::Cancelled;
 use crate::support::text::count;
 
@@ -294,10 +294,12 @@ impl<'a> Finder<'a> {
         wide: &Principal,
     ) -> Result<Option<Principal>, Cancelled> {
         let survey = self.survey;
+        let source = self.sources[doc.index()];
         let groups = survey
             .need
             .groups(self.exposed[at].objection.need)
             .iter()
+            .filter(|id| can_be_granted(id, source))
             .cloned()
             .map(Principal::Group);
         let is_small = |who: &Principal| {
@@ -365,6 +367,9 @@ impl<'a> Finder<'a> {
             (Place::Loose(_), _) => count(docs.len(), "item"),
         };
         let (mut edits, mut instead) = (IndexSet::<(bool, DocIx, Principal)>::new(), None);
+        let own_grants =
+            |doc: DocIx| kb.doc(doc).access.allow.iter().flatten().filter(|it| it.who == key.who);
+        let is_channel = docs.iter().any(|&doc| own_grants(doc).any(opens_a_channel));
         let title = match (key.change, &key.place) {
             (Change::RemoveMember, Place::Group(group)) => {
                 let who = match members.first() {
@@ -398,7 +403,7 @@ impl<'a> Finder<'a> {
                     edits,
                     touches,
                     bound,
-                    instead: Some(key.who),
+                    instead: Some(key.who.clone()),
                     steps,
                 }));
             }
@@ -406,13 +411,14 @@ impl<'a> Finder<'a> {
                 format!("Switch off the open link on {place}")
             }
             (Change::RemoveLink, _) => format!("Switch off the link for {name} on {place}"),
+            _ if is_channel => format!("Make {place} private"),
             _ => format!("Revoke the grant to {name} on {place}"),
         };
-        let own_grants =
-            |doc: DocIx| kb.doc(doc).access.allow.iter().flatten().filter(|it| it.who == key.who);
-        if docs.iter().any(|&doc| {
-            own_grants(doc).any(|it| !it.link_only && Change::removing(it) == Some(key.change))
-        }) {
+        if !is_channel
+            && docs.iter().any(|&doc| {
+                own_grants(doc).any(|it| !it.link_only && Change::removing(it) == Some(key.change))
+            })
+        {
             instead = self.replacement(touches[0], &key.who)?;
         }
         for &doc in &docs {

@@ -73,7 +73,7 @@ impl<'a> Scale<'a> {
                 objection.is_need_too_wide = survey.has_too_many_needers(item);
                 match (finding.kind, finding.who) {
                     (Kind::Outsiders, Some(Who::Outsiders)) => objection.outsiders = true,
-                    (Kind::Outsiders, _) => objection.public = true,
+                    (Kind::Outsiders, _) => (objection.public, objection.links) = (true, true),
                     (Kind::ByLink, _) => objection.links = true,
                     _ => objection.too_wide = true,
                 }

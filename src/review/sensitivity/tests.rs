@@ -64,6 +64,18 @@ fn words_count_however_a_file_name_joins_them_and_in_several_languages() {
             ("Nominations for the award", "-"),
             ("Non-confidential summary", "-"),
             ("Password reset", "-"),
+            ("Sickness 2025.csv", "personnel"),
+            ("Sick leave", "-"),
+            ("Personnel", "personnel"),
+            ("Kündigung_Berg.pdf", "personnel"),
+            ("Kündigung Vorlage.docx", "-"),
+            ("Staff SSNs", "personnel"),
+            ("signing.p12", "secrets"),
+            ("api.env", "secrets"),
+            ("fullchain.pem", "-"),
+            ("Supplier bank details", "bank accounts"),
+            ("Bank details form", "-"),
+            ("PDF merger", "-"),
         ],
     );
 }

@@ -16,6 +16,8 @@ use crate::support::decode;
 pub struct File {
     /// Relative to what was opened, in NFC, with `/` between folders.
     pub name: Arc<str>,
+    /// The only tabs that count, if it stands for a part of a workbook.
+    pub tabs: Option<Arc<[String]>>,
     bytes: Bytes,
 }
 
@@ -96,7 +98,15 @@ impl File {
 
     /// A file of the same name that holds `text`.
     pub fn with_text(&self, text: String) -> Self {
-        Self { name: self.name.clone(), bytes: Bytes::Embedded(text.into_bytes().into()) }
+        Self {
+            name: self.name.clone(),
+            tabs: None,
+            bytes: Bytes::Embedded(text.into_bytes().into()),
+        }
+    }
+
+    pub fn with_tabs(&self, name: &str, tabs: Vec<String>) -> Self {
+        Self { tabs: Some(tabs.into()), ..Self::new(name, self.bytes.clone()) }
     }
 
     pub fn unreadable(&self, error: &io::Error) -> Problem {
@@ -106,7 +116,7 @@ impl File {
     pub(super) fn new(name: &str, bytes: Bytes) -> Self {
         let name =
             if name.is_ascii() { name.into() } else { name.nfc().collect::<String>().into() };
-        Self { name, bytes }
+        Self { name, tabs: None, bytes }
     }
 
     pub(super) fn under(self, prefix: &str) -> Self {

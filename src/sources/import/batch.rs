@@ -47,6 +47,8 @@ pub struct Batch {
     pub omissions: IndexMap<String, IndexSet<String>>,
     /// The omissions that have a gap already, as a cut list or an incomplete group.
     pub(super) explained: FxHashSet<String>,
+    /// The omissions that only leave items out.
+    pub(super) unlisted: FxHashSet<String>,
     /// By group, where it is not `members_request`.
     group_requests: FxHashMap<Name, String>,
     pub(super) gaps: Vec<Gap>,
@@ -177,6 +179,12 @@ impl Batch {
     pub fn missing(&mut self, why: &str, fetch: impl Into<String>) -> Rule {
         self.omissions.entry(why.into()).or_default().insert(fetch.into());
         Rule::Unknown(why.into())
+    }
+
+    /// As [`Self::missing`], for items that may be absent. It changes no cell of the others.
+    pub fn items_missing(&mut self, why: &str, fetch: String) {
+        self.missing(why, fetch);
+        self.unlisted.insert(why.into());
     }
 
     /// As [`Self::missing`], for a group that is incomplete.

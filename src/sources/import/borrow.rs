@@ -18,6 +18,8 @@ pub struct Loans {
     pub lenders: BTreeSet<usize>,
     /// Each of its accounts that another source has, and that account, as (batch, position).
     pub accounts: Vec<[(usize, usize); 2]>,
+    /// Each of its names that several sources have a group of, and those groups.
+    clashes: Vec<(Name, Vec<Name>)>,
 }
 
 /// Names to what they name; `None` where a name fits two.
@@ -36,6 +38,13 @@ pub fn borrow(at: usize, batches: &mut [Batch]) -> Loans {
     let lists_users = |it: &Batch| it.lists_accounts && it.accounts.values().any(|it| it.listed);
     let has_directory = batches.iter().any(|it| it.role == Role::Directory && lists_users(it));
     let batch = &mut batches[at];
+    for (name, groups) in &loans.clashes {
+        let request = format!(
+            "its source to the name, since several have a group called so: write {}",
+            groups.join(" or ")
+        );
+        batch.request_members(name, request);
+    }
     let stands_alone = titles.is_empty();
     if !stands_alone {
         batch.assume(&format!(
@@ -93,7 +102,8 @@ fn find_loans(at: usize, batches: &[Batch]) -> Loans {
         .filter(|(_, lender)| lender.role != Role::Borrower)
         .map(|(source, lender)| {
             let names = |group: &Group| {
-                [Some(User::handle(&group.id)), group.name.clone()].into_iter().flatten()
+                let ids = [User::handle(&group.id), User::handle(&prefixed(&lender.id, &group.id))];
+                ids.into_iter().chain(group.name.clone())
             };
             (source, [account_index(lender), index(lender.groups.values().map(names))])
         })
@@ -131,6 +141,13 @@ fn find_loans(at: usize, batches: &[Batch]) -> Loans {
                 .groups
                 .insert(group.id.clone(), prefixed(&lender.id, &lender.groups[position].id));
             loans.lenders.insert(source);
+        } else {
+            let holders = lenders.iter().filter_map(|(source, [_, groups])| {
+                let (lender, at) = (&batches[*source], (*groups.get(&User::handle(&group.id))?)?);
+                Some(prefixed(&lender.id, &lender.groups[at].id))
+            });
+            let holders: Vec<_> = holders.collect();
+            loans.clashes.extend((holders.len() > 1).then(|| (group.id.clone(), holders)));
         }
     }
     loans

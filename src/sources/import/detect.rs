@@ -11,6 +11,7 @@ use super::{
     reply,
 };
 use crate::model::{Name, Problem};
+use crate::sources::account::is_owners_list;
 use crate::sources::{File, Files, ReadError};
 use crate::support::{Progress, decode};
 
@@ -172,6 +173,8 @@ fn look_at(file: &File, files: &Files, readers: &[Reader]) -> Recognition {
     let start = FileStart { file, files, bytes: &bytes, text: &text, json: Outline::of(&text) };
     if mapping::recognises(&start) {
         return Recognition::Mapping;
+    } else if is_owners_list(&text) {
+        return Recognition::Foreign;
     }
     let claim = |(at, reader): (usize, &Reader)| {
         Some(Recognition::Claimed {

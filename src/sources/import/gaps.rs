@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Batch, Role};
-use crate::model::{Assumption, Gap, Name, Origin, Principal, Rule, Touches};
+use crate::model::{Assumption, Gap, GapKind, Name, Origin, Principal, Rule, Touches};
 use crate::support::text::{count, some_of};
 
 const REQUESTS_SHOWN: usize = 3;
@@ -20,7 +20,9 @@ pub fn of(batches: &[Batch]) -> Vec<Gap> {
         for (why, requests) in &batch.omissions {
             if !batch.explained.contains(why) && !uses.unknowns.contains_key(why.as_str()) {
                 let message = format!("in {}, {why}", batch.title);
-                gaps.push(batch.gap(why, message, to_fetch(requests.iter())));
+                let is_unlisted = batch.unlisted.contains(why);
+                let kind = if is_unlisted { GapKind::UnlistedItems } else { GapKind::Missing };
+                gaps.push(batch.gap(why, message, to_fetch(requests.iter())).of_kind(kind));
             }
         }
     }

@@ -10,7 +10,7 @@ mod saved_gaps;
 mod settings;
 pub mod starter;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod write;
 
 pub(super) use items::{access, further_access};

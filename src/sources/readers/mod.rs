@@ -47,6 +47,8 @@ const READERS: &[Reader] = &[
 ];
 
 pub fn import(files: &Files, options: &Options, progress: &Progress) -> Result<Records, ReadError> {
+    let split = reports::workbooks::split(files);
+    let files = split.as_ref().unwrap_or(files);
     let choices = Choices::of_folder(files, &options.mapping.choices).for_import();
     let Some(google) = reports::google::translate(files, choices, progress)? else {
         return import::run(files, READERS, options, progress);

@@ -25,12 +25,13 @@ pub use field::Field;
 pub use json_file::JsonFile;
 pub use record::{Record, required};
 pub use row::Row;
-pub use sheet::{Sheet, refuses_by_name};
+pub use sheet::{Sheet, is_apart, refuses_by_name};
 pub use spelling::{boolean, field_name, whole};
 pub use strange::{Subject, is_suspect};
 pub use tables::Tables;
 pub use tone::Tone;
 pub use topic::{Topic, is_flag, is_unexplained, looks_like_a_date};
+pub use workbook::tab_names;
 
 use super::{File, ReadError};
 

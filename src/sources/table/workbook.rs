@@ -1,5 +1,6 @@
 //! The rows of an XLSX workbook, with every cell as the text that a CSV file would hold.
 
+use std::collections::BTreeMap;
 use std::io::Cursor;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
@@ -25,7 +26,8 @@ pub fn tabs(file: &File) -> Result<Vec<Tab>, Problem> {
         let mut workbook = Xlsx::new(Cursor::new(&*bytes))?;
         let (mut tabs, mut filled) = (Vec::new(), 0);
         for sheet in workbook.sheets_metadata().to_vec() {
-            if sheet.typ == SheetType::WorkSheet {
+            let counts = file.tabs.as_ref().is_none_or(|only| only.contains(&sheet.name));
+            if sheet.typ == SheetType::WorkSheet && counts {
                 let rows = worksheet(&mut workbook, &sheet.name, &mut filled)?;
                 let is_hidden = sheet.visible != SheetVisible::Visible;
                 tabs.push(Tab { name: sheet.name, is_hidden, rows });
@@ -36,6 +38,14 @@ pub fn tabs(file: &File) -> Result<Vec<Tab>, Problem> {
     read().map_err(|error: XlsxError| {
         file.origin().error(format!("cannot be read as a workbook: {error}; save it as CSV"))
     })
+}
+
+/// Each with whether it is hidden. A workbook that cannot be read has none.
+pub fn tab_names(file: &File) -> Vec<(String, bool)> {
+    let bytes = file.bytes().ok().filter(|bytes| archive::checked(bytes).is_ok());
+    let workbook = bytes.as_ref().and_then(|bytes| Workbook::new(Cursor::new(&**bytes)).ok());
+    let sheets = workbook.iter().flat_map(|it| it.sheets_metadata());
+    sheets.map(|it| (it.name.clone(), it.visible != SheetVisible::Visible)).collect()
 }
 
 fn worksheet(
@@ -73,11 +83,49 @@ fn worksheet(
         rows.push(row);
     }
     drop(cells);
-    mark_merged(&mut rows, &workbook.merge_cells_by_sheet_name(name)?);
+    let header = rows.iter().find(|row| row.filled() > 1).map_or(0, |row| row.line);
+    let merged = workbook.merge_cells_by_sheet_name(name)?.into_iter();
+    let (plain, odd): (Vec<_>, Vec<_>) =
+        merged.partition(|it| it.start.1 == it.end.1 && it.start.0 >= header);
+    fill_merged(&mut rows, plain, filled)?;
+    mark_merged(&mut rows, &odd);
     Ok(rows)
 }
 
-/// A cell merged down over several rows looks filled in each, yet only the first holds its value.
+/// A cell merged down over several rows is that of each, yet only the first holds its value.
+fn fill_merged(
+    rows: &mut [Row],
+    mut merged: Vec<calamine::Dimensions>,
+    filled: &mut usize,
+) -> Result<(), XlsxError> {
+    merged.sort_unstable_by_key(|area| area.start);
+    let mut merged = merged.into_iter().peekable();
+    // By column: the last row, the text, and any mistake of the first row.
+    let mut open = BTreeMap::<usize, (u32, String, Option<String>)>::new();
+    for row in rows {
+        open.retain(|_, (last, ..)| *last >= row.line - 1);
+        if let Some((&rightmost, _)) = open.last_key_value() {
+            let cell =
+                |at| open.get(&at).map(|it| &*it.1).or(row.cells.get(at)).unwrap_or_default();
+            let cells: csv::StringRecord =
+                (0..row.cells.len().max(rightmost + 1)).map(cell).collect();
+            *filled += cells.len() * size_of::<usize>() + cells.as_slice().len();
+            if *filled as u64 > limits::WORKSHEET_BYTES {
+                return Err(XlsxError::Unexpected("its cells hold more than 1 GiB"));
+            }
+            row.cells = cells;
+            row.mistake = row.mistake.take().or(open.values().find_map(|it| it.2.clone()));
+        }
+        while let Some(area) = merged.next_if(|area| area.start.0 < row.line) {
+            let column = area.start.1 as usize;
+            let text = row.cells.get(column).filter(|_| area.start.0 == row.line - 1);
+            open.extend(text.map(|it| (column, (area.end.0, it.into(), row.mistake.clone()))));
+        }
+    }
+    Ok(())
+}
+
+/// A block of merged cells, or a header merged with the row below, has no one meaning.
 fn mark_merged(rows: &mut [Row], merged: &[calamine::Dimensions]) {
     let mut spans: Vec<_> = merged.iter().map(|area| (area.start.0, area.end.0)).collect();
     spans.sort_unstable();

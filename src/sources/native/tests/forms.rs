@@ -110,7 +110,7 @@ fn sheets_as_spreadsheets_save_them() {
 }
 
 #[test]
-fn merged_and_failed_cells_put_their_rows_in_error() {
+fn a_merged_cell_fills_its_rows_and_a_failed_one_puts_its_row_in_error() {
     let cells = sheet_data(&[
         &["id", "deny"],
         &["d1", "eng"],
@@ -121,7 +121,11 @@ fn merged_and_failed_cells_put_their_rows_in_error() {
     let merged = workbook(&format!(r#"{cells}<mergeCells><mergeCell ref="B2:B3"/></mergeCells>"#));
     let kb = try_read(&[(USERS.0, USERS.1.as_bytes()), ("docs.xlsx", &merged)]).unwrap();
     let flawed: Vec<_> = kb.docs.iter().map(|doc| doc.flaw.is_some()).collect();
-    assert_eq!(flawed, [false, true, true, false]);
+    assert_eq!(flawed, [false, false, true, false]);
+    assert_eq!(Vec::from_iter(kb.docs.iter().take(2).map(|it| it.access.deny.len())), [1, 1]);
+    let block = workbook(&format!(r#"{cells}<mergeCells><mergeCell ref="B2:C3"/></mergeCells>"#));
+    let kb = try_read(&[(USERS.0, USERS.1.as_bytes()), ("docs.xlsx", &block)]).unwrap();
+    assert!(kb.docs[1].flaw.is_some());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-mod forms;
+pub mod forms;
 mod gaps;
 mod mistakes;
 mod twins;

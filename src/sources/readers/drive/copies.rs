@@ -6,8 +6,8 @@ use super::directory::{Directory, is_own};
 use super::permissions::Permission;
 use crate::model::{Name, Origin, caseless};
 use crate::sources::File;
-use crate::sources::import::Batch;
 use crate::sources::import::file_names::{folder_name, subject_of};
+use crate::sources::import::{Batch, List};
 
 /// One whole list of an item's permissions.
 pub type Listing<'a> = Vec<(&'a Permission, &'a Origin)>;
@@ -69,6 +69,28 @@ impl Callers {
         names.into_iter().find_map(|name| self.by_name.get(&caseless(name)))?.as_ref()
     }
 
+    /// Records a gap for each of the shared drives that no file is in, unless it or one of its
+    /// members has a saved reply of their own. GAM lists only what a user owns.
+    pub fn report_bare_drives<'a>(
+        &self,
+        drives: impl Iterator<Item = (&'a Name, Option<&'a List<Permission>>)>,
+        lists: &[&File],
+        batch: &mut Batch,
+    ) {
+        let replies = lists.iter().filter(|file| file.extension() == "json");
+        let listed: FxHashSet<_> =
+            replies.map(|it| self.of(&it.name).map_or(subject_of(&it.name).id, |id| id)).collect();
+        for (id, members) in drives {
+            let members = List::entries_of(members).filter_map(|(it, _)| it.address());
+            if !members.chain([id.clone()]).any(|it| listed.contains(&*it)) {
+                batch.items_missing(
+                    "a shared drive's files were never listed, so some items may not be here at all",
+                    format!("GET /drive/v3/files?corpora=drive&driveId={id}&includeItemsFromAllDrives=true&supportsAllDrives=true as one of its members, saved as files/{id}.json"),
+                );
+            }
+        }
+    }
+
     /// Records a gap for each live user who has no list. `owners` own the files of the lists that
     /// are named for nobody.
     pub fn report_unlisted(&self, lists: &[&File], owners: FxHashSet<Name>, batch: &mut Batch) {
@@ -81,7 +103,7 @@ impl Callers {
         let unlisted: Vec<_> = unlisted.map(|it| (it.id.clone(), it.active)).collect();
         for (user, is_active) in unlisted {
             if is_active {
-                batch.missing(
+                batch.items_missing(
                     "a user's files were never listed, so some items may not be here at all",
                     format!("GET /drive/v3/files as {user}, saved as files/{user}.json"),
                 );

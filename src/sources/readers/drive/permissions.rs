@@ -38,6 +38,10 @@ impl Permission {
         self.role.as_deref() == Some("organizer")
     }
 
+    pub fn address(&self) -> Option<Name> {
+        self.email_address.as_deref().map(caseless)
+    }
+
     /// Whether it still counts inside a folder with limited access.
     pub fn survives_limit(&self) -> bool {
         !self.is_inherited() || self.is_organizer() || self.role.as_deref() == Some("owner")

@@ -166,6 +166,11 @@ pub fn read(
     if !(file_lists.is_empty() && tree.files.is_empty() && tree.lists.is_empty()) {
         callers.report_unlisted(&file_lists, owners, batch);
     }
+    let contents = tree.files.iter().filter(|(id, _)| !tree.conditions.contains_key(*id));
+    let filled: FxHashSet<_> =
+        contents.flat_map(|(_, (file, _))| file.drive_id.iter().chain(&file.parents)).collect();
+    let bare = tree.conditions.keys().filter(|id| !filled.contains(id));
+    callers.report_bare_drives(bare.map(|id| (id, tree.lists.get(id))), &file_lists, batch);
     // A copy in error may be the one that withholds access.
     tree.files.retain(|id, _| !flawed.contains_key(id));
     flawed.into_iter().for_each(|(id, problem)| batch.flawed_doc(id, problem));

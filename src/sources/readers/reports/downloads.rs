@@ -27,7 +27,7 @@ pub const SYSTEMS: &[System] = &[
     System { name: "Microsoft 365", downloads: &[SHARING, ENTRA_USERS, ENTRA_MEMBERS] },
     System {
         name: "Google Drive",
-        downloads: &[DRIVE_FILES, GOOGLE_USERS, GOOGLE_MEMBERS, SHARED_DRIVES],
+        downloads: &[DRIVE_FILES, GOOGLE_USERS, GOOGLE_MEMBERS, SHARED_DRIVES, SHARED_DRIVE_FILES],
     },
     System { name: "Windows shares", downloads: &[SHARE, WINDOWS_USERS, WINDOWS_MEMBERS] },
     System { name: "Slack", downloads: &[SLACK_EXPORT, SLACK_MEMBERS] },
@@ -37,6 +37,7 @@ pub const SYSTEMS: &[System] = &[
 ];
 
 const MEMBER_SHEET: (&str, &str) = ("", Form::Members.name());
+pub const SHARED_DRIVE_FILE_LIST: &str = "file list with items of shared drives";
 const LDIF: (&str, &str) = ("", "LDIF export");
 
 pub const SHARING: Download = Download {
@@ -89,6 +90,14 @@ pub const SHARED_DRIVES: Download = Download {
     ),
     read_as: &[("drive", "shared drive list")],
 };
+pub const SHARED_DRIVE_FILES: Download = Download {
+    what: "the files of the shared drives",
+    how: "GAM's list of files has only what users own, so run this too if you use shared drives.",
+    command: Some(
+        r#"gam redirect csv organizers.csv print shareddriveorganizers; gam redirect csv drive-files.csv multiprocess csv organizers.csv matchfield organizers "@" gam user "~organizers" print filelist select shareddriveid "~id" fields id,name,mimetype,parents,driveid,permissions,hasaugmentedpermissions,inheritedpermissionsdisabled"#,
+    ),
+    read_as: &[("drive", SHARED_DRIVE_FILE_LIST)],
+};
 pub const SHARE: Download = Download {
     what: "the share's permissions",
     how: "Run this in PowerShell as an administrator, with your share's folder.",
@@ -103,9 +112,9 @@ pub const WINDOWS_USERS: Download = Download {
 };
 pub const WINDOWS_MEMBERS: Download = Download {
     what: "the members of Active Directory's groups",
-    how: "Run this in PowerShell.",
+    how: "An empty group needs a row with no member, which this writes. Run it in PowerShell.",
     command: Some(
-        "Get-ADGroup -Filter * | % { $g = $_.SamAccountName; Get-ADGroupMember $_ | select @{n='Group';e={$g}},SamAccountName,objectClass } | Export-Csv ad-members.csv -Encoding UTF8",
+        "Get-ADGroup -Filter * -Properties member | % { $g = $_.SamAccountName; $(if (!$_.member -and $_.SID -notlike '*-513') { '' }; Get-ADGroupMember $_) | select @{n='Group';e={$g}},SamAccountName,objectClass } | Export-Csv ad-members.csv -Encoding UTF8",
     ),
     read_as: &[("ad", Form::Members.name()), LDIF],
 };

@@ -100,8 +100,11 @@ impl Form {
     fn with(header: &Header) -> Option<Self> {
         let has = |titles| header.has(titles);
         let names_someone = has(LOGIN) || has(ADDRESS);
-        let is_windows = has("identityreference filesystemrights accesscontroltype isinherited")
-            || (has("inherited") && has("adgrouporuser groupuser identity account"));
+        let is_windows = has("identityreference filesystemrights")
+            || (has("isinherited") && has(PATH))
+            || (has("inherited accesscontroltype")
+                && has("adgrouporuser groupuser identity account")
+                && has(PATH));
         Some(if has("accessvialinkid") || (has("resourcepath") && has("userorgrouptype")) {
             Self::Sharing
         } else if has("memberloginname") && has("roles") {

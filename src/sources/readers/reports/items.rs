@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use super::notes::Notes;
 use crate::model::{Doc, Grant, Inherit, Name, Origin, Rule, caseless, name};
@@ -54,6 +55,36 @@ impl<T: Default> Items<T> {
         key: &'a str,
     ) -> impl Iterator<Item = (&'a Name, &'a ReportedItem<T>)> {
         key.rmatch_indices('/').filter_map(move |(at, _)| self.by_key.get_key_value(&key[..at]))
+    }
+
+    /// Adds the folders that the paths go through and that no report lists, as far up as `top_of`
+    /// a path's key. They change no item's readers. Call it after [`Self::add_to`].
+    pub fn add_folders(&self, batch: &mut Batch, top_of: impl Fn(&str) -> Name) {
+        let first = batch.docs.len() - self.by_key.len();
+        let mut made = FxHashMap::<&str, Name>::default();
+        for (mut child, (key, item)) in (first..).zip(&self.by_key) {
+            let (top, path) = (top_of(key).len(), item.path.trim_end_matches(['/', '\\']));
+            let keys = key.rmatch_indices('/').map(|(at, _)| &key[..at]);
+            let paths = path.rmatch_indices(['/', '\\']).map(|(at, _)| &path[..at]);
+            for (key, path) in keys.take_while(|it| it.len() >= top).zip(paths) {
+                let known = self.by_key.get(key).map(|it| &it.path).or(made.get(key)).cloned();
+                let above = batch.docs[child].parent.replace(known.clone().unwrap_or(path.into()));
+                if known.is_some() {
+                    break;
+                }
+                let mut folder = Doc {
+                    container: true,
+                    parent: above,
+                    origin: item.origin.clone(),
+                    ..Doc::new(path)
+                };
+                folder.content.title =
+                    path.rsplit(['/', '\\']).next().map(|it| it.replace("%20", " ").into());
+                made.insert(key, folder.id.clone());
+                child = batch.docs.len();
+                batch.docs.push(folder);
+            }
+        }
     }
 
     /// Adds every item. `rights` are, in the order of the items, those by each file's account.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::downloads::{ENTRA_MEMBERS, MEMBERS, WINDOWS_MEMBERS};
 use super::forms::{Form, GROUP, LOGIN};
@@ -29,12 +29,21 @@ static AROUND_THE_NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?i){start}|{end}")).expect("a valid pattern")
 });
 
+/// The same, wherever it stands, for a file that was renamed by adding the group's name.
+static BESIDE_THE_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let date = r"\d{4}-\d{1,2}-\d{1,2}([T_]\d[\d:.-]*)?";
+    Regex::new(&format!(r"(?i)(export)?groupmembers|{date}|\(\d+\)| - copy$"))
+        .expect("a valid pattern")
+});
+
 /// A directory that is being added to, and what its people and groups are called.
 struct Roster {
     batch: Batch,
     /// `None` where two have the name.
     accounts: FxHashMap<Name, Option<Name>>,
     groups: FxHashMap<Name, Vec<Name>>,
+    /// What may stand before the `\` in one of its names.
+    domains: FxHashSet<Name>,
 }
 
 struct MemberColumns {
@@ -53,7 +62,7 @@ struct MemberList {
 pub fn read(intake: &mut Intake, notes: &mut Notes) -> Result<(), Cancelled> {
     let has = |intake: &Intake, form: Form| !intake.files_of(form.kind()).is_empty();
     if has(intake, Form::EntraGroups) || has(intake, Form::EntraMembers) {
-        let mut roster = Roster::take(intake, &[ENTRA.0], ENTRA);
+        let mut roster = Roster::take(intake, &[ENTRA.0], ENTRA, notes);
         for table in table::tables(Form::EntraGroups.kind(), intake, &mut roster.batch, notes)? {
             roster.add_groups(&table, notes);
         }
@@ -73,10 +82,12 @@ pub fn read(intake: &mut Intake, notes: &mut Notes) -> Result<(), Cancelled> {
             &["ad", "ldap", "members"]
         } else if table.header.has("login userlogin oktausername") {
             &["okta", "members"]
+        } else if table.has_cell(|cell| cell.contains('\\')) {
+            &["ad", "ldap", "entra", "okta", "scim", "members"]
         } else {
             &["entra", "ad", "ldap", "okta", "scim", "members"]
         };
-        let mut roster = Roster::take(intake, homes, ("members", "Group members"));
+        let mut roster = Roster::take(intake, homes, ("members", "Group members"), notes);
         *roster.batch.recognised.entry(Form::Members.name()).or_default() += 1;
         roster.add_sheet(&table, notes);
         // A sheet of members stands for itself. What borrows from it says if it needs the users too.
@@ -109,16 +120,18 @@ impl MemberColumns {
 
 impl Roster {
     /// The first of the directories `homes` that was read, else a new one.
-    fn take(intake: &mut Intake, homes: &[&str], (id, title): (&str, &str)) -> Self {
+    fn take(intake: &mut Intake, homes: &[&str], (id, title): (&str, &str), notes: &Notes) -> Self {
         let at = homes.iter().find_map(|&id| intake.earlier.iter().position(|it| it.id == id));
         let new = || Batch::new(id, title, Role::Directory);
         let batch = at.map_or_else(new, |at| intake.earlier.remove(at));
-        let mut accounts = FxHashMap::default();
+        let chosen = notes.choices.of_file(names::DOMAIN_CHOICE).map(caseless);
+        let (mut accounts, mut domains) = (FxHashMap::default(), names::labels(&batch));
+        domains.extend(chosen.clone());
         for account in batch.accounts.values() {
             let full_name = account.name.iter().filter(|it| it.contains(' '));
             // `HERON\ines`, where her address is at heron.test.
             let labels = account.domain().into_iter().flat_map(|it| it.split('.'));
-            let in_domain = labels.flat_map(|label| {
+            let in_domain = labels.chain(chosen.as_deref()).flat_map(|label| {
                 names::handles(account).map(move |login| Name::from(format!("{label}\\{login}")))
             });
             for handle in
@@ -128,7 +141,7 @@ impl Roster {
                 owner.take_if(|owner| *owner != account.id);
             }
         }
-        Self { groups: names::group_index(&batch), accounts, batch }
+        Self { groups: names::group_index(&batch), accounts, domains, batch }
     }
 
     fn finish(mut self) -> Batch {
@@ -176,6 +189,7 @@ impl Roster {
 
     /// The group of this name, made if it is new. `None` if two have the name.
     fn group_called(&mut self, title: &str, origin: &Origin) -> Option<Name> {
+        let title = self.without_domain(title);
         match self.groups.get(&group_key(title)).map(Vec::as_slice) {
             Some([id]) => Some(id.clone()),
             Some(_) => None,
@@ -184,6 +198,14 @@ impl Roster {
                 Some(name(title))
             }
         }
+    }
+
+    /// `HERON\Temps` is the directory's Temps.
+    fn without_domain<'t>(&self, title: &'t str) -> &'t str {
+        let parts = title.split_once('\\');
+        parts
+            .filter(|(domain, _)| self.domains.contains(&caseless(domain)))
+            .map_or(title, |it| it.1)
     }
 
     fn list_of_one_group(&mut self, table: &Table, notes: &mut Notes) -> MemberList {
@@ -208,6 +230,10 @@ impl Roster {
 
     fn place_by_file_name(&mut self, table: &Table, list: MemberList, notes: &mut Notes) {
         let title = AROUND_THE_NAME.replace_all(stem(&table.file), "");
+        let title = match self.groups.contains_key(&group_key(&title)) {
+            true => title.into_owned(),
+            false => BESIDE_THE_NAME.replace_all(&title, "").trim_matches([' ', '_', '-']).into(),
+        };
         // `HR_members.csv` is about HR, unless a group has the whole name.
         let short = ["_members", "-members"].iter().find_map(|end| title.strip_suffix(end));
         let title =
@@ -306,9 +332,9 @@ impl Roster {
             handles.iter().filter_map(|it| self.accounts.get(&caseless(it))).collect();
         if !known.is_empty() {
             return known.into_iter().flatten().next().cloned().map(Principal::User);
-        } else if self.groups.contains_key(&group_key(first)) {
+        } else if self.groups.contains_key(&group_key(self.without_domain(first))) {
             return self.group_called(first, origin).map(Principal::Group);
-        } else if names::is_everybody(first) {
+        } else if names::is_everybody(self.without_domain(first)) {
             return Some(Principal::Everyone);
         }
         let id = self.batch.mention(&account_id(first), origin).id.clone();

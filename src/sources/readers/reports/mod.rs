@@ -15,6 +15,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod windows;
+pub mod workbooks;
 
 use rustc_hash::FxHashSet;
 

@@ -1,5 +1,8 @@
 //! Finds the people and groups that a report names in the directories that came with it.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
@@ -11,17 +14,25 @@ use crate::sources::import::{Account, Batch, Role};
 pub struct Names {
     /// The best first.
     directories: Vec<Directory>,
+    /// How many of them are the report's own, so that their groups are the ones that it means.
+    own: usize,
+    /// By a name that several of the others have, whether its groups hold the same people.
+    alike: RefCell<FxHashMap<Name, bool>>,
 }
+
+pub const DOMAIN_CHOICE: &str = "windows.domain";
 
 struct Directory {
     source: Name,
+    title: Name,
+    /// Of each group whose members are all known. A live user is here by their address.
+    members: FxHashMap<Name, Vec<Principal>>,
     is_whole: bool,
     /// Those on its list of users, as a borrower names them.
     users: Vec<(Name, UserKind)>,
     by_handle: FxHashMap<Name, Vec<Name>>,
     by_full_name: FxHashMap<Name, Vec<Name>>,
     groups: FxHashMap<Name, Vec<Name>>,
-    /// The parts of its domain names: `acme` and `test`.
     labels: FxHashSet<Name>,
 }
 
@@ -51,6 +62,13 @@ pub fn group_index(batch: &Batch) -> FxHashMap<Name, Vec<Name>> {
     index(own.chain(logins).map(|(called, id)| (group_key(called), id.clone())))
 }
 
+/// The parts of a directory's domain names: `acme` and `test`.
+pub fn labels(batch: &Batch) -> FxHashSet<Name> {
+    let domains = batch.accounts.values().filter_map(Account::domain).flat_map(|it| it.split('.'));
+    let parts = batch.groups.keys().flat_map(|id| id.split(','));
+    domains.chain(parts.filter_map(|part| part.strip_prefix("dc="))).map(caseless).collect()
+}
+
 pub fn is_everybody(title: &str) -> bool {
     ["everyone", "everybody", "domainusers", "authenticatedusers"].contains(&&*key(title))
 }
@@ -78,7 +96,27 @@ impl Names {
             batches.iter_mut().filter(|it| it.role == Role::Directory || rank(&it.id).is_some());
         let mut directories: Vec<_> = lenders.map(Directory::new).collect();
         directories.sort_by_key(|it| rank(&it.source).unwrap_or(first.len()));
-        Self { directories }
+        let own = directories.iter().filter(|it| rank(&it.source).is_some()).count();
+        Self { directories, own, alike: RefCell::default() }
+    }
+
+    /// For a report that may mean the group of any directory.
+    pub fn of_no_system(self) -> Self {
+        Self { own: 0, ..self }
+    }
+
+    /// Why [`Self::group`] has no answer, as a clause, and how to write each of the rivals.
+    pub fn clash(&self, called: &str) -> Option<(String, String)> {
+        let holders = self.holders(&group_key(called));
+        let [titles, names] = [
+            Vec::from_iter(holders.iter().map(|(it, _)| it.title.to_string())),
+            Vec::from_iter(holders.iter().map(|(it, _)| format!("{}:{called}", it.source))),
+        ];
+        let why = format!(
+            "{} each have a group of this name, and their members may differ",
+            titles.join(" and ")
+        );
+        (holders.len() > 1).then(|| (why, names.join(" or ")))
     }
 
     pub fn has_users(&self) -> bool {
@@ -137,9 +175,30 @@ impl Names {
 
     fn group_if(&self, called: &str, fits: impl Fn(&str) -> bool) -> Option<Principal> {
         let wanted = group_key(called);
-        let ids = self.directories.iter().find_map(|it| it.groups.get(&wanted))?;
-        let [id] = &ids[..] else { return None };
-        fits(id).then(|| Principal::Group(id.clone()))
+        let holders = self.holders(&wanted);
+        let &(first, [id]) = holders.first()? else { return None };
+        let are_alike = || {
+            let people = first.people_in(id);
+            let is_same = |&(other, ids): &(&Directory, &[Name])| matches!(ids, [id] if other.people_in(id) == people);
+            people.is_some() && holders[1..].iter().all(is_same)
+        };
+        let is_sure =
+            holders.len() == 1 || *self.alike.borrow_mut().entry(wanted).or_insert_with(are_alike);
+        (is_sure && fits(id)).then(|| Principal::Group(format_smolstr!("{}:{id}", first.source)))
+    }
+
+    /// The directories that may be meant by a group's name, each with its groups of that name.
+    fn holders<'a>(&'a self, wanted: &str) -> Vec<(&'a Directory, &'a [Name])> {
+        let holder = |it: &'a Directory| {
+            let with_source =
+                || it.groups.get(wanted.strip_prefix(&*it.source)?.strip_prefix(':')?);
+            Some((it, it.groups.get(wanted).or_else(with_source)?.as_slice()))
+        };
+        let (own, others) = self.directories.split_at(self.own);
+        match own.iter().find_map(holder) {
+            Some(own) => vec![own],
+            None => others.iter().filter_map(holder).collect(),
+        }
     }
 }
 
@@ -153,10 +212,21 @@ impl Directory {
             account.logins.push(login);
         }
         let accounts = || batch.accounts.values();
-        let domains = accounts().filter_map(Account::domain).flat_map(|it| it.split('.'));
-        let parts = batch.groups.keys().flat_map(|id| id.split(','));
-        let components = parts.filter_map(|part| part.strip_prefix("dc="));
+        let member = |it: &Mention| match &it.who {
+            Principal::User(id) if batch.accounts.contains_key(id) => {
+                let account = &batch.accounts[id];
+                let address =
+                    account.addresses.first().map_or_else(|| borrowed(account), Name::clone);
+                account.active.then_some(Principal::User(address))
+            }
+            other => Some(other.clone()),
+        };
+        let whole = batch.groups.iter().filter(|(_, group)| group.complete);
         Self {
+            title: batch.title.clone(),
+            members: whole
+                .map(|(id, it)| (id.clone(), it.members.iter().filter_map(member).collect()))
+                .collect(),
             is_whole: batch.accounts_cut.is_none(),
             users: accounts().filter(|it| it.listed).map(|it| (borrowed(it), it.kind)).collect(),
             by_handle: index(accounts().flat_map(|account| {
@@ -167,8 +237,23 @@ impl Directory {
                 accounts().filter_map(|it| Some((caseless(it.name.as_ref()?), borrowed(it)))),
             ),
             groups: group_index(batch),
-            labels: domains.chain(components).map(caseless).collect(),
+            labels: labels(batch),
             source: batch.id.clone(),
         }
+    }
+
+    /// At any depth. `None` unless they are all known.
+    fn people_in(&self, group: &Name) -> Option<BTreeSet<Principal>> {
+        let (mut people, mut groups, mut next) = (BTreeSet::new(), IndexSet::from([group]), 0);
+        while let Some(&id) = groups.get_index(next) {
+            for member in self.members.get(id)? {
+                match member {
+                    Principal::Group(inner) => groups.insert(inner),
+                    other => people.insert(other.clone()),
+                };
+            }
+            next += 1;
+        }
+        Some(people)
     }
 }

@@ -58,7 +58,7 @@ impl PersonColumns {
     pub fn new(table: &Table, logins: &str) -> Self {
         Self {
             logins: table.columns(logins),
-            ids: table.columns("id objectid userid memberid sid"),
+            ids: table.columns("id objectid userid memberid sid onpremisessamaccountname onpremisessecurityidentifier"),
             addresses: table.columns(ADDRESS),
             names: table.columns(FULL_NAME),
             status: table.column(STATUS),

@@ -125,6 +125,10 @@ impl Table {
         Origin::whole(self.file.clone())
     }
 
+    pub fn has_cell(&self, fits: impl Fn(&str) -> bool) -> bool {
+        self.rows.iter().flat_map(|row| &row.cells).any(fits)
+    }
+
     /// The first of `titles` that it has, which thereby counts as used.
     pub fn column(&self, titles: &str) -> Column {
         self.header.find(titles).map_or(Column(None), |at| self.column_at(at))

@@ -13,6 +13,7 @@ use crate::sources::import::file_names::{folder_of, stem};
 use crate::sources::import::{
     Batch, ById, Id, Intake, List, admit, allow, grant, or_default, perhaps,
 };
+use crate::sources::steps::{GENERAL_CHANNEL, PUBLIC_CHANNEL};
 use crate::support::Cancelled;
 use crate::support::text::some_of;
 
@@ -34,6 +35,8 @@ struct Channel {
     is_mpim: bool,
     #[serde(default)]
     is_archived: bool,
+    #[serde(default)]
+    is_general: bool,
     #[serde(default, deserialize_with = "or_default")]
     shared_team_ids: Vec<Name>,
     topic: Option<Remark>,
@@ -162,8 +165,9 @@ impl Channel {
                 Rule::Grant(Grant { expires: Some(workspaces.ends[guest]), ..joined })
             }));
         }
+        let note = if self.is_general { GENERAL_CHANNEL } else { PUBLIC_CHANNEL };
         let mut public =
-            || workspaces.public(folder_of(file), &self.shared_team_ids, origin, batch);
+            || workspaces.public(folder_of(file), &self.shared_team_ids, note, origin, batch);
         match privacy {
             Privacy::Public => ways_in.extend(public()),
             Privacy::Unknown => ways_in.push(perhaps(

@@ -119,12 +119,11 @@ impl Workspaces {
         &self,
         folder: &str,
         shared_with: &[Name],
+        note: &str,
         origin: &Origin,
         batch: &mut Batch,
     ) -> Vec<Rule> {
-        let members = |workspace: &str| {
-            allow(Principal::Group(group_id(workspace)), "public channel", origin)
-        };
+        let members = |workspace: &str| allow(Principal::Group(group_id(workspace)), note, origin);
         let known_teams =
             shared_with.iter().filter(|team| batch.groups.contains_key(&group_id(team)));
         let mut ways_in: Vec<_> = known_teams.map(|team| members(team)).collect();

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::super::table::{Column, Line, Table, key};
+use crate::sources::File;
 use crate::sources::table::{boolean, whole};
 
 pub type Record = Map<String, Value>;
@@ -24,6 +25,25 @@ const MOST_STEPS: usize = 8;
 
 /// The used columns of a table, each with the steps to its field.
 pub struct Fields(Vec<(Column, Vec<String>)>);
+
+/// The same list with the usual quotes, if it was made with `formatjson quotechar` and another.
+pub fn requoted(file: &File) -> Option<File> {
+    let start = file.head(1 << 12).ok()?;
+    let start = crate::support::decode::start(&start);
+    let (header, rows) = start.split_once('\n')?;
+    let &[.., delimiter, quote] = rows.split_once("{\"")?.0.as_bytes() else { return None };
+    let is_other = quote.is_ascii_punctuation() && quote != b'"' && b",;\t".contains(&delimiter);
+    if !is_other || !header.contains("JSON") {
+        return None;
+    }
+    let (text, mut reader) = (file.text().ok()?, csv::ReaderBuilder::new());
+    reader.has_headers(false).flexible(true).delimiter(delimiter).quote(quote);
+    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+    for row in reader.from_reader(text.as_bytes()).records() {
+        writer.write_record(&row.ok()?).ok()?;
+    }
+    Some(file.with_text(String::from_utf8(writer.into_inner().ok()?).ok()?))
+}
 
 fn spelt(names: &'static str, written: &str) -> Option<&'static str> {
     names.split_whitespace().find(|name| name.eq_ignore_ascii_case(written))

@@ -3,14 +3,12 @@
 //! A reply keeps its report's name, and each record its line, so that Why points into the report.
 
 mod fields;
-
-use std::sync::Arc;
+mod remedies;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use super::downloads::{DRIVE_FILES, GOOGLE_MEMBERS, GOOGLE_USERS, SHARED_DRIVES};
 use super::notes::Notes;
 use super::table::{self, Header, Table, key};
 use crate::model::{Gap, GapKind, Problem, Records};
@@ -18,12 +16,14 @@ use crate::sources::import::START_BYTES;
 use crate::sources::table::{Choices, Subject, boolean};
 use crate::sources::{File, Files};
 use crate::support::{Cancelled, Progress};
-use fields::{Fields, Record};
+use fields::{Fields, Record, requoted};
+use remedies::SharedDrives;
 
 /// The same files, with replies in place of Google's reports.
 pub struct Translation {
     pub files: Files,
     notes: Notes,
+    drives: SharedDrives,
     problems: Vec<Problem>,
 }
 
@@ -71,7 +71,7 @@ pub fn translate(
             continue;
         };
         progress.begin(format!("Reading {}", file.name), 0)?;
-        match Table::read(file, &mut notes) {
+        match Table::read(requoted(file).as_ref().unwrap_or(file), &mut notes) {
             Ok(table) => reports.push((file, form, records(&table, form, &mut notes))),
             Err(problem) => {
                 notes.add(Gap::of_error(&problem).of_kind(GapKind::UnreadAccessFile));
@@ -87,41 +87,31 @@ pub fn translate(
     let listed: FxHashSet<_> =
         lists.flat_map(|it| &it.2).map(|(_, it)| text(it, "id").to_owned()).collect();
     let mut all: Vec<_> = kept.into_iter().cloned().collect();
+    let mut drives = SharedDrives::default();
     for (file, form, records) in reports {
+        let ids = records.iter().map(|(_, it)| [text(it, "id"), text(it, "driveId")]);
+        match form {
+            Form::Files => drives.add_files(ids),
+            Form::Drives | Form::DriveAccess => drives.add_drives(ids.map(|[id, _]| id)),
+            _ => {}
+        }
         all.extend(replies(form, records, &listed).iter().map(|it| file.with_text(it.to_json())));
     }
-    Ok(Some(Translation { files: Files::new(files.name(), all), notes, problems }))
+    Ok(Some(Translation { files: Files::new(files.name(), all), notes, drives, problems }))
 }
 
 impl Translation {
     /// Adds what the reports left unsaid, and names a download wherever a remedy names a request.
     pub fn finish(self, records: &mut Records) {
-        let download = |request: &str| {
-            let all = [
-                ("/v1/users", GOOGLE_USERS),
-                ("/v1/groups", GOOGLE_MEMBERS),
-                ("/v3/drives", SHARED_DRIVES),
-                ("/v3/files", DRIVE_FILES),
-            ];
-            all.into_iter().find(|(path, _)| request.contains(path)).map(|(_, download)| download)
-        };
-        for gap in &mut records.gaps {
-            if let Some(download) = download(&gap.remedy) {
-                gap.remedy = download.remedy();
-            }
-        }
-        let sources =
-            records.import.iter_mut().flat_map(|report| &mut Arc::make_mut(report).sources);
-        for omission in sources.flat_map(|source| &mut source.omissions) {
-            for request in &mut omission.fetch {
-                *request =
-                    download(request).and_then(|it| it.command).unwrap_or(request).to_owned();
-            }
-            omission.fetch.dedup();
-        }
+        self.drives.name_downloads(records);
         records.gaps.extend(self.notes.into_gaps());
         records.problems.extend(self.problems);
     }
+}
+
+/// Which of Google's reports a file is, as a number.
+pub fn form_of(file: &File) -> Option<usize> {
+    Form::of(file).map(|form| form as usize)
 }
 
 impl Form {
@@ -160,8 +150,15 @@ impl Form {
                 Self::Groups
             } else if has("id") && starts("restrictions.") {
                 Self::Drives
-            } else if is_spelt_so("User") && (has("json") || (has("id") && has_access)) {
+            } else if (is_spelt_so("User") && (has("json") || (has("id") && has_access)))
+                || (is_spelt_so("organizers") && has("id"))
+            {
                 Self::DriveAccess
+            } else if ["User", "id", "name"].into_iter().all(is_spelt_so)
+                && (is_spelt_so("createdTime") || is_spelt_so("colorRgb"))
+                && !has("mimetype")
+            {
+                Self::Drives
             } else if has("id") && has_access && !has("mimetype parents") && !starts("parents.") {
                 Self::FileAccess
             } else if (has("id") && has_access)

@@ -121,6 +121,7 @@ pub fn read(intake: &mut Intake, notes: &mut Notes) -> Result<(), Cancelled> {
     }
     let mut batch = tenant.finish(&origin, notes);
     items.add_to(&mut batch, rights, notes);
+    items.add_folders(&mut batch, site_of);
     intake.earlier.push(batch);
     Ok(())
 }

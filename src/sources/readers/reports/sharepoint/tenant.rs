@@ -174,7 +174,8 @@ impl Tenant {
         called.find_map(|it| self.names.group(it)).unwrap_or_else(|| {
             let title = if title.is_empty() { login } else { title };
             let download = if is_owners { MEMBERS } else { ENTRA_MEMBERS };
-            let request = download.request();
+            let clash = self.names.clash(title).map(|(why, _)| format!(". {why}"));
+            let request = download.request() + &clash.unwrap_or_default();
             self.own_group(format_smolstr!("group {title}"), title, origin, request)
         })
     }

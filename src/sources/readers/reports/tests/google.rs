@@ -62,3 +62,45 @@ Uma,Rao,uma@heron.test,Active,/
     assert_eq!(readers_of(&snapshot, "salaries"), "ines uma");
     assert_eq!(readers_of(&snapshot, "roadmap"), "ines uma");
 }
+
+#[test]
+fn a_shared_drive_with_no_listed_file_is_a_gap_that_its_own_command_closes() {
+    let drives = (
+        "drives.csv",
+        "User,id,name,createdTime,restrictions.driveMembersOnly\nines@heron.test,0AD,Ops,2025-01-01T00:00:00Z,False\n",
+    );
+    let organizers = (
+        "organizers.csv",
+        "id,name,organizers,createdTime\n0AD,Ops,omar@heron.test,2025-01-01T00:00:00Z\n",
+    );
+    let access = (
+        "acls.csv",
+        "User,id,name,permission.type,permission.role,permission.emailAddress\nines@heron.test,0AD,Ops,user,organizer,omar@heron.test\n",
+    );
+    let files = |rest: &str| {
+        format!(
+            "Owner,id,name,mimeType,driveId,parents.0.id,hasAugmentedPermissions\nomar@heron.test,x,X,text/plain,0AD,0AD,{rest}\n"
+        )
+    };
+    let unlisted = with(&[drives, access]);
+    assert_gap(&unlisted, "There is no file of Ops.");
+    assert_gap(&unlisted, "select shareddriveid");
+    assert_gap(&with(&[drives, access, ("drive-files.csv", &files(""))]), "select shareddriveid");
+    assert_eq!(
+        gaps(&with(&[drives, access, organizers, ("drive-files.csv", &files("False"))])),
+        [""; 0]
+    );
+    let bare = "User,id,name,createdTime\nines@heron.test,0AD,Ops,2025-01-01T00:00:00Z\n";
+    assert_gap(&with(&[("drives.csv", bare)]), "There is no file of Ops.");
+}
+
+#[test]
+fn json_between_other_quotes_opens() {
+    let list = r#"Owner,JSON
+ines@heron.test,'{"id": "x", "name": "Omar''s", "permissions": [{"type": "user", "role": "owner", "emailAddress": "ines@heron.test"}]}'
+"#;
+    let snapshot = with(&[("files.csv", list)]);
+    assert_eq!(readers(&snapshot), ["x: ines"]);
+    assert_eq!(snapshot.kb().docs[0].label(), "Omar's");
+    assert_gap(&snapshot, "There is no file of omar@heron.test.");
+}

@@ -1,6 +1,7 @@
 mod google;
 mod people;
 mod sharepoint;
+mod together;
 mod windows;
 
 use crate::sources::Files;

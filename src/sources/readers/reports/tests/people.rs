@@ -61,3 +61,17 @@ fn a_member_is_found_under_their_domain_and_one_whom_no_list_has_is_a_gap() {
     assert_eq!(readers_of(&snapshot, "Pay"), "ines");
     assert_gap(&snapshot, "omr");
 }
+
+#[test]
+fn a_groups_name_may_stand_anywhere_in_its_files_name() {
+    let list = "id,userPrincipalName,displayName,objectType\nu-2,omar@heron.test,Omar,user\n";
+    let folders = ("folders.csv", "Folder,Group,Permission\nPay,Temps,Read\n");
+    let others = ("members.csv", "Group,Member\nOthers,\n");
+    for name in [
+        "exportGroupMembers_2026-3-2 (2) Temps.csv",
+        "Temps exportGroupMembers_2026-3-2.csv",
+        "GroupMembers_2026-3-2_Temps - Copy.csv",
+    ] {
+        assert_eq!(readers(&open_texts(&[folders, others, (name, list)])), ["Pay: omar"], "{name}");
+    }
+}

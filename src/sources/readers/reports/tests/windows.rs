@@ -105,3 +105,40 @@ fn a_plain_sheet_of_folders_opens_beside_one_of_members() {
     assert_eq!(readers_of(&snapshot, "Bids"), "ines? omar?");
     assert_eq!(gaps(&snapshot).len(), 1, "{:#?}", gaps(&snapshot));
 }
+
+#[test]
+fn the_command_prompts_code_page_and_windows_1252_keep_a_files_name() {
+    for (name, expected) in [
+        (&b"Gr\x94\xe1e \x82t\x82"[..], "Größe été"),
+        (b"Gr\xf6\xdfe \xe9t\xe9", "Größe été"),
+        (b"\xaa\xa0\xa4\xe0\xeb \xae\xe2\xa4\xa5\xab\xa0", "кадры отдела"),
+    ] {
+        let listing = [b"E:\\", name, b" Everyone:(R)\n", END.as_bytes()].concat();
+        let snapshot = open(&Files::in_memory(&[("share.txt", listing)]));
+        assert_eq!(snapshot.kb().docs[0].label(), expected);
+    }
+}
+
+#[test]
+fn a_servers_administrators_and_an_empty_group_can_be_given_as_their_remedies_say() {
+    let listing = format!("E:\\x BUILTIN\\Administrators:(F)\n     HERON\\Old Team:(R)\n{END}");
+    let local = "Group,Member\nBUILTIN\\Administrators,HERON\\Temps\nHERON\\Old Team,\n";
+    let snapshot = open(&fixture_with(SET, &[("share.txt", &listing), ("local.csv", local)]));
+    assert_eq!(readers(&snapshot), [r"E:\x: omar"]);
+    assert_eq!(gaps(&snapshot), [""; 0]);
+}
+
+#[test]
+fn entras_on_premises_login_joins_a_shares_names() {
+    let users = "userPrincipalName,id,accountEnabled,onPremisesSamAccountName\nines@heron.test,u-1,True,imoreau\n";
+    let listing = format!("E:\\x HERON\\imoreau:(R)\n{END}");
+    let snapshot = open_texts(&[("users.csv", users), ("share.txt", &listing)]);
+    assert_eq!(readers(&snapshot), [r"E:\x: ines"]);
+    assert!(snapshot.kb().find_user(r"HERON\imoreau").is_ok());
+}
+
+#[test]
+fn a_column_of_allow_and_deny_does_not_make_a_sheet_windows() {
+    let sheet = "User,Document,Permission,AccessControlType\nines@heron.test,pay,Read,Allow\nomar@heron.test,pay,Read,Deny\n";
+    assert_eq!(readers(&open_texts(&[("who.csv", sheet)])), ["pay: ines"]);
+}

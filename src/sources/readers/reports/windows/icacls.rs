@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::super::downloads::SHARE;
 use super::super::items::Items;
-use super::super::listing::{DESCRIPTOR, as_saved};
+use super::super::listing::{DESCRIPTOR, as_console, as_saved};
 use super::super::notes::Notes;
 use super::entry::{AccessBits, AccessList, AclEntry, of_sddl};
 use super::trustees::is_well_known;
@@ -28,7 +28,8 @@ const NO_LIST: &str = " No permissions are set. All users have full control.";
 const FLAGS: [&str; 6] = ["I", "OI", "CI", "IO", "NP", "DENY"];
 
 pub fn read(file: &File, items: &mut Items<AccessList>, notes: &mut Notes) -> Result<(), Problem> {
-    let text = as_saved(&file.bytes()?).map_or_else(|| file.text(), Ok)?;
+    let bytes = file.bytes()?;
+    let text = as_saved(&bytes).or_else(|| as_console(&bytes)).map_or_else(|| file.text(), Ok)?;
     let lines: Vec<_> =
         (1..).zip(text.lines()).map(|(at, it)| (Origin::new(&file.name, at), it)).collect();
     if lines.iter().take(8).any(|(_, line)| DESCRIPTOR.is_match(line)) {

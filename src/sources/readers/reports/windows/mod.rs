@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::downloads::SHARE;
 use super::forms::Form;
 use super::items::{Items, Rights};
-use super::names::Names;
+use super::names::{DOMAIN_CHOICE, Names};
 use super::notes::Notes;
 use super::table;
 use crate::model::import::{self, Question};
@@ -20,8 +20,6 @@ use crate::sources::import::{Batch, Intake, Role, grant};
 use crate::support::Cancelled;
 use entry::{AccessList, AclEntry};
 use trustees::{Trustees, domain_of};
-
-const DOMAIN_CHOICE: &str = "windows.domain";
 
 pub fn read(intake: &mut Intake, notes: &mut Notes) -> Result<(), Cancelled> {
     let (mut batch, mut items) =
@@ -57,6 +55,8 @@ fn add(
     batch.origin = origin.clone();
     let names = Names::new(&mut intake.earlier, &["ad", "ldap"]);
     let domain = home_domain(&items, &names, &origin, intake, notes);
+    let names = if form == Form::Folders { names.of_no_system() } else { names };
+    domain.iter().for_each(|domain| add_domain_logins(domain, &mut intake.earlier));
     let mut trustees = Trustees::new(batch, names, domain, form == Form::Folders);
     if form == Form::GetAcl {
         note_unlisted(&items, &origin, notes);
@@ -86,6 +86,21 @@ fn add(
     items.add_to(&mut batch, rights, notes);
     intake.earlier.push(batch);
     Ok(())
+}
+
+/// So that someone can be asked about as `HERON\ines`, as the listing calls her.
+fn add_domain_logins(domain: &str, batches: &mut [Batch]) {
+    const LONGEST_LOGIN: usize = 20;
+    let is_login = |it: &&Name| {
+        it.len() <= LONGEST_LOGIN && !it.starts_with("S-1-") && !it.contains(['@', ':', '\\', '='])
+    };
+    let homes = batches.iter_mut().filter(|it| ["ad", "ldap", "entra"].contains(&&*it.id));
+    for account in homes.flat_map(|it| it.accounts.values_mut()) {
+        let logins = std::iter::once(&account.id).chain(&account.logins).filter(is_login);
+        let whole: Vec<Name> =
+            logins.map(|it| format!("{}\\{it}", domain.to_uppercase()).into()).collect();
+        account.logins.extend(whole);
+    }
 }
 
 /// The entries that Windows tries for an item, in order. `None` if some are not in the report.

@@ -60,6 +60,8 @@ const SERVICES: &str = "ntservice applicationpackageauthority iisapppool mandato
     zertifizierungsstellefranwendungspakete autoritdepackagedapplication";
 
 const EVERYONE: &str = "(everyone)";
+/// Unlike a sheet's Everyone, a share's does not take in a guest from outside the domain.
+const AUTHENTICATED: &str = "(authenticated)";
 const DOMAIN_USERS: &str = "(domain users)";
 const STAFF: &str = "(members)";
 
@@ -151,7 +153,7 @@ impl Trustees {
 
     pub fn finish(mut self, origin: &Origin, notes: &mut Notes) -> Batch {
         let all = self.unlisted.values().cloned();
-        self.names.fill_with_users(&EVERYONE.into(), |_| true, all.clone(), &mut self.batch);
+        self.names.fill_with_users(&self.everyone(), |_| true, all.clone(), &mut self.batch);
         let at_home = all.filter(|id| domain_of(id).is_none_or(|it| Some(it) == self.domain));
         self.names.fill_with_users(&DOMAIN_USERS.into(), |_| true, at_home, &mut self.batch);
         let is_staff = |kind| kind == UserKind::Staff;
@@ -161,6 +163,10 @@ impl Trustees {
             notes.gap(origin, "users", message, WINDOWS_USERS.remedy());
         }
         self.batch
+    }
+
+    fn everyone(&self) -> Name {
+        (if self.is_plain { EVERYONE } else { AUTHENTICATED }).into()
     }
 
     fn look_up(&mut self, written: &str, origin: &Origin, notes: &mut Notes) -> Option<Trustee> {
@@ -181,7 +187,7 @@ impl Trustees {
             Some(WellKnown::Everyone) => {
                 self.batch.assume("Everyone, Authenticated Users and the server's Users are every user of the directory.");
                 return sure(self.own_group(
-                    EVERYONE.into(),
+                    self.everyone(),
                     "Everyone",
                     origin,
                     WINDOWS_USERS.request(),
@@ -228,6 +234,7 @@ impl Trustees {
             || (account.contains('.') && !account.contains(' '))
             || !account.contains(|it: char| it.is_uppercase() || " _-".contains(it));
         let is_group = is_shared
+            || (is_at_home && self.names.knows_group(account))
             || sounds_like_a_group(account)
             || (self.is_plain && !account.contains('@'))
             || (!is_login && (self.names.has_users() || account.contains([' ', '_', '-'])));
@@ -258,7 +265,7 @@ impl Trustees {
             "the members of {written} are kept on the server, so only Domain Admins count as such"
         );
         let remedy = format!(
-            "Run Get-LocalGroupMember there, and list them under {written}. {}",
+            "Run Get-LocalGroupMember there, and list the domain's users and groups among them under {written}. {}",
             MEMBERS.remedy()
         );
         notes.gap(origin, "administrators", message, remedy);
@@ -266,10 +273,16 @@ impl Trustees {
     }
 
     fn members_request(&self, written: &str) -> String {
-        match written.starts_with("S-1-") {
-            true => format!("{}. A deleted account is an empty group", MEMBERS.request()),
-            false if self.is_plain => MEMBERS.request(),
-            false => WINDOWS_MEMBERS.request(),
+        match self.names.clash(written.rsplit('\\').next().unwrap_or_default()) {
+            Some((why, names)) if self.is_plain => {
+                format!("its directory to the name, as {names}. {why}")
+            }
+            Some((why, _)) => format!("{}. {why}", WINDOWS_MEMBERS.request()),
+            None if written.starts_with("S-1-") => {
+                format!("{}. A deleted account is an empty group", MEMBERS.request())
+            }
+            None if self.is_plain => MEMBERS.request(),
+            None => WINDOWS_MEMBERS.request(),
         }
     }
 
