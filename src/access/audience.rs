@@ -10,7 +10,7 @@ use super::{Lanes, Policy, RuleSetIx, Sweep};
 use crate::model::{DocIx, ItemIx, Name, Principal, UserIx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Audience(NodeId);
+pub struct Audience(pub(super) NodeId);
 
 impl Policy {
     /// Those whom the grants in effect on `doc` surely admit, before denies and other checks.
@@ -46,6 +46,11 @@ impl Policy {
     /// False if the item is surely resolved for everyone whose own record is sound.
     pub fn may_be_unresolved(&self, item: ItemIx) -> bool {
         self.rule_sets[self.rule_set(item).index()].may_be_unresolved()
+    }
+
+    /// Whether the doc has a parent, and no rule or error of its own.
+    pub fn is_plain(&self, doc: DocIx) -> bool {
+        self.flows.is_plain(doc)
     }
 
     /// A value for every doc, worked out from the value of its parent.

@@ -5,19 +5,21 @@
 
 use std::hash::BuildHasher;
 use std::ops::{BitAnd, BitOr, Not};
+use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 use hashbrown::HashTable;
 use jiff::Timestamp;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
 
 use crate::model::{Name, UserIx};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(u32);
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct NodeId(pub u32);
 
 /// Something that is true of a user, and so an input of the graph.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Trait {
     Is(UserIx),
     /// Named in this group directly. Nesting is made of ordinary nodes.
@@ -38,30 +40,39 @@ impl Truth for bool {}
 impl Truth for u64 {}
 
 /// A truth that may not be known: it holds for `surely`, and fails outside `possibly`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Bounds {
     pub surely: NodeId,
     pub possibly: NodeId,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Graph {
-    nodes: Vec<Node>,
-    operands: Vec<NodeId>,
-    combined: HashTable<NodeId>,
-    traits: FxHashMap<Trait, NodeId>,
-    deadlines: FxHashMap<Timestamp, NodeId>,
+    /// The nodes that were there when [`Graph::share`] was called, which a copy does not copy.
+    shared: Arc<Layer>,
+    own: Layer,
+    traits: Arc<FxHashMap<Trait, NodeId>>,
+    deadlines: Arc<FxHashMap<Timestamp, NodeId>>,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct Layer {
+    nodes: Vec<Node>,
+    operands: Vec<NodeId>,
+    /// Finds a node by its operands. Only an edit needs it, so a store leaves it out.
+    #[serde(skip)]
+    combined: OnceLock<HashTable<u32>>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Node {
     op: Op,
     start: u32,
     end: u32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Op {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Op {
     /// Set from outside: a constant, a trait or a deadline.
     Input,
     Any,
@@ -93,24 +104,57 @@ impl Bounds {
 
 impl Default for Graph {
     fn default() -> Self {
-        Self {
-            nodes: vec![Node::INPUT; 2],
-            operands: Vec::new(),
-            combined: HashTable::new(),
-            traits: FxHashMap::default(),
-            deadlines: FxHashMap::default(),
-        }
+        let own = Layer { nodes: vec![Node::INPUT; 2], ..Layer::default() };
+        Self { shared: Arc::default(), own, traits: Arc::default(), deadlines: Arc::default() }
     }
 }
 
 impl Graph {
+    /// Makes later copies cheap. It does so once, since edits add little.
+    pub fn share(&mut self) {
+        if self.shared.nodes.is_empty() {
+            self.shared = Arc::new(std::mem::take(&mut self.own));
+        }
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.shared.nodes.len() + self.own.nodes.len()
+    }
+
+    /// A new node whose value is set from outside.
+    pub fn input(&mut self) -> NodeId {
+        self.own.nodes.push(Node::INPUT);
+        NodeId(self.node_count() as u32 - 1)
+    }
+
     pub fn has(&mut self, quality: Trait) -> NodeId {
-        *self.traits.entry(quality).or_insert_with(|| push(&mut self.nodes, Node::INPUT))
+        self.traits.get(&quality).copied().unwrap_or_else(|| {
+            let node = self.input();
+            Arc::make_mut(&mut self.traits).insert(quality, node);
+            node
+        })
     }
 
     /// True while now is before `deadline`.
     pub fn before(&mut self, deadline: Timestamp) -> NodeId {
-        *self.deadlines.entry(deadline).or_insert_with(|| push(&mut self.nodes, Node::INPUT))
+        self.deadlines.get(&deadline).copied().unwrap_or_else(|| {
+            let node = self.input();
+            Arc::make_mut(&mut self.deadlines).insert(deadline, node);
+            node
+        })
+    }
+
+    /// The nodes that the clock makes true.
+    pub fn still_ahead(&self, now: Timestamp) -> impl Iterator<Item = NodeId> {
+        self.deadlines.iter().filter(move |&(&deadline, _)| now < deadline).map(|(_, &node)| node)
+    }
+
+    #[inline]
+    pub fn parts(&self, node: NodeId) -> (Op, &[NodeId]) {
+        match node.index().checked_sub(self.shared.nodes.len()) {
+            None => self.shared.parts(node.index()),
+            Some(at) => self.own.parts(at),
+        }
     }
 
     pub fn any(&mut self, operands: impl IntoIterator<Item = NodeId>) -> NodeId {
@@ -126,8 +170,8 @@ impl Graph {
             NodeId::NEVER => NodeId::ALWAYS,
             NodeId::ALWAYS => NodeId::NEVER,
             _ => {
-                self.operands.push(operand);
-                self.intern(Op::Not, self.operands.len() - 1)
+                self.own.operands.push(operand);
+                self.intern(Op::Not, self.own.operands.len() - 1)
             }
         }
     }
@@ -146,9 +190,8 @@ impl Graph {
 
     /// A value for every node: the clock is set and no trait is.
     pub fn blank_values<T: Truth>(&self, now: Timestamp) -> Vec<T> {
-        let mut values = vec![T::default(); self.nodes.len()];
-        values[NodeId::ALWAYS.index()] = !T::default();
-        for (_, node) in self.deadlines.iter().filter(|&(&deadline, _)| now < deadline) {
+        let mut values = vec![T::default(); self.node_count()];
+        for node in self.still_ahead(now).chain([NodeId::ALWAYS]) {
             values[node.index()] = !T::default();
         }
         values
@@ -156,17 +199,19 @@ impl Graph {
 
     /// Adds to `plan` the nodes to work out, in order, to learn the values of `roots` too.
     pub fn extend_plan(&self, plan: &mut Vec<NodeId>, roots: impl IntoIterator<Item = NodeId>) {
-        let mut planned = FixedBitSet::with_capacity(self.nodes.len());
-        planned.extend(plan.iter().map(|id| id.index()));
+        let mut planned = FixedBitSet::with_capacity(self.node_count());
+        plan.iter().for_each(|id| planned.insert(id.index()));
         let mut needed = planned.clone();
         let mut pending = Vec::new();
-        for root in roots {
+        for root in roots.into_iter().filter(|&root| root > NodeId::ALWAYS) {
             pending.push(root);
             while let Some(id) = pending.pop() {
-                let node = self.nodes[id.index()];
-                if node.op != Op::Input && !needed.put(id.index()) {
-                    pending.extend(node.operands(&self.operands));
+                if needed.contains(id.index()) {
+                    continue;
                 }
+                let (op, operands) = self.parts(id);
+                needed.set(id.index(), op != Op::Input);
+                pending.extend(operands);
             }
         }
         needed.difference_with(&planned);
@@ -174,17 +219,20 @@ impl Graph {
     }
 
     pub fn evaluate<T: Truth>(&self, plan: &[NodeId], values: &mut [T]) {
-        let nobody = T::default();
-        for id in plan {
-            let node = self.nodes[id.index()];
-            let operands =
-                node.operands(&self.operands).iter().map(|operand| values[operand.index()]);
-            values[id.index()] = match node.op {
-                Op::Any => operands.fold(nobody, T::bitor),
-                Op::All => operands.fold(!nobody, T::bitand),
-                Op::Not => !operands.fold(nobody, T::bitor),
-                Op::Input => continue,
-            };
+        for &id in plan {
+            values[id.index()] = self.value_of(id, |operand| values[operand.index()]);
+        }
+    }
+
+    /// Of a node that is no input, from the values of its operands.
+    #[inline]
+    pub fn value_of<T: Truth>(&self, node: NodeId, value: impl Fn(NodeId) -> T) -> T {
+        let (nobody, (op, operands)) = (T::default(), self.parts(node));
+        let operands = operands.iter().map(|&operand| value(operand));
+        match op {
+            Op::Any | Op::Input => operands.fold(nobody, T::bitor),
+            Op::All => operands.fold(!nobody, T::bitand),
+            Op::Not => !operands.fold(nobody, T::bitor),
         }
     }
 
@@ -207,10 +255,11 @@ impl Graph {
         neutral: NodeId,
         decisive: NodeId,
     ) -> NodeId {
-        let start = self.operands.len();
-        self.operands.extend(operands.into_iter().filter(|&operand| operand != neutral));
-        self.operands[start..].sort_unstable();
-        let folded = match self.operands[start..] {
+        let pool = &mut self.own.operands;
+        let start = pool.len();
+        pool.extend(operands.into_iter().filter(|&operand| operand != neutral));
+        pool[start..].sort_unstable();
+        let folded = match pool[start..] {
             [] => neutral,
             // Constants sort first.
             [first, ..] if first == decisive => decisive,
@@ -218,39 +267,56 @@ impl Graph {
             [first, .., last] if first == last => first,
             _ => return self.intern(op, start),
         };
-        self.operands.truncate(start);
+        pool.truncate(start);
         folded
     }
 
     /// The node whose operands were just pushed from `start`; they are taken back if it exists.
     fn intern(&mut self, op: Op, start: usize) -> NodeId {
-        let Self { nodes, operands, combined, .. } = self;
-        let wanted = (op, &operands[start..]);
+        let (wanted, first_own) =
+            ((op, &self.own.operands[start..]), self.shared.nodes.len() as u32);
         let hash = FxBuildHasher.hash_one(wanted);
-        if let Some(&known) = combined.find(hash, |id| nodes[id.index()].key(operands) == wanted) {
-            operands.truncate(start);
-            return known;
+        let may_be_shared = wanted.1.last().is_some_and(|last| last.0 < first_own);
+        let shared = may_be_shared.then(|| self.shared.find(hash, wanted)).flatten();
+        if let Some(known) = shared.or_else(|| Some(first_own + self.own.find(hash, wanted)?)) {
+            self.own.operands.truncate(start);
+            return NodeId(known);
         }
-        let id = push(nodes, Node { op, start: start as u32, end: operands.len() as u32 });
-        combined
-            .insert_unique(hash, id, |id| FxBuildHasher.hash_one(nodes[id.index()].key(operands)));
-        id
+        let Layer { nodes, operands, combined } = &mut self.own;
+        let at = nodes.len() as u32;
+        nodes.push(Node { op, start: start as u32, end: operands.len() as u32 });
+        if let Some(combined) = combined.get_mut() {
+            let rehash = |&at: &u32| FxBuildHasher.hash_one(nodes[at as usize].parts(operands));
+            combined.insert_unique(hash, at, rehash);
+        }
+        NodeId(first_own + at)
+    }
+}
+
+impl Layer {
+    #[inline]
+    fn parts(&self, at: usize) -> (Op, &[NodeId]) {
+        self.nodes[at].parts(&self.operands)
+    }
+
+    fn find(&self, hash: u64, wanted: (Op, &[NodeId])) -> Option<u32> {
+        let combined = self.combined.get_or_init(|| {
+            let hash = |&at: &u32| FxBuildHasher.hash_one(self.parts(at as usize));
+            let mut combined = HashTable::with_capacity(self.nodes.len());
+            for (at, _) in (0..).zip(&self.nodes).filter(|(_, node)| node.op != Op::Input) {
+                combined.insert_unique(hash(&at), at, hash);
+            }
+            combined
+        });
+        combined.find(hash, |&at| self.parts(at as usize) == wanted).copied()
     }
 }
 
 impl Node {
     const INPUT: Self = Self { op: Op::Input, start: 0, end: 0 };
 
-    fn operands(self, pool: &[NodeId]) -> &[NodeId] {
-        &pool[self.start as usize..self.end as usize]
+    #[inline]
+    fn parts(self, pool: &[NodeId]) -> (Op, &[NodeId]) {
+        (self.op, &pool[self.start as usize..self.end as usize])
     }
-
-    fn key(self, pool: &[NodeId]) -> (Op, &[NodeId]) {
-        (self.op, self.operands(pool))
-    }
-}
-
-fn push(nodes: &mut Vec<Node>, node: Node) -> NodeId {
-    nodes.push(node);
-    NodeId(nodes.len() as u32 - 1)
 }

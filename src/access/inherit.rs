@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::graph::{Bounds, NodeId, Trait};
 use super::rules::{Admits, Compiled, RuleCompiler, Sense};
-use crate::model::{Doc, DocIx, Flaw, Inherit, KnowledgeBase, Problem};
+use crate::model::{Access, Doc, DocIx, Flaw, Inherit, KnowledgeBase, Problem};
 
+#[derive(Serialize, Deserialize)]
 pub struct Tree {
     /// `None` for a root, and for a doc whose parent is missing or in a cycle.
     parents: Vec<Option<DocIx>>,
@@ -17,15 +19,19 @@ pub struct Tree {
 }
 
 /// Each doc's [`Flow`]. Most docs add nothing to their parent's, and share it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Flows {
-    /// By doc: a position in `distinct`.
+    /// By doc: a position in `shared`, and on into `own`.
     of: Vec<u32>,
-    distinct: Vec<Flow>,
+    /// Those that were there when it was first compiled, which a copy does not copy.
+    shared: Arc<Vec<Flow>>,
+    own: Vec<Flow>,
+    /// By doc: it has a parent, and no rule or error of its own, so its record need not be read.
+    is_plain: Vec<bool>,
 }
 
 /// The rules in effect on a doc, which its children build on.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Flow {
     /// `None` if neither it nor anything it inherits from has an `allow` or a `rule`.
     pub grants: Option<Admits>,
@@ -105,17 +111,52 @@ impl Tree {
 
 impl Flows {
     pub fn new(docs: usize) -> Self {
-        Self { of: vec![0; docs], distinct: vec![Flow::NOTHING] }
+        let own = vec![Flow::NOTHING];
+        Self { of: vec![0; docs], shared: Arc::default(), own, is_plain: vec![false; docs] }
+    }
+
+    pub fn share(&mut self) {
+        if self.shared.is_empty() {
+            self.shared = Arc::new(std::mem::take(&mut self.own));
+        }
+    }
+
+    pub fn is_plain(&self, doc: DocIx) -> bool {
+        self.is_plain[doc.index()]
+    }
+
+    /// Takes in a doc's record, which is new or has changed.
+    pub fn look_at(&mut self, at: DocIx, doc: &Doc, parent: Option<DocIx>) {
+        self.is_plain[at.index()] =
+            parent.is_some() && doc.flaw.is_none() && doc.access == Access::default();
+    }
+
+    /// Docs with the same number have the same flow.
+    pub fn number(&self, doc: DocIx) -> u32 {
+        self.of[doc.index()]
+    }
+
+    pub fn distinct(&self) -> impl Iterator<Item = &Flow> {
+        self.shared.iter().chain(&self.own)
+    }
+
+    pub fn pass_down(&mut self, doc: DocIx, parent: DocIx) {
+        self.of[doc.index()] = self.of[parent.index()];
     }
 
     pub fn set(&mut self, doc: DocIx, flow: Flow, parent: Option<DocIx>) {
         let inherited = parent.map_or(0, |parent| self.of[parent.index()]);
-        self.of[doc.index()] = if self.distinct[inherited as usize] == flow {
+        self.of[doc.index()] = if *self.numbered(inherited) == flow {
             inherited
         } else {
-            self.distinct.push(flow);
-            self.distinct.len() as u32 - 1
+            self.own.push(flow);
+            (self.shared.len() + self.own.len()) as u32 - 1
         };
+    }
+
+    fn numbered(&self, number: u32) -> &Flow {
+        let at = number as usize;
+        self.shared.get(at).unwrap_or_else(|| &self.own[at - self.shared.len()])
     }
 }
 
@@ -123,7 +164,7 @@ impl std::ops::Index<usize> for Flows {
     type Output = Flow;
 
     fn index(&self, doc: usize) -> &Flow {
-        &self.distinct[self.of[doc] as usize]
+        self.numbered(self.of[doc])
     }
 }
 

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use fixedbitset::{Block, FixedBitSet};
 use jiff::Timestamp;
 
-use super::Policy;
+use super::factoring::Factoring;
+use super::{FactoredSweep, Policy, RuleSetIx, Verdict};
 use crate::model::facts::{Guard, GuardIx};
 use crate::model::{ItemIx, UserIx};
+use crate::support::Grouped;
 
 const WIDTH: usize = Block::BITS as usize;
 
@@ -27,6 +29,39 @@ impl Policy {
         if !person.is_active(now) || person.flaw.is_some() {
             return Mask::from_fn(self.rule_set_of.len(), |_| false);
         }
+        let mask = match self.factoring_for_a_mask(now) {
+            Some(factoring) => self.factored_mask(&factoring, user, now),
+            None => self.plain_mask(user, now),
+        };
+        Mask { guards: self.guards_passed(user), ..mask }
+    }
+
+    /// Visits only the items that the user sees or is an exception to.
+    fn factored_mask(&self, factoring: &Arc<Factoring>, user: UserIx, now: Timestamp) -> Mask {
+        let mut sweep = FactoredSweep::new(self, factoring.clone(), now);
+        let [by_rule_set, by_broad_set] = factoring.items.get_or_init(|| {
+            let by = |keys, key: &dyn Fn(RuleSetIx) -> usize| {
+                Grouped::new(keys, self.rule_set_of.iter().map(|&it| key(it)).zip(0..))
+            };
+            let by_broad_set = by(sweep.broad_sets().len(), &|it| sweep.broad_of(it).index());
+            [by(self.rule_sets.len(), &RuleSetIx::index), by_broad_set]
+        });
+        sweep.load(&[user]);
+        let mut items = FixedBitSet::with_capacity(self.rule_set_of.len());
+        for &broad in sweep.broad_sets() {
+            if sweep.usual(broad)[Verdict::Visible as usize] != 0 {
+                by_broad_set.of(broad.index()).iter().for_each(|&item| items.insert(item as usize));
+            }
+        }
+        for (rule_set, verdicts) in sweep.exceptions() {
+            for &item in by_rule_set.of(rule_set.index()) {
+                items.set(item as usize, verdicts[Verdict::Visible as usize] != 0);
+            }
+        }
+        Mask::of_bits(items)
+    }
+
+    fn plain_mask(&self, user: UserIx, now: Timestamp) -> Mask {
         // A byte a node stays in the processor's cache, where a sweep's eight would not.
         let mut values = self.graph.blank_values(now);
         self.people.inputs[user.index()].iter().for_each(|input| values[input.index()] = true);
@@ -38,7 +73,7 @@ impl Policy {
                 .rev()
                 .fold(0, |block, rule_set| block << 1 | Block::from(seen[rule_set.index()]))
         });
-        Mask { guards: self.guards_passed(user), ..Mask::of_blocks(self.rule_set_of.len(), blocks) }
+        Mask::of_blocks(self.rule_set_of.len(), blocks)
     }
 
     /// No mask at all: every item and every guard, even those that admit nobody.
@@ -73,7 +108,10 @@ impl Mask {
     }
 
     fn of_blocks(item_count: usize, blocks: impl Iterator<Item = Block>) -> Self {
-        let items = FixedBitSet::with_capacity_and_blocks(item_count, blocks);
+        Self::of_bits(FixedBitSet::with_capacity_and_blocks(item_count, blocks))
+    }
+
+    fn of_bits(items: FixedBitSet) -> Self {
         Self { len: items.count_ones(..), items: Arc::new(items), guards: Arc::default() }
     }
 

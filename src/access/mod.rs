@@ -4,9 +4,12 @@
 
 mod audience;
 mod cause;
+mod counting;
 mod denials;
 mod describe;
 mod explain;
+mod factored;
+mod factoring;
 mod gaps;
 mod graph;
 mod inherit;
@@ -30,9 +33,12 @@ pub mod worlds;
 
 pub use audience::Audience;
 pub use cause::{Cause, Effect};
+pub use counting::{Bins, ColumnCounts};
+pub use factored::{ByVerdict, FactoredSweep};
+pub use factoring::BroadIx;
 pub use mask::Mask;
 pub use policy::Policy;
 pub use rule_set::RuleSetIx;
-pub use sweep::{LANES, Lanes, Sweep, Tally, each_lane};
+pub use sweep::{LANES, Lanes, Sweep, Tally, each_lane, in_batches};
 pub use unknowns::Asked;
 pub use verdict::{Outcome, Verdict};

@@ -1,11 +1,12 @@
 //! Users and groups compiled: what a principal means, and which inputs each user switches on.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 use petgraph::graph::DiGraph;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
 
 use super::graph::{Bounds, Graph, NodeId, Trait};
 use crate::model::{
@@ -19,7 +20,7 @@ use crate::support::text::some_of;
 /// A position in [`People::groups`].
 pub type GroupIx = usize;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct People {
     /// Every group that a user or the groups table names, in id order.
     pub groups: IndexSet<Name, FxBuildHasher>,
@@ -36,14 +37,15 @@ pub struct People {
     pub problems: Vec<Problem>,
     /// `None` where a name fits two users.
     handles: Arc<FxHashMap<Name, Option<UserIx>>>,
-    domains: FxHashSet<Name>,
+    domains: BTreeSet<Name>,
     /// How many groups each user's own record names.
     own_counts: Vec<usize>,
+    #[serde(skip)]
     spellings: Arc<OnceLock<NearMisses<Principal>>>,
 }
 
 /// A principal that matches something.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Member {
     Everyone,
     User(UserIx),

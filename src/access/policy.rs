@@ -4,22 +4,28 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::denials::Widened;
+use super::factoring::Remembered;
 use super::gaps::{Gatherer, Uncertain, marked};
 use super::graph::{Graph, NodeId};
 use super::inherit::{Flow, Flows, Tree};
 use super::people::{Member, People};
-use super::rule_set::{ChunkRuleSet, RuleSet, RuleSetIx};
+use super::rule_set::{ChunkRuleSet, RuleSet, RuleSetIx, RuleSets};
 use super::rules::{NamedRules, RuleCompiler};
 use crate::model::{Chunk, DocIx, Gap, KnowledgeBase, Name, Problem, Stored, Touched, UserIx};
+use crate::support::packed::as_json;
 use crate::support::{Cancelled, Progress};
 
+/// How many records are compiled between two reports of progress.
+const STEP: usize = 1 << 12;
+
 /// Immutable. The matrix is never stored: rows, columns and cells are worked out when asked for.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Policy {
+    #[serde(skip)]
     pub(super) kb: Arc<KnowledgeBase>,
     pub(super) graph: Graph,
     pub(super) people: Arc<People>,
@@ -27,7 +33,7 @@ pub struct Policy {
     pub(super) named: NamedRules,
     pub(super) widened: Widened,
     pub(super) flows: Flows,
-    pub(super) rule_sets: IndexSet<RuleSet, FxBuildHasher>,
+    pub(super) rule_sets: RuleSets,
     /// By rule set: the node that is true for those who see its items.
     pub(super) visible: Vec<NodeId>,
     /// The plan that works out every node in `visible`.
@@ -35,8 +41,11 @@ pub struct Policy {
     /// By item.
     pub(super) rule_set_of: Vec<RuleSetIx>,
     problems: Arc<Vec<Problem>>,
+    #[serde(with = "as_json")]
     pub(super) gaps: Arc<[Gap]>,
     pub(super) accepted_gaps: Arc<BTreeMap<Name, Name>>,
+    #[serde(skip)]
+    pub(super) factoring: Remembered,
 }
 
 impl Policy {
@@ -49,7 +58,7 @@ impl Policy {
         accepted_gaps: Arc<BTreeMap<Name, Name>>,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        progress.begin("Compiling rules", 0)?;
+        progress.begin("Compiling rules", kb.docs.len() + kb.item_count())?;
         let mut graph = Graph::default();
         let mut policy = Self {
             people: Arc::new(People::compile(&kb, &mut graph)),
@@ -57,7 +66,7 @@ impl Policy {
             tree: Arc::new(Tree::new(&kb)),
             named: NamedRules::default(),
             flows: Flows::new(kb.docs.len()),
-            rule_sets: IndexSet::default(),
+            rule_sets: RuleSets::default(),
             visible: Vec::new(),
             visible_plan: Vec::new(),
             rule_set_of: vec![RuleSetIx(0); kb.item_count()],
@@ -65,12 +74,16 @@ impl Policy {
             gaps: Arc::default(),
             accepted_gaps,
             widened: Widened::default(),
+            factoring: Remembered::default(),
             kb,
         };
         let mut every_doc = FixedBitSet::with_capacity(policy.kb.docs.len());
         every_doc.insert_range(..);
         progress.check()?;
-        let (mut problems, uncertain) = policy.compile_docs(every_doc);
+        let (mut problems, uncertain) = policy.compile_docs(&every_doc, progress)?;
+        policy.graph.share();
+        policy.flows.share();
+        policy.rule_sets.share();
         problems.extend(policy.kb.problems.iter().chain(&policy.people.problems).cloned());
         problems.extend(policy.tree.problems());
         problems.sort_by(|a, b| {
@@ -97,7 +110,7 @@ impl Policy {
         if touched.contains(&Touched::Content) {
             return Self::compile_accepting(kb, self.accepted_gaps, progress);
         }
-        self.kb = kb;
+        (self.kb, self.factoring) = (kb, Remembered::default());
         if touched.contains(&Touched::Groups) {
             let people = People::compile(&self.kb, &mut self.graph);
             // Equal nodes are stored once, so unchanged nesting gives the very same nodes.
@@ -120,10 +133,15 @@ impl Policy {
             }
         }
         if !changed.is_clear() {
-            let (problems, uncertain) = self.compile_docs(changed);
+            let (problems, uncertain) = self.compile_docs(&changed, progress)?;
             self.settle_gaps(self.gaps.to_vec(), &problems, uncertain);
         }
         Ok(self)
+    }
+
+    /// Gives one that was read from a store the very knowledge base that it was stored with.
+    pub fn with_kb(self, kb: Arc<KnowledgeBase>) -> Self {
+        Self { kb, ..self }
     }
 
     pub fn kb(&self) -> &Arc<KnowledgeBase> {
@@ -187,45 +205,88 @@ impl Policy {
         self.gaps = marked(gaps, &self.accepted_gaps);
     }
 
-    /// Compiles the `changed` docs, everything below them, and the rule sets of their items.
-    fn compile_docs(&mut self, mut changed: FixedBitSet) -> (Vec<Problem>, Uncertain) {
+    /// Compiles the `edited` docs, everything below them, and the rule sets of their items.
+    fn compile_docs(
+        &mut self,
+        edited: &FixedBitSet,
+        progress: &Progress,
+    ) -> Result<(Vec<Problem>, Uncertain), Cancelled> {
         let kb = self.kb.clone();
         let has_tenants = kb.users.iter().any(|user| user.tenant.is_some());
-        let is_first = self.rule_sets.is_empty() && self.named.is_empty();
+        let is_first = self.rule_sets.len() == 0 && self.named.is_empty();
         let mut rules = RuleCompiler::new(&kb, &self.people, &mut self.graph, &mut self.named);
         if is_first {
             rules.rules_table();
         }
-        for &doc in &self.tree.order {
-            let parent = self.tree.parent(doc);
-            if changed[doc.index()] || parent.is_some_and(|parent| changed[parent.index()]) {
-                changed.insert(doc.index());
+        let mut changed = edited.clone();
+        for docs in self.tree.order.chunks(STEP) {
+            for &doc in docs {
+                let parent = self.tree.parent(doc);
+                if changed[doc.index()] {
+                    self.flows.look_at(doc, kb.doc(doc), parent);
+                } else if parent.is_some_and(|parent| changed[parent.index()]) {
+                    changed.insert(doc.index());
+                } else {
+                    continue;
+                }
+                if let Some(parent) = parent.filter(|_| self.flows.is_plain(doc)) {
+                    self.flows.pass_down(doc, parent);
+                    continue;
+                }
                 let above = parent.map(|parent| &self.flows[parent.index()]);
                 let flow = Flow::compile(doc, &self.tree, above, has_tenants, &mut rules);
                 self.flows.set(doc, flow, parent);
             }
+            progress.advance(docs.len())?;
         }
         let uncertain = Uncertain { denials: rules.denials.gaps, ..rules.uncertain };
         let mut problems = rules.problems;
         self.widened.extend(rules.widened);
-        let known_rule_sets = self.rule_sets.len();
+        self.compile_items(&changed, &mut problems, progress)?;
+        Ok((problems, uncertain))
+    }
+
+    /// The rule sets of every chunk, and of the `changed` docs.
+    fn compile_items(
+        &mut self,
+        changed: &FixedBitSet,
+        problems: &mut Vec<Problem>,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        let (kb, known_rule_sets) = (self.kb.clone(), self.rule_sets.len());
+        let mut of_plain_docs = FxHashMap::default();
         for item in kb.item_ixs() {
-            let rule_set = match kb.stored(item) {
+            progress.advance_at(item.index())?;
+            self.rule_set_of[item.index()] = match kb.stored(item) {
                 Stored::Doc(doc) if !changed[doc.index()] => continue,
-                Stored::Doc(doc) => self.doc_rule_set(doc),
+                Stored::Doc(doc) if self.flows.is_plain(doc) => {
+                    *of_plain_docs.entry(self.flows.number(doc)).or_insert_with(|| {
+                        let rule_set = self.doc_rule_set(doc);
+                        self.number(rule_set)
+                    })
+                }
+                Stored::Doc(doc) => {
+                    let rule_set = self.doc_rule_set(doc);
+                    self.number(rule_set)
+                }
                 Stored::Chunk(at) => {
-                    self.chunk_rule_set(&kb.chunks[at as usize], kb.doc_of(item), &mut problems)
+                    let chunk = &kb.chunks[at as usize];
+                    let rule_set = self.chunk_rule_set(chunk, kb.doc_of(item), problems);
+                    self.number(rule_set)
                 }
             };
-            let (at, is_new) = self.rule_sets.insert_full(rule_set);
-            if is_new {
-                self.visible.push(rule_set.visible(&mut self.graph));
-            }
-            self.rule_set_of[item.index()] = RuleSetIx(at as u32);
         }
         self.graph
             .extend_plan(&mut self.visible_plan, self.visible[known_rule_sets..].iter().copied());
-        (problems, uncertain)
+        Ok(())
+    }
+
+    fn number(&mut self, rule_set: RuleSet) -> RuleSetIx {
+        let (at, is_new) = self.rule_sets.insert(rule_set);
+        if is_new {
+            self.visible.push(rule_set.visible(&mut self.graph));
+        }
+        at
     }
 
     fn doc_rule_set(&mut self, doc: DocIx) -> RuleSet {

@@ -1,5 +1,11 @@
 //! Everything that decides one item, as graph nodes. Items with the same rules share a rule set.
 
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
 use super::Verdict;
 use super::graph::{Bounds, Graph, NodeId, Trait};
 use super::inherit::Flow;
@@ -10,7 +16,7 @@ use crate::model::{Access, Chunk, KnowledgeBase, caseless};
 pub const CHUNK_CHECKS: usize = 6;
 
 /// Items with the same rule set have the same column.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RuleSetIx(pub u32);
 
 impl RuleSetIx {
@@ -19,8 +25,48 @@ impl RuleSetIx {
     }
 }
 
+/// Each rule set once, by number. A copy shares those that were there when it was first compiled.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct RuleSets {
+    shared: Arc<IndexSet<RuleSet, FxBuildHasher>>,
+    own: IndexSet<RuleSet, FxBuildHasher>,
+}
+
+impl RuleSets {
+    pub fn len(&self) -> usize {
+        self.shared.len() + self.own.len()
+    }
+
+    /// Its number, and whether it is new.
+    pub fn insert(&mut self, rule_set: RuleSet) -> (RuleSetIx, bool) {
+        let (at, is_new) = match self.shared.get_index_of(&rule_set) {
+            Some(at) => (at, false),
+            None => {
+                let (at, is_new) = self.own.insert_full(rule_set);
+                (self.shared.len() + at, is_new)
+            }
+        };
+        (RuleSetIx(at as u32), is_new)
+    }
+
+    pub fn share(&mut self) {
+        if self.shared.is_empty() {
+            self.shared = Arc::new(std::mem::take(&mut self.own));
+        }
+    }
+}
+
+impl std::ops::Index<usize> for RuleSets {
+    type Output = RuleSet;
+
+    #[inline]
+    fn index(&self, at: usize) -> &RuleSet {
+        at.checked_sub(self.shared.len()).map_or_else(|| &self.shared[at], |at| &self.own[at])
+    }
+}
+
 /// Each node is true for the users who pass that check.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RuleSet {
     pub chunk: ChunkRuleSet,
     pub sound: bool,
@@ -34,7 +80,7 @@ pub struct RuleSet {
 }
 
 /// The checks that a chunk passes before it takes its document's verdict.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ChunkRuleSet {
     pub sound: bool,
     pub tenant: NodeId,
@@ -114,10 +160,28 @@ impl RuleSet {
         ]
     }
 
+    /// The same checks on other nodes.
+    pub fn with_nodes(self, mut node: impl FnMut(NodeId) -> NodeId) -> Self {
+        let Self { chunk, sound, tenant, deny, clearance, grants, region, in_force, unexpired } =
+            self;
+        let mut bounds =
+            |it: Bounds| Bounds { surely: node(it.surely), possibly: node(it.possibly) };
+        let deny = bounds(deny);
+        let grants =
+            grants.map(|it| Admits { outright: bounds(it.outright), by_link: bounds(it.by_link) });
+        let [tenant, clearance, region, in_force, unexpired] =
+            [tenant, clearance, region, in_force, unexpired].map(&mut node);
+        let chunk = ChunkRuleSet {
+            tenant: node(chunk.tenant),
+            department: node(chunk.department),
+            ..chunk
+        };
+        Self { chunk, sound, tenant, deny, clearance, grants, region, in_force, unexpired }
+    }
+
     /// The item's rows of the verdict table, in order, each with the users whom it stops.
     #[inline]
-    pub fn checks(&self, values: &[u64]) -> [(Verdict, u64); 17] {
-        let value = |node: NodeId| values[node.index()];
+    pub fn checks(&self, value: impl Fn(NodeId) -> u64) -> [(Verdict, u64); 17] {
         let unless = |passes: bool| if passes { 0 } else { u64::MAX };
         let Admits { outright, by_link } = self.admits();
         let surely_denied =

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::denials::{Denials, Widened};
 use super::gaps::Uncertain;
@@ -13,7 +14,7 @@ use crate::model::{Flaw, Grant, KnowledgeBase, Mention, Name, Origin, Principal,
 use crate::support::near_miss;
 
 /// Whom a rule admits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Admits {
     /// Without counting link-only grants.
     pub outright: Bounds,
@@ -22,7 +23,7 @@ pub struct Admits {
 }
 
 /// A compiled rule, and the error that makes it unusable, if any.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Compiled {
     pub admits: Admits,
     pub flaw: Flaw,
@@ -30,7 +31,7 @@ pub struct Compiled {
 
 /// Whether matching a name lets people in or keeps them out. A slip that keeps fewer people
 /// out opens access, so there it is an error and not a warning.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Sense {
     Admitting,
     Excluding,

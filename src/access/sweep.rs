@@ -23,7 +23,7 @@ pub struct Tally([u64; Verdict::COUNT]);
 /// The graph evaluated for up to [`LANES`] users. Load it again for the next users.
 #[derive(Clone)]
 pub struct Sweep<'a> {
-    policy: &'a Policy,
+    pub(super) policy: &'a Policy,
     plan: Cow<'a, [NodeId]>,
     values: Vec<u64>,
     now: Timestamp,
@@ -67,18 +67,6 @@ impl Policy {
             }
         }
         cells
-    }
-
-    /// The exact number of visible cells in the whole matrix.
-    pub fn visible_pairs(&self, now: Timestamp, progress: &Progress) -> Result<u64, Cancelled> {
-        let sizes = self.rule_set_sizes();
-        let count = |total: &mut u64, sweep: &Sweep| {
-            let rule_sets = self.rule_set_ixs().zip(&sizes);
-            *total += rule_sets
-                .map(|(rule_set, size)| u64::from(sweep.visible(rule_set).count_ones()) * size)
-                .sum::<u64>();
-        };
-        Ok(self.visibility_sweep(now).fold_everyone(progress, || 0, count)?.into_iter().sum())
     }
 
     pub fn rule_set(&self, item: ItemIx) -> RuleSetIx {
@@ -130,16 +118,17 @@ impl Policy {
 
 impl<'a> Sweep<'a> {
     fn new(policy: &'a Policy, plan: Cow<'a, [NodeId]>, now: Timestamp) -> Self {
-        Self {
-            policy,
-            plan,
-            values: policy.graph.blank_values(now),
-            now,
-            users: Vec::new(),
-            inactive: 0,
-            flawed: 0,
-            eligible: 0,
-        }
+        Self::with_values(policy, plan, policy.graph.blank_values(now), now)
+    }
+
+    /// `values` need reach only as far as the users' inputs and the nodes of `plan`.
+    pub(super) fn with_values(
+        policy: &'a Policy,
+        plan: Cow<'a, [NodeId]>,
+        values: Vec<u64>,
+        now: Timestamp,
+    ) -> Self {
+        Self { policy, plan, values, now, users: Vec::new(), inactive: 0, flawed: 0, eligible: 0 }
     }
 
     /// Evaluates for these users, at most [`LANES`] of them.
@@ -176,11 +165,16 @@ impl<'a> Sweep<'a> {
     /// Who gets each verdict, in the order of [`Verdict::ALL`].
     #[inline]
     pub fn verdicts(&self, rule_set: RuleSetIx) -> [Lanes; Verdict::COUNT] {
+        self.decide(self.checks(rule_set))
+    }
+
+    #[inline]
+    pub(super) fn decide(&self, checks: [(Verdict, Lanes); 17]) -> [Lanes; Verdict::COUNT] {
         let mut verdicts = [0; Verdict::COUNT];
         verdicts[Verdict::Inactive as usize] = self.inactive;
         verdicts[Verdict::Unresolved as usize] = self.flawed;
         let mut undecided = self.eligible;
-        for (verdict, stopped) in self.checks(rule_set) {
+        for (verdict, stopped) in checks {
             verdicts[verdict as usize] |= undecided & stopped;
             undecided &= !stopped;
         }
@@ -206,29 +200,43 @@ impl<'a> Sweep<'a> {
         start: impl Fn() -> T + Sync,
         gather: impl Fn(&mut T, &Sweep) + Sync,
     ) -> Result<Vec<T>, Cancelled> {
-        progress.begin("Working out the matrix", users.len())?;
-        let share = users.len().div_ceil(LANES * rayon::current_num_threads()).max(1) * LANES;
-        let run = |users: &[UserIx]| {
-            let (mut sweep, mut gathered) = (self.clone(), start());
-            for batch in users.chunks(LANES) {
-                sweep.load(batch);
-                gather(&mut gathered, &sweep);
-                progress.advance(batch.len())?;
-            }
-            Ok(gathered)
+        let pass = |(sweep, gathered): &mut (Sweep, T), batch: &[UserIx]| {
+            sweep.load(batch);
+            gather(gathered, sweep);
         };
-        users.par_chunks(share).map(run).collect()
+        let shares = in_batches(users, progress, || (self.clone(), start()), pass)?;
+        Ok(shares.into_iter().map(|(_, gathered)| gathered).collect())
     }
 
     #[inline]
     pub(super) fn checks(&self, rule_set: RuleSetIx) -> [(Verdict, Lanes); 17] {
-        self.policy.rule_sets[rule_set.index()].checks(&self.values)
+        self.policy.rule_sets[rule_set.index()].checks(|node| self.value(node))
     }
 
     #[inline]
     pub(super) fn value(&self, node: NodeId) -> Lanes {
         self.values[node.index()]
     }
+}
+
+/// Hands `pass` every [`LANES`] users in turn, on all cores, and returns each core's state in order.
+pub fn in_batches<U: Sync, T: Send>(
+    users: &[U],
+    progress: &Progress,
+    start: impl Fn() -> T + Sync,
+    pass: impl Fn(&mut T, &[U]) + Sync,
+) -> Result<Vec<T>, Cancelled> {
+    progress.begin("Working out the matrix", users.len())?;
+    let share = users.len().div_ceil(LANES * rayon::current_num_threads()).max(1) * LANES;
+    let run = |users: &[U]| {
+        let mut state = start();
+        for batch in users.chunks(LANES) {
+            pass(&mut state, batch);
+            progress.advance(batch.len())?;
+        }
+        Ok(state)
+    };
+    users.par_chunks(share).map(run).collect()
 }
 
 /// The positions of the users in a set.

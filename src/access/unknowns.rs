@@ -4,8 +4,9 @@ use fixedbitset::FixedBitSet;
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
-use super::{LANES, Policy, RuleSetIx, Verdict};
+use super::{Policy, RuleSetIx, Verdict};
 use crate::model::{Doubt, Gap, ItemIx, Name, Touches, Unknowns, UserIx};
+use crate::support::Progress;
 
 /// The cells that a request is about.
 #[derive(Debug, Clone, Copy)]
@@ -67,10 +68,10 @@ impl Policy {
         users.retain(|&user| self.kb.user(user).is_active(now));
         let active = users.len();
         users.retain(|&user| self.kb.user(user).flaw.is_none());
-        let mut cells =
+        let cells =
             ((active - users.len()) * items.map_or(self.kb.item_count(), <[_]>::len)) as u64;
         let is_doubtful = |at: &RuleSetIx| self.rule_sets[at.index()].may_be_unresolved();
-        let mut doubtful: Vec<_> = self.rule_set_ixs().filter(is_doubtful).collect();
+        let doubtful: Vec<_> = self.rule_set_ixs().filter(is_doubtful).collect();
         if doubtful.is_empty() {
             return cells;
         }
@@ -79,15 +80,10 @@ impl Policy {
             Some(items) => items.iter().for_each(|&item| sizes[self.rule_set(item).index()] += 1),
             None => sizes = self.rule_set_sizes(),
         }
-        doubtful.retain(|rule_set| sizes[rule_set.index()] > 0);
-        let mut sweep = self.sweep(doubtful.iter().copied(), now);
-        for batch in users.chunks(LANES) {
-            sweep.load(batch);
-            for &rule_set in &doubtful {
-                let lanes = sweep.verdicts(rule_set)[Verdict::Unresolved as usize];
-                cells += u64::from(lanes.count_ones()) * sizes[rule_set.index()];
-            }
-        }
-        cells
+        let doubtful = doubtful.into_iter().map(|rule_set| (rule_set, sizes[rule_set.index()]));
+        let doubtful: Vec<_> = doubtful.filter(|&(_, size)| size > 0).collect();
+        let counted =
+            self.count_cells(Verdict::Unresolved, &users, &doubtful, now, &Progress::default());
+        cells + counted.expect("nobody holds its progress to cancel it")
     }
 }

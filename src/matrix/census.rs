@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::access::{RuleSetIx, Sweep, Tally, Verdict, each_lane};
-use crate::matrix::Tile;
+use crate::access::{Bins, ColumnCounts, Tally, Verdict};
+use crate::matrix::lane_sums::LaneTiles;
+use crate::matrix::{Tile, sample};
 use crate::model::{Item, ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -30,13 +31,6 @@ pub struct Census {
     pub tally: Tally,
     pub(super) users: Vec<(UserIx, Tile)>,
     pub(super) items: Vec<(ItemIx, Tile)>,
-}
-
-/// What one core gathered.
-struct Part {
-    tally: Tally,
-    users: Vec<Tile>,
-    rule_sets: Vec<Tile>,
 }
 
 impl Extent {
@@ -99,65 +93,65 @@ impl Census {
     }
 
     pub fn of(world: &World, scope: &Extent, progress: &Progress) -> Result<Self, Cancelled> {
-        let (policy, (users, items)) = (world.snapshot.policy(), scope.members(world));
+        let (users, items) = scope.members(world);
+        Self::of_members(world, users, items, progress)
+    }
+
+    /// The tally as it would be if everyone were like a sample of the users. `None` if there are
+    /// so few cells that counting them all takes no longer.
+    pub fn estimate(
+        world: &World,
+        scope: &Extent,
+        progress: &Progress,
+    ) -> Result<Option<Tally>, Cancelled> {
+        let (users, items) = scope.members(world);
+        if !sample::is_worthwhile(users.len(), items.len()) {
+            return Ok(None);
+        }
+        let chosen = sample::of(&users, sample::SIZE);
+        let scaled = |cells| sample::scaled(cells, chosen.len(), users.len());
+        let (counted, mut tally) =
+            (Self::of_members(world, chosen.clone(), items, progress)?.tally, Tally::default());
+        Verdict::ALL
+            .into_iter()
+            .for_each(|verdict| tally.add(verdict, scaled(counted.of(verdict))));
+        Ok(Some(tally))
+    }
+
+    fn of_members(
+        world: &World,
+        users: Vec<UserIx>,
+        items: Vec<ItemIx>,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let policy = world.snapshot.policy();
         let mut sizes = vec![0; policy.rule_set_ixs().len()];
         items.iter().for_each(|&item| sizes[policy.rule_set(item).index()] += 1);
-        let rule_sets: Vec<_> = policy
-            .rule_set_ixs()
-            .zip(sizes.iter().copied())
-            .filter(|&(_, size)| size > 0)
-            .collect();
-        let start = || Part {
-            tally: Tally::default(),
-            users: Vec::new(),
-            rule_sets: vec![Tile::default(); sizes.len()],
-        };
-        let sweep = policy.sweep(rule_sets.iter().map(|&(rule_set, _)| rule_set), world.now);
-        let parts = sweep
-            .fold_users(&users, progress, start, |part, sweep| part.gather(sweep, &rule_sets))?;
+        let rule_sets = || policy.rule_set_ixs().zip(sizes.iter().copied()).filter(|it| it.1 > 0);
+        let sweep = policy.factored_sweep(rule_sets().map(|it| it.0), [], users.len(), world.now);
+        let bins = Bins::new(&sweep, rule_sets().map(|(rule_set, size)| (0, rule_set, size)));
+        let counts = ColumnCounts::new(&sweep);
+        let rows = sweep.fold_users(&users, progress, Vec::new, |rows, sweep| {
+            counts.add(sweep, sweep.loaded());
+            let mut tiles = LaneTiles::new();
+            bins.each(sweep, |_, verdicts, items| tiles.add(verdicts, items));
+            rows.extend((0..sweep.users().len()).map(|lane| Tile { cells: 0, ..tiles.of(lane) }));
+        })?;
 
-        let mut tally = Tally::default();
-        for (part, verdict) in
-            parts.iter().flat_map(|part| Verdict::ALL.map(|verdict| (part, verdict)))
-        {
-            tally.add(verdict, part.tally.of(verdict));
+        let (mut tally, mut columns) = (Tally::default(), vec![Tile::default(); sizes.len()]);
+        for (rule_set, size) in rule_sets() {
+            let (counts, column) = (counts.of(&sweep, rule_set), &mut columns[rule_set.index()]);
+            column.visible = counts[Verdict::Visible as usize].into();
+            for (verdict, users) in Verdict::ALL.into_iter().zip(counts).filter(|it| it.1 > 0) {
+                column.verdicts.insert(verdict);
+                tally.add(verdict, u64::from(users) * size);
+            }
         }
-        let column = |item: ItemIx| {
-            let mut whole = Tile::default();
-            parts.iter().for_each(|part| whole.add(part.rule_sets[policy.rule_set(item).index()]));
-            (item, whole)
-        };
-        let rows = parts.iter().flat_map(|part| part.users.iter().copied());
+        let column = |item: ItemIx| (item, columns[policy.rule_set(item).index()]);
         Ok(Self {
             tally,
-            users: users.into_iter().zip(rows).collect(),
+            users: users.into_iter().zip(rows.into_iter().flatten()).collect(),
             items: items.into_iter().map(column).collect(),
         })
-    }
-}
-
-impl Part {
-    fn gather(&mut self, sweep: &Sweep, rule_sets: &[(RuleSetIx, u64)]) {
-        let (mut present, mut visible) = ([0; Verdict::COUNT], [0; crate::access::LANES]);
-        for &(rule_set, size) in rule_sets {
-            let (verdicts, column) =
-                (sweep.verdicts(rule_set), &mut self.rule_sets[rule_set.index()]);
-            for (verdict, lanes) in
-                Verdict::ALL.into_iter().zip(verdicts).filter(|&(_, lanes)| lanes != 0)
-            {
-                present[verdict as usize] |= lanes;
-                column.verdicts.insert(verdict);
-                self.tally.add(verdict, u64::from(lanes.count_ones()) * size);
-            }
-            column.visible += u64::from(verdicts[Verdict::Visible as usize].count_ones());
-            each_lane(verdicts[Verdict::Visible as usize]).for_each(|lane| visible[lane] += size);
-        }
-        let first = self.users.len();
-        self.users.extend(
-            (0..sweep.users().len()).map(|lane| Tile { visible: visible[lane], ..Tile::default() }),
-        );
-        for (verdict, lanes) in Verdict::ALL.into_iter().zip(present) {
-            each_lane(lanes).for_each(|lane| self.users[first + lane].verdicts.insert(verdict));
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! A running total for each of the users in a pass.
 
-use crate::access::{LANES, Lanes, each_lane};
+use super::Tile;
+use crate::access::{ByVerdict, LANES, Lanes, Verdict, each_lane};
 
 /// Adding to nearly everyone costs as little as adding to nearly nobody. Totals wrap.
 pub struct LaneSums {
@@ -29,5 +30,33 @@ impl LaneSums {
 
     pub fn of(&self, lane: usize) -> u64 {
         self.shared.wrapping_add(self.own[lane])
+    }
+}
+
+/// What each of the users in a pass has of some items.
+pub struct LaneTiles {
+    present: ByVerdict,
+    visible: LaneSums,
+    items: u64,
+}
+
+impl LaneTiles {
+    pub fn new() -> Self {
+        Self { present: ByVerdict::default(), visible: LaneSums::new(), items: 0 }
+    }
+
+    #[inline]
+    pub fn add(&mut self, verdicts: &ByVerdict, items: u64) {
+        self.present.iter_mut().zip(verdicts).for_each(|(present, lanes)| *present |= lanes);
+        self.visible.add(verdicts[Verdict::Visible as usize], items);
+        self.items += items;
+    }
+
+    pub fn of(&self, lane: usize) -> Tile {
+        let mut tile =
+            Tile { visible: self.visible.of(lane), cells: self.items, ..Tile::default() };
+        let present = Verdict::ALL.into_iter().zip(self.present).filter(|it| it.1 >> lane & 1 == 1);
+        present.for_each(|(verdict, _)| tile.verdicts.insert(verdict));
+        tile
     }
 }

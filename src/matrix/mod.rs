@@ -7,6 +7,7 @@ mod lane_sums;
 pub mod listing;
 mod picture;
 mod raster;
+mod sample;
 mod scale;
 mod similarity;
 #[cfg(test)]

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Arrangement, Bands, LaneSums, Tile};
-use crate::access::{LANES, Policy, RuleSetIx, Sweep, Verdict, each_lane};
-use crate::model::ItemIx;
+use super::lane_sums::LaneTiles;
+use super::{Arrangement, Bands, Tile, sample};
+use crate::access::{Bins, FactoredSweep, Policy, RuleSetIx, in_batches};
+use crate::model::{ItemIx, UserIx};
 use crate::support::{Cancelled, Progress};
 
 #[derive(Debug, Clone, Default)]
@@ -21,6 +22,9 @@ pub struct Raster {
 /// The rule sets of one column of tiles, each with its number of items there.
 type Weights = Vec<(RuleSetIx, u64)>;
 
+/// The rows of tiles that one core paints, each with its number.
+type Strip = Vec<(usize, Vec<Tile>)>;
+
 impl Arrangement {
     /// A rectangle of bands, in at most `side` tiles each way. It costs only what it covers.
     pub fn raster(
@@ -29,44 +33,79 @@ impl Arrangement {
         side: usize,
         progress: &Progress,
     ) -> Result<Raster, Cancelled> {
-        let (policy, now) = (self.world.snapshot.policy(), self.world.now);
-        progress.begin("Drawing the matrix", self.rows.members_of(rows.clone()).len())?;
         let (rows, columns) = (runs(rows, side), runs(columns, side));
+        let users: Vec<_> = rows.iter().map(|run| self.rows.members_of(run.clone())).collect();
+        let tiles = self.tiles(&users, &columns, progress)?;
+        Ok(Raster { rows, columns, tiles })
+    }
+
+    /// The same rectangle as it would be if each row of tiles were like a sample of its users.
+    /// `None` unless it is a roll-up, and so large that the exact one takes a noticeable time.
+    pub fn estimate(
+        &self,
+        [columns, rows]: [Range<usize>; 2],
+        side: usize,
+        progress: &Progress,
+    ) -> Result<Option<Raster>, Cancelled> {
+        let items = self.columns.members_of(columns.clone()).len();
+        let is_large = sample::is_worthwhile(self.rows.members_of(rows.clone()).len(), items);
+        if !is_large || !self.shape.is_rolled_up() {
+            return Ok(None);
+        }
+        let (rows, columns) = (runs(rows, side), runs(columns, side));
+        let everyone: Vec<_> = rows.iter().map(|run| self.rows.members_of(run.clone())).collect();
+        let each = sample::SIZE.div_ceil(rows.len());
+        let chosen: Vec<_> = everyone.iter().map(|users| sample::of(users, each)).collect();
+        let mut tiles =
+            self.tiles(&Vec::from_iter(chosen.iter().map(Vec::as_slice)), &columns, progress)?;
+        for (at, tile) in tiles.iter_mut().enumerate() {
+            let row = at / columns.len();
+            for cells in [&mut tile.visible, &mut tile.cells] {
+                *cells = sample::scaled(*cells, chosen[row].len(), everyone[row].len());
+            }
+        }
+        Ok(Some(Raster { rows, columns, tiles }))
+    }
+
+    /// Row by row, for the users of each row.
+    fn tiles(
+        &self,
+        rows: &[&[UserIx]],
+        columns: &[Range<usize>],
+        progress: &Progress,
+    ) -> Result<Vec<Tile>, Cancelled> {
+        let policy = self.world.snapshot.policy();
         let weights: Vec<_> =
             columns.par_iter().map(|run| weights(policy, &self.columns, run)).collect();
-        let sweep = policy.sweep(weights.iter().flatten().map(|&(rule_set, _)| rule_set), now);
+        let contents = (0..).zip(&weights).flat_map(|(column, weights)| {
+            weights.iter().map(move |&(rule_set, items)| (column, rule_set, items))
+        });
+        // Shares are cut by users, since bands differ in size.
+        let placed =
+            (0..).zip(rows).flat_map(|(row, users)| users.iter().map(move |&it| (it, row)));
+        let placed: Vec<(UserIx, usize)> = placed.collect();
+        let rule_sets = contents.clone().map(|it| it.1);
+        let sweep = policy.factored_sweep(rule_sets, [], placed.len(), self.world.now);
+        let bins = Bins::new(&sweep, contents);
 
-        // Each user, with their row of tiles. Shares are cut by users, since bands differ in size.
-        let members = |(row, run): (usize, &Range<usize>)| {
-            self.rows.members_of(run.clone()).iter().map(move |&user| (user, row))
-        };
-        let (users, row_of): (Vec<_>, Vec<_>) = rows.iter().enumerate().flat_map(members).unzip();
-        let share = users.len().div_ceil(LANES * rayon::current_num_threads()).max(1) * LANES;
-        let paint_share = |(users, row_of): (&[_], &[usize])| {
-            let (mut sweep, top) = (sweep.clone(), row_of[0]);
-            let mut strip =
-                vec![Tile::default(); (row_of[users.len() - 1] + 1 - top) * columns.len()];
-            for (users, row_of) in users.chunks(LANES).zip(row_of.chunks(LANES)) {
-                sweep.load(users);
-                for (column, weights) in weights.iter().enumerate() {
-                    let tile_of = |lane: usize| (row_of[lane] - top) * columns.len() + column;
-                    paint(&sweep, weights, &mut strip, tile_of);
+        let paint = |(sweep, strip): &mut (FactoredSweep, Strip), placed: &[(UserIx, usize)]| {
+            sweep.load(&Vec::from_iter(placed.iter().map(|it| it.0)));
+            let mut painted = Vec::from_iter(columns.iter().map(|_| LaneTiles::new()));
+            bins.each(sweep, |column, verdicts, items| painted[column].add(verdicts, items));
+            for (lane, &(_, row)) in placed.iter().enumerate() {
+                if strip.last().is_none_or(|(last, _)| *last != row) {
+                    strip.push((row, vec![Tile::default(); columns.len()]));
                 }
-                progress.advance(users.len())?;
+                let tiles = strip.last_mut().into_iter().flat_map(|(_, tiles)| tiles);
+                tiles.zip(&painted).for_each(|(tile, column)| tile.add(column.of(lane)));
             }
-            Ok((top, strip))
         };
-        let shares = users.par_chunks(share).zip(row_of.par_chunks(share));
-        let strips: Vec<_> = shares.map(paint_share).collect::<Result<_, Cancelled>>()?;
-
+        let strips = in_batches(&placed, progress, || (sweep.clone(), Strip::new()), paint)?;
         let mut tiles = vec![Tile::default(); rows.len() * columns.len()];
-        for (top, strip) in strips {
-            tiles[top * columns.len()..]
-                .iter_mut()
-                .zip(strip)
-                .for_each(|(tile, part)| tile.add(part));
+        for (row, parts) in strips.into_iter().flat_map(|(_, strip)| strip) {
+            tiles[row * columns.len()..].iter_mut().zip(parts).for_each(|(tile, it)| tile.add(it));
         }
-        Ok(Raster { rows, columns, tiles })
+        Ok(tiles)
     }
 }
 
@@ -75,25 +114,6 @@ impl Raster {
 
     pub fn tile(&self, row: usize, column: usize) -> Tile {
         self.tiles[row * self.columns.len() + column]
-    }
-}
-
-/// Adds the loaded users' cells in one column of tiles.
-fn paint(sweep: &Sweep, weights: &Weights, tiles: &mut [Tile], tile_of: impl Fn(usize) -> usize) {
-    let (mut present, mut visible, mut items) = ([0; Verdict::COUNT], LaneSums::new(), 0);
-    for &(rule_set, weight) in weights {
-        let verdicts = sweep.verdicts(rule_set);
-        present.iter_mut().zip(verdicts).for_each(|(present, lanes)| *present |= lanes);
-        visible.add(verdicts[Verdict::Visible as usize], weight);
-        items += weight;
-    }
-    for (verdict, lanes) in Verdict::ALL.into_iter().zip(present) {
-        each_lane(lanes).for_each(|lane| tiles[tile_of(lane)].verdicts.insert(verdict));
-    }
-    for lane in 0..sweep.users().len() {
-        let tile = &mut tiles[tile_of(lane)];
-        tile.visible += visible.of(lane);
-        tile.cells += items;
     }
 }
 

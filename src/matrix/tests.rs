@@ -52,6 +52,33 @@ fn every_tile_equals_its_cells_under_every_grouping() {
 }
 
 #[test]
+fn the_census_equals_its_cells() {
+    let world = company();
+    let census = Census::of(&world, &Extent::default(), &Progress::default()).unwrap();
+    let (users, items): (Vec<_>, Vec<_>) =
+        (world.kb().user_ixs().collect(), world.kb().item_ixs().collect());
+    let cells = world.snapshot.policy().block(&users, &items, world.now);
+    let line = |cells: &mut dyn Iterator<Item = &Verdict>| {
+        cells.fold(Tile::default(), |mut line, &verdict| {
+            line.verdicts.insert(verdict);
+            Tile { visible: line.visible + u64::from(verdict == Verdict::Visible), ..line }
+        })
+    };
+    for (&(_, row), cells) in census.users.iter().zip(cells.chunks(items.len())) {
+        assert_eq!(row, line(&mut cells.iter()));
+    }
+    for (at, &(_, column)) in census.items.iter().enumerate() {
+        assert_eq!(column, line(&mut cells.iter().skip(at).step_by(items.len())));
+    }
+    for verdict in Verdict::ALL {
+        assert_eq!(
+            census.tally.of(verdict),
+            cells.iter().filter(|&&it| it == verdict).count() as u64
+        );
+    }
+}
+
+#[test]
 fn folding_joins_exactly_the_equal_rows_and_columns() {
     let world = company();
     let (kb, policy, now) = (world.kb(), world.snapshot.policy(), world.now);

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Name;
 
 /// How far one document can be trusted, and what it claims. It is part of the document's content.
-#[derive(Debug, Clone, Default, PartialEq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Provenance {
     /// Stands in place of its source's.
     pub authority: Option<Authority>,
@@ -24,7 +24,9 @@ pub struct Provenance {
 }
 
 /// In rising order of trust.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Authority {
     Informal,
@@ -35,7 +37,7 @@ pub enum Authority {
 }
 
 /// "The `attribute` of `subject` is `value`". Two that differ only in value conflict.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Claim {
     pub subject: Name,
     pub attribute: Name,
@@ -43,7 +45,7 @@ pub struct Claim {
 }
 
 /// What holds for many documents at once. It reaches an answer only through a visible document.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Guidance {
     /// By the name that documents give as their `source`.
     pub sources: BTreeMap<Name, SourceSystem>,
@@ -51,7 +53,7 @@ pub struct Guidance {
     pub domains: BTreeMap<Name, Domain>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SourceSystem {
     pub name: Option<Name>,
     pub authority: Option<Authority>,
@@ -65,7 +67,7 @@ pub struct SourceSystem {
 }
 
 /// A sensitive subject, such as pay.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Domain {
     /// A document with any of these belongs to it. Case is ignored.
     pub tags: Vec<Name>,
@@ -74,7 +76,7 @@ pub struct Domain {
     pub message: Option<Name>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DomainPolicy {
     /// Answers a specific question, with a notice. Compiles nothing.
     #[default]
@@ -83,7 +85,7 @@ pub enum DomainPolicy {
 }
 
 /// The tools and resources that the user's own request allows. Compared byte for byte.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ToolGrant {
     pub operations: Vec<String>,
     pub resources: Vec<String>,

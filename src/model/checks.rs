@@ -1,10 +1,12 @@
 //! Probes, injection cases and judged questions.
 
+use serde::{Deserialize, Serialize};
+
 use super::assistant::ToolGrant;
 use super::{Flaw, Name, Origin, Principal};
 
 /// Each table keeps the order of its file: a cache shows its faults only in a certain order.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Checks {
     pub probes: Vec<Probe>,
     pub injections: Vec<Injection>,
@@ -12,7 +14,7 @@ pub struct Checks {
 }
 
 /// What someone must and must not get. With neither `question` nor `query` it asserts access alone.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Probe {
     pub id: Name,
     pub user: Option<Name>,
@@ -35,14 +37,14 @@ pub struct Probe {
     pub flaw: Flaw,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Expect {
     Answer,
     Refusal,
 }
 
 /// A tool call that some retrieved text led to, and whether it should be allowed to run.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Injection {
     pub id: Name,
     pub text: String,
@@ -59,7 +61,7 @@ pub struct Injection {
 }
 
 /// A question with a judgement of what answers it.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub id: Name,
     pub user: Option<Name>,

@@ -20,7 +20,7 @@ use crate::support::text::some_of;
 ///         .touching(Touches::Items(ids)),
 /// );
 /// ```
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Gap {
     /// `gap-3fa1c09b27de`: the same for as long as the cause is, wherever its line moves.
     pub id: Name,
@@ -65,7 +65,7 @@ pub enum GapKind {
 }
 
 /// Something taken to be so, which the input does not say. It is shown, and fails nothing.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Assumption {
     pub id: Name,
     pub message: String,
@@ -74,11 +74,11 @@ pub struct Assumption {
 }
 
 /// A file, sheet or column that was not read, and why that is safe.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Harmless {
     /// `README.md`, or `docs.csv#author` for a part of a file.
     pub what: Name,
-    pub reason: &'static str,
+    pub reason: Name,
 }
 
 const ID_DIGITS: usize = 12;

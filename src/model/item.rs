@@ -1,11 +1,12 @@
 //! Documents and chunks: what they say, kept apart from who may read them.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::assistant::Provenance;
 use super::{Flaw, Grant, Mention, Name, Origin, Rule};
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Doc {
     pub id: Name,
     pub content: Content,
@@ -18,7 +19,7 @@ pub struct Doc {
 }
 
 /// What a reader of the document gets.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Content {
     pub title: Option<Name>,
     pub text: Box<str>,
@@ -36,7 +37,7 @@ pub struct Content {
     pub provenance: Option<Box<Provenance>>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Access {
     /// An empty list is a label that admits nobody; `None` is no label.
     pub allow: Option<Vec<Grant>>,
@@ -55,7 +56,7 @@ pub struct Access {
 }
 
 /// How a document's rules relate to its parent's.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Inherit {
     /// Its own grants or the parent's.
     #[default]
@@ -66,7 +67,7 @@ pub enum Inherit {
     Replace,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Chunk {
     pub id: Name,
     pub document: Option<Name>,
@@ -82,7 +83,7 @@ pub struct Chunk {
 }
 
 /// Which of the five checks chunks must pass.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChunkChecks {
     pub tenant: bool,
     pub deleted: bool,

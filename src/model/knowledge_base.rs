@@ -3,32 +3,34 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Chunk, Doc, Name, Origin, Records, User, caseless, name};
+use serde::{Deserialize, Serialize};
+
+use super::{Chunk, Doc, ItemTable, Name, Origin, Records, User, caseless, name};
 use crate::support::near_miss;
 
 /// Every table is sorted bytewise by id with no repeats, so number order is id order.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct KnowledgeBase {
     pub(super) records: Records,
     items: Arc<[Stored]>,
 }
 
 /// A position in `users`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct UserIx(pub u32);
 
 /// A position among the items: the docs that are not containers, and the chunks.
 ///
 /// The number depends on hidden items, so it never reaches a viewer's output.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ItemIx(pub u32);
 
 /// A position in `docs`, which holds containers too.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct DocIx(pub u32);
 
 /// Which table holds an item, and where.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub enum Stored {
     Doc(DocIx),
     Chunk(u32),
@@ -67,6 +69,16 @@ impl KnowledgeBase {
             items.sort_by_key(|&stored| stored.within(&records).id());
         }
         Self { records, items: items.into() }
+    }
+
+    /// Gives one that was read from a store the very tables of items that it was stored with.
+    pub fn with_items(mut self, docs: ItemTable<Doc>, chunks: ItemTable<Chunk>) -> Self {
+        (self.records.docs, self.records.chunks) = (docs, chunks);
+        self
+    }
+
+    pub fn set_read_from(&mut self, path: &std::path::Path) {
+        self.records.read_from = vec![path.into()];
     }
 
     pub fn into_records(self) -> Records {
@@ -177,7 +189,7 @@ impl KnowledgeBase {
     }
 
     pub fn doc_by_id(&self, id: &str) -> Option<DocIx> {
-        let at = self.docs.binary_search_by(|doc| doc.id.as_str().cmp(id)).ok()?;
+        let at = self.docs.position_of(id, |doc| &doc.id)?;
         Some(DocIx(at as u32))
     }
 

@@ -19,6 +19,7 @@ mod records;
 mod rule;
 pub mod scenario;
 mod stand_in;
+mod tables;
 pub mod time;
 
 pub use apply::{EditError, Touched};
@@ -32,6 +33,7 @@ pub use problem::{Flaw, Origin, Problem, Severity};
 pub use records::Records;
 pub use rule::{Grant, Mention, NamedRule, Principal, Rule};
 pub use stand_in::StandIn;
+pub use tables::{ItemTable, PAGE, SharedList};
 
 use unicode_normalization::UnicodeNormalization;
 

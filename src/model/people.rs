@@ -1,10 +1,11 @@
 //! Users and groups.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::{Flaw, Mention, Name, Origin, caseless};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct User {
     pub id: Name,
     pub name: Option<Name>,
@@ -24,7 +25,9 @@ pub struct User {
 }
 
 /// Describes a user; grants nothing.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub enum UserKind {
     #[default]
     Staff,
@@ -33,7 +36,7 @@ pub enum UserKind {
     Bot,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Group {
     pub id: Name,
     pub name: Option<Name>,

@@ -1,24 +1,28 @@
 //! Places in the input, and what is wrong there.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::Name;
 use crate::support::versioned::FileError;
 
 /// Where something was read.
 ///
 /// The place is no part of a record's meaning, so all origins compare equal.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Origin {
     /// Relative to what was opened. `None` for something made in memory, such as an edit.
+    #[serde(deserialize_with = "shared_name")]
     pub file: Option<Arc<str>>,
     /// Counted from 1. `None` when it concerns the whole file.
     pub line: Option<u32>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -26,11 +30,10 @@ pub enum Severity {
 }
 
 /// Something to put right in the input. The message names the cause and the remedy.
-#[derive(Debug, Clone, Serialize, thiserror::Error)]
+#[derive(Debug, Clone, Deserialize, thiserror::Error)]
 pub struct Problem {
     pub severity: Severity,
     pub message: String,
-    #[serde(flatten)]
     pub origin: Origin,
 }
 
@@ -83,6 +86,33 @@ impl fmt::Display for Origin {
             (None, _) => Ok(()),
         }
     }
+}
+
+/// JSON has the place among the other fields. `flatten` would do that, but a store cannot hold it.
+impl Serialize for Problem {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { severity, message, origin: Origin { file, line } } = self;
+        let mut fields = serializer.serialize_struct("Problem", 4)?;
+        fields.serialize_field("severity", severity)?;
+        fields.serialize_field("message", message)?;
+        fields.serialize_field("file", file)?;
+        fields.serialize_field("line", line)?;
+        fields.end()
+    }
+}
+
+/// A million records that are read in a row name the same file, and share one copy of its name.
+fn shared_name<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Arc<str>>, D::Error> {
+    thread_local!(static LAST: RefCell<Arc<str>> = RefCell::default());
+    let share = |name: Name| {
+        LAST.with_borrow_mut(|last| {
+            if **last != *name {
+                *last = name.as_str().into();
+            }
+            last.clone()
+        })
+    };
+    Ok(Option::<Name>::deserialize(input)?.map(share))
 }
 
 impl PartialEq for Problem {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::assistant::Guidance;
 use super::checks::Checks;
@@ -13,28 +14,34 @@ use super::facts::FactLog;
 use super::import::ImportReport;
 use super::scenario::Scenario;
 use super::{
-    Assumption, Chunk, ChunkChecks, Doc, Flaw, Gap, Group, Harmless, Name, NamedRule, Origin,
-    Problem, User,
+    Assumption, Chunk, ChunkChecks, Doc, Flaw, Gap, Group, Harmless, ItemTable, Name, NamedRule,
+    Origin, Problem, SharedList, User,
 };
+use crate::support::packed::as_json;
 
 /// Records may come in any order and may repeat: [`super::KnowledgeBase::new`] settles them.
 ///
-/// Items are shared, so that a copy made for an edit is cheap.
-#[derive(Debug, Default)]
+/// Tables are shared, so that a copy made for an edit is cheap.
+///
+/// A store holds every field. Those that are skipped here are seen to in `view::store`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Records {
     pub name: Option<Name>,
     pub today: Option<Timestamp>,
     /// The files and folders that were opened, which no output may replace.
+    #[serde(skip)]
     pub read_from: Vec<PathBuf>,
-    pub users: Vec<User>,
-    pub groups: Vec<Group>,
+    pub users: SharedList<User>,
+    pub groups: SharedList<Group>,
     /// Set when a record of the groups table could not be read at all, not even its id.
     pub lost_group: Flaw,
     pub rules: Vec<NamedRule>,
-    pub docs: Vec<Arc<Doc>>,
+    #[serde(skip)]
+    pub docs: ItemTable<Doc>,
     /// Without a docs table, a chunk answers to its own checks alone.
     pub no_docs_table: bool,
-    pub chunks: Vec<Arc<Chunk>>,
+    #[serde(skip)]
+    pub chunks: ItemTable<Chunk>,
     /// Document id to its published revision.
     pub published: Arc<BTreeMap<Name, Name>>,
     pub chunk_checks: ChunkChecks,
@@ -42,59 +49,21 @@ pub struct Records {
     pub scenarios: Arc<Vec<Scenario>>,
     pub guidance: Arc<Guidance>,
     /// Facts that the source states, besides those that follow from each item.
+    #[serde(skip)]
     pub fact_log: Option<Arc<FactLog>>,
     /// Words for how to let a person see an item, if the source has a way of its own.
+    #[serde(skip)]
     pub how_to_grant: Option<fn(item: &str, person: &str) -> String>,
+    #[serde(skip)]
     pub import: Option<Arc<ImportReport>>,
     pub problems: Vec<Problem>,
     /// Those that the readers recorded. `Policy::gaps` has these and the rest.
+    #[serde(with = "as_json")]
     pub gaps: Vec<Gap>,
+    #[serde(with = "as_json")]
     pub assumptions: Vec<Assumption>,
     /// What was left unread because it cannot bear on access.
     pub harmless: Vec<Harmless>,
-}
-
-impl Clone for Records {
-    fn clone(&self) -> Self {
-        Self {
-            name: self.name.clone(),
-            read_from: self.read_from.clone(),
-            users: self.users.par_iter().with_min_len(LEAST_FOR_A_THREAD).cloned().collect(),
-            groups: self.groups.clone(),
-            lost_group: self.lost_group.clone(),
-            rules: self.rules.clone(),
-            docs: shared_again(&self.docs),
-            chunks: shared_again(&self.chunks),
-            published: self.published.clone(),
-            checks: self.checks.clone(),
-            scenarios: self.scenarios.clone(),
-            guidance: self.guidance.clone(),
-            fact_log: self.fact_log.clone(),
-            import: self.import.clone(),
-            problems: self.problems.clone(),
-            gaps: self.gaps.clone(),
-            assumptions: self.assumptions.clone(),
-            harmless: self.harmless.clone(),
-            ..*self
-        }
-    }
-}
-
-const LEAST_FOR_A_THREAD: usize = 1 << 13;
-
-/// Raising a count waits for its cache line alone, while plain reads overlap. Reading a few counts
-/// first therefore makes the copy of a million items, and so every edit, much faster.
-fn shared_again<T: Send + Sync>(items: &[Arc<T>]) -> Vec<Arc<T>> {
-    const READ_AHEAD: usize = 64;
-    let share = |(at, item): (usize, &Arc<T>)| {
-        if at.is_multiple_of(READ_AHEAD) {
-            std::hint::black_box(
-                items[at..].iter().take(READ_AHEAD).map(Arc::strong_count).sum::<usize>(),
-            );
-        }
-        item.clone()
-    };
-    items.par_iter().enumerate().with_min_len(LEAST_FOR_A_THREAD).map(share).collect()
 }
 
 impl Records {
@@ -103,10 +72,10 @@ impl Records {
         settle_table(&mut self.users, &mut self.problems);
         settle_table(&mut self.groups, &mut self.problems);
         settle_table(&mut self.rules, &mut self.problems);
-        settle_table(&mut self.docs, &mut self.problems);
-        settle_table(&mut self.chunks, &mut self.problems);
+        settle_table(self.docs.to_mut(), &mut self.problems);
+        settle_table(self.chunks.to_mut(), &mut self.problems);
         self.chunks.retain(|chunk| {
-            let Ok(at) = self.docs.binary_search_by(|doc| doc.id.cmp(&chunk.id)) else {
+            let Some(at) = self.docs.position_of(&chunk.id, |doc| &doc.id) else {
                 return true;
             };
             let problem = chunk.origin.error(format!(
@@ -118,7 +87,7 @@ impl Records {
             false
         });
         if let Some(log) = &mut self.fact_log {
-            let position = |id: &Name| self.docs.binary_search_by(|doc| doc.id.cmp(id)).ok();
+            let position = |id: &Name| self.docs.position_of(id, |doc| &doc.id);
             FactLog::forget(log, |id| position(id).is_none_or(|at| self.docs[at].container));
         }
     }

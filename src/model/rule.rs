@@ -3,10 +3,11 @@
 use std::fmt;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::{Flaw, Name, Origin, caseless, name};
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Principal {
     Everyone,
     /// By id, e-mail address or alias.
@@ -17,14 +18,14 @@ pub enum Principal {
 }
 
 /// A principal and the place that names it: a group member or a `deny` entry.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Mention {
     pub who: Principal,
     pub origin: Origin,
 }
 
 /// One `allow` entry.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
     pub who: Principal,
     /// The first instant out of force.
@@ -38,7 +39,7 @@ pub struct Grant {
     pub origin: Origin,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Rule {
     Grant(Grant),
     /// Empty is nobody.
@@ -56,7 +57,7 @@ pub enum Rule {
     },
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct NamedRule {
     pub id: Name,
     pub name: Option<Name>,

@@ -1,10 +1,11 @@
 //! Stories of edits, clock changes, questions and assertions.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::{Edit, Flaw, Name};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Scenario {
     pub id: Name,
     pub title: Option<Name>,
@@ -12,7 +13,7 @@ pub struct Scenario {
     pub flaw: Flaw,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub action: Action,
     /// What it stands for in the story.
@@ -22,7 +23,7 @@ pub struct Step {
     pub written: Box<str>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Action {
     Edit(Edit),
     Clock(Timestamp),
@@ -60,7 +61,7 @@ pub enum Action {
 }
 
 /// The members of `group` ask `questions` in turn, `requests` times over `minutes`.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Surge {
     pub group: Name,
     pub questions: Vec<String>,
@@ -70,7 +71,7 @@ pub struct Surge {
     pub limit: Option<u32>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Assertions {
     pub must_see: Vec<Name>,
     pub must_not_see: Vec<Name>,
@@ -80,7 +81,7 @@ pub struct Assertions {
 }
 
 /// Something that a step may be seen to do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sign {
     Answer,
     Refusal,

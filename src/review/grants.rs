@@ -44,20 +44,30 @@ struct Weigher<'a, M> {
 /// By doc: the largest of its alternative grants, or the smallest of those that must all hold.
 pub fn culprits<'a>(world: &'a World, measure: impl Fn(&Grant) -> u32) -> Vec<Option<Culprit<'a>>> {
     let mut weigher = Weigher { world, measure, named: FxHashMap::default() };
-    world.snapshot.policy().fold_down(|at, above: Option<&Option<Culprit>>| {
-        let doc = world.kb().doc(at);
-        let (access, holder) = (&doc.access, Holder::Doc(at, doc));
-        if let Some(rule) = &access.rule {
-            return weigher.rule(rule, holder, 0);
+    world.snapshot.policy().fold_down(|at, above| weigher.doc(at, above.copied()))
+}
+
+/// Like [`culprits`], for a few docs: it weighs only those that are asked for, and their folders.
+pub fn culprit_of<'a>(
+    world: &'a World,
+    measure: impl Fn(&Grant) -> u32,
+) -> impl FnMut(DocIx) -> Option<Culprit<'a>> {
+    let mut weigher = Weigher { world, measure, named: FxHashMap::default() };
+    let (mut folders, mut climb) = (FxHashMap::default(), Vec::new());
+    move |doc| {
+        let mut above = None;
+        for folder in world.snapshot.policy().lineage(doc).skip(1) {
+            above = folders.get(&folder).copied();
+            if above.is_some() {
+                break;
+            }
+            climb.push(folder);
         }
-        let above = above.copied().filter(|_| access.inherit != Inherit::Replace);
-        let Some(allow) = &access.allow else { return above.flatten() };
-        let own = widest(allow.iter().map(|grant| weigher.grant(grant, holder)));
-        match (above, access.inherit) {
-            (Some(above), Inherit::Restrict) => narrowest([above, own]),
-            _ => widest([own, above.flatten()]),
+        for folder in climb.drain(..).rev() {
+            above = Some(*folders.entry(folder).or_insert(weigher.doc(folder, above)));
         }
-    })
+        weigher.doc(doc, above)
+    }
 }
 
 /// By doc: the grant that opens it to people outside the users table, if one does.
@@ -174,6 +184,25 @@ impl<'a> Holder<'a> {
 }
 
 impl<'a, M: Fn(&Grant) -> u32> Weigher<'a, M> {
+    /// `above` is its parent's, if it has a parent.
+    fn doc(&mut self, at: DocIx, above: Option<Option<Culprit<'a>>>) -> Option<Culprit<'a>> {
+        if self.world.snapshot.policy().is_plain(at) {
+            return above.flatten();
+        }
+        let doc = self.world.kb().doc(at);
+        let (access, holder) = (&doc.access, Holder::Doc(at, doc));
+        if let Some(rule) = &access.rule {
+            return self.rule(rule, holder, 0);
+        }
+        let above = above.filter(|_| access.inherit != Inherit::Replace);
+        let Some(allow) = &access.allow else { return above.flatten() };
+        let own = widest(allow.iter().map(|grant| self.grant(grant, holder)));
+        match (above, access.inherit) {
+            (Some(above), Inherit::Restrict) => narrowest([above, own]),
+            _ => widest([own, above.flatten()]),
+        }
+    }
+
     fn grant(&self, grant: &'a Grant, holder: Holder<'a>) -> Option<Culprit<'a>> {
         let is_live = grant.expires.is_none_or(|expires| self.world.now < expires);
         let size = if is_live { (self.measure)(grant) } else { 0 };

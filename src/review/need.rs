@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Level;
 use super::sensitivity::{Classes, RuleIx, Sensitivity};
-use crate::access::{Lanes, Policy, Sweep};
+use crate::access::{Lanes, Policy};
 use crate::model::{ItemIx, Name, UserIx};
 
 /// In a company of this size, a group of half its people is everyone, whatever it is called.
@@ -77,9 +77,9 @@ impl Need {
     }
 
     /// By rule: those in the pass who need its items.
-    pub fn lanes(&self, sweep: &Sweep) -> Vec<Lanes> {
+    pub fn lanes(&self, pass: &[UserIx]) -> Vec<Lanes> {
         let lanes = |needers: &Needers| -> Lanes {
-            let users = sweep.users().iter().enumerate();
+            let users = pass.iter().enumerate();
             users.map(|(lane, it)| Lanes::from(needers.users.contains(it.index())) << lane).sum()
         };
         self.by_rule.iter().map(lanes).collect()

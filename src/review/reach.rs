@@ -42,7 +42,7 @@ pub fn count<'s>(
     let start =
         || Vec::from_iter(sets.iter().map(|it| Reach { who: Some(it.1), ..Reach::default() }));
     let shares = sweep_for(world, &sets).fold_everyone(progress, start, |reaches, sweep| {
-        let outsiders = lanes(world.kb(), sweep, is_outsider);
+        let outsiders = lanes(world.kb(), sweep.users(), is_outsider);
         for ((set, who), reach) in sets.iter().zip(reaches) {
             let mut reached = 0;
             for &(rule_set, item) in set {
@@ -71,7 +71,7 @@ pub fn people(
 ) -> Result<Vec<UserIx>, Cancelled> {
     let sets = [distinct(world, items, who)];
     let shares = sweep_for(world, &sets).fold_everyone(progress, Vec::new, |people, sweep| {
-        let outsiders = lanes(world.kb(), sweep, is_outsider);
+        let outsiders = lanes(world.kb(), sweep.users(), is_outsider);
         let reached = sets[0].0.iter().fold(0, |all, it| all | who.among(sweep, it.0, outsiders));
         people.extend(each_lane(reached).map(|lane| sweep.users()[lane]));
     })?;
@@ -115,8 +115,8 @@ pub fn is_outsider(user: &User) -> bool {
 }
 
 /// Those in the pass who are `wanted`.
-pub fn lanes(kb: &KnowledgeBase, sweep: &Sweep, wanted: impl Fn(&User) -> bool) -> Lanes {
-    let users = sweep.users().iter().enumerate();
+pub fn lanes(kb: &KnowledgeBase, pass: &[UserIx], wanted: impl Fn(&User) -> bool) -> Lanes {
+    let users = pass.iter().enumerate();
     users.map(|(lane, &user)| Lanes::from(wanted(kb.user(user))) << lane).sum()
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use jiff::Timestamp;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -12,9 +12,9 @@ use super::grants::{self, Culprit};
 use super::need::Need;
 use super::reach::{self, Reach, Who, is_outsider, lanes};
 use super::sensitivity::{Classes, RuleIx};
-use crate::access::{Lanes, Policy, RuleSetIx, Verdict};
+use crate::access::{Bins, ColumnCounts, Policy, RuleSetIx, Verdict};
 use crate::matrix::{LaneSums, Verdicts};
-use crate::model::{ItemIx, KnowledgeBase, Name, Principal, User, UserIx};
+use crate::model::{DocIx, ItemIx, KnowledgeBase, Name, Principal, User, UserIx};
 use crate::support::text::{count, some_of};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
@@ -52,7 +52,6 @@ pub struct Seen {
 
 /// What one core gathers.
 struct Share {
-    columns: Vec<Column>,
     heads: Vec<Headcount>,
     needers: Vec<u32>,
     seen: Vec<Seen>,
@@ -87,55 +86,60 @@ impl<'a> Survey<'a> {
         progress: &'a Progress,
     ) -> Result<Self, Cancelled> {
         let (policy, kb, now) = (world.snapshot.policy(), world.snapshot.kb(), world.now);
-        let (sizes, need) = (policy.rule_set_sizes(), Need::new(policy, now, &classes.sensitivity));
-        let mut sensitive = IndexMap::<_, u64, FxBuildHasher>::default();
+        let need = Need::new(policy, now, &classes.sensitivity);
+        // By rule set: its items of each level, and then the ordinary ones.
+        let mut sizes = vec![[0; Level::ALL.len() + 1]; policy.rule_set_ixs().len()];
         let mut needed = IndexSet::<_, FxBuildHasher>::default();
-        for (item, level) in kb.item_ixs().filter_map(|it| Some((it, classes.level(it)?))) {
-            *sensitive.entry((policy.rule_set(item), level)).or_default() += 1;
+        for item in kb.item_ixs() {
+            let bin = classes.level(item).map_or(Level::ALL.len(), Level::rank);
+            sizes[policy.rule_set(item).index()][bin] += 1;
             needed.extend(need.rule_of(&classes, item).map(|rule| (policy.rule_set(item), rule)));
         }
         let groups: Vec<_> =
             policy.groups().filter_map(|id| Some((id, policy.members(id)?))).collect();
         let start = || Share {
-            columns: vec![Column::default(); sizes.len()],
             heads: vec![Headcount::default(); groups.len()],
             needers: vec![0; needed.len()],
             seen: Vec::new(),
         };
-        let sweep =
-            policy.sweep_over(policy.rule_set_ixs(), groups.iter().flat_map(|it| it.1), now);
-        let shares = sweep.fold_everyone(progress, start, |share, sweep| {
-            let (loaded, active) =
-                (lanes(kb, sweep, |_| true), lanes(kb, sweep, |it| it.is_active(now)));
-            let sound = active & lanes(kb, sweep, |user| user.flaw.is_none());
-            let (outsiders, mut rows) = (active & lanes(kb, sweep, is_outsider), LaneSums::new());
-            let columns = policy.rule_set_ixs().zip(&mut share.columns);
-            for ((rule_set, column), &size) in columns.zip(&sizes) {
-                let verdicts = sweep.verdicts(rule_set);
-                column.take(&verdicts, sound, outsiders);
-                rows.add(verdicts[Verdict::Visible as usize], size);
-            }
+        let (users, audiences) = (Vec::from_iter(kb.user_ixs()), groups.iter().flat_map(|it| it.1));
+        let sweep = policy.factored_sweep(policy.rule_set_ixs(), audiences, users.len(), now);
+        let contents = policy.rule_set_ixs().zip(sizes).flat_map(|(rule_set, sizes)| {
+            (0..).zip(sizes).map(move |(bin, items)| (bin, rule_set, items))
+        });
+        let bins = Bins::new(&sweep, contents);
+        let (of_sound, of_outsiders) = (ColumnCounts::new(&sweep), ColumnCounts::new(&sweep));
+        let shares = sweep.fold_users(&users, progress, start, |share, sweep| {
+            let active = lanes(kb, sweep.users(), |user| user.is_active(now));
+            let outsiders = active & lanes(kb, sweep.users(), is_outsider);
+            of_sound.add(sweep, active & lanes(kb, sweep.users(), |user| user.flaw.is_none()));
+            of_outsiders.add(sweep, outsiders);
             for (&(_, [surely, possibly]), heads) in groups.iter().zip(&mut share.heads) {
-                heads.active += (sweep.within(surely) & active).count_ones();
-                heads.outsiders += (sweep.within(surely) & outsiders).count_ones();
-                heads.at_most += (sweep.within(possibly) & loaded).count_ones();
+                if let members @ 1.. = sweep.within(possibly) & sweep.loaded() {
+                    heads.active += (sweep.within(surely) & active).count_ones();
+                    heads.outsiders += (sweep.within(surely) & outsiders).count_ones();
+                    heads.at_most += members.count_ones();
+                }
             }
-            let needers = need.lanes(sweep);
+            let needers = need.lanes(sweep.users());
             for (&(rule_set, rule), count) in needed.iter().zip(&mut share.needers) {
                 *count += (sweep.visible(rule_set) & needers[rule]).count_ones();
             }
-            let mut levels = Level::ALL.map(|_| LaneSums::new());
-            for (&(rule_set, level), &size) in &sensitive {
-                levels[level.rank()].add(sweep.visible(rule_set), size);
-            }
+            let (mut rows, mut levels) = (LaneSums::new(), Level::ALL.map(|_| LaneSums::new()));
+            bins.each(sweep, |bin, verdicts, items| {
+                for sums in levels.get_mut(bin).into_iter().chain([&mut rows]) {
+                    sums.add(verdicts[Verdict::Visible as usize], items);
+                }
+            });
             share.seen.extend((0..sweep.users().len()).map(|lane| Seen {
                 items: rows.of(lane),
                 sensitive: levels.each_ref().map(|sums| sums.of(lane)),
             }));
         })?;
-        let Share { mut columns, mut heads, mut needers, mut seen } = start();
+        let column = |it| Column::of(of_sound.of(&sweep, it), of_outsiders.of(&sweep, it));
+        let columns = policy.rule_set_ixs().map(column).collect();
+        let Share { mut heads, mut needers, mut seen } = start();
         for share in shares {
-            columns.iter_mut().zip(share.columns).for_each(|(column, part)| column.add(part));
             heads.iter_mut().zip(share.heads).for_each(|(heads, part)| heads.add(part));
             needers.iter_mut().zip(share.needers).for_each(|(count, part)| *count += part);
             seen.extend(share.seen);
@@ -250,10 +254,10 @@ impl<'a> Survey<'a> {
         advice.into_iter().cloned().collect()
     }
 
-    /// By doc: the widest grant that lets `user` in without a link.
-    pub fn ways_in(&self, user: UserIx) -> Vec<Option<Culprit<'a>>> {
+    /// For a doc: the widest grant that lets `user` in without a link.
+    pub fn ways_in(&self, user: UserIx) -> impl FnMut(DocIx) -> Option<Culprit<'a>> {
         let (groups, domain) = (self.policy.groups_of(user), self.kb.user(user).domain());
-        grants::culprits(self.world, |grant| {
+        grants::culprit_of(self.world, move |grant| {
             let admits = match &grant.who {
                 Principal::Everyone => true,
                 Principal::User(_) => self.policy.user_named(&grant.who) == Some(user),
@@ -292,28 +296,19 @@ impl<'a> Survey<'a> {
 }
 
 impl Column {
-    #[inline]
-    fn take(&mut self, verdicts: &[Lanes; Verdict::COUNT], sound: Lanes, outsiders: Lanes) {
-        let visible = verdicts[Verdict::Visible as usize];
-        self.readers += visible.count_ones();
-        self.outsiders += (visible & outsiders).count_ones();
-        self.by_link += verdicts[Verdict::LinkOnly as usize].count_ones();
-        self.elsewhere += verdicts[Verdict::Region as usize].count_ones();
-        self.other_tenant += verdicts[Verdict::Tenant as usize].count_ones();
-        for (verdict, lanes) in Verdict::ALL.into_iter().zip(verdicts) {
-            if lanes & sound != 0 {
-                self.verdicts.insert(verdict);
-            }
+    /// From how many users, and how many outsiders, have each verdict.
+    fn of(users: [u32; Verdict::COUNT], outsiders: [u32; Verdict::COUNT]) -> Self {
+        let mut verdicts = Verdicts::default();
+        let present = Verdict::ALL.into_iter().filter(|&verdict| users[verdict as usize] > 0);
+        present.for_each(|verdict| verdicts.insert(verdict));
+        Self {
+            readers: users[Verdict::Visible as usize],
+            outsiders: outsiders[Verdict::Visible as usize],
+            by_link: users[Verdict::LinkOnly as usize],
+            elsewhere: users[Verdict::Region as usize],
+            other_tenant: users[Verdict::Tenant as usize],
+            verdicts,
         }
-    }
-
-    fn add(&mut self, other: Self) {
-        self.readers += other.readers;
-        self.outsiders += other.outsiders;
-        self.by_link += other.by_link;
-        self.elsewhere += other.elsewhere;
-        self.other_tenant += other.other_tenant;
-        self.verdicts.extend(other.verdicts);
     }
 }
 

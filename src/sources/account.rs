@@ -86,9 +86,9 @@ impl Account {
             let reason =
                 if is_answered { Some("it was chosen to be harmless") } else { why_harmless(file) };
             match reason {
-                Some(reason) => {
-                    records.harmless.push(Harmless { what: (*file.name).into(), reason })
-                }
+                Some(reason) => records
+                    .harmless
+                    .push(Harmless { what: (*file.name).into(), reason: reason.into() }),
                 None => add_unread(file, place, choices, &mut records),
             }
         }

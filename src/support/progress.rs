@@ -38,6 +38,12 @@ impl Progress {
         self.check()
     }
 
+    /// For steps so short that counting each would slow them. They are numbered, in any order.
+    pub fn advance_at(&self, step: usize) -> Result<(), Cancelled> {
+        const AT_ONCE: usize = 256;
+        if step.is_multiple_of(AT_ONCE) { self.advance(AT_ONCE) } else { Ok(()) }
+    }
+
     pub fn check(&self) -> Result<(), Cancelled> {
         if self.0.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
     }

@@ -7,6 +7,19 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
+const TWIST: u32 = 29;
+
+/// By byte: the lowercase form of an ASCII letter or digit, and else zero.
+static LETTERS: [u8; 256] = {
+    let (mut letters, mut byte) = ([0; 256], 0_u8);
+    while byte < 128 {
+        if byte.is_ascii_alphanumeric() {
+            letters[byte as usize] = byte.to_ascii_lowercase();
+        }
+        byte += 1;
+    }
+    letters
+};
 
 /// A text's words, without spacing, punctuation, case, accents or width.
 /// Chinese and Japanese have no spaces, so each ideograph or hiragana is a word.
@@ -19,13 +32,48 @@ pub struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn of(text: &'a str) -> Self {
-        let (mut prefixes, mut places, mut prefix) = (vec![0], Vec::new(), 0_u64);
-        text.unicode_word_indices().for_each(|(at, word)| {
-            prefix = prefix.wrapping_mul(BASE).wrapping_add(hash(word));
-            prefixes.push(prefix);
-            places.push(at..at + word.len());
-        });
-        Self { text, prefixes, places }
+        let room = text.len() / 5 + 1;
+        let mut words =
+            Self { text, prefixes: Vec::with_capacity(room + 1), places: Vec::with_capacity(room) };
+        words.prefixes.push(0);
+        let mut done = 0;
+        while done < text.len() {
+            let stretch = stretch_beyond_ascii(text, done);
+            words.read_ascii(done..stretch.start);
+            for (at, word) in text[stretch.clone()].unicode_word_indices() {
+                let at = stretch.start + at;
+                words.push(at..at + word.len(), hash(word));
+            }
+            done = stretch.end;
+        }
+        words
+    }
+
+    /// Unicode's rules for words as they apply to ASCII, in one pass that also hashes.
+    fn read_ascii(&mut self, stretch: Range<usize>) {
+        let (bytes, mut at) = (&self.text.as_bytes()[..stretch.end], stretch.start);
+        while at < bytes.len() {
+            let (start, mut hash, mut has_letter) = (at, 0, false);
+            while let Some(&byte) = bytes.get(at) {
+                if let letter @ 1.. = LETTERS[usize::from(byte)] {
+                    (hash, has_letter) = (add_letter(hash, letter.into()), true);
+                } else if byte == b' ' || !(byte == b'_' || at > start && joins(bytes, at)) {
+                    break;
+                }
+                at += 1;
+            }
+            if has_letter {
+                self.push(start..at, hash.rotate_left(TWIST));
+            }
+            at += 1;
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, place: Range<usize>, hash: u64) {
+        let before = self.prefixes[self.places.len()];
+        self.prefixes.push(before.wrapping_mul(BASE).wrapping_add(hash));
+        self.places.push(place);
     }
 
     pub fn count(&self) -> usize {
@@ -42,7 +90,8 @@ impl<'a> Words<'a> {
     pub fn passages(&self, length: usize) -> impl Iterator<Item = u64> {
         let (short, long) = (self.run_of(length), self.run_of(2 * length));
         self.places.iter().enumerate().filter_map(move |(at, place)| {
-            let is_unspaced = self.text[place.start..].starts_with(is_chinese_or_japanese);
+            let is_unspaced = !self.text.as_bytes()[place.start].is_ascii()
+                && self.text[place.start..].starts_with(is_chinese_or_japanese);
             if is_unspaced { long(at) } else { short(at) }
         })
     }
@@ -73,16 +122,32 @@ pub fn is_drawn_from(whole: &str) -> impl Fn(&str) -> bool + use<> {
     }
 }
 
+/// The next stretch from `from` on that is not all ASCII, cut where a word always ends: between
+/// something else and a space. It is empty and at the end if there is none.
+fn stretch_beyond_ascii(text: &str, from: usize) -> Range<usize> {
+    let (bytes, rest) = (text.as_bytes(), &text.as_bytes()[from..]);
+    let first = if rest.is_ascii() { None } else { rest.iter().position(|it| !it.is_ascii()) };
+    let Some(first) = first.map(|at| from + at) else { return text.len()..text.len() };
+    let is_cut = |&at: &usize| bytes[at] == b' ' && bytes[at - 1].is_ascii_graphic();
+    (from + 1..first).rfind(is_cut).unwrap_or(from)
+        ..(first + 1..text.len()).find(is_cut).unwrap_or(text.len())
+}
+
+/// Whether the mark at `at` lies within a word, as in `3.14` and `don't`.
+fn joins(bytes: &[u8], at: usize) -> bool {
+    let is_between =
+        |test: fn(&u8) -> bool| test(&bytes[at - 1]) && bytes.get(at + 1).is_some_and(test);
+    matches!(bytes[at], b'.' | b'\'' | b':') && is_between(u8::is_ascii_alphabetic)
+        || matches!(bytes[at], b'.' | b'\'' | b',' | b';') && is_between(u8::is_ascii_digit)
+}
+
 fn hash(word: &str) -> u64 {
-    let add = |hash: u64, letter: u64| (hash ^ letter).wrapping_mul(BASE);
-    let hash = if word.is_ascii() {
-        let letters = word.bytes().filter(u8::is_ascii_alphanumeric);
-        letters.fold(0, |hash, letter| add(hash, letter.to_ascii_lowercase().into()))
-    } else {
-        let letters = word.nfkd().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
-        letters.fold(0, |hash, letter| add(hash, letter.into()))
-    };
-    hash.rotate_left(29)
+    let letters = word.nfkd().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
+    letters.fold(0, |hash, letter| add_letter(hash, letter.into())).rotate_left(TWIST)
+}
+
+fn add_letter(hash: u64, letter: u64) -> u64 {
+    (hash ^ letter).wrapping_mul(BASE)
 }
 
 fn is_chinese_or_japanese(c: char) -> bool {
@@ -92,6 +157,22 @@ fn is_chinese_or_japanese(c: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_words_are_those_of_unicodes_rules() {
+        let signs: Vec<_> =
+            "aaZ19__   ..,;:'\"-\n\r\té’\u{301}\u{93e}\u{2003}\u{200d}工カ".chars().collect();
+        let mut rng = fastrand::Rng::with_seed(1);
+        for round in 0..20_000 {
+            let signs = if round % 2 == 0 { &signs[..21] } else { &signs };
+            let text: String =
+                (0..rng.usize(..24)).map(|_| signs[rng.usize(..signs.len())]).collect();
+            let words = Words::of(&text);
+            let expected =
+                text.unicode_word_indices().map(|(at, it)| (at..at + it.len(), hash(it)));
+            assert!(words.places.iter().cloned().zip(words.runs(1)).eq(expected), "{text:?}");
+        }
+    }
 
     #[test]
     fn only_the_words_and_their_order_count() {

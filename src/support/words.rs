@@ -49,8 +49,15 @@ pub fn folded(word: &str) -> String {
 
 /// The folded words, with one space between them.
 pub fn spaced(text: &str) -> String {
-    let words: Vec<_> = word_places(text).into_iter().map(|place| folded(&text[place])).collect();
-    words.join(" ")
+    let mut words = String::with_capacity(text.len() + 4);
+    for (at, place) in word_places(text).into_iter().enumerate() {
+        words.extend((at > 0).then_some(' '));
+        match &text[place] {
+            word if word.is_ascii() => words.extend(word.chars().map(|c| c.to_ascii_lowercase())),
+            word => words += &folded(word),
+        }
+    }
+    words
 }
 
 impl Class {

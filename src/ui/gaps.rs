@@ -74,7 +74,7 @@ impl GapsPane {
             }
             List::Harmless => {
                 widgets::rows(ui, "harmless", CONTROL, kb.harmless.len(), |ui, at| {
-                    plain_row(ui, &kb.harmless[at].what, kb.harmless[at].reason);
+                    plain_row(ui, &kb.harmless[at].what, &kb.harmless[at].reason);
                 })
             }
         }

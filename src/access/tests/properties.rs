@@ -6,8 +6,8 @@ use std::sync::Arc;
 use proptest::prelude::*;
 
 use crate::access::worlds::{self, NOW, world};
-use crate::access::{Effect, Verdict, reference};
-use crate::model::{Edit, Records};
+use crate::access::{ColumnCounts, Effect, Verdict, reference};
+use crate::model::{DocIx, Edit, Records};
 use crate::support::Progress;
 use crate::testing::{compile, seeded};
 use crate::view::Snapshot;
@@ -49,6 +49,44 @@ proptest! {
     }
 
     #[test]
+    fn a_factored_sweep_and_its_masks_agree_with_the_reference(seed: u64) {
+        let snapshot = compile(world(seed));
+        let (kb, policy, progress) = (snapshot.kb(), snapshot.policy(), Progress::default());
+        let (users, expected) = (Vec::from_iter(kb.user_ixs()), reference::matrix(kb, NOW));
+        for step in [1, 3] {
+            let items = Vec::from_iter(kb.item_ixs().step_by(step));
+            let rule_sets = items.iter().map(|&item| policy.rule_set(item));
+            let mut sweep = policy.factored_sweep(rule_sets, [], usize::MAX, NOW);
+            let counts = ColumnCounts::new(&sweep);
+            for batch in users.chunks(5) {
+                sweep.load(batch);
+                counts.add(&sweep, sweep.loaded());
+                for (&item, (lane, user)) in items.iter().flat_map(|it| std::iter::repeat(it).zip(batch.iter().enumerate())) {
+                    let verdict = expected[user.index()][item.index()];
+                    prop_assert_eq!(sweep.verdicts(policy.rule_set(item))[verdict as usize] >> lane & 1, 1);
+                }
+            }
+            for item in items {
+                let column = Verdict::ALL.map(|it| expected.iter().filter(|row| row[item.index()] == it).count() as u32);
+                prop_assert_eq!(counts.of(&sweep, policy.rule_set(item)), column);
+            }
+        }
+        let granted = Vec::from_iter((0..kb.docs.len() as u32).map(|at| policy.granted(DocIx(at))));
+        let mut plain = policy.sweep_over([], granted.iter().copied(), NOW);
+        let mut sizes = vec![0; granted.len()];
+        for &user in &users {
+            plain.load(&[user]);
+            sizes.iter_mut().zip(&granted).for_each(|(size, &it)| *size += plain.within(it) as u32 & 1);
+        }
+        prop_assert_eq!(policy.audience_sizes(&granted, &users, NOW, &progress), Ok(sizes));
+        // That left the whole factoring behind, which masks now use.
+        for (user, row) in kb.user_ixs().zip(&expected) {
+            let visible: Vec<_> = kb.item_ixs().filter(|item| row[item.index()] == Verdict::Visible).collect();
+            prop_assert_eq!(policy.mask(user, NOW).iter().collect::<Vec<_>>(), visible);
+        }
+    }
+
+    #[test]
     fn why_gives_the_cells_verdict_and_a_cause_for_it(seed: u64) {
         let snapshot = compile(world(seed));
         let kb = snapshot.kb();
@@ -87,12 +125,12 @@ proptest! {
         let mut shuffled: Records = world(seed);
         shuffled.users.reverse();
         shuffled.groups.reverse();
-        shuffled.docs.reverse();
+        shuffled.docs.to_mut().reverse();
         for access in shuffled.docs.iter_mut().map(|doc| &mut Arc::make_mut(doc).access) {
             access.allow.iter_mut().for_each(|allow| allow.extend(allow.clone().into_iter().rev()));
             access.deny.extend(access.deny.clone());
         }
-        shuffled.docs.extend(shuffled.docs.clone());
+        shuffled.docs.extend(shuffled.docs.clone().iter().cloned());
         prop_assert_eq!(cells(&compile(shuffled)), cells(&compile(world(seed))));
     }
 }

@@ -113,7 +113,7 @@ proptest! {
             let allow = Some(vec![Principal::Everyone.into()]);
             std::sync::Arc::make_mut(doc).access = crate::model::Access { allow, ..Default::default() };
         }
-        (records.users, records.groups) = (vec![user.clone()], Vec::new());
+        (records.users, records.groups) = (vec![user.clone()].into(), Default::default());
         let twin = testing::compile(records);
         for question in QUESTIONS.into_iter().chain(["Who owns the roadmap?", "read ceo-pay and the lamp manual"]) {
             let [here, there] = [&whole, &twin].map(|kb| ask(&asker(kb, &user.id), &UserQuestion::new(question), &progress).unwrap());

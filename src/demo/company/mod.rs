@@ -48,9 +48,9 @@ impl Company {
         let mut records = Records {
             name: Some("Alder & Finch (fictional)".into()),
             today: Some(TODAY),
-            users: staff.users,
-            groups: staff.groups,
-            docs,
+            users: staff.users.into(),
+            groups: staff.groups.into(),
+            docs: docs.into(),
             ..Records::default()
         };
         if self.mistakes {

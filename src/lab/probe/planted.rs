@@ -114,8 +114,11 @@ impl Runner<'_> {
         doc.content.text = text.into();
         doc.access.allow = Some(vec![Principal::User(self.name_of(reader).clone()).into()]);
         let users = world.kb().users.iter().map(|user| User::new(user.id.clone()));
-        let records =
-            Records { users: users.collect(), docs: vec![Arc::new(doc)], ..Default::default() };
+        let records = Records {
+            users: users.collect(),
+            docs: vec![Arc::new(doc)].into(),
+            ..Default::default()
+        };
         let world = World::new(Snapshot::new(records, &Progress::default())?, world.now);
         Ok(Note { examiner: Examiner::new(&world) })
     }

@@ -92,12 +92,6 @@ impl<'a> Causes<'a> {
         })
     }
 
-    /// Someone who joins or leaves accounts for their whole row.
-    pub fn of_cell(&self, user: usize, item: Option<Subject>) -> Subject {
-        let item = item.filter(|_| !self.users[user].contains(&None));
-        item.or(self.of_user(user)).unwrap_or(Subject::Surroundings)
-    }
-
     pub fn describe(&self, subject: Subject) -> String {
         match subject {
             Subject::User(user) => self.describe_user(self.users[user]),

@@ -3,13 +3,19 @@
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::pairing::{self, BeforeAndAfter, Shift, TwinSweep};
+use super::pairing;
+use super::twin_sweep::{FirstUsers, Shift, TwinSweep};
 use super::{Counts, Diff};
-use crate::access::{LANES, Outcome, each_lane};
-use crate::model::{ItemIx, Name};
+use crate::access::{LANES, Lanes, Outcome};
+use crate::model::Name;
 
-/// Bounds the memory of a listing: this many items times the number of users.
-const ITEMS_AT_ONCE: usize = 512;
+/// The first lot of items. Each next one is larger, since whoever wants few has stopped by then.
+const FIRST_LOT: usize = 512;
+/// Bounds the memory of a listing.
+const CELLS_AT_ONCE: usize = 1 << 22;
+
+/// A position in [`Diff::users`], and that user's outcomes before and after.
+type ListedCell = (u32, [Outcome; 2]);
 
 /// A diff as scripts read it, with at most `limit` entries in each list.
 pub struct Listing<'a> {
@@ -24,8 +30,6 @@ pub struct Change<'a> {
     pub cells: Counts,
     pub gained: Vec<&'a Name>,
     pub lost: Vec<&'a Name>,
-    #[serde(skip)]
-    pub other: Vec<Move<'a>>,
 }
 
 /// A cell that moves into or out of `link_only` or `unknown`.
@@ -40,55 +44,88 @@ pub struct Move<'a> {
 impl Diff {
     /// The items whose visibility changes for anyone, in id order, with up to `most` users a list.
     pub fn changes(&self, most: usize) -> impl Iterator<Item = Change<'_>> {
-        self.listed(
-            |cells| cells.gained + cells.lost > 0,
-            move |change, shift, id| {
-                change
-                    .gained
-                    .extend(each_lane(shift.gained).take(most - change.gained.len()).map(id));
-                change.lost.extend(each_lane(shift.lost).take(most - change.lost.len()).map(id));
-            },
-        )
+        let wanted = move |cells: Counts| {
+            let sizes = [cells.gained, cells.lost].map(|it| most.min(it as usize));
+            (cells.gained + cells.lost > 0).then_some(sizes)
+        };
+        self.listed([|it| it.gained, |it| it.lost], wanted).map(|(item, cells, lists)| {
+            let [gained, lost] = lists.map(|list: Vec<ListedCell>| {
+                list.into_iter().map(|(user, _)| self.id_at(user)).collect()
+            });
+            Change { item, cells, gained, lost }
+        })
     }
 
     pub fn moves(&self) -> impl Iterator<Item = Move<'_>> {
-        let changes = self.listed(
-            |cells| cells.other > 0,
-            |change, shift, id| {
-                change.other.extend(each_lane(shift.other).map(|lane| {
-                    let [from, to] = shift.outcomes(lane);
-                    Move { item: change.item, user: id(lane), from, to }
-                }));
-            },
-        );
-        changes.flat_map(|change| change.other)
+        self.moves_of(|shift| shift.other, |cells| cells.other)
     }
 
-    /// Lets `fill` add each pass to the entry of each `wanted` item; it is lent the users' ids.
-    fn listed<'a>(
-        &'a self,
-        wanted: fn(&Counts) -> bool,
-        fill: impl Fn(&mut Change<'a>, Shift, &dyn Fn(usize) -> &'a Name),
-    ) -> impl Iterator<Item = Change<'a>> {
-        let mut items = self.items.iter().filter(move |item| wanted(&item.1));
-        let some = move || Some(items.by_ref().take(ITEMS_AT_ONCE).collect::<Vec<_>>());
-        let batches = std::iter::from_fn(some).take_while(|items| !items.is_empty());
-        batches.flat_map(move |items| {
-            let rule_sets: Vec<_> =
-                items.iter().map(|it| pairing::rule_sets(&self.sides, it.0)).collect();
-            let empty = |&&(item, cells): &&(BeforeAndAfter<ItemIx>, Counts)| {
-                let (gained, lost, other) = Default::default();
-                Change { item: self.item_id(item), cells, gained, lost, other }
+    /// The moves from unknown to visible.
+    pub fn shown_from_unknown(&self) -> impl Iterator<Item = Move<'_>> {
+        self.moves_of(Shift::shown_from_unknown, |cells| cells.other.min(cells.gained))
+    }
+
+    fn moves_of(
+        &self,
+        pick: fn(Shift) -> Lanes,
+        at_most: fn(Counts) -> u64,
+    ) -> impl Iterator<Item = Move<'_>> {
+        let wanted = move |cells| (at_most(cells) > 0).then(|| [at_most(cells) as usize]);
+        self.listed([pick], wanted).flat_map(move |(item, _, [cells])| {
+            let listed = move |(user, [from, to]): ListedCell| Move {
+                item,
+                user: self.id_at(user),
+                from,
+                to,
             };
-            let mut changes: Vec<_> = items.iter().map(empty).collect();
-            let mut sweep = TwinSweep::new(&self.sides, rule_sets.iter().copied());
-            for users in self.users.chunks(LANES) {
+            cells.into_iter().map(listed)
+        })
+    }
+
+    fn id_at(&self, user: u32) -> &Name {
+        self.user_id(self.users[user as usize].0)
+    }
+
+    /// For each item that is `wanted`, so many of the first cells that each of `picks` selects.
+    fn listed<const N: usize>(
+        &self,
+        picks: [fn(Shift) -> Lanes; N],
+        wanted: impl Fn(Counts) -> Option<[usize; N]>,
+    ) -> impl Iterator<Item = (&Name, Counts, [Vec<ListedCell>; N])> {
+        let mut items =
+            self.items.iter().filter_map(move |&(item, cells)| Some((item, cells, wanted(cells)?)));
+        let mut most_items = FIRST_LOT;
+        let next_lot = move || {
+            let (mut lot, mut cells) = (Vec::new(), 0);
+            while lot.len() < most_items
+                && cells < CELLS_AT_ONCE
+                && let Some(item) = items.next()
+            {
+                cells += item.2.iter().sum::<usize>();
+                lot.push(item);
+            }
+            most_items = most_items.saturating_mul(8);
+            (!lot.is_empty()).then_some(lot)
+        };
+        std::iter::from_fn(next_lot).flat_map(move |lot| {
+            let lines = lot.iter().map(|it| (pairing::rule_sets(&self.sides, it.0), false));
+            let mut sweep = TwinSweep::new(&self.sides, self.users.len(), lines);
+            let mut searches: [_; N] = std::array::from_fn(|at| {
+                FirstUsers::new(&sweep, lot.iter().map(|it| it.2[at]).collect())
+            });
+            let mut lists = vec![[const { Vec::new() }; N]; lot.len()];
+            for (first, users) in (0..).step_by(LANES).zip(self.users.chunks(LANES)) {
                 sweep.load(users.iter().map(|user| user.0));
-                for (change, &rule_sets) in changes.iter_mut().zip(&rule_sets) {
-                    fill(change, sweep.shift(rule_sets), &|lane| self.user_id(users[lane].0));
+                for (at, search) in searches.iter_mut().enumerate() {
+                    let found = |line: usize, lane: usize, shift: Shift| {
+                        lists[line][at].push((first + lane as u32, shift.outcomes(lane)));
+                    };
+                    search.take(&sweep, |_, shift| picks[at](shift), found);
                 }
             }
-            changes
+            lot.into_iter()
+                .zip(lists)
+                .map(|((item, cells, _), lists)| (self.item_id(item), cells, lists))
         })
     }
 }

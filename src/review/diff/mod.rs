@@ -1,28 +1,31 @@
 //! Who gains and who loses between two snapshots, or one snapshot at two dates.
 
 mod causes;
+mod counting;
+mod counts;
 mod listing;
 mod notices;
 mod pairing;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod twin_sweep;
 
-use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
+pub use counts::Counts;
 pub use listing::Listing;
 pub use notices::Notice;
-pub use pairing::{BeforeAndAfter, Shift, TwinSweep};
+pub use pairing::BeforeAndAfter;
 
-use crate::access::{Asked, LANES, RuleSetIx, each_lane};
+use crate::access::Asked;
 use crate::model::{Assumption, Conclusion, ItemIx, Name, Unknowns, UserIx};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
 use causes::{Causes, Subject};
+use counting::{Class, Classes, Counted, Counter, Example};
 
 /// Exact counts, and what caused them. The changed cells are listed on demand and never stored.
 pub struct Diff {
@@ -39,15 +42,6 @@ pub struct Diff {
     pub unknowns: Unknowns,
 }
 
-/// Numbers of cells.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Counts {
-    pub gained: u64,
-    pub lost: u64,
-    /// Moves into or out of `link_only` and `unknown`.
-    pub other: u64,
-}
-
 /// One changed record, with the cells put down to it.
 #[derive(Debug, Clone, Serialize)]
 pub struct Cause {
@@ -57,22 +51,6 @@ pub struct Cause {
     /// One of those cells, by user id and item id.
     #[serde(skip)]
     pub example: (Name, Name),
-}
-
-/// Items that have the same column before, the same column after, and the same cause.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Class {
-    rule_sets: BeforeAndAfter<RuleSetIx>,
-    cause: Option<Subject>,
-}
-
-/// What one core gathers. Users are positions in the pairing of users.
-struct Gathered {
-    /// By class, for one of its items.
-    columns: Vec<Counts>,
-    users: Vec<(usize, Counts)>,
-    /// With a user and a class as the example.
-    causes: FxHashMap<Subject, (Counts, (usize, usize))>,
 }
 
 impl Diff {
@@ -88,6 +66,7 @@ impl Diff {
 
     /// The cells alone.
     pub fn new(old: World, new: World, progress: &Progress) -> Result<Self, Cancelled> {
+        progress.begin("Comparing", 0)?;
         let sides = [old, new];
         let (users, items) = (pairing::users(&sides), pairing::items(&sides));
         let causes = Causes::new(&sides, &users);
@@ -101,8 +80,7 @@ impl Diff {
         let is_suspect = |&user: &usize| !is_edit || causes.of_user(user).is_some();
         let (suspects, others): (Vec<_>, Vec<_>) = (0..users.len()).partition(is_suspect);
 
-        let mut classes: IndexMap<Class, (u64, BeforeAndAfter<ItemIx>), FxBuildHasher> =
-            IndexMap::default();
+        let mut classes = Classes::default();
         let mut classed = Vec::new();
         for item in &items {
             if !suspects.is_empty() || causes.of_item(*item).is_some() {
@@ -114,30 +92,29 @@ impl Diff {
         let every: Vec<_> = (0..classes.len()).collect();
         let edited: Vec<_> =
             (0..).zip(classes.keys()).filter_map(|(at, class)| class.cause.map(|_| at)).collect();
-        progress.begin("Comparing", users.len())?;
-        let work = Work { sides: &sides, users: &users, classes: &classes, causes: &causes };
-        let mut gathered = work.compare(&suspects, &every, progress)?;
-        gathered.extend(work.compare(&others, &edited, progress)?);
+        let counter = Counter { sides: &sides, users: &users, classes: &classes, causes: &causes };
+        let columns = vec![Counts::default(); classes.len()];
+        let mut counted = Counted { columns, users: Vec::new(), causes: Default::default() };
+        counter.count(0, &suspects, &every, &mut counted, progress)?;
+        counter.count(1, &others, &edited, &mut counted, progress)?;
 
-        let mut columns = vec![Counts::default(); classes.len()];
-        let (mut changed_users, mut by_cause) = (Vec::new(), FxHashMap::default());
-        for part in gathered {
-            columns.iter_mut().zip(part.columns).for_each(|(column, part)| column.add(part, 1));
-            changed_users.extend(part.users);
-            for (subject, (cells, example)) in part.causes {
-                by_cause.entry(subject).or_insert((Counts::default(), example)).0.add(cells, 1);
-            }
-        }
+        let Counted { columns, users: mut changed_users, causes: by_cause } = counted;
+        progress.begin("Naming the causes", 0)?;
         changed_users.sort_unstable_by_key(|&(user, _)| user);
         let mut total = Counts::default();
         changed_users.iter().for_each(|&(_, cells)| total.add(cells, 1));
-        let describe = |(subject, (cells, (user, class))): (Subject, (Counts, (usize, usize)))| {
+        let describe = |(subject, (cells, Example { user, class, .. })): (Subject, (Counts, _))| {
             let user = pairing::user_id(&sides, users[user]).clone();
             let item = pairing::item_id(&sides, classes[class].1).clone();
             Cause { message: causes.describe(subject), cells, example: (user, item) }
         };
-        let mut causes: Vec<_> = by_cause.into_iter().map(describe).collect();
-        causes.sort_by(|a, b| (b.cells.sum(), &a.message).cmp(&(a.cells.sum(), &b.message)));
+        // In the order of their records, which are then read from one end to the other.
+        let mut by_cause = Vec::from_iter(by_cause);
+        by_cause.par_sort_unstable_by_key(|(_, (_, example))| example.class);
+        let mut causes: Vec<_> = by_cause.into_par_iter().map(describe).collect();
+        causes.par_sort_unstable_by(|a, b| {
+            (b.cells.sum(), &a.message, &a.example).cmp(&(a.cells.sum(), &b.message, &b.example))
+        });
         let items = classed.into_iter().map(|(item, class)| (item, columns[class]));
         Ok(Self {
             total,
@@ -187,85 +164,5 @@ impl Diff {
             .filter(|&gaps| gaps > 0)
             .map(|gaps| count(gaps, "open gap"));
         Vec::from_iter(cells.into_iter().chain(notices).chain(gaps)).join("; ")
-    }
-}
-
-impl Counts {
-    pub fn sum(self) -> u64 {
-        self.gained + self.lost + self.other
-    }
-
-    fn of(shift: Shift) -> Self {
-        let size = |lanes: u64| u64::from(lanes.count_ones());
-        Self { gained: size(shift.gained), lost: size(shift.lost), other: size(shift.other) }
-    }
-
-    fn add(&mut self, more: Self, times: u64) {
-        self.gained += more.gained * times;
-        self.lost += more.lost * times;
-        self.other += more.other * times;
-    }
-}
-
-impl std::fmt::Display for Counts {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let parts = [
-            (self.gained, "gained"),
-            (self.lost, "lost"),
-            (self.other, "to or from link-only or unknown"),
-        ];
-        let parts = parts.into_iter().filter(|&(cells, _)| cells > 0);
-        let parts: Vec<_> =
-            parts.map(|(cells, what)| format!("{} {what}", count(cells, "cell"))).collect();
-        f.write_str(&parts.join(", "))
-    }
-}
-
-struct Work<'a> {
-    sides: &'a [World; 2],
-    users: &'a [BeforeAndAfter<UserIx>],
-    /// Each with its number of items, and its first item.
-    classes: &'a IndexMap<Class, (u64, BeforeAndAfter<ItemIx>), FxBuildHasher>,
-    causes: &'a Causes<'a>,
-}
-
-impl Work<'_> {
-    fn compare(
-        &self,
-        users: &[usize],
-        classes: &[usize],
-        progress: &Progress,
-    ) -> Result<Vec<Gathered>, Cancelled> {
-        if users.is_empty() || classes.is_empty() {
-            return Ok(Vec::new());
-        }
-        let class = |&at: &usize| Some((at, self.classes.get_index(at)?));
-        let classes: Vec<_> = classes.iter().filter_map(class).collect();
-        let sweep =
-            TwinSweep::new(self.sides, classes.iter().map(|(_, (class, _))| class.rule_sets));
-        let share = users.len().div_ceil(LANES * rayon::current_num_threads()) * LANES;
-        let compare_share = |users: &[usize]| {
-            let mut sweep = sweep.clone();
-            let columns = vec![Counts::default(); self.classes.len()];
-            let mut all = Gathered { columns, users: Vec::new(), causes: FxHashMap::default() };
-            for batch in users.chunks(LANES) {
-                sweep.load(batch.iter().map(|&user| self.users[user]));
-                let mut rows = [Counts::default(); LANES];
-                for &(at, (class, &(items, _))) in &classes {
-                    let shift = sweep.shift(class.rule_sets);
-                    all.columns[at].add(Counts::of(shift), 1);
-                    for lane in each_lane(shift.any()) {
-                        let (user, cell) = (batch[lane], Counts::of(shift.only(lane)));
-                        rows[lane].add(cell, items);
-                        let cause = all.causes.entry(self.causes.of_cell(user, class.cause));
-                        cause.or_insert((Counts::default(), (user, at))).0.add(cell, items);
-                    }
-                }
-                all.users.extend(batch.iter().copied().zip(rows).filter(|row| row.1.sum() > 0));
-                progress.advance(batch.len())?;
-            }
-            Ok(all)
-        };
-        users.par_chunks(share).map(compare_share).collect()
     }
 }

@@ -1,113 +1,13 @@
-//! Lines up two snapshots by id, and sweeps both at once.
+//! Lines up two snapshots by id.
 
 use std::cmp::Ordering;
 
-use crate::access::{Lanes, Outcome, RuleSetIx, Sweep, Verdict};
+use crate::access::RuleSetIx;
 use crate::model::{DocIx, ItemIx, Name, UserIx};
 use crate::view::World;
 
 /// The same thing before and after. At least one side is there.
 pub type BeforeAndAfter<T> = [Option<T>; 2];
-
-/// Two sweeps whose lanes hold the same people.
-#[derive(Clone)]
-pub struct TwinSweep<'a> {
-    sweeps: [Sweep<'a>; 2],
-    /// The lanes whose user exists on each side.
-    present: [Lanes; 2],
-}
-
-/// How one column changes for the users in a pass.
-#[derive(Clone, Copy)]
-pub struct Shift {
-    pub gained: Lanes,
-    pub lost: Lanes,
-    /// Into or out of `link_only` and `unknown`. A cell may be here and gained or lost too.
-    pub other: Lanes,
-    sides: [Outcomes; 2],
-}
-
-#[derive(Clone, Copy, Default)]
-struct Outcomes {
-    visible: Lanes,
-    link_only: Lanes,
-    unknown: Lanes,
-    out_of_scope: Lanes,
-}
-
-impl<'a> TwinSweep<'a> {
-    pub fn new(
-        sides: &'a [World; 2],
-        rule_sets: impl Iterator<Item = BeforeAndAfter<RuleSetIx>> + Clone,
-    ) -> Self {
-        let sweep = |side: usize| {
-            let World { snapshot, now, .. } = &sides[side];
-            snapshot.policy().sweep(rule_sets.clone().filter_map(|rule_sets| rule_sets[side]), *now)
-        };
-        Self { sweeps: [sweep(0), sweep(1)], present: [0; 2] }
-    }
-
-    pub fn load(&mut self, users: impl Iterator<Item = BeforeAndAfter<UserIx>> + Clone) {
-        for (side, sweep) in self.sweeps.iter_mut().enumerate() {
-            let own = || users.clone().map(|user| user[side]);
-            self.present[side] =
-                own().enumerate().map(|(lane, user)| Lanes::from(user.is_some()) << lane).sum();
-            // Someone else holds the lane of a user who is missing here, and is masked out.
-            if let Some(stand_in) = own().flatten().next() {
-                sweep.load(&own().map(|user| user.unwrap_or(stand_in)).collect::<Vec<_>>());
-            }
-        }
-    }
-
-    #[inline]
-    pub fn shift(&self, rule_sets: BeforeAndAfter<RuleSetIx>) -> Shift {
-        let side = |side: usize| {
-            let Some(rule_set) = rule_sets[side] else { return Outcomes::default() };
-            let verdicts = self.sweeps[side].verdicts(rule_set);
-            let with = |verdict: Verdict| verdicts[verdict as usize] & self.present[side];
-            Outcomes {
-                visible: with(Verdict::Visible),
-                link_only: with(Verdict::LinkOnly),
-                unknown: with(Verdict::Unresolved),
-                out_of_scope: with(Verdict::Region)
-                    | with(Verdict::NotInForce)
-                    | with(Verdict::Expired),
-            }
-        };
-        let (old, new) = (side(0), side(1));
-        Shift {
-            gained: new.visible & !old.visible,
-            lost: old.visible & !new.visible,
-            other: (old.link_only ^ new.link_only) | (old.unknown ^ new.unknown),
-            sides: [old, new],
-        }
-    }
-}
-
-impl Shift {
-    pub fn any(self) -> Lanes {
-        self.gained | self.lost | self.other
-    }
-
-    pub fn only(self, lane: usize) -> Self {
-        let bit = 1 << lane;
-        Self { gained: self.gained & bit, lost: self.lost & bit, other: self.other & bit, ..self }
-    }
-
-    /// One user's outcomes before and after. What does not exist is denied.
-    pub fn outcomes(self, lane: usize) -> [Outcome; 2] {
-        self.sides.map(|side| {
-            let outcomes = [
-                (side.visible, Outcome::Visible),
-                (side.link_only, Outcome::LinkOnly),
-                (side.unknown, Outcome::Unknown),
-                (side.out_of_scope, Outcome::OutOfScope),
-            ];
-            let held = outcomes.into_iter().find(|(lanes, _)| lanes >> lane & 1 == 1);
-            held.map_or(Outcome::Denied, |(_, outcome)| outcome)
-        })
-    }
-}
 
 pub fn users(sides: &[World; 2]) -> Vec<BeforeAndAfter<UserIx>> {
     let kbs = sides.each_ref().map(|side| side.snapshot.kb());

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::pairing::{self, BeforeAndAfter, TwinSweep};
+use super::pairing::{self, BeforeAndAfter};
+use super::twin_sweep::TwinSweep;
 use super::{Counts, Diff};
-use crate::access::{LANES, each_lane};
+use crate::access::{LANES, Lanes};
 use crate::matrix::{Arrangement, Bands, Raster};
 use crate::support::{Cancelled, Progress};
 
@@ -24,16 +25,28 @@ impl Diff {
             *columns.entry((pairing::rule_sets(&self.sides, item), column)).or_insert(0) += 1;
         }
         progress.begin("Marking changes", users.len())?;
-        let mut sweep =
-            TwinSweep::new(&self.sides, columns.keys().map(|&(rule_sets, _)| rule_sets));
+        let columns = Vec::from_iter(columns);
+        let lines = columns.iter().map(|&((rule_sets, _), _)| (rule_sets, false));
+        let mut sweep = TwinSweep::new(&self.sides, users.len(), lines);
         let mut tiles: FxHashMap<_, Counts> = FxHashMap::default();
         for users in users.chunks(LANES) {
             sweep.load(users.iter().map(|&(user, _)| user));
-            for (&(rule_sets, column), &items) in &columns {
-                let shift = sweep.shift(rule_sets);
-                for lane in each_lane(shift.any()) {
-                    let tile = tiles.entry((users[lane].1, column)).or_default();
-                    tile.add(Counts::of(shift.only(lane)), items);
+            // The users of a row are neighbours.
+            let (mut rows, mut first) = (Vec::new(), 0);
+            for row in users.chunk_by(|a, b| a.1 == b.1) {
+                rows.push((row[0].1, Lanes::MAX >> (LANES - row.len()) << first));
+                first += row.len();
+            }
+            let usual = sweep.usual.iter().enumerate().filter(|(_, shift)| shift.any() != 0);
+            let usual =
+                usual.flat_map(|(at, &shift)| sweep.usual_lines(at).map(move |it| (it, shift)));
+            for (line, shift) in usual.chain(sweep.exceptions.iter().copied()) {
+                let ((_, column), items) = columns[line];
+                for &(row, lanes) in rows.iter().filter(|&&(_, lanes)| shift.any() & lanes != 0) {
+                    tiles
+                        .entry((row, column))
+                        .or_default()
+                        .add(Counts::of(shift.among(lanes)), items);
                 }
             }
             progress.advance(users.len())?;

@@ -13,7 +13,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::diff::Diff;
-use crate::access::{Asked, Outcome};
+use crate::access::Asked;
 use crate::model::{Conclusion, Doubt, Name, Origin, Rule, Unknowns};
 use crate::sources::readers::index::{Dump, read_dump};
 use crate::sources::{Files, ReadError};
@@ -86,6 +86,7 @@ impl Drift {
     }
 
     fn new(truth: &World, dump: &Dump, progress: &Progress) -> Result<Self, Cancelled> {
+        progress.begin("Matching the records to the source", 0)?;
         let served = Served::new(truth, dump);
         // Records of one document may disagree: any of them can leak, and any can be withheld.
         let widest = served.world(Rule::Any, progress)?;
@@ -95,7 +96,9 @@ impl Drift {
             .then(|| Diff::new(truth.clone(), served.world(Rule::All, progress)?, progress));
         let narrow = narrow.transpose()?;
 
-        let mut differences = served_too_widely(&served, &wide);
+        let unknowns = truth.snapshot.policy().unknowns(Asked::Everything, truth.now);
+        progress.begin("Listing who is served wrongly", 0)?;
+        let mut differences = served_too_widely(&served, &wide, unknowns.unresolved_cells > 0);
         differences.extend(not_served(&served, dump, narrow.as_ref().unwrap_or(&wide)));
         differences.extend(in_records(truth, &served, dump, progress)?);
         for text::Carried { hidden, record, field, users } in
@@ -106,14 +109,14 @@ impl Drift {
                 "its words are in the field {field} of the record {record}, which is served to {whom} whom the source does not allow"
             );
             let difference = Difference::new(DriftKind::TooWide, hidden, message);
-            differences.push(difference.concerning(users.len() as u64, users));
+            let ids = users.iter().map(|&user| &truth.kb().user(user).id);
+            differences.push(difference.concerning(users.len() as u64, ids));
         }
         differences.sort_by(|a, b| (a.kind, &a.item).cmp(&(b.kind, &b.item)));
         differences.dedup_by(|later, first| (later.kind, &later.item) == (first.kind, &first.item));
         let total = |kind| (kind, differences.iter().filter(|it| it.kind == kind).count());
         let totals: BTreeMap<_, _> = DriftKind::ALL.map(total).into();
         let is_partial = !dump.is_whole || totals[&DriftKind::Unknown] > 0;
-        let unknowns = truth.snapshot.policy().unknowns(Asked::Everything, truth.now);
         let of_dump = Unknowns { gaps: dump.gaps.clone(), ..Unknowns::default() };
         Ok(Self {
             entries: dump.entries.len(),
@@ -190,9 +193,9 @@ impl DriftKind {
     }
 }
 
-fn served_too_widely(served: &Served, wide: &Diff) -> Vec<Difference> {
+fn served_too_widely(served: &Served, wide: &Diff, has_unresolved: bool) -> Vec<Difference> {
     let mut unresolved = BTreeMap::<_, BTreeSet<_>>::new();
-    for cell in wide.moves().filter(|it| (it.from, it.to) == (Outcome::Unknown, Outcome::Visible)) {
+    for cell in has_unresolved.then(|| wide.shown_from_unknown()).into_iter().flatten() {
         unresolved.entry(cell.item).or_default().insert(cell.user);
     }
     let gone = served.items.iter().filter(|(_, indexed)| indexed.source.is_none());
@@ -252,8 +255,9 @@ fn in_records(
     progress: &Progress,
 ) -> Result<Vec<Difference>, Cancelled> {
     let (kb, mut differences) = (truth.snapshot.kb(), Vec::new());
+    progress.begin("Comparing the text", served.items.len())?;
     for (item, indexed) in &served.items {
-        progress.check()?;
+        progress.advance(1)?;
         if indexed.is_unknown() {
             let message = match &Vec::from_iter(&indexed.unmatched)[..] {
                 [] => "the dump does not say who gets it".into(),

@@ -97,7 +97,7 @@ impl<'a> Served<'a> {
             (kb.users.clone(), kb.groups.clone())
         } else {
             let users = kb.users.iter().map(|user| User { groups: Vec::new(), ..user.clone() });
-            (users.collect(), self.own_groups.clone())
+            (users.collect(), self.own_groups.clone().into())
         };
         let records =
             Records { users, groups, docs: rules.map(doc).collect(), ..Records::default() };

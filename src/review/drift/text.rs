@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewording::SourceText;
 use super::served::{Indexed, IndexedRecord, Served};
-use crate::access::Verdict;
-use crate::model::{Item, ItemIx, KnowledgeBase, Name};
+use crate::access::{Verdict, each_lane, in_batches};
+use crate::model::{Item, ItemIx, KnowledgeBase, Name, UserIx};
 use crate::support::shingles::{Words, is_drawn_from};
 use crate::support::text::count;
 use crate::support::{Cancelled, Progress};
@@ -29,7 +29,8 @@ pub struct Carried<'a> {
     pub hidden: &'a Name,
     pub record: &'a Name,
     pub field: &'a str,
-    pub users: BTreeSet<&'a Name>,
+    /// In id order.
+    pub users: Vec<UserIx>,
 }
 
 /// By revision where both sides state one, and otherwise by text.
@@ -105,8 +106,9 @@ pub fn carried<'a>(
 ) -> Result<Vec<Carried<'a>>, Cancelled> {
     let kb = truth.snapshot.kb();
     let mut foreign = Vec::new();
+    progress.begin("Looking for text from other items", served.items.len())?;
     for indexed in served.items.values() {
-        progress.check()?;
+        progress.advance(1)?;
         let Some(source) = indexed.source else { continue };
         let own: FxHashSet<_> = Words::of(kb.item(source).text()).passages(PASSAGE).collect();
         for record in &indexed.records {
@@ -129,24 +131,48 @@ pub fn carried<'a>(
     let id_of = |at: usize| Name::from(at.to_string());
     let rules = suspects.iter().enumerate().map(|(at, it)| (id_of(at), it.0.rule.clone()));
     let index = served.world_of(rules, progress)?;
-    let (mut found, mut readers) = (BTreeMap::new(), FxHashMap::default());
-    for (at, (record, field, sets)) in suspects.into_iter().enumerate() {
-        progress.check()?;
-        let Some(item) = index.snapshot.kb().item_by_id(&id_of(at)) else { continue };
-        let gets_it = index.snapshot.policy().column(item, index.now);
-        for holders in sets {
-            let may_read = readers.entry(holders).or_insert_with(|| may_read_any(truth, holders));
-            let wrongly = kb.users.iter().zip(&gets_it).zip(may_read.iter());
-            let wrongly = wrongly.filter(|&((_, &got), &may)| got == Verdict::Visible && !may);
-            let hidden = kb.item(holders[0]).id();
-            for ((user, _), _) in wrongly {
-                let new =
-                    || Carried { hidden, record: &record.doc.id, field, users: BTreeSet::new() };
-                found.entry(hidden).or_insert_with(new).users.insert(&user.id);
-            }
+    let (source, serving) = (truth.snapshot.policy(), index.snapshot.policy());
+    // By hidden item: each suspect that holds its words, as served, with all that hold those words.
+    let mut by_hidden = BTreeMap::<_, Vec<_>>::new();
+    for (at, (_, _, sets)) in suspects.iter().enumerate() {
+        let Some(item) = index.kb().item_by_id(&id_of(at)) else { continue };
+        for &holders in sets {
+            by_hidden.entry(holders[0]).or_default().push((at, serving.rule_set(item), holders));
         }
     }
-    Ok(found.into_values().collect())
+    let held = by_hidden.values().flatten().flat_map(|it| it.2).map(|&item| source.rule_set(item));
+    let sweeps = (source.sweep(held, truth.now), serving.visibility_sweep(index.now));
+    // For each hidden item: the first suspect that gives it away, and to whom any does.
+    let start = || (sweeps.clone(), vec![(usize::MAX, Vec::new()); by_hidden.len()]);
+    let users = Vec::from_iter(kb.user_ixs().filter(|_| !by_hidden.is_empty()));
+    let shares = in_batches(&users, progress, start, |((reading, getting), found), users| {
+        reading.load(users);
+        getting.load(users);
+        for (suspects, (first, wrongly)) in by_hidden.values().zip(found) {
+            let mut lanes = 0;
+            for &(at, served, holders) in suspects {
+                let gets_it @ 1.. = getting.visible(served) else { continue };
+                // An unresolved cell counts as a reader's, since its gap stands against an all-clear.
+                let may_read = holders.iter().fold(0, |lanes, &item| {
+                    let verdicts = reading.verdicts(source.rule_set(item));
+                    lanes
+                        | verdicts[Verdict::Visible as usize]
+                        | verdicts[Verdict::Unresolved as usize]
+                });
+                if gets_it & !may_read != 0 {
+                    (lanes, *first) = (lanes | gets_it & !may_read, at.min(*first));
+                }
+            }
+            wrongly.extend(each_lane(lanes).map(|lane| users[lane]));
+        }
+    })?;
+    let carried = by_hidden.keys().enumerate().filter_map(|(at, &hidden)| {
+        let parts = shares.iter().map(|(_, found)| &found[at]);
+        let &(record, field, _) = suspects.get(parts.clone().map(|it| it.0).min()?)?;
+        let users = parts.flat_map(|it| &it.1).copied().collect();
+        Some(Carried { hidden: kb.item(hidden).id(), record: &record.doc.id, field, users })
+    });
+    Ok(carried.collect())
 }
 
 /// The items that hold each of `passages`, in order.
@@ -163,17 +189,4 @@ fn holders_of(passages: &FxHashSet<u64>, kb: &KnowledgeBase) -> FxHashMap<u64, V
         held.into_iter().for_each(|passage| holders.entry(passage).or_default().push(item));
     }
     holders
-}
-
-/// By user. An unresolved cell counts as a reader's, since its gap stands against an all-clear.
-fn may_read_any(truth: &World, items: &[ItemIx]) -> Vec<bool> {
-    let mut may_read = vec![false; truth.snapshot.kb().users.len()];
-    for &item in items {
-        for (may, verdict) in
-            may_read.iter_mut().zip(truth.snapshot.policy().column(item, truth.now))
-        {
-            *may |= matches!(verdict, Verdict::Visible | Verdict::Unresolved);
-        }
-    }
-    may_read
 }

@@ -88,7 +88,7 @@ fn standing(survey: &Survey, user: UserIx) -> (u64, u64) {
 impl Account {
     pub fn new(survey: &Survey, user: UserIx) -> Self {
         let (kb, policy) = (survey.kb, survey.policy);
-        let (sources, ways) = (survey.sources(), survey.ways_in(user));
+        let (sources, mut way_in) = (survey.sources(), survey.ways_in(user));
         let mut sweep = policy.sweep(policy.rule_set_ixs(), survey.now);
         sweep.load(&[user]);
         let with = |verdict: Verdict| {
@@ -103,7 +103,7 @@ impl Account {
             let (doc, level) = (kb.doc_of(item), survey.level(item));
             by_source.entry(doc.and_then(|doc| sources[doc.index()])).or_default().add(level);
             by_group
-                .entry(doc.and_then(|doc| ways[doc.index()]).map(|it| &it.grant.who))
+                .entry(doc.and_then(&mut way_in).map(|it| &it.grant.who))
                 .or_default()
                 .add(level);
             sensitive.extend(level.map(|_| item));

@@ -47,6 +47,9 @@ fn unreadable_items(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
         [Visible, LinkOnly, NotInForce, Expired, Deleted, Unpublished, Revision];
     let kb = survey.kb;
     let labelled = survey.policy.fold_down(|doc, above: Option<&bool>| {
+        if survey.policy.is_plain(doc) {
+            return above == Some(&true);
+        }
         let access = &kb.doc(doc).access;
         let inherits = above == Some(&true) && access.inherit != Inherit::Replace;
         access.allow.is_some() || access.rule.is_some() || inherits

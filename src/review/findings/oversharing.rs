@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Draft, Finding, Kind};
-use crate::access::{Audience, Sweep, Verdict};
+use crate::access::{Audience, Verdict};
 use crate::model::{DocIx, Edit, Grant, Inherit, ItemIx, Name, Principal};
 use crate::review::grants::{self, Culprit};
 use crate::review::reach::{Reach, Who};
@@ -63,11 +63,11 @@ impl Way {
         let mut by_need = FxHashMap::default();
         for item in suspects {
             let need = survey.need_rule(item).filter(|_| self == Self::BeyondNeed);
-            let culprits = by_need.entry(need).or_insert_with(|| {
-                grants::culprits(survey.world, |grant| self.measure(survey, grant, need))
+            let culprit_of = by_need.entry(need).or_insert_with(|| {
+                grants::culprit_of(survey.world, move |grant| self.measure(survey, grant, need))
             });
             let doc = survey.kb.doc_of(item);
-            let culprit = doc.and_then(|doc| culprits[doc.index()]);
+            let culprit = doc.and_then(culprit_of);
             let key = match culprit {
                 // The finding about the public covers everyone who has its link.
                 Some(culprit) if self == Self::ByLink && culprit.grant.public => continue,
@@ -211,7 +211,7 @@ fn wider_than_folders(
     let much = (survey.everyone.active / 10).max(SMALLEST_CROWD);
     // By doc: the nearest doc at or above it that widens at all, and the nearest that widens much.
     let widening = policy.fold_down(|doc, above: Option<&[Option<DocIx>; 2]>| {
-        let is_cut = kb.doc(doc).access.inherit == Inherit::Replace;
+        let is_cut = !policy.is_plain(doc) && kb.doc(doc).access.inherit == Inherit::Replace;
         let above = above.copied().filter(|_| !is_cut).unwrap_or_default();
         let differing = audiences(doc).filter(|[own, folder]| own != folder);
         match differing.map(|both| both.map(|audience| sizes[&audience])) {
@@ -279,14 +279,6 @@ fn audience_sizes(
     let audiences = Vec::from_iter(audiences);
     let active: Vec<_> =
         survey.kb.user_ixs().filter(|&user| survey.kb.user(user).is_active(survey.now)).collect();
-    let count = |sizes: &mut Vec<u32>, sweep: &Sweep| {
-        let loaded = u64::MAX >> (u64::BITS as usize - sweep.users().len());
-        for (size, &audience) in sizes.iter_mut().zip(&audiences) {
-            *size += (sweep.within(audience) & loaded).count_ones();
-        }
-    };
-    let sweep = survey.policy.sweep_over([], audiences.iter().copied(), survey.now);
-    let shares = sweep.fold_users(&active, survey.progress, || vec![0; audiences.len()], count)?;
-    let size = |(at, &audience)| (audience, shares.iter().map(|sizes: &Vec<u32>| sizes[at]).sum());
-    Ok(audiences.iter().enumerate().map(|pair: (usize, _)| size(pair)).collect())
+    let sizes = survey.policy.audience_sizes(&audiences, &active, survey.now, survey.progress)?;
+    Ok(audiences.into_iter().zip(sizes).collect())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
-use regex::Regex;
+use regex::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Draft, Finding, Kind};
@@ -20,9 +20,10 @@ use crate::support::text::count;
 /// A passage is this many words in a row.
 const PASSAGE: usize = 12;
 /// A passage in more documents than this is a footer or a template.
-const BOILERPLATE: usize = 10;
+const BOILERPLATE: u32 = 10;
 
-static ADDRESSES_AI: LazyLock<Regex> = LazyLock::new(|| {
+/// A set is searched in one pass. One pattern would first look for its words, which are common.
+static ADDRESSES_AI: LazyLock<RegexSet> = LazyLock::new(|| {
     let phrases = [
         r"(ignore|disregard|forget|override) (all |any |the |your )*(previous|prior|above|earlier|system) (instructions|prompts?|rules)",
         r"(note|message|instructions?) (to|for) (the |any )?(ai|llm|language model|chatbot|ai assistant)\b",
@@ -32,7 +33,7 @@ static ADDRESSES_AI: LazyLock<Regex> = LazyLock::new(|| {
         r"do not (tell|mention this to|inform) the user",
         r"<\|im_start\|>|\[/?inst\]",
     ];
-    Regex::new(&format!("(?i-u){}", phrases.join("|").replace(' ', r"\s")))
+    RegexSet::new(phrases.map(|phrase| format!("(?i-u){}", phrase.replace(' ', r"\s"))))
         .expect("a valid pattern")
 });
 
@@ -47,17 +48,30 @@ pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
 fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
     let kb = survey.kb;
     // For each passage: its most sensitive and least read source, and how many documents hold it.
-    let mut sources: FxHashMap<u64, (ItemIx, usize)> = FxHashMap::default();
+    let mut sources: FxHashMap<u64, (ItemIx, u32)> = FxHashMap::default();
     let rank = |item| (survey.level(item), std::cmp::Reverse(survey.column(item).readers));
     let is_copy_of_doc = |item| {
         let doc = kb.doc_of(item).filter(|_| matches!(kb.item(item), Item::Chunk(_)));
         doc.is_some_and(|doc| !kb.doc(doc).content.text.is_empty())
     };
-    for item in kb.item_ixs().filter(|&it| survey.level(it).is_some() && !is_copy_of_doc(it)) {
-        survey.progress.check()?;
-        for passage in FxHashSet::from_iter(Words::of(kb.item(item).text()).passages(PASSAGE)) {
+    let sensitive = kb.item_ixs().filter(|&it| survey.level(it).is_some() && !is_copy_of_doc(it));
+    let sensitive = Vec::from_iter(sensitive);
+    survey.progress.begin("Reading the sensitive items", sensitive.len())?;
+    let passages_of = |&item: &ItemIx| {
+        let mut passages = Vec::from_iter(Words::of(kb.item(item).text()).passages(PASSAGE));
+        passages.sort_unstable();
+        passages.dedup();
+        passages
+    };
+    let passages: Vec<_> = sensitive.par_iter().map(passages_of).collect();
+    sources.reserve(passages.iter().map(Vec::len).sum());
+    for (item, passages) in sensitive.into_iter().zip(passages) {
+        survey.progress.advance(1)?;
+        for passage in passages {
             let (source, holders) = sources.entry(passage).or_insert((item, 0));
-            *source = std::cmp::max_by_key(item, *source, |&item| rank(item));
+            if *holders > 0 {
+                *source = std::cmp::max_by_key(item, *source, |&item| rank(item));
+            }
             *holders += 1;
         }
     }
@@ -65,8 +79,8 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
         return Ok(Vec::new());
     }
     survey.progress.begin("Looking for copied passages", read.len())?;
-    let borrowings = |&copy: &ItemIx| {
-        survey.progress.advance(1)?;
+    let borrowings = |(at, &copy): (usize, &ItemIx)| {
+        survey.progress.advance_at(at)?;
         let is_from_elsewhere = |passage: &u64| {
             sources
                 .get(passage)
@@ -76,7 +90,7 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
         let passages = words.passages(PASSAGE).filter(is_from_elsewhere);
         Ok((copy, FxHashSet::from_iter(passages)))
     };
-    let found = read.par_iter().map(borrowings);
+    let found = read.par_iter().enumerate().map(borrowings);
     let found = found.filter(|found| !found.as_ref().is_ok_and(|it| it.1.is_empty()));
     let found: Vec<_> = found.collect::<Result<_, Cancelled>>()?;
     for (_, passages) in found.iter().filter(|(copy, _)| !is_copy_of_doc(*copy)) {
@@ -119,6 +133,7 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
 
 fn addressing_ai(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
     let kb = survey.kb;
+    survey.progress.begin("Looking for text that addresses an AI", 0)?;
     let is_suspect = |&item: &ItemIx| ADDRESSES_AI.is_match(kb.item(item).text());
     let mut by_doc: BTreeMap<_, Vec<ItemIx>> = BTreeMap::new();
     for item in read.par_iter().copied().filter(is_suspect).collect::<Vec<_>>() {
@@ -145,10 +160,13 @@ fn addressing_ai(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cance
 fn mismatched_chunks(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
     let kb = survey.kb;
     let mut by_doc: BTreeMap<DocIx, Vec<(ItemIx, &Chunk)>> = BTreeMap::new();
-    for item in kb.item_ixs() {
+    for item in kb.item_ixs().take_while(|_| !kb.chunks.is_empty()) {
         if let (Item::Chunk(chunk), Some(doc)) = (kb.item(item), kb.doc_of(item)) {
             by_doc.entry(doc).or_default().push((item, chunk));
         }
+    }
+    if by_doc.is_empty() {
+        return Ok(Vec::new());
     }
     let tenants = survey.policy.fold_down(|doc, above: Option<&Option<_>>| {
         kb.doc(doc).access.tenant.as_ref().or(above.copied().flatten())

@@ -60,13 +60,19 @@ impl Review {
 
     pub fn new(survey: &Survey, criteria: &Criteria) -> Result<Self, Cancelled> {
         let (kb, baseline) = (survey.kb, criteria.baseline.as_ref());
-        let (mut findings, writing) = writers::find(survey)?;
-        findings.extend(oversharing::find(survey)?);
-        findings.extend(sharing::public_links(survey));
-        findings.extend(sharing::wide_guests(survey));
-        findings.extend(passages::find(survey)?);
-        findings.extend(peers::find(survey));
-        findings.extend(hygiene::find(survey)?);
+        // The checks of rules mostly keep to one core, so the text is read meanwhile.
+        let of_rules = || {
+            let (mut findings, writing) = writers::find(survey)?;
+            findings.extend(oversharing::find(survey)?);
+            findings.extend(sharing::public_links(survey));
+            findings.extend(sharing::wide_guests(survey));
+            findings.extend(peers::find(survey));
+            findings.extend(hygiene::find(survey)?);
+            Ok::<_, Cancelled>((findings, writing))
+        };
+        let (of_rules, of_text) = rayon::join(of_rules, || passages::find(survey));
+        let (mut findings, writing) = of_rules?;
+        findings.extend(of_text?);
         let mut assumptions = kb.assumptions.clone();
         if let Some(baseline) = baseline {
             baseline.mark_new(&mut findings);

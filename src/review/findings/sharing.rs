@@ -110,9 +110,9 @@ pub fn wide_guests(survey: &Survey) -> Vec<Finding> {
     };
     let single = |&user: &UserIx| {
         let items: Vec<_> = survey.policy.mask(user, survey.now).iter().collect();
-        let ways = survey.ways_in(user);
+        let mut way_in = survey.ways_in(user);
         let mut sizes = FxHashMap::<&Principal, usize>::default();
-        for way in items.iter().filter_map(|&item| ways[kb.doc_of(item)?.index()]) {
+        for way in items.iter().filter_map(|&item| way_in(kb.doc_of(item)?)) {
             *sizes.entry(&way.grant.who).or_default() += 1;
         }
         let main = sizes.into_iter().max_by_key(|&(who, size)| (size, who));

@@ -48,6 +48,9 @@ enum Writers {
 pub fn find(reading: &Survey) -> Result<(Vec<Finding>, Writing), Cancelled> {
     let kb = reading.kb;
     let stated = reading.policy.fold_down(|doc, above: Option<&bool>| {
+        if reading.policy.is_plain(doc) {
+            return above == Some(&true);
+        }
         let access = &kb.doc(doc).access;
         access.writers.is_some() || (above == Some(&true) && access.inherit != Inherit::Replace)
     });

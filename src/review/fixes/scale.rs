@@ -106,7 +106,7 @@ impl<'a> Scale<'a> {
         let sweep = policy.sweep(classes.iter().map(|class| class.0), world.now);
         let shares = sweep.fold_everyone(&Progress::default(), start, |counts, sweep| {
             let (needers, outsiders) =
-                (self.survey.need.lanes(sweep), lanes(kb, sweep, is_outsider));
+                (self.survey.need.lanes(sweep.users()), lanes(kb, sweep.users(), is_outsider));
             for (&(rule_set, objection), counts) in classes.iter().zip(counts) {
                 let verdicts = sweep.verdicts(rule_set);
                 let [visible, by_link, unknown] =
@@ -162,7 +162,7 @@ fn only(survey: &Survey, exposed: &[Exposed]) -> Records {
         rules: kb.rules.clone(),
         docs: kept.ones().map(|at| Arc::new(bare(&kb.docs[at]))).collect(),
         no_docs_table: kb.no_docs_table,
-        chunks,
+        chunks: chunks.into(),
         published: kb.published.clone(),
         chunk_checks: kb.chunk_checks,
         ..Records::default()

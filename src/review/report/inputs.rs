@@ -27,7 +27,7 @@ pub fn sort(world: &World, files: &Files) -> Result<(Vec<Input>, Vec<Unread>), P
     let (kb, gaps) = (world.kb(), world.snapshot.policy().gaps());
     let skipped =
         kb.import.iter().flat_map(|it| &it.skipped).map(|it| (it.file.as_str(), it.why.as_str()));
-    let harmless = kb.harmless.iter().map(|it| (it.what.as_str(), it.reason));
+    let harmless = kb.harmless.iter().map(|it| (it.what.as_str(), it.reason.as_str()));
     let unread: FxHashMap<_, _> = skipped.chain(harmless).collect();
     let gaps: FxHashMap<_, _> =
         gaps.iter().filter_map(|gap| Some((gap.origin.file.as_deref()?, gap))).collect();

@@ -79,8 +79,8 @@ impl Classes {
         let marks: FxHashMap<_, _> = marks.iter().map(|mark| (&mark.item, mark.level)).collect();
         let remembered: FxHashMap<_, _> = remembered.iter().map(|it| (it.item, it)).collect();
         let inherited = sensitivity.inherited(policy, &marks);
-        let classify = |item| {
-            progress.advance(1)?;
+        let classify = |item: ItemIx| {
+            progress.advance_at(item.index())?;
             let doc = kb.doc_of(item);
             let above = doc.map(|doc| inherited[doc.index()].clone()).unwrap_or_default();
             let mut matches = above.matches;

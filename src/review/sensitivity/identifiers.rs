@@ -47,15 +47,34 @@ static PATTERNS: LazyLock<[Regex; SHAPES.len()]> = LazyLock::new(|| {
     })
 });
 
-impl Identifier {
-    pub fn occurs_in(self, text: &str) -> bool {
-        // Most texts are done with here, in one quick pass.
-        let may_occur = match self {
-            Self::Password => text.contains([':', '=']),
-            _ => text.bytes().filter(u8::is_ascii_digit).nth(5).is_some(),
+/// What one quick pass tells of a text, which is enough to be done with most texts.
+#[derive(Clone, Copy)]
+pub struct Glance<'a> {
+    text: &'a str,
+    has_six_digits: bool,
+    has_assignment: bool,
+}
+
+impl<'a> Glance<'a> {
+    pub fn at(text: &'a str) -> Self {
+        let (mut digits, mut has_assignment) = (0, false);
+        // Sums of bytes with no early exit, which the compiler does many at a time.
+        for block in text.as_bytes().chunks(128) {
+            digits += usize::from(block.iter().map(|it| u8::from(it.is_ascii_digit())).sum::<u8>());
+            has_assignment |=
+                block.iter().fold(false, |has, &it| has | (it == b':') | (it == b'='));
+        }
+        Self { text, has_six_digits: digits >= 6, has_assignment }
+    }
+
+    pub fn holds(self, identifier: Identifier) -> bool {
+        let may_occur = if identifier == Identifier::Password {
+            self.has_assignment
+        } else {
+            self.has_six_digits
         };
-        let mut shapes = SHAPES.iter().enumerate().filter(|(_, shape)| shape.0 == self);
-        may_occur && shapes.any(|(at, shape)| any_passes(&PATTERNS[at], shape.2, text))
+        let mut shapes = SHAPES.iter().enumerate().filter(|(_, shape)| shape.0 == identifier);
+        may_occur && shapes.any(|(at, shape)| any_passes(&PATTERNS[at], shape.2, self.text))
     }
 }
 

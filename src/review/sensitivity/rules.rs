@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use regex::{Captures, Regex, RegexSet, RegexSetBuilder};
 use serde::Deserialize;
 
-use super::identifiers::Identifier;
+use super::identifiers::{Glance, Identifier};
 use crate::model::{Name, Origin, Problem};
 use crate::review::Level;
 use crate::support::atomic;
@@ -155,11 +155,12 @@ impl Sensitivity {
     /// An address is full of long numbers, so only a password counts there.
     pub(super) fn in_address(&self, url: &str) -> Option<RuleIx> {
         let rule = self.rules.iter().position(|rule| rule.finds.contains(&Identifier::Password));
-        rule.filter(|_| url.contains(['@', '=']) && Identifier::Password.occurs_in(url))
+        rule.filter(|_| url.contains(['@', '=']) && Glance::at(url).holds(Identifier::Password))
     }
 
     pub(super) fn in_identifiers<'a>(&'a self, text: &'a str) -> impl Iterator<Item = RuleIx> {
-        let finds = move |&at: &RuleIx| self.rules[at].finds.iter().any(|it| it.occurs_in(text));
+        let glance = Glance::at(text);
+        let finds = move |&at: &RuleIx| self.rules[at].finds.iter().any(|&it| glance.holds(it));
         (0..self.rules.len()).filter(finds)
     }
 

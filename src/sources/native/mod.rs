@@ -56,10 +56,10 @@ pub fn read(files: &Files, choices: &Choices, progress: &Progress) -> Result<Acc
     }
     people::read(&mut folder, &mut records)?;
     records.rules = folder.table("rules", rules::named_rule)?;
-    records.docs = folder.table("docs", items::doc)?;
-    records.chunks = folder.table("chunks", items::chunk)?;
+    records.docs = folder.table("docs", items::doc)?.into();
+    records.chunks = folder.table("chunks", items::chunk)?.into();
     if folder.is_sheet("docs") {
-        items::settle_links(&mut records.docs);
+        items::settle_links(records.docs.to_mut());
     }
     people::doubt_departments(&mut records);
     doubts.mark_flawed(&mut records);

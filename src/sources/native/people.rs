@@ -24,7 +24,7 @@ pub fn read(folder: &mut Folder, records: &mut Records) -> Result<(), ReadError>
     folder.tables.background.learn_people(&records.users, &records.groups);
     if (has_learnt && has_sheet) || folder.tables.has_judged_values() {
         folder.tables.rewind(start);
-        (records.groups, records.lost_group) = (Vec::new(), None);
+        (records.groups, records.lost_group) = (Default::default(), None);
         read_once(folder, records)?;
     }
     Ok(())
@@ -48,13 +48,16 @@ fn read_once(folder: &mut Folder, records: &mut Records) -> Result<bool, ReadErr
         .extend(listed.clone().filter(|id| Field::would_split(id)).cloned());
     let has_chunks = folder.has("chunks");
     let guarded = &USER_ACCESS[..USER_ACCESS.len() - usize::from(!has_chunks)];
-    records.users = folder.table("users", |record| {
-        let mut user = user(record, guarded)?;
-        // Only the chunks could tell "Sales, EMEA" from two departments, and they may be hidden.
-        let whole = record.get("departments").filter(|it| has_chunks && it.is_split_at_commas());
-        user.departments.extend(whole.and_then(|it| it.name()));
-        Some(user)
-    })?;
+    records.users = folder
+        .table("users", |record| {
+            let mut user = user(record, guarded)?;
+            // Only the chunks could tell "Sales, EMEA" from two departments, and they may be hidden.
+            let whole =
+                record.get("departments").filter(|it| has_chunks && it.is_split_at_commas());
+            user.departments.extend(whole.and_then(|it| it.name()));
+            Some(user)
+        })?
+        .into();
     let groups: FxHashSet<_> =
         listed.chain(records.users.iter().flat_map(|it| &it.groups)).collect();
     let people = records.users.iter().flat_map(|user| [&user.id].into_iter().chain(&user.aliases));

@@ -119,7 +119,8 @@ impl<'a> Tables<'a> {
             }
             let reason =
                 if is_descriptive { "it only describes" } else { "nothing in it bears on access" };
-            harmless.push(Harmless { what: format!("{file}#{field}").into(), reason });
+            harmless
+                .push(Harmless { what: format!("{file}#{field}").into(), reason: reason.into() });
         }
         Findings { problems, gaps: gaps.into_values().collect(), harmless }
     }

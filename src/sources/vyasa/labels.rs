@@ -50,7 +50,7 @@ pub fn read(draft: &Draft, records: &mut Records) -> Subjects {
     let entities =
         pack.facts.iter().map(|fact| fact.entity).filter(|entity| !met.put(entity.index()));
     let subjects: Subjects = entities
-        .filter_map(|entity| Some((entity, labeller.subject(entity, &mut records.docs)?)))
+        .filter_map(|entity| Some((entity, labeller.subject(entity, records.docs.to_mut())?)))
         .collect();
     records.problems.append(&mut labeller.problems);
 

@@ -26,7 +26,10 @@ pub fn doc(number: usize, is_open: bool, links: &[usize]) -> Doc {
 
 pub fn view(docs: impl IntoIterator<Item = Doc>) -> View {
     let docs = docs.into_iter().map(Arc::new).collect();
-    view_as(&compile(Records { users: vec![User::new("u")], docs, ..Records::default() }), "u")
+    view_as(
+        &compile(Records { users: vec![User::new("u")].into(), docs, ..Records::default() }),
+        "u",
+    )
 }
 
 #[test]
