@@ -1,33 +1,34 @@
 //! A generated company, up to 50,000 people and a million documents.
 //!
 //! `-- scale` runs every shape, and `-- scale tenth chain` only those. With the `cedar` feature,
-//! `-- scale cedar` is the differential test alone.
+//! `-- scale cedar` is the differential test alone. `-- scale growth` times `diff` and `drift` at two
+//! sizes. `-- scale ten-million` needs 12 GiB, and runs only when it is named.
 
 #[cfg(feature = "cedar")]
 mod cedar;
+mod child;
+mod growth;
 mod opening;
 mod plain;
 mod searching;
+mod subjects;
+mod waiting;
 
 use std::time::Duration;
 
 use super::{best_of, report, timed};
 use crate::demo::Company;
 use crate::model::{Edit, Principal, UserIx};
-use crate::sources::native::{self, IfExists};
 use crate::support::Progress;
 use crate::support::text::thousands;
 use crate::view::Snapshot;
-
-const VIEWERS: usize = 8;
+use subjects::{VIEWERS, viewers};
 
 /// What should grow no faster than the input.
 type Costs = Vec<(&'static str, f64)>;
 
 pub fn run() {
-    if opening::serve_as_memory_probe() {
-        return;
-    }
+    child::serve();
     let full = Company::new(50_000, 1_000_000, 1);
     let shapes = [
         ("tenth", Company::new(5_000, 100_000, 1)),
@@ -37,7 +38,7 @@ pub fn run() {
         ("chain", Company { chain: 10_000, ..full }),
     ];
     let named = |name: &str| std::env::args().any(|arg| arg == name);
-    let all = !named("cedar") && !shapes.iter().any(|(name, _)| named(name));
+    let all = !shapes.iter().map(|it| it.0).chain(["cedar", "growth", "ten-million"]).any(named);
     #[cfg(feature = "cedar")]
     if all || named("cedar") {
         cedar::differential_test();
@@ -59,14 +60,19 @@ pub fn run() {
             _ => {}
         }
     }
+    if all || named("growth") {
+        growth::of_differences();
+    }
+    if named("ten-million") {
+        growth::to_ten_million();
+    }
 }
 
 fn measure(name: &str, company: Company, with_text: bool) -> Costs {
     let progress = &Progress::default();
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path().join("kb");
-    native::write(&company.records(progress).unwrap(), &folder, IfExists::Refuse, progress)
-        .unwrap();
+    subjects::write(company, &folder);
     let input = plain::size_of_files(&folder);
     let users = company.users.max(company.huge_group);
     println!(
@@ -76,25 +82,29 @@ fn measure(name: &str, company: Company, with_text: bool) -> Costs {
         input / 1_000_000
     );
 
-    let memory = opening::peak_memory(&folder, input);
+    let store = scratch.path().join("store");
+    let memory = with_text.then(|| opening::with_and_without_a_store(&folder, &store, input));
     let (opened, snapshot) = opening::to_matrix(&folder);
     let viewers = viewers(&snapshot);
     let now = snapshot.now(None);
     let masks =
         || viewers.iter().map(|&user| snapshot.policy().mask(user, now).len()).sum::<usize>();
-    let mask = best_of(5, masks) / VIEWERS as u32;
+    let first_mask = best_of(3, masks) / VIEWERS as u32;
+    // Counting factors the rules, as the window's matrix does, and later masks use that.
     let (count, pairs) = timed(|| snapshot.policy().visible_pairs(now, progress).unwrap());
+    let mask = best_of(5, masks) / VIEWERS as u32;
     println!(
-        "  one mask {mask:.2?} ({} items on average); {} visible pairs counted in {count:.2?}",
+        "  one mask {mask:.2?}, and {first_mask:.2?} before factoring ({} items on average); {} visible pairs counted in {count:.2?}",
         thousands(masks() / VIEWERS),
         thousands(pairs)
     );
     // Cedar stores every group's ancestors, which for the chain is 50 million pairs.
     #[cfg(feature = "cedar")]
     if company.chain == 0 {
-        cedar::compare(&snapshot, &viewers, mask, count);
+        cedar::compare(&snapshot, &viewers, [first_mask, mask], count);
     }
     edits(&snapshot, viewers[0], opened);
+    waiting::run(&snapshot, opened);
 
     let mut costs = vec![("opening", opened.as_secs_f64()), ("one mask", mask.as_secs_f64())];
     costs.extend(memory.map(|bytes| ("peak memory", bytes as f64)));
@@ -102,22 +112,12 @@ fn measure(name: &str, company: Company, with_text: bool) -> Costs {
         let (indexed, plain) = opening::to_searchable(&snapshot, opened);
         let search = searching::top_ten(&snapshot, &viewers, &plain);
         drop(plain);
-        searching::view_as(&snapshot, &viewers, mask + search);
+        searching::view_as(&snapshot, &viewers, first_mask + search);
         #[cfg(feature = "gui")]
         frames(&snapshot);
-        drop(snapshot);
-        opening::from_stored_index(&folder, &scratch.path().join("index"), opened, indexed);
         costs.extend([("indexing", indexed.as_secs_f64()), ("one search", search.as_secs_f64())]);
     }
     costs
-}
-
-/// Active employees, spread evenly over the company.
-fn viewers(snapshot: &Snapshot) -> Vec<UserIx> {
-    let kb = snapshot.kb();
-    let employed = |&user: &UserIx| kb.user(user).active && !kb.user(user).departments.is_empty();
-    let employees: Vec<_> = kb.user_ixs().filter(employed).collect();
-    (0..VIEWERS).map(|at| employees[at * employees.len() / VIEWERS]).collect()
 }
 
 /// Each to the viewer's new mask.
@@ -129,13 +129,15 @@ fn edits(snapshot: &Snapshot, viewer: UserIx, opened: Duration) {
         (
             "a deny on the handbook folder / opening",
             Edit::Deny { doc: folder.id.clone(), who: who.clone() },
+            0.005,
         ),
         (
             "a new group member / opening",
             Edit::AddMember { group: "contractors".into(), member: who },
+            0.02,
         ),
     ];
-    for (what, edit) in edits {
+    for (what, edit, at_most) in edits {
         let edited = || {
             let (took, _kept) = timed(|| {
                 let edited =
@@ -144,7 +146,7 @@ fn edits(snapshot: &Snapshot, viewer: UserIx, opened: Duration) {
             });
             took
         };
-        report(what, edited().min(edited()).min(edited()), opened, 0.02);
+        report(what, edited().min(edited()).min(edited()), opened, at_most);
     }
     let later = now + jiff::SignedDuration::from_hours(24 * 90);
     report(

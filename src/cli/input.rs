@@ -26,7 +26,7 @@ pub struct KbArgs {
 
 #[derive(clap::Args)]
 pub struct IndexFolder {
-    /// Keep the search index in this folder, to reopen faster. It holds the words of every item
+    /// Keep a private copy and its search index in this folder, to reopen faster. It holds the text of every item
     #[arg(long, value_name = "DIR", hide_short_help = true)]
     pub index_dir: Option<PathBuf>,
 }

@@ -62,7 +62,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         }
     };
     ensure!(!args.summary, "--summary prints text or json; drop it to print cells");
-    to_stdout(output::run(&ListCells { world, form, force: args.force })?)
+    let users = world.kb().users.len();
+    let list = output::run(&ListCells { world, form, force: args.force })?;
+    output::to_stdout_slowly("Listing the cells", users, list)
 }
 
 fn write_grid(summary: &Summary, world: &World, out: &mut Lines) -> io::Result<()> {

@@ -116,6 +116,19 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow
     }
 }
 
+/// For a long result of so many `steps`. Where it goes to the terminal, it shows its own progress.
+pub fn to_stdout_slowly(
+    stage: &str,
+    steps: usize,
+    write: impl FnOnce(&mut dyn Write, &Progress) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    let work = |progress: &Progress| {
+        progress.begin(stage, steps)?;
+        to_stdout(|out| write(out, progress))
+    };
+    if io::stdout().is_terminal() { work(&Progress::default()) } else { with_progress(work) }
+}
+
 pub fn write_json(out: &mut dyn Write, result: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *out, result)?;
     writeln!(out)

@@ -92,30 +92,20 @@ impl Census {
         }
     }
 
+    /// Where that takes a while, it first shares a [`Tally`] that is estimated from a sample.
     pub fn of(world: &World, scope: &Extent, progress: &Progress) -> Result<Self, Cancelled> {
         let (users, items) = scope.members(world);
-        Self::of_members(world, users, items, progress)
-    }
-
-    /// The tally as it would be if everyone were like a sample of the users. `None` if there are
-    /// so few cells that counting them all takes no longer.
-    pub fn estimate(
-        world: &World,
-        scope: &Extent,
-        progress: &Progress,
-    ) -> Result<Option<Tally>, Cancelled> {
-        let (users, items) = scope.members(world);
-        if !sample::is_worthwhile(users.len(), items.len()) {
-            return Ok(None);
+        if sample::is_worthwhile(users.len(), items.len()) {
+            let chosen = sample::of(&users, sample::SIZE);
+            let counted = Self::of_members(world, chosen, items.clone(), progress)?.tally;
+            let mut estimate = Tally::default();
+            for verdict in Verdict::ALL {
+                estimate
+                    .add(verdict, sample::scaled(counted.of(verdict), sample::SIZE, users.len()));
+            }
+            progress.share(estimate);
         }
-        let chosen = sample::of(&users, sample::SIZE);
-        let scaled = |cells| sample::scaled(cells, chosen.len(), users.len());
-        let (counted, mut tally) =
-            (Self::of_members(world, chosen.clone(), items, progress)?.tally, Tally::default());
-        Verdict::ALL
-            .into_iter()
-            .for_each(|verdict| tally.add(verdict, scaled(counted.of(verdict))));
-        Ok(Some(tally))
+        Self::of_members(world, users, items, progress)
     }
 
     fn of_members(

@@ -2,12 +2,13 @@
 
 use crate::model::UserIx;
 
-/// How many users an estimate rests on.
-pub const SIZE: usize = 384;
+/// How many users an estimate rests on. Tests have small worlds.
+pub const SIZE: usize = if cfg!(test) { 16 } else { 384 };
+const FEWEST_CELLS: usize = if cfg!(test) { 1 << 15 } else { 1 << 26 };
 
 /// Whether the exact count takes long enough for anyone to notice.
 pub fn is_worthwhile(users: usize, items: usize) -> bool {
-    users >= 8 * SIZE && users * items >= 1 << 26
+    users >= 8 * SIZE && users * items >= FEWEST_CELLS
 }
 
 /// At most `most` of `users`, the same ones every time.

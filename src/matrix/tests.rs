@@ -79,6 +79,24 @@ fn the_census_equals_its_cells() {
 }
 
 #[test]
+fn an_estimate_comes_first_and_is_near_the_exact_counts() {
+    let (world, progress) = (company(), Progress::default());
+    let is_near = |guess: u64, exact: u64| guess != exact && guess.abs_diff(exact) < exact / 3;
+    let exact = Census::of(&world, &Extent::default(), &progress).unwrap().tally;
+    let guess = progress.partial::<crate::access::Tally>().unwrap();
+    assert!(is_near(guess.of(Verdict::Visible), exact.of(Verdict::Visible)));
+
+    let shape =
+        Shape { rows: RowGrouping::Kind, columns: ColumnGrouping::Source, ..Shape::default() };
+    let arranged = arrange(&world, Extent::default(), shape);
+    let guess = arranged.estimate(arranged.whole(), 9, &progress).unwrap().unwrap();
+    let exact = arranged.raster(arranged.whole(), 9, &progress).unwrap();
+    assert!(guess.tiles.iter().map(|it| it.cells).eq(exact.tiles.iter().map(|it| it.cells)));
+    let visible = |raster: &Raster| raster.tiles.iter().map(|tile| tile.visible).sum();
+    assert!(is_near(visible(&guess), visible(&exact)));
+}
+
+#[test]
 fn folding_joins_exactly_the_equal_rows_and_columns() {
     let world = company();
     let (kb, policy, now) = (world.kb(), world.snapshot.policy(), world.now);

@@ -14,7 +14,7 @@ pub struct Limit {
     remedy: &'static str,
 }
 
-/// A file that has to be in memory whole. JSON Lines tables are streamed and may be any size.
+/// A file that has to be in memory whole. JSON Lines tables are streamed.
 pub const WHOLE_FILE: Limit =
     Limit { bytes: 2 << 30, subject: "a file", remedy: "split it, or save it as JSON Lines" };
 
@@ -23,6 +23,14 @@ pub const RECORD: Limit =
 
 pub const DOCUMENT: Limit =
     Limit { bytes: 256 << 20, subject: "a document", remedy: "split it, or save it as text" };
+
+/// A number of records in one knowledge base.
+pub struct MostRecords(usize, &'static str);
+
+pub const PEOPLE: MostRecords = MostRecords(1_000_000, "people");
+
+/// Ten million documents, with room for their folders.
+pub const RECORDS: MostRecords = MostRecords(12_000_000, "documents, folders and chunks");
 
 /// For one query of a database.
 pub const QUERY_TIME: Duration = Duration::from_secs(600);
@@ -61,6 +69,19 @@ impl Limit {
         let Self { subject, remedy, .. } = self;
         let most = HumanBytes(self.bytes);
         Err(origin.error(format!("too large: the limit for {subject} is {most}; {remedy}")))
+    }
+}
+
+impl MostRecords {
+    pub fn check(&self, count: usize, origin: &Origin) -> Result<(), Problem> {
+        let Self(most, what) = *self;
+        if count <= most {
+            return Ok(());
+        }
+        Err(origin.error(format!(
+            "too large: Sightline opens at most {} {what}; split it by source or tenant, and open one part at a time",
+            thousands(most)
+        )))
     }
 }
 

@@ -21,8 +21,8 @@ pub use files::{File, Files};
 
 use std::collections::BTreeMap;
 
-use crate::model::Records;
 use crate::model::import::ImportReport;
+use crate::model::{Origin, Records};
 use crate::support::Progress;
 use account::Accounted;
 use import::Options;
@@ -31,7 +31,17 @@ use table::Choices;
 
 /// Reads whatever `files` hold, detected by content. Never runs a command or touches the network.
 pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
-    read_choosing(files, &BTreeMap::new(), progress)
+    let records = read_choosing(files, &BTreeMap::new(), progress)?;
+    let origin = Origin::whole(files.name());
+    limits::PEOPLE.check(records.users.len(), &origin)?;
+    limits::RECORDS.check(records.docs.len() + records.chunks.len(), &origin)?;
+    Ok(records)
+}
+
+/// Whether [`read`] depends on nothing but the names and bytes of `files`. Other readers may look
+/// at the clock, or at files that lie elsewhere.
+pub fn is_self_contained(files: &Files) -> bool {
+    native::recognises(files) && !vyasa::recognises(files)
 }
 
 fn read_choosing(

@@ -4,6 +4,8 @@ use std::io::{self, Read};
 
 use sha2::{Digest, Sha256};
 
+pub type Fingerprint = [u8; 32];
+
 /// Hashes a sequence of parts. Each carries its length, so no two sequences run together.
 #[derive(Default)]
 pub struct Hasher(Sha256);
@@ -14,9 +16,16 @@ impl Hasher {
         self.0.update(part);
     }
 
-    pub fn finish(self) -> [u8; 32] {
+    pub fn finish(self) -> Fingerprint {
         self.0.finalize().into()
     }
+}
+
+/// Of a sequence of parts.
+pub fn of_all(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Fingerprint {
+    let mut hasher = Hasher::default();
+    parts.into_iter().for_each(|part| hasher.add(part));
+    hasher.finish()
 }
 
 pub fn of(bytes: impl AsRef<[u8]>) -> String {

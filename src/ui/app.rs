@@ -22,6 +22,7 @@ use crate::model::UserIx;
 use crate::support::text::plain_line;
 use crate::support::versioned::FileError;
 use crate::view::Snapshot;
+use crate::workspace::kept::{OpenKept, Stores};
 use crate::workspace::{Location, Open, Opened};
 
 /// Presenter mode scales the window up as far as leaves this much room, in points.
@@ -33,7 +34,9 @@ pub struct App {
     pub screens: Screens,
     pub shell: Shell,
     pub settings: Settings,
-    pub opening: Asking<Open>,
+    pub opening: Asking<OpenKept>,
+    /// Where stored copies go. `None` offers none.
+    pub stores: Option<Stores>,
     /// Why the last attempt to open something failed.
     pub failure: Option<String>,
     pub commands: Vec<Command>,
@@ -67,6 +70,7 @@ impl App {
             shell: Shell::default(),
             settings,
             opening: Asking::default(),
+            stores: stored.as_ref().map(|file| Stores::in_folder(file.beside("stores"))),
             failure: None,
             commands,
             stored,
@@ -112,7 +116,8 @@ impl App {
             Leaving::Open(location) => {
                 self.failure = None;
                 let index_dir = self.launch.as_ref().and_then(|launch| launch.index_dir.clone());
-                self.opening.submit(ctx, Open { location, index_dir });
+                let open = Open { location, index_dir };
+                self.opening.submit(ctx, OpenKept { open, stores: self.stores.clone() });
             }
         }
     }
@@ -138,12 +143,16 @@ impl App {
     }
 
     fn finish_opening(&mut self, ctx: &Context) {
-        let Some((Open { location, .. }, outcome)) = self.opening.take() else { return };
+        let Some((OpenKept { open: Open { location, .. }, .. }, outcome)) = self.opening.take()
+        else {
+            return;
+        };
         let launch = self.launch.take();
         match outcome {
-            Ok(Opened { again, full_path, snapshot }) => {
+            Ok((Opened { again, full_path, snapshot }, store_folder)) => {
                 full_path.into_iter().for_each(|path| self.settings.remember(path));
                 let mut session = Session::new(Some(again), snapshot);
+                session.store_folder = store_folder;
                 session.start_watching(ctx);
                 let requested = launch.map(|launch| launch.commands(session.snapshot()));
                 let is_demo = matches!(location, Location::Demo(_));

@@ -146,6 +146,12 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
         self.running.as_ref().map(|running| &running.key)
     }
 
+    /// What the running work has shared so far, with its key.
+    pub fn partial<P: Send + Sync + 'static>(&self) -> Option<(&K, Arc<P>)> {
+        let running = self.running.as_ref()?;
+        Some((&running.key, running.ticket.0.partial()?))
+    }
+
     /// The last result and its key, even while newer work runs. Check the key before showing it.
     pub fn last(&self) -> Option<(&K, &T)> {
         let (key, result) = self.finished.as_ref()?;

@@ -1,5 +1,6 @@
 //! One opened knowledge base, and the inspector's place in it: viewer, date, selection and edits.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -21,6 +22,8 @@ use crate::workspace::{ApplyEdits, Edited, Error, Location, Open, Request};
 pub struct Session {
     /// `None` for an adopted snapshot.
     source: Option<Open>,
+    /// Where a stored copy is, or is worth keeping.
+    pub store_folder: Option<PathBuf>,
     watch: Option<Watch>,
     next_watch: Job<(), notify::Result<Watch>>,
     /// Why the files on disk are not the ones shown.
@@ -74,6 +77,7 @@ impl Session {
     pub fn new(source: Option<Open>, snapshot: Snapshot) -> Self {
         Self {
             source,
+            store_folder: None,
             watch: None,
             next_watch: Job::default(),
             change: Change::Step,
@@ -104,6 +108,16 @@ impl Session {
 
     pub fn location(&self) -> Option<&Location> {
         self.source.as_ref().map(|open| &open.location)
+    }
+
+    pub fn is_stored(&self) -> bool {
+        self.source.as_ref().is_some_and(|open| open.index_dir.is_some())
+    }
+
+    /// Reads the files again, and from then on keeps a copy in `folder`, or none.
+    pub fn store_in(&mut self, ctx: &egui::Context, folder: Option<PathBuf>) {
+        self.source.iter_mut().for_each(|open| open.index_dir.clone_from(&folder));
+        self.reload(ctx);
     }
 
     pub fn start_watching(&mut self, ctx: &egui::Context) {

@@ -93,6 +93,10 @@ impl SettingsFile {
         Ok(Self { path, stored, saving: Asking::default() })
     }
 
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.path.with_file_name(name)
+    }
+
     /// Call every frame. One write runs at a time, so the newest settings are written last.
     pub fn keep(&mut self, ctx: &egui::Context, settings: &Settings) -> Result<(), Stopped> {
         self.saving.take().map_or(Ok(()), |(_, outcome)| outcome)?;

@@ -3,10 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use crate::model::assistant::Provenance;
 use crate::model::facts::{Entity, FactLog, Lens, Sym};
 use crate::model::{Item, ItemIx, KnowledgeBase, Name};
+use crate::support::hash::{self, Fingerprint, Hasher};
 
 pub const LINKS: &str = "links";
 
@@ -18,6 +20,7 @@ pub struct Corpus {
     /// By item, its node in `fact_log`.
     nodes: Vec<Option<Sym>>,
     annotated: OnceLock<Vec<ItemIx>>,
+    fingerprint: OnceLock<Fingerprint>,
 }
 
 /// One item as its reader gets it: no rules, no place in a file, and no other item's id.
@@ -49,7 +52,34 @@ impl Corpus {
         let items = kb.item_ixs().take_while(|_| !fact_log.entities.is_empty());
         let nodes =
             items.map(|item| fact_log.symbols.get(kb.item(item).id()).filter(is_node)).collect();
-        Self { kb, fact_log, nodes, annotated: OnceLock::new() }
+        Self { kb, fact_log, nodes, annotated: OnceLock::new(), fingerprint: OnceLock::new() }
+    }
+
+    /// Takes from a store what would else be worked out from every item.
+    pub fn recall(&self, fingerprint: Fingerprint, annotated: Vec<ItemIx>) {
+        self.fingerprint.get_or_init(|| fingerprint);
+        self.annotated.get_or_init(|| annotated);
+    }
+
+    /// Of all that the search index is made from. Rules are not, so a change of access keeps it.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let of_run = |items: &[ItemIx]| {
+            let mut hasher = Hasher::default();
+            for passage in items.iter().map(|&item| self.passage(item)) {
+                hasher.add(passage.title);
+                hasher.add(passage.text);
+                for names in [passage.tags, passage.source.map_or(&[], std::slice::from_ref)] {
+                    hasher.add(names.len().to_le_bytes());
+                    names.iter().for_each(|name| hasher.add(name.as_str()));
+                }
+            }
+            hasher.finish()
+        };
+        self.fingerprint.get().copied().unwrap_or_else(|| {
+            let items = Vec::from_iter(self.kb.item_ixs());
+            let runs: Vec<_> = items.par_chunks(1 << 12).map(of_run).collect();
+            *self.fingerprint.get_or_init(|| hash::of_all(runs))
+        })
     }
 
     pub fn node_of(&self, item: ItemIx) -> Option<Sym> {

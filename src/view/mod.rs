@@ -5,6 +5,7 @@ pub mod facts;
 pub mod search;
 mod sight;
 mod snapshot;
+mod store;
 mod subset;
 mod world;
 

@@ -114,7 +114,7 @@ impl Snapshot {
         Subset::new(self.corpus.clone(), mask)
     }
 
-    fn of(policy: Policy, corpus: Arc<IndexedCorpus>) -> Self {
+    pub(super) fn of(policy: Policy, corpus: Arc<IndexedCorpus>) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Self { generation: NEXT.fetch_add(1, Ordering::Relaxed), policy: Arc::new(policy), corpus }
     }

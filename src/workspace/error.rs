@@ -48,6 +48,8 @@ pub enum Error {
     #[error("{} is among the files being read, so it is not written over; choose another name or folder", .0.display())]
     OverInput(PathBuf),
     #[error(transparent)]
+    Store(#[from] crate::support::packed::StoreError),
+    #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
     Ask(#[from] AskError),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::gaps::decided_beside;
+use super::store::stored_or_read;
 use super::{Error, Request};
 use crate::demo::{DEMOS, Demo};
 use crate::model::{Edit, Problem};
@@ -21,7 +22,7 @@ pub enum Location {
 pub struct Open {
     /// A path may still turn out to name a demo.
     pub location: Location,
-    /// Where to keep the search index.
+    /// Where to keep the snapshot and its search index.
     pub index_dir: Option<PathBuf>,
 }
 
@@ -54,7 +55,13 @@ impl Request for Open {
     fn run(&self, progress: &Progress) -> Result<Opened, Error> {
         let location =
             self.location.path().map_or(self.location.clone(), |path| path.to_owned().into());
-        let snapshot = location.open(progress)?;
+        let snapshot = match (&location, &self.index_dir) {
+            (Location::Path(path), Some(folder)) => {
+                let read = |files: &Files| location.compile(files, progress);
+                location.decided(stored_or_read(path, folder, read, progress)?)
+            }
+            _ => location.open(progress)?,
+        };
         if let Some(folder) = &self.index_dir {
             snapshot.keep_index_in(folder);
         }
@@ -99,8 +106,11 @@ impl Location {
     }
 
     pub fn open(&self, progress: &Progress) -> Result<Snapshot, ReadError> {
-        let files = self.files()?;
-        let mut records = sources::read(&files, progress)?;
+        Ok(self.decided(self.compile(&self.files()?, progress)?))
+    }
+
+    fn compile(&self, files: &Files, progress: &Progress) -> Result<Snapshot, ReadError> {
+        let mut records = sources::read(files, progress)?;
         records.read_from.extend(self.path().map(PathBuf::from));
         if let Self::Demo(demo) = self
             && let Some(checks) = demo.checks()
@@ -111,8 +121,12 @@ impl Location {
             Self::Path(_) => files.name().into(),
             Self::Demo(demo) => format!("{} (fictional)", demo.title).into(),
         });
-        let world = World::at(Snapshot::new(records, progress)?, None);
-        Ok(decided_beside(&world, self.path()).snapshot)
+        Ok(Snapshot::new(records, progress)?)
+    }
+
+    /// Decisions lie beside the files and lapse by date, so no store holds them.
+    fn decided(&self, snapshot: Snapshot) -> Snapshot {
+        decided_beside(&World::at(snapshot, None), self.path()).snapshot
     }
 }
 

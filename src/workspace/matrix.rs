@@ -46,7 +46,7 @@ pub enum Form {
 }
 
 /// Works out the cells as it writes them, since they may not fit in memory.
-pub type Listing = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + Send>;
+pub type Listing = Box<dyn FnOnce(&mut dyn Write, &Progress) -> io::Result<()> + Send>;
 
 #[derive(Clone, PartialEq)]
 pub struct TakeCensus {
@@ -107,6 +107,8 @@ pub struct Tiles {
     /// Only a roll-up has one.
     pub scale: Option<Scale>,
     pub opened: Option<Outlined>,
+    /// From a sample of the users. Such tiles are only ever shared while the exact ones are made.
+    pub is_estimate: bool,
 }
 
 impl Request for Summarise {
@@ -126,12 +128,16 @@ impl Request for ListCells {
         let world = self.world.clone();
         let cells = world.kb().users.len() as u64 * world.kb().item_count() as u64;
         Ok(match self.form {
-            Form::Pairs => Box::new(move |out| listing::write_pairs(&world, out)),
+            Form::Pairs => {
+                Box::new(move |out, progress| listing::write_pairs(&world, out, progress))
+            }
             _ if cells > DENSE_CELLS && !self.force => return Err(Error::TooManyCells(cells)),
-            Form::Csv => Box::new(move |out| listing::write_csv(&world, out)),
+            Form::Csv => Box::new(move |out, progress| listing::write_csv(&world, out, progress)),
             Form::Json => {
                 let summary = Summarise { world: self.world.clone() }.run(progress)?;
-                Box::new(move |out| listing::write_json_rows(&summary, &world, out))
+                Box::new(move |out, progress| {
+                    listing::write_json_rows(&summary, &world, out, progress)
+                })
             }
         })
     }
@@ -158,22 +164,36 @@ impl Request for Rasterise {
     type Output = Arc<Tiles>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Tiles>, Error> {
-        let Self { arrangement, bands, diff, .. } = self.clone();
+        let Self { arrangement, bands, diff, outline } = self;
+        if let Some(estimate) = arrangement.estimate(bands.clone(), Raster::SIDE, progress)? {
+            progress.share(Tiles { is_estimate: true, ..self.tiles_of(estimate) });
+        }
         let raster = arrangement.raster(bands.clone(), Raster::SIDE, progress)?;
-        let changes = diff.map(|diff| diff.tiles(&arrangement, &raster, progress));
-        let changes = changes.transpose()?.unwrap_or_default();
-        let mut spread = [0; Verdict::COUNT];
-        let verdicts = raster.tiles.iter().flat_map(|tile| tile.verdicts.iter());
-        verdicts.for_each(|verdict| spread[verdict as usize] += 1);
-        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        let scale = arrangement.shape.is_rolled_up().then(|| Scale::of(&raster));
-        let opened = self.outline.as_ref().map(|outline| self.outlined(outline, &raster, progress));
-        let (opened, filter) = (opened.transpose()?, arrangement.shape.verdicts);
-        Ok(Tiles { serial, bands, raster, changes, spread, filter, scale, opened }.into())
+        let changes = diff.as_ref().map(|diff| diff.tiles(arrangement, &raster, progress));
+        let opened = outline.as_ref().map(|outline| self.outlined(outline, &raster, progress));
+        let (changes, opened) = (changes.transpose()?.unwrap_or_default(), opened.transpose()?);
+        Ok(Tiles { changes, opened, ..self.tiles_of(raster) }.into())
     }
 }
 
 impl Rasterise {
+    fn tiles_of(&self, raster: Raster) -> Tiles {
+        let (shape, mut spread) = (self.arrangement.shape, [0; Verdict::COUNT]);
+        let verdicts = raster.tiles.iter().flat_map(|tile| tile.verdicts.iter());
+        verdicts.for_each(|verdict| spread[verdict as usize] += 1);
+        Tiles {
+            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+            bands: self.bands.clone(),
+            scale: shape.is_rolled_up().then(|| Scale::of(&raster)),
+            raster,
+            changes: FxHashMap::default(),
+            spread,
+            filter: shape.verdicts,
+            opened: None,
+            is_estimate: false,
+        }
+    }
+
     fn outlines_everyone(&self) -> bool {
         let [columns, rows] = self.bands.clone();
         self.arrangement.rows.members_of(rows).len()

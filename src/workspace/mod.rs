@@ -16,6 +16,7 @@ pub mod generate;
 pub mod graph;
 pub mod import;
 mod inputs;
+pub mod kept;
 pub mod lab;
 mod location;
 pub mod matrix;
@@ -25,6 +26,7 @@ pub mod probe;
 mod request;
 pub mod review;
 pub mod search;
+mod store;
 pub mod teach;
 
 pub use error::Error;

@@ -49,14 +49,20 @@ pub fn differential_test() {
     );
 }
 
-pub fn compare(snapshot: &Snapshot, viewers: &[UserIx], mask: Duration, count: Duration) {
+pub fn compare(
+    snapshot: &Snapshot,
+    viewers: &[UserIx],
+    [first_mask, mask]: [Duration; 2],
+    count: Duration,
+) {
     let kb = snapshot.kb();
     let items = fastrand::Rng::with_seed(5).choose_multiple(kb.item_ixs(), SAMPLED_ITEMS);
     let (took, _) = ask(snapshot, viewers, &items, snapshot.now(None));
     let pair = took.as_secs_f64() / (viewers.len() * items.len()) as f64;
     let row = pair * kb.item_count() as f64;
     for (what, times, at_least) in [
-        ("one mask", row / mask.as_secs_f64(), 1_000.0),
+        ("one mask", row / mask.as_secs_f64(), 2_000.0),
+        ("one mask before factoring", row / first_mask.as_secs_f64(), 200.0),
         ("the whole count", row * kb.users.len() as f64 / count.as_secs_f64(), 20_000.0),
     ] {
         let verdict = if times >= at_least { "holds" } else { "MISSED" };

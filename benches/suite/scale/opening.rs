@@ -1,22 +1,13 @@
 //! From files to a matrix and to a search, in time and in memory.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use super::plain::{self, PlainIndex};
-use super::{best_of, report, timed};
+use super::subjects::open;
+use super::{best_of, child, report, timed};
 use crate::support::Progress;
 use crate::view::Snapshot;
-use crate::view::search::{Options, Query};
-use crate::workspace::Location;
-
-/// Names the knowledge base that a child process opens, so that its peak is its own.
-const MEMORY_PROBE: &str = "SIGHTLINE_BENCH_MEMORY_OF";
-
-fn open(folder: &Path) -> Snapshot {
-    Location::Path(folder.into()).open(&Progress::default()).unwrap()
-}
 
 fn index(snapshot: &Snapshot) {
     snapshot.unmasked().prepare_search(&Progress::default()).unwrap();
@@ -46,54 +37,33 @@ pub fn to_searchable(snapshot: &Snapshot, opened: Duration) -> (Duration, PlainI
     (indexed, plain)
 }
 
-pub fn from_stored_index(folder: &Path, index_folder: &Path, opened: Duration, indexed: Duration) {
-    let with_stored_index = || {
-        let snapshot = open(folder);
-        snapshot.keep_index_in(index_folder);
-        timed(|| index(&snapshot)).0
-    };
-    with_stored_index();
-    let read = with_stored_index();
-    report("reading the stored index / indexing", read, indexed, 0.2);
-    report("reopening to searchable / opening to searchable", opened + read, opened + indexed, 0.2);
-}
-
-/// Of a process that opens, indexes, searches and draws a graph. Only Linux tells.
-pub fn peak_memory(folder: &Path, input: u64) -> Option<u64> {
-    let mut probe = Command::new(std::env::current_exe().unwrap());
-    let output = probe.arg("scale").env(MEMORY_PROBE, folder).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let stdout = String::from_utf8_lossy(&output.stdout);
-    let peaks = stdout
-        .lines()
-        .filter_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
-    let [opened, indexed, peak] = peaks.map(|kib: u64| kib * 1024).collect::<Vec<_>>()[..] else {
-        println!("  peak memory is not measured on this system");
-        return None;
-    };
-    let ratio = peak as f64 / input as f64;
-    let verdict = if ratio <= 3.0 && peak < 2 << 30 { "holds" } else { "MISSED" };
-    println!(
-        "  peak memory {} MiB ({} opened, {} indexed) = {ratio:.2} times the input  (at most 3, and 2 GiB) {verdict}",
-        peak >> 20,
-        opened >> 20,
-        indexed >> 20
+/// A first visit, one that makes a store, and one that reopens it. Gives the first one's peak memory.
+pub fn with_and_without_a_store(folder: &Path, store: &Path, input: u64) -> u64 {
+    let (first, storing) = (child::visit(folder, None), child::visit(folder, Some(store)));
+    let visits = [(); 3].map(|()| child::visit(folder, Some(store)));
+    let again = visits.iter().min_by_key(|visit| visit.first_result).unwrap();
+    report(
+        "reopening to a first result / a first opening",
+        again.first_result,
+        first.first_result,
+        0.05,
     );
-    Some(peak)
-}
-
-/// True in the child process that [`peak_memory`] starts, once it has done its work.
-pub fn serve_as_memory_probe() -> bool {
-    let Some(folder) = std::env::var_os(MEMORY_PROBE) else { return false };
-    let print_status =
-        || println!("{}", std::fs::read_to_string("/proc/self/status").unwrap_or_default());
-    let snapshot = open(folder.as_ref());
-    print_status();
-    let view = snapshot.view_as(super::viewers(&snapshot)[0], snapshot.now(None));
-    view.search(&Query::parse("budget plan").unwrap(), &Options::full(10), &Progress::default())
-        .unwrap();
-    print_status();
-    super::searching::first_graph(&view);
-    print_status();
-    true
+    println!(
+        "  making the store of {} MB takes {:.2?} more; reopening alone {:.2?}; View as from it {:.2?}, and without {:.2?}",
+        plain::size_of_files(store) / 1_000_000,
+        storing.first_result.saturating_sub(first.first_result),
+        again.opened,
+        again.view_as,
+        first.view_as
+    );
+    for (what, visit, at_most) in [("peak memory", &first, 1.5), ("the same, reopened", again, 0.5)]
+    {
+        let (ratio, [opened, searched, peak]) =
+            (visit.peaks[2] as f64 / input as f64, visit.peaks.map(|bytes| bytes >> 20));
+        let verdict = if ratio <= at_most { "holds" } else { "MISSED" };
+        println!(
+            "  {what} {peak} MiB ({opened} opened, {searched} searched) = {ratio:.2} times the files  (at most {at_most}) {verdict}"
+        );
+    }
+    first.peaks[2]
 }

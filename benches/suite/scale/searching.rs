@@ -60,19 +60,18 @@ pub fn top_ten(snapshot: &Snapshot, viewers: &[UserIx], plain: &PlainIndex) -> D
 pub fn view_as(snapshot: &Snapshot, viewers: &[UserIx], beside: Duration) {
     let view_as = |user| snapshot.view_as(user, snapshot.now(None));
     let query = Query::as_you_type(&queries(&view_as(viewers[0]))[0]).unwrap();
-    let results =
-        |view: &View| view.search(&query, &Options::full(50), &Progress::default()).unwrap();
-    let mean = |work: &dyn Fn(&View)| {
-        best_of(2, || viewers.iter().for_each(|&user| work(&view_as(user)))) / viewers.len() as u32
+    let both = to_results_and_graph(snapshot, viewers, &query);
+    report("View as, to results and graph / one mask and one search", both, beside, 5.0);
+}
+
+/// The mean over `viewers`.
+pub fn to_results_and_graph(snapshot: &Snapshot, viewers: &[UserIx], query: &Query) -> Duration {
+    let view_as = |&user: &UserIx| {
+        let view = snapshot.view_as(user, snapshot.now(None));
+        let results = || view.search(query, &Options::full(50), &Progress::default()).unwrap();
+        std::hint::black_box(rayon::join(results, || first_graph(&view)));
     };
-    report(
-        "View as, to results / one mask and one search",
-        mean(&|view| drop(results(view))),
-        beside,
-        5.0,
-    );
-    let both = mean(&|view| drop(rayon::join(|| results(view), || first_graph(view))));
-    report("View as, to results and graph / the same", both, beside, 5.0);
+    best_of(2, || viewers.iter().for_each(view_as)) / viewers.len() as u32
 }
 
 /// What the Graph pane works out before it draws.

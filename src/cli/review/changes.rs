@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use super::setup::write_unknowns;
 use crate::cli::Exit;
-use crate::cli::input::{Action, Clock, KbArgs, Limit, Person};
-use crate::cli::output::{Lines, Output, note, run, to_stdout, with_progress, write_json};
+use crate::cli::input::{Action, Clock, IndexFolder, KbArgs, Limit, Person};
+use crate::cli::output::{Lines, Output, note, run, to_stdout, write_json};
 use crate::review::diff::{Diff, Listing};
 use crate::review::drift::Drift;
 use crate::review::report::diff_markdown;
@@ -19,7 +19,7 @@ use crate::view::World;
 use crate::workspace::changes::{
     CompareUsers, FindDiff, FindDrift, FindFlips, LoadPatch, OpenEarlier,
 };
-use crate::workspace::{ApplyEdits, Location};
+use crate::workspace::{ApplyEdits, Open};
 
 /// How many lines and names text shows when no limit is given.
 const SHOWN_LINES: usize = 50;
@@ -42,6 +42,8 @@ pub struct DiffArgs {
     action: Action,
     #[command(flatten)]
     clock: Clock,
+    #[command(flatten)]
+    index: IndexFolder,
     #[command(flatten)]
     limit: Limit,
     /// How to print the result
@@ -103,7 +105,8 @@ pub fn diff(args: DiffArgs) -> anyhow::Result<Exit> {
         Some(new) => (new, Some(args.old)),
         None => (args.old, None),
     };
-    let snapshot = with_progress(|progress| Location::from(present.clone()).open(progress))?;
+    let open = Open { location: present.clone().into(), index_dir: args.index.index_dir };
+    let snapshot = run(&open)?.snapshot;
     let (new, since) = (World::at(snapshot, args.clock.at), args.since.or(args.clock.at));
     let old = run(&OpenEarlier { present: new.clone(), kb: earlier.clone(), since })?;
     for (kb, world) in [(earlier, &old), (Some(present), &new)] {

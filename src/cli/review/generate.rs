@@ -30,6 +30,9 @@ pub struct Args {
     /// Add a few users and items with one mistake of each kind that `review` finds
     #[arg(long)]
     mistakes: bool,
+    /// Give the documents titles and permissions, and no text
+    #[arg(long)]
+    no_text: bool,
     /// Give every document its own list, in place of one in five
     #[arg(long, help_heading = "Hard shapes")]
     own_lists: bool,
@@ -46,8 +49,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
-    let Args { users, docs, seed, own_lists, huge_group, chain, mistakes, .. } = args;
-    let company = Company { users, docs, seed, own_lists, huge_group, chain, mistakes };
+    let Args { users, docs, seed, own_lists, huge_group, chain, mistakes, no_text, .. } = args;
+    let company = Company { users, docs, seed, own_lists, huge_group, chain, mistakes, no_text };
     let if_exists = if args.force { IfExists::Replace } else { IfExists::Refuse };
     let request = Generate { company, today: args.clock.at, folder: args.out.clone(), if_exists };
     let generated = output::run(&request)?;

@@ -65,7 +65,9 @@ impl Company {
         let owner = home.owner.unwrap_or_else(|| *pick(&team.members, rng));
         let content = &mut doc.content;
         content.title = Some(words::title(team.department, rng));
-        content.text = words::text(team.department, rng).into();
+        if !self.no_text {
+            content.text = words::text(team.department, rng).into();
+        }
         content.tags = vec![words::tag(rng).into()];
         content.owner = Some(staff.users[owner].id.clone());
         content.source.clone_from(&home.doc.content.source);

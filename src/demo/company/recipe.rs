@@ -15,4 +15,6 @@ pub struct Company {
     pub chain: usize,
     /// Adds a few users and items that hold one mistake for each kind of finding.
     pub mistakes: bool,
+    /// Documents have titles and permissions alone.
+    pub no_text: bool,
 }

@@ -3,6 +3,7 @@
 pub mod archive;
 mod clutter;
 mod file;
+mod fingerprint;
 
 use std::borrow::Cow;
 use std::io::ErrorKind;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use regex::Regex;
 
 use super::context::Context;
-use super::{Record, Tables, json};
+use super::{Record, Subject, Tables, json};
 use crate::model::Origin;
 use crate::sources::{File, ReadError, limits};
 use crate::support::Progress;
@@ -27,6 +27,11 @@ pub fn read<T: Send>(
     // Progress is in bytes here, since the number of records is not known until the end.
     let (progress, unwatched) = (tables.progress, Progress::default());
     progress.begin(format!("Reading {}", file.name), file.size() as usize)?;
+    let most = match tables.background.subject {
+        Subject::Users => Some(&limits::PEOPLE),
+        Subject::Items => Some(&limits::RECORDS),
+        _ => None,
+    };
     let background = std::mem::take(&mut tables.background);
     let mut blocks = Tables { background, ..Tables::new(&unwatched) };
     let any_readable = AtomicBool::new(false);
@@ -35,6 +40,7 @@ pub fn read<T: Send>(
         values.extend(blocks.in_batches(&file.name, None, lines, |context, &(line, bytes)| {
             read_line(context, line, bytes, &any_readable, read)
         })?);
+        most.map_or(Ok(()), |most| most.check(values.len(), &file.origin()))?;
         Ok(progress.advance(bytes)?)
     };
     let outcome = match file.head(2)?[..] {

@@ -34,6 +34,9 @@ pub fn describe(
     };
     let (tile, change) = picture.at([people, items]);
     let mut text = format!("{name}: {}", cells::describe(tile, change));
+    if picture.is_estimate {
+        text += ", as an estimate";
+    }
     if picture.is_opened([people, items]) {
         text += ", opened by the fault";
     }

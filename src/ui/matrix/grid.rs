@@ -54,12 +54,9 @@ impl Grid {
         self.viewport.zoom_by(ZOOM_STEP.powi(steps), anchor);
     }
 
-    /// The picture of the whole of `arrangement`, once it is drawn.
-    pub fn picture_of(&self, arrangement: &Arc<Arrangement>) -> Option<&Tiles> {
-        self.whole
-            .last()
-            .filter(|(key, _)| Arc::ptr_eq(&key.arrangement, arrangement))
-            .map(|(_, it)| &**it)
+    /// The picture of the whole of `arrangement`, once it is drawn or estimated.
+    pub fn picture_of(&self, arrangement: &Arc<Arrangement>) -> Option<Arc<Tiles>> {
+        best_picture(&self.whole, arrangement)
     }
 
     /// Returns the cells to open up, if the user asked for that.
@@ -186,9 +183,7 @@ impl Grid {
             let (diff, outline) =
                 (diff.cloned(), outline.filter(|_| arrangement.world == cx.world()).cloned());
             job.ask(ui.ctx(), Rasterise { arrangement: arrangement.clone(), bands, diff, outline });
-            job.last()
-                .filter(|(key, _)| Arc::ptr_eq(&key.arrangement, arrangement))
-                .map(|it| it.1.clone())
+            best_picture(job, arrangement)
         };
         let (whole, cell) = (request(&mut self.whole, arrangement.whole()), self.viewport.cell());
         let is_fine = |picture: &Arc<Tiles>| {
@@ -377,4 +372,11 @@ impl Grid {
             response.on_hover_text_at_pointer(describe(hovered, Detail::Full));
         }
     }
+}
+
+/// The exact picture of `arrangement`, or until that is drawn an estimate.
+fn best_picture(job: &Asking<Rasterise>, arrangement: &Arc<Arrangement>) -> Option<Arc<Tiles>> {
+    let mut pictures =
+        job.last().map(|(key, tiles)| (key, tiles.clone())).into_iter().chain(job.partial());
+    pictures.find(|(key, _)| Arc::ptr_eq(&key.arrangement, arrangement)).map(|it| it.1)
 }

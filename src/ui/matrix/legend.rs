@@ -9,7 +9,7 @@ use egui::{
 
 use super::cells::percent;
 use super::picture::Inks;
-use crate::access::{Outcome, Verdict};
+use crate::access::{Outcome, Tally, Verdict};
 use crate::matrix::{Census, Scale, Verdicts};
 use crate::review::diff::Counts;
 use crate::support::text::{count, thousands};
@@ -31,6 +31,8 @@ pub struct Legend<'a> {
     pub inks: Inks,
     pub picture: Option<&'a Tiles>,
     pub changes: Option<Counts>,
+    /// Stands in for the census while that is being taken.
+    pub estimate: Option<Tally>,
 }
 
 /// What goes in the square before a label.
@@ -57,13 +59,26 @@ impl Legend<'_> {
             &mut ui.new_child(UiBuilder::new().max_rect(foot).layout(Layout::top_down(Align::Min)));
         ui.spacing_mut().item_spacing = vec2(2.0, 0.0);
         ui.spacing_mut().interact_size.y = HEIGHT;
-        let Some(census) = widgets::ready(ui, census) else { return height };
+        let estimate = self.estimate.filter(|_| matches!(census, Status::Working(_)));
+        let tally = match (estimate, census) {
+            (Some(tally), _) => tally,
+            (None, Status::Ready(census)) => census.tally,
+            (None, waiting) => {
+                // An estimated picture may be in sight already, and is never left unmarked.
+                ui.horizontal(|ui| {
+                    self.estimate_mark(ui);
+                    widgets::ready(ui, waiting);
+                });
+                return height;
+            }
+        };
         ui.horizontal_wrapped(|ui| {
+            self.estimate_mark(ui);
             self.marks(ui);
             if self.inks.by_reason {
-                self.reasons(ui, census, filter);
+                self.reasons(ui, &tally, filter);
             } else {
-                self.outcomes(ui, census, filter);
+                self.outcomes(ui, &tally, filter);
             }
             ui.add_space(6.0);
             let label = if *by_reason { "By outcome" } else { "By reason" };
@@ -78,6 +93,15 @@ impl Legend<'_> {
             ui.ctx().request_repaint();
         }
         taken
+    }
+
+    fn estimate_mark(&self, ui: &mut Ui) {
+        if self.estimate.is_some() || self.picture.is_some_and(|picture| picture.is_estimate) {
+            widgets::pill(ui, Some(Icon::Hourglass), "Estimate", tokens(ui).warning).on_hover_text(
+                "This is from a sample of the people, and may miss an exception. Every cell is being counted.",
+            );
+            ui.ctx().request_repaint_after_secs(0.3);
+        }
     }
 
     /// What is drawn over the verdicts: a fault's cells, changes, and a roll-up's scale.
@@ -126,12 +150,12 @@ impl Legend<'_> {
         ui.add_space(6.0);
     }
 
-    fn outcomes(&self, ui: &mut Ui, census: &Census, filter: &mut Verdicts) {
+    fn outcomes(&self, ui: &mut Ui, tally: &Tally, filter: &mut Verdicts) {
         // A roll-up's scale says how much is visible, and the rest is hidden.
         let has_scale = self.picture.is_some_and(|picture| picture.scale.is_some());
         for (outcome, label) in OUTCOMES {
             let verdicts = || Verdict::ALL.into_iter().filter(|it| it.outcome() == outcome);
-            let cells: u64 = verdicts().map(|verdict| census.tally.of(verdict)).sum();
+            let cells: u64 = verdicts().map(|verdict| tally.of(verdict)).sum();
             let is_on = verdicts().any(|verdict| filter.contains(verdict));
             if !is_on
                 && (cells == 0
@@ -144,8 +168,8 @@ impl Legend<'_> {
                 _ => Swatch::Fill(self.inks.tokens.outcome(outcome)),
             };
             let entry = self.entry(ui, swatch, label, Some(cells), Some(is_on)).on_hover_ui(|ui| {
-                for verdict in verdicts().filter(|&verdict| census.tally.of(verdict) > 0) {
-                    let cells = Some(census.tally.of(verdict));
+                for verdict in verdicts().filter(|&verdict| tally.of(verdict) > 0) {
+                    let cells = Some(tally.of(verdict));
                     self.entry(ui, Swatch::Verdict(verdict), verdict.label(), cells, None);
                 }
                 ui.label(muted("Click to filter by it.").small());
@@ -157,12 +181,12 @@ impl Legend<'_> {
         }
     }
 
-    fn reasons(&self, ui: &mut Ui, census: &Census, filter: &mut Verdicts) {
+    fn reasons(&self, ui: &mut Ui, tally: &Tally, filter: &mut Verdicts) {
         let mut verdicts = Verdict::ALL;
         verdicts
             .sort_by_key(|&verdict| (verdict != Verdict::Visible, verdict != Verdict::NotGranted));
         for verdict in verdicts {
-            let (cells, is_on) = (census.tally.of(verdict), filter.contains(verdict));
+            let (cells, is_on) = (tally.of(verdict), filter.contains(verdict));
             if cells > 0 || is_on {
                 let entry = self.entry(
                     ui,
@@ -193,13 +217,15 @@ impl Legend<'_> {
         let (tokens, is_on) = (tokens(ui), state == Some(true));
         let line = |text, ink| ui.painter().layout_no_wrap(text, theme::regular(SMALL), ink);
         let words = line(label.into(), tokens.text);
-        let number = line(cells.map(thousands).unwrap_or_default(), tokens.muted);
+        let about = if self.estimate.is_some() { "about " } else { "" };
+        let number = cells.map(|cells| format!("{about}{}", thousands(cells)));
+        let number = line(number.unwrap_or_default(), tokens.muted);
         let sense = if state.is_some() { Sense::click() } else { Sense::hover() };
         let size = vec2(words.size().x + number.size().x + 35.0, HEIGHT);
         let (rect, response) = ui.allocate_exact_size(size, sense);
         response.widget_info(|| {
-            let name =
-                cells.map_or(label.into(), |cells| format!("{label}: {}", count(cells, "cell")));
+            let name = cells
+                .map_or(label.into(), |cells| format!("{label}: {about}{}", count(cells, "cell")));
             match state {
                 Some(is_on) => WidgetInfo::selected(Role::CheckBox, true, is_on, name),
                 None => WidgetInfo::labeled(Role::Label, true, name),

@@ -108,7 +108,8 @@ impl MatrixPane {
         let picture =
             self.arrangement.last().and_then(|(_, arrangement)| self.grid.picture_of(arrangement));
         let changes = cx.diff.filter(|_| is_about_reading).map(|diff| diff.total);
-        let legend = legend::Legend { inks, picture, changes };
+        let estimate = self.census.partial().map(|(_, tally)| *tally);
+        let legend = legend::Legend { inks, picture: picture.as_deref(), changes, estimate };
         rest.max.y -= legend.show(
             &mut ui.new_child(foot),
             self.census.status(),

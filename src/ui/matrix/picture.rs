@@ -77,7 +77,11 @@ impl Tiles {
     pub fn exceeded(&self, cell: [usize; 2]) -> Option<f64> {
         let [row, column] = self.place(cell);
         let tile = self.raster.tile(row, column);
-        self.scale.as_ref().filter(|_| tile.cells > 1)?.exceeded(row, column, tile.share())
+        self.scale.as_ref().filter(|_| tile.cells > 1 && !self.is_estimate)?.exceeded(
+            row,
+            column,
+            tile.share(),
+        )
     }
 
     fn place(&self, cell: [usize; 2]) -> [usize; 2] {

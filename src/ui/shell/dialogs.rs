@@ -38,6 +38,7 @@ impl App {
             }
             Dialog::Palette(palette) => self.palette(ui, palette),
             Dialog::Help => help(ui),
+            Dialog::Store => self.store_dialog(ui),
             Dialog::Unsaved(_) => discard = self.unsaved(ui),
         });
         match dialog {

@@ -8,6 +8,7 @@ mod open;
 mod palette;
 mod rail;
 mod state;
+mod store;
 mod top_bar;
 mod welcome;
 

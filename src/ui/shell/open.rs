@@ -53,7 +53,7 @@ impl App {
     pub(super) fn opening_dialog(&mut self, ui: &mut Ui) {
         ui.set_width(380.0);
         let location =
-            self.opening.pending().map(|open| open.location.to_string()).unwrap_or_default();
+            self.opening.pending().map(|it| it.open.location.to_string()).unwrap_or_default();
         ui.add(egui::Label::new(widgets::strong(format!("Opening {location}"))).truncate());
         widgets::ready(ui, self.opening.status());
         if ui.button("Cancel").clicked() {

@@ -5,16 +5,19 @@ use egui::{Align2, Area, Frame, Id, Margin, Order, RichText, vec2};
 use super::fault_picker::FaultPicker;
 use super::palette::Palette;
 use crate::support::text::plain_line;
+use crate::ui::job::Asking;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{PathField, UserPicker};
 use crate::view::Snapshot;
 use crate::workspace::Location;
+use crate::workspace::kept::DeleteKept;
 
 pub enum Dialog {
     Open,
     Welcome,
     Palette(Box<Palette>),
     Help,
+    Store,
     Unsaved(Leaving),
 }
 
@@ -40,6 +43,7 @@ pub struct Shell {
     pub dialog: Option<Dialog>,
     pub presenting: bool,
     pub(super) path: PathField,
+    pub(super) deleting: Asking<DeleteKept>,
     /// A message, and when it goes.
     toast: Option<(String, f64)>,
 }

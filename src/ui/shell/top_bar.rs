@@ -59,6 +59,7 @@ impl App {
     fn tools(&mut self, ui: &mut Ui, is_wide: bool) {
         let tokens = tokens(ui);
         ui.spacing_mut().item_spacing.x = 4.0;
+        self.store_button(ui);
         let Some(session) = &self.session else { return };
         gaps::show(ui, session, &mut self.commands);
         if let Some(cause) = &session.reload_failure {

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{ItemIx, Name};
 use crate::view::corpus::{Corpus, LINKS};
 
 /// All that an overview needs of every item, as numbers. Viewers share it.
+#[derive(Serialize, Deserialize)]
 pub struct Digest {
     /// An item is shaded by its least tag.
     pub shades: Sorting,
@@ -20,6 +22,7 @@ pub struct Digest {
 }
 
 /// Items sorted by one name each.
+#[derive(Serialize, Deserialize)]
 pub struct Sorting {
     /// In order.
     pub names: Vec<Option<Name>>,

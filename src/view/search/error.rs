@@ -2,6 +2,7 @@
 
 use super::query::QueryTooLong;
 use crate::support::Cancelled;
+use crate::support::packed::StoreError;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum SearchError {
@@ -13,4 +14,10 @@ pub enum SearchError {
     Index(#[from] tantivy::TantivyError),
     #[error("{0}")]
     Stored(String),
+}
+
+impl From<StoreError> for SearchError {
+    fn from(error: StoreError) -> Self {
+        Self::Stored(error.to_string())
+    }
 }

@@ -66,10 +66,11 @@ impl Index {
         if let Some(built) = self.built.get() {
             return Ok(built);
         }
-        if let Some(folder) = self.folder.get()
-            && let Some(segments) = stored::load(folder, corpus, layout.threads, progress)?
-        {
-            return self.publish(segments);
+        if let Some(folder) = self.folder.get() {
+            progress.begin("Reading the stored index", 0)?;
+            if let Some((segments, vocabulary)) = layout.apart(|| stored::load(folder, corpus))? {
+                return Ok(self.built.get_or_init(|| Built { segments, vocabulary }));
+            }
         }
         progress.begin(STAGE, item_count)?;
         self.indexed.store(0, Relaxed);
@@ -79,16 +80,12 @@ impl Index {
                 progress.advance(1)
             })
         })?;
-        let built = self.publish(segments)?;
+        let vocabulary = Vocabulary::of(&segments)?;
+        let built = self.built.get_or_init(|| Built { segments, vocabulary });
         if let Some(folder) = self.folder.get() {
             progress.begin("Saving the index", 0)?;
-            stored::save(folder, corpus, layout, &built.segments)?;
+            layout.apart(|| stored::save(folder, corpus, &built.segments, &built.vocabulary))?;
         }
         Ok(built)
-    }
-
-    fn publish(&self, segments: Vec<Segment>) -> Result<&Built, SearchError> {
-        let vocabulary = Vocabulary::of(&segments)?;
-        Ok(self.built.get_or_init(|| Built { segments, vocabulary }))
     }
 }

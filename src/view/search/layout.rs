@@ -22,6 +22,16 @@ impl Layout {
         Self { segment_items: item_count.div_ceil(segments).max(SMALLEST), threads }
     }
 
+    /// Runs parallel `work` on threads of its own, for the same reason as [`Self::each_run`].
+    pub fn apart<T: Send>(self, work: impl FnOnce() -> T + Send) -> T {
+        let pooled = || match rayon::ThreadPoolBuilder::new().num_threads(self.threads).build() {
+            Ok(pool) => pool.install(work),
+            Err(_) => work(),
+        };
+        let outcome = std::thread::scope(|scope| scope.spawn(pooled).join());
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
     /// Uses threads of its own: Rayon's may all be callers that are waiting for this index.
     pub fn each_run<E: Send>(
         self,

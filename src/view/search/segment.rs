@@ -7,13 +7,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use tantivy::directory::RamDirectory;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings, TermInfo};
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer, TokenizerManager};
 use tantivy::{
-    DocId, DocSet, IndexSettings, InvertedIndexReader, SegmentReader, TantivyDocument, TantivyError,
+    Directory, DocId, DocSet, IndexSettings, InvertedIndexReader, SegmentReader, TantivyDocument,
+    TantivyError,
 };
 
 use super::SearchError;
@@ -33,7 +35,8 @@ pub struct Segment {
     /// The same on the one-byte scale that BM25 reads.
     pub norms: Vec<u8>,
     pub labels: Labels,
-    pub directory: RamDirectory,
+    pub directory: Box<dyn Directory>,
+    /// What to save. One that was read from a store is not saved again, and lists none.
     pub files: Vec<PathBuf>,
     postings: Arc<InvertedIndexReader>,
 }
@@ -46,6 +49,7 @@ pub struct Posting {
 
 /// A segment's documents in kinds that have the same tags and source, so that counting a hit is
 /// one addition.
+#[derive(Serialize, Deserialize)]
 pub struct Labels {
     pub kind_of: Vec<u32>,
     pub examples: Vec<ItemIx>,
@@ -105,15 +109,15 @@ impl Segment {
             indexed()?;
         }
         let files = writer.finalize()?.directory().list_managed_files().into_iter().collect();
-        Ok(Self::open(directory, files, corpus, items, lengths)?)
+        let labels = Labels::of(corpus, items.clone());
+        Ok(Self { files, ..Self::open(directory, items, lengths, labels)? })
     }
 
     pub fn open(
-        directory: RamDirectory,
-        files: Vec<PathBuf>,
-        corpus: &Corpus,
+        directory: impl Directory + Clone,
         items: Range<u32>,
         lengths: Vec<u32>,
+        labels: Labels,
     ) -> tantivy::Result<Self> {
         let index = tantivy::Index::open(directory.clone())?;
         let [segment] = &index.searchable_segments()?[..] else {
@@ -122,11 +126,11 @@ impl Segment {
         Ok(Self {
             postings: SegmentReader::open(segment)?.inverted_index(TEXT)?,
             norms: lengths.iter().copied().map(FieldNormReader::fieldnorm_to_id).collect(),
-            labels: Labels::of(corpus, items.clone()),
+            labels,
             lengths,
             items,
-            directory,
-            files,
+            directory: Box::new(directory),
+            files: Vec::new(),
         })
     }
 

@@ -1,158 +1,157 @@
-//! The index on disk, for those who ask for it: one archive, used only if every byte checks out
-//! and it was made from the very text that is open.
+//! The index on disk, for those who ask for it. It is used only if every byte checks out and it was
+//! made from the very text that is open, and postings are then read as they are wanted.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
+use tantivy::directory::{FileHandle, OwnedBytes, WatchCallback, WatchHandle, WritePtr};
+use tantivy::{Directory, HasLen};
 
-use tantivy::Directory;
-use tantivy::directory::RamDirectory;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
-
-use super::SearchError;
-use super::layout::Layout;
 use super::segment::Segment;
-use crate::model::ItemIx;
-use crate::support::hash::Hasher;
-use crate::support::{Progress, atomic};
+use super::vocabulary::Vocabulary;
+use crate::support::hash::Fingerprint;
+use crate::support::packed::{self, PackedFile, Packer, Span, StoreError};
 use crate::view::corpus::Corpus;
 
 const FILE_NAME: &str = "sightline.index";
-/// Raise it when the archive changes, or the way in which text becomes words.
-const FORMAT: u32 = 1;
+/// Raise it when the file changes, or the way in which text becomes words.
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
-struct Manifest {
-    segment_items: usize,
-    /// Tantivy's files, by segment.
-    files: Vec<Vec<PathBuf>>,
+struct Parts {
+    version: String,
+    text: Fingerprint,
+    vocabulary: Span,
+    segments: Vec<StoredSegment>,
 }
 
-/// `None` if there is no index in `folder`, or it is stale or damaged.
+#[derive(Serialize, Deserialize)]
+struct StoredSegment {
+    items: Range<u32>,
+    /// Its lengths and labels.
+    details: Span,
+    /// Tantivy's.
+    files: Vec<(PathBuf, Span)>,
+}
+
+/// Tantivy's files of one segment, where they lie. It cannot be written to.
+#[derive(Debug, Clone)]
+struct StoredFiles(PackedFile, Vec<(PathBuf, Span)>);
+
+#[derive(Debug)]
+struct StoredFile(PackedFile, Span);
+
+/// `None` if there is no index in `folder`, or it is stale, damaged or in an older format.
 pub fn load(
     folder: &Path,
     corpus: &Corpus,
-    threads: usize,
-    progress: &Progress,
-) -> Result<Option<Vec<Segment>>, SearchError> {
-    let path = folder.join(FILE_NAME);
-    let Ok(mut archive) = open(&path) else { return Ok(None) };
-    match entry(&mut archive, "format").ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
-        Some(FORMAT) => {}
-        Some(format) if format > FORMAT => {
-            return Err(SearchError::Stored(format!(
-                "{} has format {format}, and this Sightline reads format {FORMAT}; upgrade, or delete the file",
-                path.display()
-            )));
-        }
-        _ => return Ok(None),
-    }
-    let manifest = entry(&mut archive, "manifest").ok();
-    let manifest = manifest.and_then(|bytes| serde_json::from_slice::<Manifest>(&bytes).ok());
-    let Some(manifest) = manifest.filter(|manifest| manifest.segment_items > 0) else {
+) -> Result<Option<(Vec<Segment>, Vocabulary)>, StoreError> {
+    let is_usable = |(file, parts): &(PackedFile, Parts)| {
+        parts.version == env!("CARGO_PKG_VERSION")
+            && parts.text == corpus.fingerprint()
+            && file.is_intact()
+    };
+    let Some((file, parts)) = packed::open(&folder.join(FILE_NAME), FORMAT)?.filter(is_usable)
+    else {
         return Ok(None);
     };
-    let item_count = corpus.kb.item_count();
-    if item_count.div_ceil(manifest.segment_items) != manifest.files.len() {
-        return Ok(None);
-    }
-    progress.begin("Reading the stored index", item_count)?;
-    let layout = Layout { segment_items: manifest.segment_items, threads };
-    let segments = layout.each_run(item_count, |items| {
-        let number = items.start as usize / layout.segment_items;
-        let segment = read_segment(&path, number, &manifest.files[number], corpus, items)?;
-        progress.advance(segment.items.len()).map_err(io::Error::other)?;
-        io::Result::Ok(segment)
-    });
-    progress.check()?;
-    Ok(segments.ok())
+    let segment = |StoredSegment { items, details, files }| {
+        let (lengths, labels) = file.value(details).ok()?;
+        Segment::open(StoredFiles(file.clone(), files), items, lengths, labels).ok()
+    };
+    let (segments, vocabulary) = rayon::join(
+        || parts.segments.into_par_iter().map(segment).collect::<Option<Vec<_>>>(),
+        || file.value(parts.vocabulary).ok(),
+    );
+    Ok(segments.zip(vocabulary))
 }
 
 pub fn save(
     folder: &Path,
     corpus: &Corpus,
-    layout: Layout,
     segments: &[Segment],
-) -> Result<(), SearchError> {
-    let write = |out: &mut dyn Write| {
-        let mut archive = ZipWriter::new_stream(out);
-        let mut add = |name: &str, bytes: &[u8]| {
-            let options =
-                SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-            archive.start_file(name, options.large_file(true))?;
-            archive.write_all(bytes)
-        };
-        let files = segments.iter().map(|segment| segment.files.clone()).collect();
-        add("format", FORMAT.to_string().as_bytes())?;
-        add(
-            "manifest",
-            &serde_json::to_vec(&Manifest { segment_items: layout.segment_items, files })?,
-        )?;
-        for (number, segment) in segments.iter().enumerate() {
-            let lengths: Vec<_> =
-                segment.lengths.iter().flat_map(|length| length.to_le_bytes()).collect();
-            add(&format!("{number}/lengths"), &lengths)?;
-            add(&format!("{number}/fingerprint"), &fingerprint(corpus, segment.items.clone()))?;
-            for file in &segment.files {
-                let bytes = segment.directory.atomic_read(file).map_err(io::Error::other)?;
-                add(&format!("{number}/{}", file.display()), &bytes)?;
-            }
+    vocabulary: &Vocabulary,
+) -> Result<(), StoreError> {
+    let store = |segment: &Segment, out: &mut Packer| {
+        let mut files = Vec::new();
+        for name in &segment.files {
+            let bytes = segment.directory.atomic_read(name).map_err(io::Error::other)?;
+            files.push((name.clone(), out.add(&bytes)?));
         }
-        archive.finish().map(drop).map_err(io::Error::from)
+        let details = out.add_value(&(&segment.lengths, &segment.labels))?;
+        Ok(StoredSegment { items: segment.items.clone(), details, files })
     };
-    std::fs::create_dir_all(folder)
-        .map_err(|error| {
-            io::Error::other(format!("cannot create {}: {}", folder.display(), error.kind()))
+    packed::write(&folder.join(FILE_NAME), FORMAT, |out| {
+        Ok(Parts {
+            version: env!("CARGO_PKG_VERSION").into(),
+            text: corpus.fingerprint(),
+            vocabulary: out.add_value(vocabulary)?,
+            segments: segments.iter().map(|it| store(it, out)).collect::<io::Result<_>>()?,
         })
-        .and_then(|()| atomic::write_file(&folder.join(FILE_NAME), write))
-        .map_err(|error| {
-            SearchError::Stored(format!("{error}; give --index-dir a folder that you can write to"))
-        })
+    })
 }
 
-fn read_segment(
-    path: &Path,
-    number: usize,
-    files: &[PathBuf],
-    corpus: &Corpus,
-    items: Range<u32>,
-) -> io::Result<Segment> {
-    let mut archive = open(path)?;
-    let mut read = |name: &str| entry(&mut archive, &format!("{number}/{name}"));
-    let lengths: Vec<_> =
-        read("lengths")?.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-    if lengths.len() != items.len() || read("fingerprint")? != fingerprint(corpus, items.clone()) {
-        return Err(io::ErrorKind::InvalidData.into());
+impl StoredFiles {
+    fn span_of(&self, name: &Path) -> Result<Span, OpenReadError> {
+        let found = self.1.iter().find(|(known, _)| known == name);
+        found
+            .map(|(_, span)| span.clone())
+            .ok_or_else(|| OpenReadError::FileDoesNotExist(name.into()))
     }
-    let directory = RamDirectory::create();
-    for file in files {
-        directory.atomic_write(file, &read(&file.to_string_lossy())?)?;
+}
+
+impl Directory for StoredFiles {
+    fn get_file_handle(&self, name: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
+        Ok(Arc::new(StoredFile(self.0.clone(), self.span_of(name)?)))
     }
-    Segment::open(directory, files.to_vec(), corpus, items, lengths).map_err(io::Error::other)
-}
 
-fn open(path: &Path) -> io::Result<ZipArchive<File>> {
-    Ok(ZipArchive::new(File::open(path)?)?)
-}
-
-/// Reading to the end checks the entry's CRC.
-fn entry(archive: &mut ZipArchive<File>, name: &str) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    archive.by_name(name)?.read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// Of everything that a segment is made from. Rules are not, so a change of access keeps the index.
-fn fingerprint(corpus: &Corpus, items: Range<u32>) -> Vec<u8> {
-    let mut hasher = Hasher::default();
-    hasher.add(env!("CARGO_PKG_VERSION"));
-    for passage in items.map(|item| corpus.passage(ItemIx(item))) {
-        hasher.add(passage.title);
-        hasher.add(passage.text);
+    fn exists(&self, name: &Path) -> Result<bool, OpenReadError> {
+        Ok(self.span_of(name).is_ok())
     }
-    hasher.finish().to_vec()
+
+    fn atomic_read(&self, name: &Path) -> Result<Vec<u8>, OpenReadError> {
+        let bytes = self.0.bytes(self.span_of(name)?);
+        bytes.map_err(|error| OpenReadError::wrap_io_error(error, name.into()))
+    }
+
+    fn delete(&self, name: &Path) -> Result<(), DeleteError> {
+        Err(DeleteError::IoError { io_error: read_only().into(), filepath: name.into() })
+    }
+
+    fn open_write(&self, name: &Path) -> Result<WritePtr, OpenWriteError> {
+        Err(OpenWriteError::wrap_io_error(read_only(), name.into()))
+    }
+
+    fn atomic_write(&self, _: &Path, _: &[u8]) -> io::Result<()> {
+        Err(read_only())
+    }
+
+    fn sync_directory(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn watch(&self, _: WatchCallback) -> tantivy::Result<WatchHandle> {
+        Ok(WatchHandle::empty())
+    }
+}
+
+impl FileHandle for StoredFile {
+    fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
+        self.0.bytes(self.1.start + range.start..self.1.start + range.end).map(OwnedBytes::new)
+    }
+}
+
+impl HasLen for StoredFile {
+    fn len(&self) -> usize {
+        self.1.end - self.1.start
+    }
+}
+
+fn read_only() -> io::Error {
+    io::ErrorKind::ReadOnlyFilesystem.into()
 }

@@ -3,18 +3,21 @@
 //! It holds hidden words too. Only their postings, once masked, may have any effect on a result.
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::analysis::{fold, is_stop_word, stem};
 use super::query::Pattern;
 use super::segment::Segment;
 use crate::model::Name;
 
+#[derive(Serialize, Deserialize)]
 pub struct Vocabulary {
     /// In order of folded form, without stop words.
     words: Vec<Word>,
     by_term: Vec<u32>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Word {
     pub spelling: Name,
     folded: Name,

@@ -1,6 +1,5 @@
 //! The index on disk is used when it is sound, and never otherwise.
 
-use std::io::Write;
 use std::path::Path;
 
 use super::super::layout::Layout;
@@ -46,29 +45,22 @@ fn damage_anywhere_changes_no_result() {
     let path = folder.path().join("sightline.index");
     let expected = reopen(folder.path(), &TEXTS).unwrap().0;
     let sound = std::fs::read(&path).unwrap();
-    let mut rebuilt = 0;
-    for at in (0..sound.len()).step_by(sound.len() / 60) {
+    for at in (0..sound.len()).step_by(sound.len() / 30) {
         let mut damaged = sound.clone();
         damaged[at] ^= 0x15;
         damaged.truncate(if at % 7 == 0 { at } else { sound.len() });
         std::fs::write(&path, damaged).unwrap();
         let (results, reused) = reopen(folder.path(), &TEXTS).unwrap();
-        assert_eq!(results, expected, "byte {at}");
-        rebuilt += usize::from(!reused);
+        assert_eq!((&results, reused), (&expected, false), "byte {at}");
     }
-    // The rest fell on parts of the archive that nothing reads.
-    assert!(rebuilt >= 20, "{rebuilt}");
 }
 
 #[test]
 fn a_newer_format_and_a_bad_folder_are_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("sightline.index");
-    let mut archive = zip::ZipWriter::new(std::fs::File::create(&path).unwrap());
-    archive.start_file("format", zip::write::SimpleFileOptions::default()).unwrap();
-    archive.write_all(b"2").unwrap();
-    archive.finish().unwrap();
+    crate::support::packed::write(&path, 3, |_| Ok(())).unwrap();
     let refusal = |folder: &Path| reopen(folder, &TEXTS).unwrap_err().to_string();
-    assert!(refusal(folder.path()).contains("sightline.index has format 2"));
+    assert!(refusal(folder.path()).contains("sightline.index has format 3"));
     assert!(refusal(&path).contains("--index-dir"));
 }
