@@ -10,6 +10,7 @@ mod describe;
 mod explain;
 mod factored;
 mod factoring;
+mod factorise;
 mod gaps;
 mod graph;
 mod inherit;
