@@ -85,10 +85,12 @@ pub struct Trustee {
     pub may_be_more: bool,
 }
 
-/// A console's code page garbles accents, so in Latin script only the plain letters are compared.
+/// A console's code page garbles accents, so in a Latin word only the plain letters are compared.
 fn letters(text: &str) -> String {
-    let is_latin = text.contains(|it: char| it.is_ascii_alphabetic());
-    let kept = text.chars().filter(|it| it.is_alphanumeric() && (it.is_ascii() || !is_latin));
+    let kept = text.split(' ').flat_map(|word| {
+        let is_latin = word.contains(|it: char| it.is_ascii_alphabetic());
+        word.chars().filter(move |it| it.is_alphanumeric() && (it.is_ascii() || !is_latin))
+    });
     kept.flat_map(char::to_lowercase).collect()
 }
 
