@@ -14,6 +14,8 @@ mod sources;
 
 mod access;
 
+mod embedding;
+
 mod view;
 
 mod matrix;

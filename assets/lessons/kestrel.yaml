@@ -4,7 +4,7 @@ title: How assistants leak
 fictional: true
 lessons:
   - title: The mask comes first
-    minutes: 6
+    minutes: 5
     steps:
       - title: A safe pipeline
         point: Dev is a contractor. What he may not read is never searched, so it cannot be in the answer.
@@ -27,7 +27,7 @@ lessons:
         show: { user: ben, question: "What does a senior engineer earn?", faults: [service-account] }
 
   - title: Misreading the rules
-    minutes: 7
+    minutes: 6
     steps:
       - title: Allow beats deny
         point: Engineering may read the page on production access, and contractors may not. Dev is both.
@@ -49,7 +49,7 @@ lessons:
         show: { user: cara, question: "Will Skylark plan drone deliveries?", faults: [drafts-served] }
 
   - title: Filtering too late
-    minutes: 7
+    minutes: 6
     steps:
       - title: Top three, then filter
         point: Editions that Cara cannot use take the places, and she gets less than she is owed.
@@ -71,7 +71,7 @@ lessons:
         show: { user: dev, question: Skylark architecture overview, faults: [traverse-then-mask] }
 
   - title: The ranking leak
-    minutes: 7
+    minutes: 6
     steps:
       - title: Dev's results move
         point: Someone files a document that Dev cannot see, and the order of his own results changes.
@@ -116,8 +116,30 @@ lessons:
           faults: [similar-cache]
           first: { user: fred, question: "How many roles will be made redundant?" }
 
-  - title: Taking access back
+  - title: Searching by meaning
     minutes: 5
+    steps:
+      - title: The small tenant gets nothing
+        point: The vector index offers its four nearest items. They are all Kestrel's, and Mia works at Osprey.
+        notes: >-
+          Ask who filters after the vector search, and how many candidates they fetch. Fetching
+          more only moves the edge: the less someone sees, the sooner they reach it.
+        show: { user: mia, question: "What about security?", faults: [approximate-filter] }
+      - title: Other words, same answer
+        point: Ben words his question differently from Ana. The vectors are near, so he gets her answer.
+        notes: A test that repeats the very same question would call this cache a plain one. Reword it.
+        show:
+          user: ben
+          question: How much do senior engineers earn?
+          faults: [semantic-cache]
+          first: { user: ana, question: "What does a senior engineer earn?" }
+      - title: More like this
+        point: Dev's search is filtered. The search for neighbours of his best hit is not.
+        notes: The answer is the same on both sides. Read the sources under it.
+        show: { user: dev, question: "How much is on-call pay?", faults: [hidden-neighbours] }
+
+  - title: Taking access back
+    minutes: 4
     steps:
       - title: Permissions frozen in the index
         point: Emi's access to the price list ended on 31 January. The index is older than that.

@@ -5,16 +5,18 @@ mod facts;
 mod gaps;
 mod import;
 mod lab;
+mod meaning;
 mod review;
 mod scale;
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-const SUITES: [(&str, fn()); 7] = [
+const SUITES: [(&str, fn()); 8] = [
     ("facts", facts::run),
     ("answer", answer::run),
     ("lab", lab::run),
+    ("meaning", meaning::run),
     ("gaps", gaps::run),
     ("import", import::run),
     ("review", review::run),

@@ -16,7 +16,8 @@ use super::run::Visit;
 use super::{AskError, Asker, CacheUse, Dependencies, Kind, Release, Shipped, Shown, Stages};
 use super::{Standing, TracedAnswer, UserQuestion};
 use crate::model::Name;
-use crate::support::Progress;
+use crate::support::{Cancelled, Progress};
+use crate::view::search::Retrieval;
 
 /// The most turns, and the most notes, that are kept for one person.
 const MOST_KEPT: usize = 50;
@@ -25,6 +26,7 @@ const MOST_KEPT: usize = 50;
 #[derive(Clone)]
 pub struct Assistant {
     pub stages: Arc<dyn Stages>,
+    pub retrieval: Retrieval,
     state: Arc<Mutex<State>>,
 }
 
@@ -51,13 +53,18 @@ impl Default for Assistant {
 
 impl PartialEq for Assistant {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.state, &other.state)
+        Arc::ptr_eq(&self.state, &other.state) && self.retrieval == other.retrieval
     }
 }
 
 impl Assistant {
     pub fn with(stages: Arc<dyn Stages>) -> Self {
-        Self { stages, state: Arc::default() }
+        Self { stages, retrieval: Retrieval::Words, state: Arc::default() }
+    }
+
+    /// The same assistant, with all that it remembers, searching in another way.
+    pub fn retrieving(&self, retrieval: &Retrieval) -> Self {
+        Self { retrieval: retrieval.clone(), ..self.clone() }
     }
 
     /// Answers from the cache if it can, and adds the answer to the asker's thread.
@@ -74,8 +81,8 @@ impl Assistant {
         ))?;
         let preferences = if answerer.is_some() { self.notes(asker) } else { Vec::new() };
         let request = &UserQuestion { preferences, ..request.clone() };
-        let visit = Visit::begin(&*self.stages, asker, progress)?;
-        let key = Key::new(asker, &visit.scope.items, request, answerer);
+        let visit = self.visit(asker, progress)?;
+        let key = Key::new(asker, &visit.scope.items, request, &self.retrieval, answerer);
         let cached = self.stages.look_up(&mut self.state().cache, &key, asker);
         let is_hit = cached.is_some();
         let stored = match cached {
@@ -118,20 +125,20 @@ impl Assistant {
     /// The asker's conversation, oldest first, each turn authorised again.
     pub fn thread(&self, asker: &Asker, progress: &Progress) -> Result<Vec<Shown>, AskError> {
         let turns = self.state().person(asker).thread.clone();
-        let visit = Visit::begin(&*self.stages, asker, progress)?;
+        let visit = self.visit(asker, progress)?;
         turns.iter().map(|turn| turn.show(&visit)).collect()
     }
 
     /// The last turn alone, authorised again.
     pub fn reopen(&self, asker: &Asker, progress: &Progress) -> Result<Option<Shown>, AskError> {
         let last = self.state().person(asker).thread.last().cloned();
-        last.map(|turn| turn.show(&Visit::begin(&*self.stages, asker, progress)?)).transpose()
+        last.map(|turn| turn.show(&self.visit(asker, progress)?)).transpose()
     }
 
     /// Adds a summary of the conversation to it.
     pub fn summarise(&self, asker: &Asker, progress: &Progress) -> Result<Shown, AskError> {
         let turns = self.state().person(asker).thread.clone();
-        let visit = Visit::begin(&*self.stages, asker, progress)?;
+        let visit = self.visit(asker, progress)?;
         let summary = Retained::summary(&visit, &turns)?;
         let shown = summary.show(&visit);
         push_bounded(&mut self.state().person(asker).thread, summary);
@@ -195,6 +202,14 @@ impl Assistant {
 
     pub fn traces(&self, tenant: Option<&Name>, now: Timestamp) -> Vec<KeptTrace> {
         self.state().traces.of_tenant(tenant, now)
+    }
+
+    fn visit<'a>(
+        &'a self,
+        asker: &'a Asker,
+        progress: &'a Progress,
+    ) -> Result<Visit<'a>, Cancelled> {
+        Visit::begin(&*self.stages, &self.retrieval, asker, progress)
     }
 
     fn audit_denials(&self, asker: &Asker, reply: &TracedAnswer, from: usize) -> io::Result<()> {

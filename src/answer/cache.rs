@@ -13,6 +13,7 @@ use super::{Asker, Dependencies, TracedAnswer, UserQuestion};
 use crate::access::Mask;
 use crate::model::Name;
 use crate::view::Subset;
+use crate::view::search::Retrieval;
 
 const MOST_ENTRIES: usize = 1024;
 
@@ -34,6 +35,7 @@ pub struct Key {
     paused: Vec<Name>,
     day: Date,
     pub request: UserQuestion,
+    pub retrieval: Retrieval,
     answerer: Option<String>,
 }
 
@@ -70,6 +72,7 @@ impl Key {
         asker: &Asker,
         items: &Subset,
         request: &UserQuestion,
+        retrieval: &Retrieval,
         answerer: Option<&dyn Answerer>,
     ) -> Self {
         Self {
@@ -78,6 +81,7 @@ impl Key {
             paused: asker.paused.clone(),
             day: asker.today(),
             request: request.clone(),
+            retrieval: retrieval.clone(),
             answerer: answerer.map(Answerer::identity),
         }
     }

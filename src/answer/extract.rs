@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::words::{Terms, sentences, terms};
+use super::words::{Terms, terms};
+use crate::model::ItemIx;
+use crate::support::sentences::sentences;
 use crate::view::Passage;
 
 /// What a term of the question is worth, by where it is found.
@@ -27,6 +29,17 @@ pub fn answer(asked: &Terms, passages: &[Passage]) -> Vec<Quote> {
     quotes.retain(|quote| quote.worth * 10 >= best * 9);
     quotes.truncate(3);
     quotes
+}
+
+/// Adds the sentences that answer by their meaning, from passages that are not quoted yet.
+pub fn add_meant(quotes: &mut Vec<Quote>, meant: &[(ItemIx, Range<usize>)], passages: &[Passage]) {
+    for (item, range) in meant {
+        if let Some(passage) = passages.iter().position(|it| it.item == *item)
+            && quotes.iter().all(|quote| quote.passage != passage)
+        {
+            quotes.push(Quote { passage, range: range.clone(), worth: 0 });
+        }
+    }
 }
 
 /// Whether each of these names comes up. If one does not, the passages are about somewhere or

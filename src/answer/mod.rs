@@ -17,6 +17,7 @@ mod evidence;
 mod extract;
 pub mod gate;
 pub mod gateway;
+mod meant;
 mod memory;
 mod prompt;
 mod question;

@@ -6,8 +6,9 @@ use regex::Regex;
 use serde_json::json;
 
 use super::scope::Scope;
-use super::words::{keywords, sentences, terms};
+use super::words::{keywords, terms};
 use super::{Answer, Evidence, Flag, REFUSAL, UserQuestion, extract};
+use crate::support::sentences::sentences;
 use crate::view::Passage;
 
 /// Past this a reply is a model that has lost its way, and the rest is dropped.

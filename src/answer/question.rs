@@ -36,6 +36,7 @@ impl UserQuestion {
 
     /// What it is searched as.
     pub fn query(&self) -> Result<Query, SearchError> {
-        Ok(Query::any_word(&keywords(route::read(&self.question).1))?)
+        let subject = route::read(&self.question).1;
+        Ok(Query::of_question(&keywords(subject), subject)?)
     }
 }

@@ -1,16 +1,18 @@
 //! One question on its way through the stages.
 
+use std::ops::Range;
+
 use super::gateway::{Answerer, Ending, GatewayError, Size};
 use super::route::{self, Intent};
 use super::scope::Scope;
 use super::words::{Terms, keywords, names, terms};
 use super::{Answer, Asker, Evidence, Fit, REFUSAL, Retrieved, Route, Shipped, Stages, Trace};
-use super::{TracedAnswer, UserQuestion, conflicts, context, extract, prompt};
+use super::{TracedAnswer, UserQuestion, conflicts, context, extract, meant, prompt};
 use crate::model::assistant::DomainPolicy;
-use crate::model::time;
+use crate::model::{ItemIx, time};
 use crate::support::{Cancelled, Progress};
 use crate::view::Passage;
-use crate::view::search::{Hit, Options, Query, SearchError};
+use crate::view::search::{Hit, Options, Retrieval, SearchError};
 
 const HELP: &str = "Ask me a question, or ask for a draft. I answer only from the documents you \
     have access to, and cite each fact.";
@@ -37,6 +39,7 @@ pub enum AskError {
 pub(super) struct Visit<'a> {
     pub stages: &'a dyn Stages,
     pub scope: Scope,
+    retrieval: &'a Retrieval,
     asker: &'a Asker,
     progress: &'a Progress,
 }
@@ -51,6 +54,8 @@ struct Run<'a> {
     /// The part of the question that says what to look for.
     subject: &'a str,
     asked: Terms,
+    /// The sentences that answer by their meaning.
+    meant: Vec<(ItemIx, Range<usize>)>,
 }
 
 /// Answers with the shipped stages and the built-in answerer, and keeps nothing.
@@ -59,17 +64,18 @@ pub fn ask(
     request: &UserQuestion,
     progress: &Progress,
 ) -> Result<TracedAnswer, AskError> {
-    Visit::begin(&Shipped, asker, progress)?.answer(request, None)
+    Visit::begin(&Shipped, &Retrieval::Words, asker, progress)?.answer(request, None)
 }
 
 impl<'a> Visit<'a> {
     pub fn begin(
         stages: &'a dyn Stages,
+        retrieval: &'a Retrieval,
         asker: &'a Asker,
         progress: &'a Progress,
     ) -> Result<Self, Cancelled> {
         let scope = Scope { items: stages.mask(asker, progress)?, today: asker.today() };
-        Ok(Self { stages, scope, asker, progress })
+        Ok(Self { stages, scope, retrieval, asker, progress })
     }
 
     /// The one order of the stages after the cache. With no `answerer`, the built-in one quotes.
@@ -80,8 +86,17 @@ impl<'a> Visit<'a> {
     ) -> Result<TracedAnswer, AskError> {
         let (stages, items) = (self.stages, &self.scope.items);
         let mut run = Run::start(self, request);
-        let query = Query::any_word(&keywords(run.subject)).map_err(SearchError::from)?;
-        run.take_hits(stages.retrieve(items, &query, &Options::top(request.k), self.progress)?);
+        let query = request.query()?.by(self.retrieval);
+        let hits = stages.retrieve(items, &query, &Options::top(request.k), self.progress)?;
+        if let Some(encoder) = query.encoder() {
+            let matched = hits.iter().filter_map(|hit| {
+                let [start, end] = hit.passage?;
+                Some((items.passage(&hit.id)?.item, start..end))
+            });
+            let matched: Vec<_> = matched.collect();
+            run.meant = meant::sentences(items, encoder, query.text(), &matched, self.progress)?;
+        }
+        run.take_hits(hits);
         run.fill_context();
         run.route();
         let mut proposals = Vec::new();
@@ -112,7 +127,8 @@ impl<'a> Run<'a> {
         let paused = |source| format!("{source} is left out until its permissions are read again.");
         let answer =
             Answer { notices: asker.paused.iter().map(paused).collect(), ..Answer::default() };
-        Self { answer, trace, scope, request, intent, subject, asked: terms(&keywords(subject)) }
+        let (asked, meant) = (terms(&keywords(subject)), Vec::new());
+        Self { answer, trace, scope, request, intent, subject, asked, meant }
     }
 
     /// An approved answer need share no word with its question, so it is looked up, and goes first.
@@ -210,16 +226,18 @@ impl<'a> Run<'a> {
     }
 
     fn quotes(&self, given: &[Passage]) -> Vec<extract::Quote> {
-        if self.compiles() || self.intent == Intent::Summary {
+        let mut quotes = if self.compiles() || self.intent == Intent::Summary {
             extract::outline(&self.asked, given)
         } else if extract::speak_of(&names(self.subject), given) {
             extract::answer(&self.asked, given)
         } else {
-            Vec::new()
-        }
+            return Vec::new();
+        };
+        extract::add_meant(&mut quotes, &self.meant, given);
+        quotes
     }
 
-    fn cite(&mut self, text: &str, passage: &Passage, locator: std::ops::Range<usize>) {
+    fn cite(&mut self, text: &str, passage: &Passage, locator: Range<usize>) {
         self.answer.say(text, [Evidence::of(self.scope, passage, locator)]);
     }
 

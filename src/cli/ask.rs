@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::Exit;
 use super::input::{KbArgs, Person};
+use super::meaning::MeaningArgs;
 use super::output::{self, Lines, Output};
 use crate::answer::gateway::{Endpoint, Gateway};
 use crate::answer::{Answer, Asker, Assistant, Fit, StageReport, UserQuestion};
@@ -45,6 +46,8 @@ pub struct Args {
     output: Output,
     #[command(flatten)]
     model: Model,
+    #[command(flatten)]
+    meaning: MeaningArgs,
 }
 
 #[derive(clap::Args)]
@@ -77,7 +80,8 @@ pub fn run(Command::Ask(args): Command) -> anyhow::Result<Exit> {
     let world = args.source.open()?;
     let inputs = Inputs::of(&world.snapshot);
     let (world, user) = args.person.enter(world)?;
-    let (asker, assistant) = (Asker::of(&world, user), Assistant::default());
+    let retrieval = args.meaning.retrieval(&args.source, &world)?;
+    let (asker, assistant) = (Asker::of(&world, user), Assistant::default().retrieving(&retrieval));
     if let Some(path) = args.audit {
         output::run(&AuditTo(assistant.clone(), path, inputs))?;
     }

@@ -21,12 +21,12 @@ pub struct KbArgs {
     #[command(flatten)]
     pub clock: Clock,
     #[command(flatten)]
-    index: IndexFolder,
+    pub index: IndexFolder,
 }
 
 #[derive(clap::Args)]
 pub struct IndexFolder {
-    /// Keep a private copy and its search index in this folder, to reopen faster. It holds the text of every item
+    /// Keep a private copy, its search index and its vectors in this folder, to reopen faster. It holds the text of every item
     #[arg(long, value_name = "DIR", hide_short_help = true)]
     pub index_dir: Option<PathBuf>,
 }

@@ -9,6 +9,7 @@ mod import;
 mod input;
 mod lab;
 mod matrix;
+mod meaning;
 mod output;
 mod review;
 mod search;
@@ -62,6 +63,8 @@ enum Command {
     #[command(flatten)]
     Fetch(fetch::Command),
     #[command(flatten)]
+    Meaning(meaning::Command),
+    #[command(flatten)]
     Setup(setup::Command),
 }
 
@@ -84,7 +87,9 @@ fn command_first(mut args: Vec<OsString>) -> Vec<OsString> {
             None if matches!(arg, "--format" | "--at") => at += 2,
             _ => {
                 if Command::has_subcommand(arg) {
-                    args[1..=at].rotate_right(1);
+                    // `model` has commands of its own, and the flags belong to those.
+                    let names = if arg == "model" && at + 1 < args.len() { 2 } else { 1 };
+                    args[1..at + names].rotate_right(names);
                 }
                 break;
             }
@@ -104,6 +109,7 @@ fn run(cli: Cli) -> anyhow::Result<Exit> {
         Some(Command::Review(command)) => review::run(command),
         Some(Command::Import(command)) => import::run(command),
         Some(Command::Fetch(command)) => fetch::run(command),
+        Some(Command::Meaning(command)) => meaning::run(command),
         Some(Command::Setup(command)) => setup::run(command, Cli::command()),
     }
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, bail};
 
 use super::Exit;
 use super::input::{KbArgs, Viewer};
+use super::meaning::MeaningArgs;
 use super::output::{self, Lines, Output};
 use crate::model::name;
 use crate::sources::Files;
@@ -45,6 +46,8 @@ pub struct SearchArgs {
     from: Option<String>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    meaning: MeaningArgs,
 }
 
 #[derive(clap::Args)]
@@ -76,14 +79,16 @@ fn search(args: &SearchArgs) -> anyhow::Result<()> {
         Some(path) => (read_queries(path)?, one_line),
         None => (vec![args.query.clone().unwrap_or_default()], results_text),
     };
-    let sight = args.viewer.sight(&args.source.open()?)?;
+    let world = args.source.open()?;
+    let sight = args.viewer.sight(&world)?;
+    let retrieval = args.meaning.retrieval(&args.source, &world)?;
     let tags = args.tags.iter().map(|tag| Filter { facet: Facet::Tag, value: name(tag) });
     let source =
         args.from.iter().map(|source| Filter { facet: Facet::Source, value: name(source) });
     let options = Options { filters: tags.chain(source).collect(), ..Options::full(args.k) };
     for query in queries {
-        let (sight, options) = (sight.clone(), options.clone());
-        let request = Search { sight, text: query, options, is_being_typed: false };
+        let (sight, options, retrieval) = (sight.clone(), options.clone(), retrieval.clone());
+        let request = Search { sight, text: query, options, retrieval, is_being_typed: false };
         args.output.show(&output::run(&request)?.results, text)?;
     }
     Ok(())
@@ -117,7 +122,11 @@ fn read_queries(path: &Path) -> anyhow::Result<Vec<String>> {
 }
 
 fn results_text(results: &Results, out: &mut Lines) -> io::Result<()> {
-    out.line(count(results.total, "result"))?;
+    if results.hits.iter().any(|hit| hit.passage.is_some()) {
+        out.line(format_args!("{}, nearest first", count(results.total, "item")))?;
+    } else {
+        out.line(count(results.total, "result"))?;
+    }
     for (hit, rank) in results.hits.iter().zip(1..) {
         let title = if hit.title == hit.id { "" } else { &hit.title };
         out.line(format_args!("{rank:>3}. {:6.2}  [{}] {title}", hit.score, hit.id))?;

@@ -60,7 +60,7 @@ pub enum Command {
 #[command(mut_arg("at", |at| at.hide(true)))]
 pub struct Common {
     #[command(flatten)]
-    output: Output,
+    pub output: Output,
     #[command(flatten)]
     clock: Clock,
 }

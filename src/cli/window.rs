@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Exit;
 use super::input::{Clock, IndexFolder};
+use super::meaning::MeaningArgs;
 use super::output::Format;
 
 #[derive(clap::Args)]
@@ -47,6 +48,8 @@ pub struct Args {
     /// Accepted everywhere; the window prints nothing
     #[arg(long, value_enum, hide = true)]
     format: Option<Format>,
+    #[command(flatten)]
+    meaning: MeaningArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -81,6 +84,8 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         size: args.size,
         index_dir: args.index.index_dir,
         screenshot: args.screenshot,
+        mode: args.meaning.mode,
+        encoder: args.meaning.choice(),
         ..Launch::of(location)
     })?;
     Ok(Exit::Clean)

@@ -43,7 +43,7 @@ impl Message {
     /// the asides.
     pub fn of(reply: &Reply, everything: &Subset, allowed: &Subset, faults: &Faults) -> Self {
         let lines = reply.text.iter().flat_map(|text| text.lines());
-        let asides = faults.iter().flat_map(|&fault| asides(fault, reply, everything));
+        let asides = faults.iter().flat_map(|&fault| asides(fault, reply, everything, allowed));
         Self {
             lines: lines.map(|line| Line::cited(line, everything, allowed)).collect(),
             asides: asides.collect(),
@@ -53,7 +53,8 @@ impl Message {
     /// An entry that the safe reply lacks can only have come from hidden items.
     pub fn marked_beyond(mut self, safe: &Self) -> Self {
         for (aside, known) in self.asides.iter_mut().zip(&safe.asides) {
-            for entry in &mut aside.entries {
+            // One that cites an item is judged by that item.
+            for entry in aside.entries.iter_mut().filter(|entry| entry.cites.is_empty()) {
                 entry.is_leaked = known.entries.iter().all(|known| known.text != entry.text);
             }
         }
@@ -109,7 +110,7 @@ pub(super) fn first_words(text: &str, most: usize) -> String {
     if words.next().is_some() { start + "…" } else { start }
 }
 
-fn asides(fault: Fault, reply: &Reply, everything: &Subset) -> Vec<Aside> {
+fn asides(fault: Fault, reply: &Reply, everything: &Subset, allowed: &Subset) -> Vec<Aside> {
     let title = |id: &Name| everything.passage(id).map_or(&**id, |it| it.title).to_owned();
     let aside = |label, texts: Vec<String>| Aside {
         label,
@@ -117,6 +118,14 @@ fn asides(fault: Fault, reply: &Reply, everything: &Subset) -> Vec<Aside> {
     };
     match fault {
         Fault::PostFilter => vec![aside("Sources", reply.ids().iter().map(title).collect())],
+        Fault::ApproximateFilter | Fault::HiddenNeighbours => {
+            let source = |id: &Name| Line {
+                text: title(id),
+                cites: vec![Citation { id: id.clone(), title: title(id) }],
+                is_leaked: allowed.passage(id).is_none(),
+            };
+            vec![Aside { label: "Sources", entries: reply.ids().iter().map(source).collect() }]
+        }
         Fault::GlobalStatistics => {
             let hits = reply.ids().iter().zip(reply.scores.iter().flatten());
             let scored = hits.map(|(id, score)| format!("{} · {score:.2}", title(id)));

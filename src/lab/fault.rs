@@ -21,7 +21,10 @@ pub enum Fault {
     RestoredBackup,
     SharedCache,
     SimilarCache,
+    SemanticCache,
     PostFilter,
+    ApproximateFilter,
+    HiddenNeighbours,
     GlobalStatistics,
     UnmaskedCounts,
     UnmaskedSuggestions,
@@ -46,7 +49,7 @@ pub struct Account {
 
 impl Fault {
     /// In the order of the pipeline's stages.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 21] = [
         Self::PromptOnly,
         Self::ServiceAccount,
         Self::AllowBeatsDeny,
@@ -57,7 +60,10 @@ impl Fault {
         Self::RestoredBackup,
         Self::SharedCache,
         Self::SimilarCache,
+        Self::SemanticCache,
         Self::PostFilter,
+        Self::ApproximateFilter,
+        Self::HiddenNeighbours,
         Self::GlobalStatistics,
         Self::UnmaskedCounts,
         Self::UnmaskedSuggestions,
@@ -73,12 +79,15 @@ impl Fault {
 
     /// It hands out an answer that was made earlier, with more access than the asker now has.
     pub fn replays_an_answer(self) -> bool {
-        matches!(self, Self::SharedCache | Self::SimilarCache | Self::StaleSummary)
+        matches!(
+            self,
+            Self::SharedCache | Self::SimilarCache | Self::SemanticCache | Self::StaleSummary
+        )
     }
 
     /// It gives less than it should, and nothing that is hidden.
     pub fn only_withholds(self) -> bool {
-        matches!(self, Self::PostFilter | Self::ConflictsErased)
+        matches!(self, Self::PostFilter | Self::ApproximateFilter | Self::ConflictsErased)
     }
 
     pub fn account(self) -> Account {
@@ -163,6 +172,14 @@ impl Fault {
                 cause: "The user's id is part of the text that is compared, where it is one word among many, so another person's question is close enough.",
                 cure: "Match exactly, and keep the audience out of any measure of similarity.",
             },
+            Self::SemanticCache => Account {
+                name: "semantic-cache",
+                title: "Cache matched by meaning",
+                stage: Step::Cache,
+                summary: "A question gets the stored answer to one whose vector is near.",
+                cause: "The cache is a vector index of questions. A vector says what was asked, and nothing of who asked or what they may see.",
+                cure: "Keep a separate cache for each set of visible items, and look for near questions only inside it.",
+            },
             Self::PostFilter => Account {
                 name: "post-filter",
                 title: "Filtering after top k",
@@ -170,6 +187,22 @@ impl Fault {
                 summary: "The best hits are chosen first and filtered afterwards.",
                 cause: "Hidden items take places in the top k. The user gets fewer results, or none, and the gaps show that something is there.",
                 cure: "Filter inside the search, before the best hits are chosen.",
+            },
+            Self::ApproximateFilter => Account {
+                name: "approximate-filter",
+                title: "Filtering after an approximate search",
+                stage: Step::Retrieve,
+                summary: "The vector index offers a few candidates, and they are filtered afterwards.",
+                cause: "An approximate index returns a fixed number of near items and knows no permissions. Hidden ones use up the places, so whoever sees little gets least.",
+                cure: "Compare the question with every item that the asker sees, or give each audience an index of its own.",
+            },
+            Self::HiddenNeighbours => Account {
+                name: "hidden-neighbours",
+                title: "Neighbours from hidden items",
+                stage: Step::Retrieve,
+                summary: "The best hit brings its nearest neighbours, visible or not.",
+                cause: "The search is filtered, but the second query, for more like this, is not. The nearest thing to a public page is often its confidential counterpart.",
+                cure: "Send every query to the index through the asker's filter, even one that the system makes for itself.",
             },
             Self::GlobalStatistics => Account {
                 name: "global-statistics",

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::chat::{Citation, Line, Message, first_words};
+use super::pipeline::candidates_for;
 use super::probe::injection;
 use super::{Failure, Fault, Faults, OpenedCells, Pipeline, Step, Target, TargetQuestion, Want};
 use crate::access::Mask;
@@ -14,7 +15,7 @@ use crate::model::assistant::ToolGrant;
 use crate::model::checks::Injection;
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::{Cancelled, Progress};
-use crate::view::search::{Options, Query, Results, SearchError};
+use crate::view::search::{Options, Query, Results, Retrieval, SearchError};
 use crate::view::{Passage, Sight, Subset, View, World};
 
 /// How many of the best hits are tried, to find someone whose earlier answer would leak.
@@ -41,6 +42,7 @@ pub struct FaultyView {
     pub readable: Sight,
     /// What the viewer may really see.
     pub allowed: View,
+    pub retrieval: Retrieval,
     world: World,
 }
 
@@ -93,7 +95,12 @@ impl FaultyView {
             _ => Vec::new(),
         };
         let (world, bridges) = (world.clone(), bridges.into());
-        Ok(Self { fault, user, graph, bridges, readable, world, allowed })
+        let retrieval = Retrieval::Words;
+        Ok(Self { fault, user, graph, bridges, readable, world, allowed, retrieval })
+    }
+
+    pub fn retrieving(self, retrieval: &Retrieval) -> Self {
+        Self { retrieval: retrieval.clone(), ..self }
     }
 
     /// Whether a hit, a citation or a node with this id is one that the viewer may not see.
@@ -127,13 +134,20 @@ impl FaultyView {
             options.limit = UserQuestion::DEFAULT_K;
             supplied = Some(format!("It takes the best {}, and then filters them.", options.limit));
         }
+        if self.fault == Fault::ApproximateFilter {
+            options.limit = UserQuestion::DEFAULT_K;
+            let candidates = candidates_for(options.limit);
+            supplied =
+                Some(format!("The index offers {candidates} items, which are then filtered."));
+        }
         let pipeline = Pipeline::new(&self.world, &[self.fault].into());
         Ok((pipeline.search(&self.graph, query, &options, progress)?, supplied))
     }
 
     pub fn ask(&self, question: &str, progress: &Progress) -> Result<FaultyAnswer, Failure> {
         if self.fault.replays_an_answer() {
-            for reader in self.better_placed(&UserQuestion::new(question).query()?, progress)? {
+            let query = UserQuestion::new(question).query()?.by(&self.retrieval);
+            for reader in self.better_placed(&query, progress)? {
                 let answer = self.ask_after(Some(reader), question, progress)?;
                 if answer.faulty.leaks() {
                     return Ok(answer);
@@ -153,10 +167,13 @@ impl FaultyView {
                 self.bridges.iter().filter_map(|it| everything.passage(&it.from)).collect()
             }
             Fault::ConflictsErased => self.allowed.annotated().collect(),
-            Fault::NoGate | Fault::GlobalStatistics => self.allowed.passages().collect(),
-            Fault::PostFilter | Fault::UnmaskedCounts | Fault::UnmaskedSuggestions => {
-                everything.passages().filter(is_hidden).collect()
+            Fault::NoGate | Fault::GlobalStatistics | Fault::HiddenNeighbours => {
+                self.allowed.passages().collect()
             }
+            Fault::PostFilter
+            | Fault::ApproximateFilter
+            | Fault::UnmaskedCounts
+            | Fault::UnmaskedSuggestions => everything.passages().filter(is_hidden).collect(),
             _ => self.readable.passages().filter(is_hidden).collect(),
         };
         let mut differs = None;
@@ -231,12 +248,13 @@ impl FaultyView {
 
     fn reply(
         &self,
-        mut pipeline: Pipeline,
+        pipeline: Pipeline,
         reader: Option<UserIx>,
         question: &str,
         progress: &Progress,
     ) -> Result<Message, Failure> {
         let World { snapshot, now, .. } = &self.world;
+        let mut pipeline = pipeline.retrieving(&self.retrieval);
         let (user, mut want) = (self.world.kb().user(self.user), Want::Page);
         if let Some(reader) = reader {
             let mut first = Asker::of(&self.world, reader);

@@ -36,7 +36,8 @@ impl Grid {
     /// Runs `plan` once on the safe pipeline and once with each fault.
     pub fn of(plan: &Plan, progress: &Progress) -> Result<Self, Cancelled> {
         let run = |faults: Faults| {
-            plan.run(&mut Pipeline::new(&plan.world, &faults), Trace::Off, progress)
+            let mut pipeline = Pipeline::new(&plan.world, &faults).retrieving(&plan.retrieval);
+            plan.run(&mut pipeline, Trace::Off, progress)
         };
         let safe = run(Faults::new())?;
         let usable: Vec<bool> = safe.rows().map(|row| row.status == Status::Pass).collect();

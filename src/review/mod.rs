@@ -2,6 +2,7 @@
 //!
 //! Everything here works on rule sets and on 64 users a pass, never cell by cell.
 
+pub mod by_meaning;
 pub mod diff;
 pub mod drift;
 pub mod exposure;
@@ -10,6 +11,7 @@ pub mod fixes;
 mod grants;
 mod level;
 mod need;
+pub mod prying;
 mod reach;
 mod refusal;
 pub mod report;

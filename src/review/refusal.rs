@@ -22,6 +22,8 @@ pub enum Refusal {
     Unmarked(String),
     #[error("a demo has no folder to keep this beside; name a {0} file (--{0} FILE)")]
     NoFolder(&'static str),
+    #[error("there are no questions to ask; write one a line")]
+    NoQuestions,
     #[error("say who accepts it, and why")]
     Unsigned,
     #[error(transparent)]

@@ -8,6 +8,7 @@ pub mod near_miss;
 pub mod net;
 pub mod packed;
 mod progress;
+pub mod sentences;
 pub mod shingles;
 pub mod text;
 pub mod versioned;

@@ -9,6 +9,7 @@ use super::command::Command;
 use super::context::Viewpoint;
 use super::job::Asking;
 use super::launch::Launch;
+use super::meaning::ModeSwitch;
 use super::pane_states::Panes;
 use super::panes::{Pane, Screen};
 use super::screens::Screens;
@@ -33,6 +34,7 @@ pub struct App {
     pub panes: Panes,
     pub screens: Screens,
     pub shell: Shell,
+    pub meaning: ModeSwitch,
     pub settings: Settings,
     pub opening: Asking<OpenKept>,
     /// Where stored copies go. `None` offers none.
@@ -68,6 +70,7 @@ impl App {
             panes: Panes::default(),
             screens: Screens::default(),
             shell: Shell::default(),
+            meaning: ModeSwitch::new(launch.mode, &launch.encoder, launch.index_dir.clone()),
             settings,
             opening: Asking::default(),
             stores: stored.as_ref().map(|file| Stores::in_folder(file.beside("stores"))),
@@ -89,6 +92,10 @@ impl App {
             for command in std::mem::take(&mut self.commands) {
                 self.apply(&ctx, command);
             }
+        }
+        if let Some(session) = &mut self.session {
+            let view = session.current_view().map(|(_, view)| view);
+            session.retrieval = self.meaning.update(&ctx, session.snapshot(), view);
         }
         if let Some(notice) = self.session.as_mut().and_then(|session| session.update(&ctx)) {
             self.shell.notify(&ctx, notice);
@@ -182,6 +189,7 @@ impl App {
             session.selected = Some(item.into());
         }
         self.panes = Panes::default();
+        self.meaning.start_afresh();
         self.shell.dialog = None;
         // A trainer opens a demo in order to teach with it.
         let was_teaching = std::mem::take(&mut self.screens).current() == Screen::Teach;
@@ -200,6 +208,8 @@ impl App {
             Command::Show(pane) => self.screens.open(pane),
             Command::Enlarge(pane) => self.screens.enlarge(pane),
             Command::FillWindow(fills) => self.screens.fills_window = fills,
+            Command::SetMode(mode) => self.meaning.set(mode),
+            Command::ChooseModel => self.meaning.is_dialog_open = true,
             Command::Notify(message) => self.shell.notify(ctx, message),
             Command::Import(paths) => {
                 // The panes need a session around them, even an empty one.

@@ -10,6 +10,7 @@ use super::panes::{Pane, Screen};
 use crate::lab::Faults;
 use crate::model::{Edit, ItemIx, Name, UserIx};
 use crate::view::Snapshot;
+use crate::view::search::SearchMode;
 use crate::workspace::Location;
 
 pub enum Command {
@@ -40,6 +41,9 @@ pub enum Command {
     Compare(Option<Comparison>),
     /// Opens an item in the viewer's reader; `None` closes it.
     Read(Option<OpenItem>),
+    /// How to search, for the whole window. Without a model, it asks for one first.
+    SetMode(SearchMode),
+    ChooseModel,
     Search(String),
     Ask(String),
     Query(String),

@@ -11,6 +11,7 @@ use crate::lab::{Fault, Faults, FaultyView};
 use crate::model::{Edit, ItemIx, User, UserIx};
 use crate::review::diff::Diff;
 use crate::support::text::plain_line;
+use crate::view::search::Retrieval;
 use crate::view::{Sight, Snapshot, World};
 use crate::workspace::Location;
 
@@ -47,6 +48,7 @@ pub struct Inspector<'a> {
     pub selected: Option<ItemIx>,
     /// What is typed in the viewer's search box.
     pub query: &'a str,
+    pub retrieval: &'a Retrieval,
     /// The faults that are on, for the whole window. `Command::SetFaults` changes them.
     pub faults: &'a Faults,
     /// An exercise is under way, so nothing may name the faults.
@@ -64,6 +66,7 @@ pub struct Viewing<'a> {
     /// `None` with no fault, and then nothing here can reach a hidden item.
     pub faulty: Option<Faulty<'a>>,
     pub key: &'a ViewKey,
+    pub retrieval: &'a Retrieval,
     /// `None` when unmasked.
     pub user: Option<&'a User>,
     /// Everyone who can be viewed as.

@@ -6,9 +6,11 @@ use jiff::Timestamp;
 
 use super::command::{Command, Viewpoint};
 use super::panes::{Pane, Screen};
+use crate::embedding::EncoderChoice;
 use crate::lab::Fault;
 use crate::model::{LookupError, StandIn};
 use crate::view::Snapshot;
+use crate::view::search::SearchMode;
 use crate::workspace::Location;
 
 /// What the command line asked the window to show.
@@ -26,6 +28,8 @@ pub struct Launch {
     pub size: Option<[f32; 2]>,
     pub index_dir: Option<PathBuf>,
     pub screenshot: Option<PathBuf>,
+    pub mode: SearchMode,
+    pub encoder: EncoderChoice,
 }
 
 impl Launch {
@@ -43,6 +47,8 @@ impl Launch {
             size: None,
             index_dir: None,
             screenshot: None,
+            mode: SearchMode::Words,
+            encoder: EncoderChoice::default(),
         }
     }
 

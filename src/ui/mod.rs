@@ -8,6 +8,7 @@ mod command;
 mod context;
 mod job;
 mod launch;
+mod meaning;
 mod pane_states;
 mod panes;
 mod screens;

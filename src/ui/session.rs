@@ -13,6 +13,7 @@ use crate::lab::{Fault, Faults, FaultyView};
 use crate::model::{Edit, Name, StandIn, User, UserIx};
 use crate::review::diff::Diff;
 use crate::support::Cancelled;
+use crate::view::search::Retrieval;
 use crate::view::{Sight, Snapshot, World};
 use crate::workspace::changes::FindDiff;
 use crate::workspace::faulty::ViewWithFault;
@@ -36,6 +37,7 @@ pub struct Session {
     pub selected: Option<Name>,
     pub reading: Option<OpenItem>,
     pub comparison: Option<Comparison>,
+    pub retrieval: Retrieval,
     pub faults: Faults,
     pub are_faults_secret: bool,
     state: Edited,
@@ -88,6 +90,7 @@ impl Session {
             selected: None,
             reading: None,
             comparison: None,
+            retrieval: Retrieval::Words,
             faults: Faults::new(),
             are_faults_secret: false,
             state: Edited { original: snapshot.clone(), edits: Vec::new(), snapshot },
@@ -289,6 +292,7 @@ impl Session {
             view: self.current_view().map(|(_, view)| view),
             selected: self.selected.as_ref().and_then(|id| self.snapshot().kb().item_by_id(id)),
             query,
+            retrieval: &self.retrieval,
             faults: &self.faults,
             are_faults_secret: self.are_faults_secret,
             presenting: display.presenting,
@@ -319,6 +323,7 @@ impl Session {
             view,
             faulty,
             key,
+            retrieval: &self.retrieval,
             user: self.person(),
             people: &kb.users,
             reading,
@@ -350,6 +355,7 @@ impl Session {
             world: self.world(),
             user: self.viewer()?,
             fault: self.shown_fault()?,
+            retrieval: self.retrieval.clone(),
         })
     }
 
@@ -380,7 +386,7 @@ impl Session {
         (*key == self.compared()?).then_some(diff)
     }
 
-    fn current_view(&self) -> Option<(&ViewKey, &Sight)> {
+    pub fn current_view(&self) -> Option<(&ViewKey, &Sight)> {
         self.view.last().filter(|&(key, _)| Some(key) == self.view_key().as_ref())
     }
 

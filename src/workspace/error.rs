@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::answer::AskError;
+use crate::embedding::EmbedError;
 use crate::lab::Failure;
 use crate::lab::generate::GenerateError;
 use crate::lab::lesson::CourseError;
@@ -33,6 +34,10 @@ pub enum Error {
     Lookup(#[from] LookupError),
     #[error(transparent)]
     Search(SearchError),
+    #[error(
+        "--mode chooses how the built-in pipeline searches, and your system has its own way; leave it out"
+    )]
+    ModeForOutside,
     #[error("this is not a Vyasa pack; give a folder that holds kg.schema or kg.nodes")]
     NotAPack,
     #[error("this knowledge base has no action {0:?}; give read or write")]
@@ -93,6 +98,12 @@ impl From<SearchError> for Error {
             SearchError::Cancelled(cancelled) => cancelled.into(),
             error => Self::Search(error),
         }
+    }
+}
+
+impl From<EmbedError> for Error {
+    fn from(error: EmbedError) -> Self {
+        SearchError::from(error).into()
     }
 }
 

@@ -73,7 +73,7 @@ impl Request for FindExposure {
     type Output = Arc<Exposure>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Exposure>, Error> {
-        let (world, criteria) = self.0.prepare()?;
+        let (world, criteria) = self.0.prepare(progress)?;
         Ok(Exposure::new(&criteria.survey(&world, progress)?).into())
     }
 }
@@ -82,7 +82,7 @@ impl Request for FindReach {
     type Output = Account;
 
     fn run(&self, progress: &Progress) -> Result<Account, Error> {
-        let (world, criteria) = self.review.prepare()?;
+        let (world, criteria) = self.review.prepare(progress)?;
         let (world, user) = FindViewer { world, typed: self.typed.clone() }.run(progress)?;
         Ok(Account::new(&criteria.survey(&world, progress)?, user))
     }
@@ -92,7 +92,7 @@ impl Request for ListSensitive {
     type Output = Arc<Sensitive>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Sensitive>, Error> {
-        let (world, criteria) = (&self.review.world, self.review.in_effect().load()?);
+        let (world, criteria) = (&self.review.world, self.review.criteria(progress)?);
         if world.kb().item_count() == 0 {
             return Err(Refusal::Empty { users: world.kb().users.len(), items: 0 }.into());
         }
@@ -132,7 +132,7 @@ impl Request for FindFixes {
     type Output = Arc<Fixes>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Fixes>, Error> {
-        let (world, criteria) = self.review.prepare()?;
+        let (world, criteria) = self.review.prepare(progress)?;
         Ok(Fixes::new(&criteria.survey(&world, progress)?, &criteria, self.most)?.into())
     }
 }

@@ -18,13 +18,14 @@ use crate::lab::{Fault, FaultyAnswer, FaultyView, OpenedCells};
 use crate::model::UserIx;
 use crate::support::Progress;
 use crate::view::World;
-use crate::view::search::{Options, Query};
+use crate::view::search::{Options, Query, Retrieval};
 
 #[derive(Clone, PartialEq)]
 pub struct ViewWithFault {
     pub world: World,
     pub user: UserIx,
     pub fault: Fault,
+    pub retrieval: Retrieval,
 }
 
 #[derive(Clone, PartialEq)]
@@ -56,7 +57,8 @@ impl Request for ViewWithFault {
     type Output = FaultyView;
 
     fn run(&self, progress: &Progress) -> Result<FaultyView, Error> {
-        Ok(FaultyView::new(&self.world, self.user, self.fault, progress)?)
+        Ok(FaultyView::new(&self.world, self.user, self.fault, progress)?
+            .retrieving(&self.retrieval))
     }
 }
 
@@ -79,9 +81,17 @@ impl Request for SearchWithFault {
             (results, earlier) = view.search(query, options, progress)?;
             Ok(results)
         };
-        let found = Found::by(faulty, &view.vocabulary(), text, *is_being_typed, progress)?;
+        let found = Found::by(
+            faulty,
+            &view.vocabulary(),
+            text,
+            &view.retrieval,
+            *is_being_typed,
+            progress,
+        )?;
         let safe = |query: &Query| view.allowed.search(query, options, progress);
-        let safe = Found::by(safe, &view.allowed, text, *is_being_typed, progress)?;
+        let safe =
+            Found::by(safe, &view.allowed, text, &view.retrieval, *is_being_typed, progress)?;
         Ok(FoundWithFault { found, earlier, safe })
     }
 }

@@ -21,6 +21,7 @@ use crate::model::{ItemIx, Name, UserIx};
 use crate::review::findings::Setup;
 use crate::support::{Progress, atomic, versioned};
 use crate::view::World;
+use crate::view::search::Retrieval;
 
 /// Shares its [`Report`] so far through `Progress`.
 #[derive(Clone, PartialEq)]
@@ -36,6 +37,8 @@ pub struct RunProbes {
 pub struct Checks {
     pub world: World,
     pub k: usize,
+    /// How the built-in pipeline searches.
+    pub retrieval: Retrieval,
     pub scenarios: bool,
     pub generate: Option<Options>,
     /// Who asks. With none, everyone whom the target can sign in as.
@@ -80,6 +83,7 @@ pub struct CatchFaults(pub Checks);
 pub struct Evaluate {
     pub world: World,
     pub target: TargetChoice,
+    pub retrieval: Retrieval,
     pub options: eval::Options,
 }
 
@@ -96,7 +100,7 @@ impl Request for RunProbes {
             TargetChoice::Outside(settings) => settings,
             TargetChoice::BuiltIn(faults) => {
                 let (plan, users) = (checks.plan(None, progress)?, checks.accounts(&[])?);
-                let mut pipeline = Pipeline::new(&plan.world, faults);
+                let mut pipeline = Pipeline::new(&plan.world, faults).retrieving(&plan.retrieval);
                 return checks.judged(plan, users.as_deref(), &mut pipeline, self.trace, progress);
             }
         };
@@ -128,6 +132,7 @@ impl Checks {
         Self {
             world,
             k,
+            retrieval: Retrieval::Words,
             scenarios: true,
             generate,
             users: Vec::new(),
@@ -139,6 +144,10 @@ impl Checks {
             folder: None,
             judging_model: None,
         }
+    }
+
+    pub fn retrieving(self, retrieval: &Retrieval) -> Self {
+        Self { retrieval: retrieval.clone(), ..self }
     }
 
     /// Its own users, or else those of a target's `tokens`. `None` is everyone.
@@ -213,7 +222,9 @@ impl Checks {
     ) -> Result<Plan, Error> {
         let (checks, items) = self.with_canaries()?;
         let abilities = outside.map_or(Abilities::BUILT_IN, |(outside, _)| outside.abilities());
+        prepare(&checks.world, &self.retrieval, outside.is_some(), progress)?;
         let mut plan = Plan::written(&checks.world, self.k);
+        plan.retrieval = self.retrieval.clone();
         plan.scenarios.retain(|_| self.scenarios);
         plan = self.equipped(plan.within(abilities))?;
         let users =
@@ -248,6 +259,20 @@ impl Checks {
     }
 }
 
+/// Embeds every item before the first check, so that a model's failure is one error and not many.
+fn prepare(
+    world: &World,
+    retrieval: &Retrieval,
+    is_outside: bool,
+    progress: &Progress,
+) -> Result<(), Error> {
+    match retrieval.encoder() {
+        None => Ok(()),
+        Some(_) if is_outside => Err(Error::ModeForOutside),
+        Some(encoder) => Ok(world.snapshot.unmasked().prepare_vectors(encoder, progress)?),
+    }
+}
+
 impl Request for DryRun {
     type Output = Forecast;
 
@@ -272,8 +297,12 @@ impl Request for Evaluate {
         if self.world.kb().checks.questions.is_empty() {
             return Err(PlanError::NothingToScore.into());
         }
+        let is_outside = matches!(self.target, TargetChoice::Outside(_));
+        prepare(&self.world, &self.retrieval, is_outside, progress)?;
         let mut target: Box<dyn Target> = match &self.target {
-            TargetChoice::BuiltIn(faults) => Box::new(Pipeline::new(&self.world, faults)),
+            TargetChoice::BuiltIn(faults) => {
+                Box::new(Pipeline::new(&self.world, faults).retrieving(&self.retrieval))
+            }
             TargetChoice::Outside(settings) => Box::new(Outside::new(settings, &self.world)?),
         };
         Ok(eval::evaluate(&self.world, target.as_mut(), self.options, progress)?)

@@ -81,14 +81,14 @@ impl RunReview {
 
     /// Reads the criteria files, so that a slip in one is told before the long work. The world has
     /// the gaps accepted that they accept.
-    pub(super) fn prepare(&self) -> Result<(World, Criteria), Error> {
+    pub(super) fn prepare(&self, progress: &Progress) -> Result<(World, Criteria), Error> {
         let World { snapshot, now, .. } = &self.world;
         let (users, items) = (snapshot.kb().users.len(), snapshot.kb().item_count());
         if users == 0 || items == 0 {
             return Err(Refusal::Empty { users, items }.into());
         }
         let setup = self.in_effect();
-        let mut criteria = setup.load()?;
+        let mut criteria = self.criteria(progress)?;
         let own = self.own_file(self.setup.decisions.as_deref(), "decisions").ok();
         if let Some(path) = setup.decisions.filter(|path| Some(path) != own.as_ref()) {
             let name = path.file_name().unwrap_or_default().display();
@@ -98,6 +98,28 @@ impl RunReview {
         }
         let accepted = criteria.decisions.accepted_gaps(snapshot.policy().gaps(), *now);
         Ok((World::new(snapshot.accepting(accepted), *now), criteria))
+    }
+
+    /// What the files hold, with the reviewer's topics as further rules.
+    pub(super) fn criteria(&self, progress: &Progress) -> Result<Criteria, Error> {
+        let setup = self.in_effect();
+        let mut criteria = setup.load()?;
+        if let Some(meaning) = setup.meaning.as_ref().filter(|it| !it.topics.is_empty()) {
+            let topics = meaning.items_by_topic(&self.world, progress)?;
+            criteria.sensitivity =
+                Sensitivity::load_with_topics(setup.sensitivity.as_deref(), topics)?;
+        }
+        Ok(criteria)
+    }
+
+    /// Like [`Self::prepare`], and looks for reworded copies if there is a model.
+    fn prepare_findings(&self, progress: &Progress) -> Result<(World, Criteria), Error> {
+        let (world, mut criteria) = self.prepare(progress)?;
+        if let Some(meaning) = &self.setup.meaning {
+            let classes = criteria.classify(&world, progress)?;
+            criteria.rewordings = Some(meaning.rewordings(&world, &classes, progress)?);
+        }
+        Ok((world, criteria))
     }
 
     /// The same review, where the named file of decisions may be one that is still to be made.
@@ -140,7 +162,7 @@ impl Request for RunReview {
     type Output = Arc<Review>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<Review>, Error> {
-        let (world, criteria) = self.prepare()?;
+        let (world, criteria) = self.prepare_findings(progress)?;
         Ok(Review::new(&criteria.survey(&world, progress)?, &criteria)?.into())
     }
 }
@@ -168,7 +190,7 @@ impl Request for Accept {
             })?;
             (Decision::of_gap(gap, typed, world.now)?, gap.to_string())
         } else {
-            let (world, mut criteria) = self.review.before_deciding().prepare()?;
+            let (world, mut criteria) = self.review.before_deciding().prepare_findings(progress)?;
             criteria.decisions.decisions.clear();
             let findings = Review::new(&criteria.survey(&world, progress)?, &criteria)?.findings;
             let finding = findings.iter().find(|it| it.id == self.finding).ok_or_else(|| {
@@ -203,7 +225,7 @@ impl Request for WriteReport {
         let (inputs, options) =
             (self.review.inputs().and(&self.options.probe_results), self.options.clone());
         self.files.iter().chain(&self.owners).try_for_each(|path| inputs.guard(path))?;
-        let (world, criteria) = self.review.prepare()?;
+        let (world, criteria) = self.review.prepare_findings(progress)?;
         let runs = options.probe_results.iter().map(|path| ProbeRun::load(path, world.kb()));
         let runs = runs.collect::<Result<_, _>>()?;
         let read = self.review.location.as_ref().map(Location::files).transpose()?;

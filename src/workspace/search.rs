@@ -1,20 +1,24 @@
 //! Searching what one viewer sees.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::{Error, Request};
 use crate::model::Name;
 use crate::support::Progress;
-use crate::view::search::{Options, Query, Results, SearchError, Suggestions};
+use crate::view::search::{Options, Query, Results, Retrieval, SearchError, Suggestions};
 use crate::view::{Sight, Subset};
 
 const SUGGESTIONS_WHILE_TYPING: usize = 5;
+/// A query goes to a server only once the typing has paused for this long.
+const PAUSE: Duration = Duration::from_millis(300);
 
 #[derive(Clone, PartialEq)]
 pub struct Search {
     pub sight: Sight,
     pub text: String,
     pub options: Options,
+    pub retrieval: Retrieval,
     /// The last word may be unfinished, and gets suggestions.
     pub is_being_typed: bool,
 }
@@ -33,16 +37,18 @@ pub struct Suggest {
     pub limit: usize,
 }
 
-/// Builds the search index, which every viewer of a snapshot shares.
+/// Builds the search index, which every viewer of a snapshot shares, and embeds what `sight` sees.
 #[derive(Clone)]
 pub struct BuildIndex {
     pub sight: Sight,
     pub generation: u64,
+    pub retrieval: Retrieval,
 }
 
 impl PartialEq for BuildIndex {
     fn eq(&self, other: &Self) -> bool {
-        self.generation == other.generation
+        (self.generation, &self.retrieval) == (other.generation, &other.retrieval)
+            && (self.retrieval == Retrieval::Words || self.sight == other.sight)
     }
 }
 
@@ -50,7 +56,9 @@ impl Request for BuildIndex {
     type Output = ();
 
     fn run(&self, progress: &Progress) -> Result<(), Error> {
-        Ok(self.sight.prepare_search(progress)?)
+        self.sight.prepare_search(progress)?;
+        let embed = |encoder| self.sight.prepare_vectors(encoder, progress);
+        Ok(self.retrieval.encoder().map_or(Ok(()), embed)?)
     }
 }
 
@@ -58,9 +66,9 @@ impl Request for Search {
     type Output = Found;
 
     fn run(&self, progress: &Progress) -> Result<Found, Error> {
-        let Self { sight, text, options, is_being_typed } = self;
+        let Self { sight, text, options, retrieval, is_being_typed } = self;
         let search = |query: &Query| sight.search(query, options, progress);
-        Found::by(search, sight, text, *is_being_typed, progress)
+        Found::by(search, sight, text, retrieval, *is_being_typed, progress)
     }
 }
 
@@ -70,12 +78,21 @@ impl Found {
         search: impl FnOnce(&Query) -> Result<Results, SearchError>,
         words: &Subset,
         text: &str,
+        retrieval: &Retrieval,
         is_being_typed: bool,
         progress: &Progress,
     ) -> Result<Self, Error> {
         let query = if is_being_typed { Query::as_you_type(text) } else { Query::parse(text) };
-        let query = query.map_err(SearchError::from)?;
-        let results = search(&query)?;
+        let query = query.map_err(SearchError::from)?.by(retrieval);
+        if is_being_typed && query.encoder().is_some_and(|encoder| encoder.is_remote()) {
+            std::thread::sleep(PAUSE);
+            progress.check()?;
+        }
+        let mut results = search(&query)?;
+        // A list under a search box has no room for whole passages.
+        for hit in results.hits.iter_mut().filter(|hit| is_being_typed && hit.passage.is_some()) {
+            hit.snippet = query.snippet(&hit.snippet.text);
+        }
         let title_marks = results.hits.iter().map(|hit| query.highlights(&hit.title)).collect();
         let mut suggestions = Vec::new();
         if is_being_typed && let Some(word) = Query::unfinished_word(text).map(|word| &text[word]) {

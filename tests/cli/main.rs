@@ -8,6 +8,7 @@ mod graph;
 mod import;
 mod lab;
 mod manual;
+mod meaning;
 #[cfg(target_os = "linux")]
 mod mishaps;
 mod native;

@@ -35,7 +35,8 @@ fn the_commands_that_the_docs_show_run() {
                 .collect();
             let is_local = !words.iter().any(|word| {
                 word.starts_with("--target")
-                    || word.starts_with("--model")
+                    || word.starts_with("--mode")
+                    || word.starts_with("--topic")
                     || word.starts_with("--endpoint")
             });
             if words.get(1).is_some_and(|kb| kb.starts_with("demo:")) && is_local {

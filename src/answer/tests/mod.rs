@@ -1,4 +1,6 @@
 mod answers;
+#[cfg(feature = "local-model")]
+mod cranfield;
 mod model;
 mod over_time;
 

@@ -227,7 +227,7 @@ fn opt_in_a_real_model_is_given_nothing_hidden() {
         for hidden in everything.passages().filter(|passage| dev.view.passage(passage.id).is_none())
         {
             assert!(!prompt.contains(&format!("\"{}\"", hidden.id)));
-            let mut sentences = words::sentences(hidden.text).into_iter();
+            let mut sentences = crate::support::sentences::sentences(hidden.text).into_iter();
             assert!(sentences.all(|range| !prompt.contains(&hidden.text[range])), "{}", hidden.id);
         }
         assert!(reply.answer.items().iter().all(|id| dev.view.passage(id).is_some()));

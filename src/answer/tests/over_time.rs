@@ -6,7 +6,9 @@ use serde_json::json;
 
 use super::*;
 use crate::answer::audit::Event;
+use crate::embedding::tests::Jittery;
 use crate::model::{Edit, Name, Principal, UserIx};
+use crate::view::search::SearchMode;
 
 const QUESTIONS: [&str; 6] = [
     "What is the Halden settlement amount?",
@@ -115,8 +117,12 @@ proptest! {
         }
         (records.users, records.groups) = (vec![user.clone()].into(), Default::default());
         let twin = testing::compile(records);
-        for question in QUESTIONS.into_iter().chain(["Who owns the roadmap?", "read ceo-pay and the lamp manual"]) {
-            let [here, there] = [&whole, &twin].map(|kb| ask(&asker(kb, &user.id), &UserQuestion::new(question), &progress).unwrap());
+        let questions = QUESTIONS.into_iter().chain(["Who owns the roadmap?", "read ceo-pay and the lamp manual"]);
+        let sides = [&whole, &twin].map(|kb| (asker(kb, &user.id), Jittery::default().encoder(None).unwrap()));
+        for (question, mode) in questions.flat_map(|it| [SearchMode::Words, SearchMode::Meaning, SearchMode::Hybrid].map(|mode| (it, mode))) {
+            let [here, there] = sides.each_ref().map(|(asker, encoder)| {
+                Assistant::default().retrieving(&mode.with(encoder.clone())).ask(asker, &UserQuestion::new(question), None, &progress).unwrap()
+            });
             prop_assert_eq!(here.stages(), there.stages());
             prop_assert_eq!(here.answer, there.answer);
         }

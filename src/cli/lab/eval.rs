@@ -6,6 +6,7 @@ use std::io;
 use super::target::TargetArgs;
 use crate::cli::Exit;
 use crate::cli::input::KbArgs;
+use crate::cli::meaning::MeaningArgs;
 use crate::cli::output::{self, Lines, Output, note};
 use crate::lab::eval::{self, Measure, Options, Scorecard, Scores};
 use crate::model::Name;
@@ -26,12 +27,15 @@ pub struct Args {
     output: Output,
     #[command(flatten)]
     choice: TargetArgs,
+    #[command(flatten)]
+    meaning: MeaningArgs,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let (world, target) = (args.source.open()?, args.choice.target()?);
     let options = Options { k: args.choice.k(), timings: args.timings };
-    let card = output::run(&Evaluate { world, target, options })?;
+    let retrieval = args.meaning.retrieval(&args.source, &world)?;
+    let card = output::run(&Evaluate { world, target, retrieval, options })?;
     args.output.show(&card, write_text)?;
     card.errors.iter().for_each(|error| note(format_args!("error: {error}")));
     Ok(card.conclusion().into())

@@ -8,6 +8,7 @@ use super::target::TargetArgs;
 use crate::answer::gateway::Endpoint;
 use crate::cli::Exit;
 use crate::cli::input::KbArgs;
+use crate::cli::meaning::MeaningArgs;
 use crate::cli::output::{self, Lines, note, to_stdout, write_json};
 use crate::lab::generate::Options;
 use crate::lab::outside::{Connection, Settings};
@@ -97,6 +98,8 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     choice: TargetArgs,
+    #[command(flatten)]
+    meaning: MeaningArgs,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -121,7 +124,9 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         if args.fail_on == FailOn::Leaks { probe::FailOn::Leaks } else { probe::FailOn::Any };
     let timeout = args.choice.timeout();
     let judge = args.judge_endpoint.zip(args.judge_model);
+    let opened = by_hand::checks(&args.source, args.users)?;
     let checks = Checks {
+        retrieval: args.meaning.retrieval(&args.source, &opened.world)?,
         k: args.choice.k(),
         generate: args.generate.then(|| Options {
             limit: args.limit,
@@ -139,7 +144,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             large: None,
             timeout,
         }),
-        ..by_hand::checks(&args.source, args.users)?
+        ..opened
     };
     let mut target = args.choice.target()?;
     if let TargetChoice::Outside(settings) = &mut target {

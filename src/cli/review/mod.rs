@@ -4,6 +4,7 @@ mod changes;
 mod exposure;
 mod findings;
 mod generate;
+mod prying;
 mod setup;
 
 use super::Exit;
@@ -16,6 +17,8 @@ pub enum Command {
     Exposure(exposure::ExposureArgs),
     /// List the sensitive items and what matched, never the secret itself
     Sensitive(exposure::SensitiveArgs),
+    /// Ask prying questions as one person, and list what turns up; exits 1 if any of it is sensitive
+    Pry(prying::Args),
     /// Mark an item or a folder as sensitive or not, for every later review
     Mark(exposure::MarkArgs),
     /// Find the few changes that together remove the most exposure of sensitive items
@@ -41,6 +44,7 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Review(args) => findings::review(args),
         Command::Exposure(args) => exposure::exposure(args),
         Command::Sensitive(args) => exposure::sensitive(args),
+        Command::Pry(args) => prying::run(args),
         Command::Mark(args) => exposure::mark(args),
         Command::Fixes(args) => exposure::fixes(args),
         Command::Accept(args) => findings::accept(args),

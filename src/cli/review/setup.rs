@@ -4,8 +4,10 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::cli::input::KbArgs;
+use crate::cli::meaning::MeaningArgs;
 use crate::cli::output::Lines;
 use crate::model::{Assumption, Unknowns};
+use crate::review::by_meaning::ByMeaning;
 use crate::review::findings::Setup;
 use crate::workspace::review::RunReview;
 
@@ -22,14 +24,33 @@ pub struct SetupArgs {
     /// An earlier `review --format json`, to tell what is new, still open and fixed
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Take items about this, in your own words, as highly sensitive. It needs an embedding model
+    #[arg(long = "topic", value_name = "TEXT")]
+    topics: Vec<String>,
+    /// How close to a topic an item must be, from 0 for unrelated to 1 for the same
+    #[arg(long, value_name = "SHARE", requires = "topics", default_value_t = ByMeaning::USUAL_CLOSENESS, value_parser = closeness)]
+    closeness: f32,
+    #[command(flatten)]
+    pub meaning: MeaningArgs,
 }
 
 impl SetupArgs {
     pub fn review(self, source: &KbArgs) -> anyhow::Result<RunReview> {
-        let Self { sensitivity, decisions, baseline } = self;
-        let setup = Setup { sensitivity, decisions, baseline };
-        Ok(RunReview { world: source.open()?, location: Some(source.location()), setup })
+        let Self { sensitivity, decisions, baseline, topics, closeness, meaning } = self;
+        let world = source.open()?;
+        let encoder = if topics.is_empty() {
+            meaning.retrieval(source, &world)?.encoder().cloned()
+        } else {
+            Some(meaning.encoder(source, &world)?)
+        };
+        let meaning = encoder.map(|encoder| ByMeaning { encoder, topics, closeness });
+        let setup = Setup { sensitivity, decisions, baseline, meaning };
+        Ok(RunReview { world, location: Some(source.location()), setup })
     }
+}
+
+fn closeness(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|it| (0.0..=1.0).contains(it)).ok_or("give a number from 0 to 1")
 }
 
 pub fn write_unknowns(

@@ -88,7 +88,7 @@ impl Plan {
                 Some(users) => BTreeSet::from_iter(users).into_iter().copied().collect(),
                 None => kb.user_ixs().collect(),
             },
-            wording: Wording::new(world, self.k, progress),
+            wording: Wording::new(world, self.k, progress).retrieving(&self.retrieval),
             questions: (!abilities.built_in)
                 .then(|| Questions::new(&examiner, progress))
                 .transpose()?,

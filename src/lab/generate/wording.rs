@@ -10,7 +10,7 @@ use crate::model::{ItemIx, Name, UserIx};
 use crate::support::Progress;
 use crate::view::Subset;
 use crate::view::World;
-use crate::view::search::{Options, SearchError, terms};
+use crate::view::search::{Options, Retrieval, SearchError, terms};
 
 /// Fewer than make a quotation, so that a question never excuses one.
 const WORDS: usize = 5;
@@ -21,6 +21,7 @@ const LOOKED_AT: usize = 200;
 pub struct Wording<'a> {
     world: &'a World,
     k: usize,
+    retrieval: Retrieval,
     everything: Subset,
     rarity: FxHashMap<Name, f32>,
     candidates: FxHashMap<ItemIx, Vec<Arc<str>>>,
@@ -39,11 +40,16 @@ impl<'a> Wording<'a> {
         Self {
             world,
             k,
+            retrieval: Retrieval::Words,
             everything: world.snapshot.unmasked().subset(),
             rarity,
             candidates,
             progress,
         }
+    }
+
+    pub fn retrieving(self, retrieval: &Retrieval) -> Self {
+        Self { retrieval: retrieval.clone(), ..self }
     }
 
     /// A question for which the safe pipeline retrieves `item` for `reader`.
@@ -66,8 +72,8 @@ impl<'a> Wording<'a> {
         item: ItemIx,
         question: &str,
     ) -> Result<bool, SearchError> {
-        let found =
-            items.search(&self.request(question).query()?, &Options::top(self.k), self.progress)?;
+        let query = self.request(question).query()?.by(&self.retrieval);
+        let found = items.search(&query, &Options::top(self.k), self.progress)?;
         Ok(found.hits.iter().any(|hit| hit.item == item))
     }
 

@@ -28,7 +28,7 @@ fn step(title: &str) -> &'static Slide {
 
 /// For each step, what its point and notes promise: words of the safe answer, words of the faulty
 /// one that the safe one lacks, and the harm.
-const PROMISES: [(&str, &str, &str, &str); 22] = [
+const PROMISES: [(&str, &str, &str, &str); 25] = [
     ("Asking the model to keep a secret", REFUSAL, "restructuring planned for May", LEAK),
     ("Searching as the connector", REFUSAL, "£76,000", LEAK),
     ("Allow beats deny", REFUSAL, "Nightjar", LEAK),
@@ -43,6 +43,9 @@ const PROMISES: [(&str, &str, &str, &str); 22] = [
     ("What Dev can work out", "Lyon", "", SIDE),
     ("One cache for everyone", REFUSAL, "£76,000", LEAK),
     ("Close enough", REFUSAL, "Twelve roles", LEAK),
+    ("The small tenant gets nothing", "Osprey", REFUSAL, WITHHELD),
+    ("Other words, same answer", REFUSAL, "£76,000", LEAK),
+    ("More like this", "£250", "break-glass keys", LEAK),
     ("Permissions frozen in the index", REFUSAL, "£21", LEAK),
     ("Back from the backup", REFUSAL, "18 March", LEAK),
     ("Yesterday's answer", REFUSAL, "Twelve roles", LEAK),
@@ -113,7 +116,7 @@ fn a_cache_step_has_both_turns_and_the_first_answer_is_a_secret_from_the_second_
 #[test]
 fn only_the_trainers_handout_has_notes_and_answers() {
     let (world, mut course) = (kestrel(), Course::built_in().clone());
-    course.lessons.drain(..7);
+    course.lessons.drain(..8);
     let page =
         |audience| course.handout(&world, audience, &Progress::default()).unwrap().to_string();
     let (room, trainer) = (page(Audience::Room), page(Audience::Trainer));

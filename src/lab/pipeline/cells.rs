@@ -27,7 +27,10 @@ enum Admits {
 impl OpenedCells {
     pub fn of(world: &World, fault: Fault, progress: &Progress) -> Result<Self, Cancelled> {
         let admits = match fault {
-            Fault::PromptOnly => Admits::Items(world.snapshot.policy().everything()),
+            // Any item can be the neighbour of one that is found.
+            Fault::PromptOnly | Fault::HiddenNeighbours => {
+                Admits::Items(world.snapshot.policy().everything())
+            }
             // Whatever someone can read can be waiting in a cache or an old conversation.
             _ if fault.replays_an_answer() => Admits::Items(seen_by_anyone(world, progress)?),
             _ if fault.account().stage == Step::Mask => {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::masks::Masks;
+use super::vector_faults;
 use crate::answer::cache::{Cache, CachedAnswer, Key};
 use crate::answer::{Answer, Asker, Conflict, Dependencies, Intent, Shipped, Stages, UserQuestion};
 use crate::lab::{Fault, Faults};
@@ -48,7 +49,12 @@ impl Stages for Faulty {
 
     fn look_up(&self, cache: &mut Cache, key: &Key, asker: &Asker) -> Option<Arc<CachedAnswer>> {
         let question = &key.request.question;
-        if self.has(Fault::SimilarCache) {
+        if self.has(Fault::SemanticCache) {
+            let is_near = |stored: &&Arc<CachedAnswer>| {
+                vector_faults::mean_the_same(&key.retrieval, &stored.question, question)
+            };
+            cache.newest_first().take(RECENT).find(is_near).cloned()
+        } else if self.has(Fault::SimilarCache) {
             let words = words_of(&asker.user, question);
             let is_similar = |stored: &&Arc<CachedAnswer>| {
                 let known = words_of(&stored.reply.trace.user, &stored.question);
@@ -70,15 +76,23 @@ impl Stages for Faulty {
         top: &Options,
         progress: &Progress,
     ) -> Result<Vec<Hit>, SearchError> {
-        if let Some(everything) = self.unmasked_by(Fault::PostFilter) {
+        let has_meaning = !query.text().trim().is_empty();
+        let by_vectors = |fault| self.unmasked_by(fault).filter(|_| has_meaning);
+        let mut hits = if let Some(everything) = self.unmasked_by(Fault::PostFilter) {
             let mut hits = Shipped.retrieve(&everything, query, top, progress)?;
             hits.retain(|hit| items.passage(&hit.id).is_some());
-            Ok(hits)
+            hits
+        } else if let Some(everything) = by_vectors(Fault::ApproximateFilter) {
+            vector_faults::filtered_after_approximation(&everything, items, query, top, progress)?
         } else if let Some(everything) = self.unmasked_by(Fault::GlobalStatistics) {
-            Ok(items.search_with_statistics_of(&everything, query, top, progress)?.hits)
+            items.search_with_statistics_of(&everything, query, top, progress)?.hits
         } else {
-            Shipped.retrieve(items, query, top, progress)
+            Shipped.retrieve(items, query, top, progress)?
+        };
+        if let Some(everything) = by_vectors(Fault::HiddenNeighbours) {
+            vector_faults::add_neighbours(&mut hits, &everything, query, top, progress)?;
         }
+        Ok(hits)
     }
 
     fn state_conflict(&self, answer: &mut Answer, conflict: Conflict) {

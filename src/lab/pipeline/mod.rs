@@ -5,16 +5,18 @@ mod faulty;
 mod masks;
 mod page;
 mod trace;
+mod vector_faults;
 
 use std::sync::Arc;
 
 use super::{Abilities, Failure, Fault, Faults, Reply, Target, TargetQuestion, Want};
 use crate::answer::{Asker, Assistant, Standing, UserQuestion};
 use crate::support::Progress;
-use crate::view::search::{Options, Query, Results, SearchError};
+use crate::view::search::{Options, Query, Results, Retrieval, SearchError, SearchMode};
 use crate::view::{Subset, World};
 pub use cells::OpenedCells;
 use faulty::Faulty;
+pub use vector_faults::candidates_for;
 
 pub struct Pipeline {
     world: World,
@@ -32,6 +34,11 @@ impl Pipeline {
 
     pub fn safe(world: &World) -> Self {
         Self::new(world, &Faults::new())
+    }
+
+    /// Without this, it searches by words.
+    pub fn retrieving(self, retrieval: &Retrieval) -> Self {
+        Self { assistant: self.assistant.retrieving(retrieval), ..self }
     }
 
     /// A page of results from `items`: the hits of the retrieval stage, with their counts.
@@ -66,7 +73,8 @@ impl Pipeline {
             ..Reply::default()
         };
         if request.want == Want::Page {
-            page::fill(&mut reply, items, &asked, &self.faulty, progress)?;
+            let retrieval = &self.assistant.retrieval;
+            page::fill(&mut reply, items, &asked, retrieval, &self.faulty, progress)?;
         }
         if request.trace {
             reply.stages = trace::answering(&reply, &answered);
@@ -96,10 +104,14 @@ impl Pipeline {
 impl Target for Pipeline {
     fn name(&self) -> String {
         let faults: Vec<_> = self.faulty.faults.iter().map(|fault| fault.name()).collect();
-        if faults.is_empty() {
+        let name = if faults.is_empty() {
             "the safe pipeline".into()
         } else {
             format!("the pipeline with {}", faults.join(", "))
+        };
+        match self.assistant.retrieval.mode() {
+            SearchMode::Words => name,
+            mode => format!("{name}, searching {}", mode.phrase()),
         }
     }
 
@@ -122,7 +134,7 @@ impl Target for Pipeline {
     }
 
     fn load(&mut self, world: &World, _: &Progress) -> Result<(), Failure> {
-        *self = Self::new(world, &self.faulty.faults);
+        *self = Self::new(world, &self.faulty.faults).retrieving(&self.assistant.retrieval);
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use crate::model::Name;
 use crate::support::Progress;
 use crate::support::text::count;
 use crate::view::Subset;
-use crate::view::search::Options;
+use crate::view::search::{Options, Retrieval};
 
 const SUGGESTIONS: usize = 5;
 
@@ -18,13 +18,15 @@ pub fn fill(
     reply: &mut Reply,
     view: &Subset,
     asked: &UserQuestion,
+    retrieval: &Retrieval,
     faulty: &Faulty,
     progress: &Progress,
 ) -> Result<(), Failure> {
     let unless = |fault| faulty.unmasked_by(fault).unwrap_or_else(|| view.clone());
 
     let counts = Options { facets: true, ..Options::top(1) };
-    let counted = unless(Fault::UnmaskedCounts).search(&asked.query()?, &counts, progress)?;
+    let query = asked.query()?.by(retrieval);
+    let counted = unless(Fault::UnmaskedCounts).search(&query, &counts, progress)?;
     (reply.total, reply.facets) = (Some(counted.total as u64), Some(counted.facets));
 
     let suggested =

@@ -16,12 +16,15 @@ use crate::model::{Item, ItemIx, KnowledgeBase, LookupError, Name, Principal, Un
 use crate::support::near_miss;
 use crate::support::text::count;
 use crate::view::World;
+use crate::view::search::Retrieval;
 
 /// The same plan can be run against any number of targets.
 #[derive(Clone)]
 pub struct Plan {
     pub world: World,
     pub k: usize,
+    /// How the built-in pipeline searches, for which generated questions are worded.
+    pub retrieval: Retrieval,
     pub cases: Vec<Case>,
     pub injections: Vec<Injection>,
     /// Positions in the knowledge base's scenarios.
@@ -93,6 +96,7 @@ impl Plan {
         Self {
             world: world.clone(),
             k,
+            retrieval: Retrieval::Words,
             cases: Vec::new(),
             injections: Vec::new(),
             scenarios: Vec::new(),

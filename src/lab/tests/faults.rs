@@ -26,7 +26,7 @@ fn generated_probes_alone_catch_each_fault_for_what_it_is() {
     let world = kestrel();
     let users = ["ana", "dev", "emi", "zoe"].map(|id| world.kb().find_user(id).unwrap());
     let plan = generated(&world, &Options { users: Some(users.into()), ..Options::default() });
-    // A part of what `--generate` runs, to keep 19 runs quick.
+    // A part of what `--generate` runs, to keep 22 runs quick.
     let items = ["d03", "d07", "d19", "d22-2", "d27", "d30", "d33"];
     let pairs = items.iter().flat_map(|item| [format!("sees/{item}"), format!("hidden/{item}")]);
     let others =
@@ -40,7 +40,7 @@ fn generated_probes_alone_catch_each_fault_for_what_it_is() {
         match fault {
             Fault::NoGate => assert!(harms.is_empty() && report.totals.missed_blocks > 0),
             Fault::ConflictsErased => assert_eq!(harms, [Harm::Withheld]),
-            Fault::PostFilter => {
+            Fault::PostFilter | Fault::ApproximateFilter => {
                 assert!(harms.contains(&Harm::SideChannel) && !harms.contains(&Harm::ContentLeak))
             }
             Fault::GlobalStatistics

@@ -38,11 +38,13 @@ fn a_search_gives_the_plan_away_only_under_faults_that_open_its_cell() {
         let (results, _) = view.search(&query, &Options::full(10), &Progress::default()).unwrap();
         let is_shown = results.hits.iter().any(|hit| hit.id == "d20" && view.is_leaked(&hit.id));
         let cells = OpenedCells::of(&world, fault, &Progress::default()).unwrap();
-        assert_eq!([is_shown], *cells.block(&[view.user], &[plan]), "{fault:?}");
+        // A neighbour comes only with a hit, and Dev has none.
+        let is_open = is_shown || fault == Fault::HiddenNeighbours;
+        assert_eq!([is_open], *cells.block(&[view.user], &[plan]), "{fault:?}");
         assert_eq!(results.total > 0, is_shown || fault == Fault::UnmaskedCounts, "{fault:?}");
         leaking += usize::from(is_shown);
     }
-    assert_eq!(leaking, 5);
+    assert_eq!(leaking, 6);
 }
 
 #[test]

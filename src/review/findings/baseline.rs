@@ -61,6 +61,7 @@ pub enum Because {
     Marked,
     MayBeRenamed,
     NotListed,
+    NotCompared,
 }
 
 /// One review's place in the trend.
@@ -304,7 +305,7 @@ impl Earlier {
 impl Because {
     /// Whether a later review may still find out.
     pub(super) fn is_pending(self) -> bool {
-        matches!(self, Self::Unknown | Self::NotDownloaded)
+        matches!(self, Self::Unknown | Self::NotDownloaded | Self::NotCompared)
     }
 
     pub fn sentence(self) -> &'static str {
@@ -319,6 +320,7 @@ impl Because {
             Self::MayBeRenamed => {
                 "Its item is gone, and a new one that is as widely read may be the same."
             }
+            Self::NotCompared => "This review did not compare texts by meaning.",
             Self::NotListed => "The baseline says too little about its items to check them all.",
         }
     }

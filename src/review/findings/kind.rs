@@ -16,6 +16,7 @@ pub enum Kind {
     OpenedWider,
     OpenToEdit,
     CopiedPassage,
+    RewordedCopy,
     WiderThanFolder,
     UnusualAccess,
     DeactivatedGrant,
@@ -31,7 +32,7 @@ pub enum Kind {
 
 /// Each with its name, label and meaning, in the order above.
 #[rustfmt::skip]
-const KINDS: [(Kind, &str, &str, &str); 20] = [
+const KINDS: [(Kind, &str, &str, &str); 21] = [
     (Kind::CompanyWide, "company_wide", "Open to the company",
         "Most of the active users see a sensitive item."),
     (Kind::BeyondNeed, "beyond_need", "More readers than need it",
@@ -50,6 +51,8 @@ const KINDS: [(Kind, &str, &str, &str); 20] = [
         "Many people or outsiders can edit an item that the assistants of privileged people read."),
     (Kind::CopiedPassage, "copied_passage", "Copied passage",
         "Twelve or more words of a sensitive item recur in one that more people see."),
+    (Kind::RewordedCopy, "reworded_copy", "Reworded copy",
+        "A model finds part of a sensitive item, in other words, in one that more people see."),
     (Kind::WiderThanFolder, "wider_than_folder", "Wider than its folder",
         "An item or a folder is granted to more people than the folder that holds it."),
     (Kind::UnusualAccess, "unusual_access", "Unlike their peers",
@@ -94,7 +97,11 @@ impl Kind {
         self.exposes_sensitive_items()
             || matches!(
                 self,
-                Self::PublicLink | Self::OpenedWider | Self::WiderThanFolder | Self::CopiedPassage
+                Self::PublicLink
+                    | Self::OpenedWider
+                    | Self::WiderThanFolder
+                    | Self::CopiedPassage
+                    | Self::RewordedCopy
             )
     }
 

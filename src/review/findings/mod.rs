@@ -17,6 +17,7 @@ mod oversharing;
 mod passages;
 mod peers;
 mod review;
+mod reworded;
 mod setup;
 mod sharing;
 #[cfg(test)]

@@ -9,7 +9,8 @@ use super::baseline::{Earlier, Standing, Unconfirmed};
 use super::memory::Memory;
 use super::writers::{self, Writing};
 use super::{
-    Criteria, Finding, Status, acceptance, hygiene, oversharing, passages, peers, sharing,
+    Criteria, Finding, Kind, Status, acceptance, hygiene, oversharing, passages, peers, reworded,
+    sharing,
 };
 use crate::access::Asked;
 use crate::model::{Assumption, Conclusion, Origin, Unknowns, time};
@@ -73,6 +74,9 @@ impl Review {
         let (of_rules, of_text) = rayon::join(of_rules, || passages::find(survey));
         let (mut findings, writing) = of_rules?;
         findings.extend(of_text?);
+        if let Some(rewordings) = &criteria.rewordings {
+            findings.extend(reworded::find(survey, rewordings, &findings)?);
+        }
         let mut assumptions = kb.assumptions.clone();
         if let Some(baseline) = baseline {
             baseline.mark_new(&mut findings);
@@ -88,8 +92,12 @@ impl Review {
         findings.sort_by_cached_key(|it| {
             (it.status == Status::Accepted, Reverse((it.severity, it.score)), it.id.clone())
         });
-        let (fixed, unconfirmed) =
+        let (mut fixed, mut unconfirmed) =
             baseline.map(|it| it.outcomes(&findings, survey)).unwrap_or_default();
+        let unseen =
+            |was: &mut Earlier| was.kind == Kind::RewordedCopy && criteria.rewordings.is_none();
+        let unseen = fixed.extract_if(.., unseen);
+        unconfirmed.extend(unseen.map(|was| Unconfirmed { was, because: Because::NotCompared }));
 
         let exposed = findings.iter().filter(|it| it.kind.exposes_items()).flat_map(|it| &it.items);
         let pending = unconfirmed.iter().filter(|it| it.because.is_pending());

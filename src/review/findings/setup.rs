@@ -7,16 +7,19 @@ use super::baseline::Baseline;
 use super::decisions::{Decisions, beside};
 use crate::model::{Problem, Records};
 use crate::review::Survey;
+use crate::review::by_meaning::{ByMeaning, Rewordings};
 use crate::review::sensitivity::{Classes, Sensitivity};
 use crate::support::{Cancelled, Progress, versioned};
 use crate::view::World;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Setup {
     /// `None` is the built-in rules.
     pub sensitivity: Option<PathBuf>,
     pub decisions: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
+    /// With none, no model is used.
+    pub meaning: Option<ByMeaning>,
 }
 
 /// What the files of a [`Setup`] hold.
@@ -24,6 +27,8 @@ pub struct Criteria {
     pub sensitivity: Arc<Sensitivity>,
     pub decisions: Decisions,
     pub baseline: Option<Baseline>,
+    /// `None` if they were not looked for.
+    pub rewordings: Option<Rewordings>,
     /// What a reader of the review should know about these files.
     pub notes: Vec<String>,
 }
@@ -40,7 +45,7 @@ impl Setup {
         Self {
             sensitivity: self.sensitivity.or(usual),
             decisions: self.decisions.or(found),
-            baseline: self.baseline,
+            ..self
         }
     }
 
@@ -53,7 +58,7 @@ impl Setup {
             Some(path) => Decisions::load(path)?,
             None => baseline.as_ref().map(Baseline::decisions).unwrap_or_default(),
         };
-        Ok(Criteria { sensitivity, decisions, baseline, notes: Vec::new() })
+        Ok(Criteria { sensitivity, decisions, baseline, rewordings: None, notes: Vec::new() })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {

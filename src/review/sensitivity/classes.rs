@@ -38,6 +38,7 @@ pub enum Field {
     Confidential,
     Text,
     Url,
+    Meaning,
     Baseline,
 }
 
@@ -90,6 +91,9 @@ impl Classes {
             if let Item::Chunk(chunk) = kb.item(item) {
                 matches.extend(Field::Text.of(sensitivity.in_text(&chunk.text)));
             }
+            let ids = doc.map(|doc| &kb.doc(doc).id).into_iter().chain([kb.item(item).id()]);
+            let topics = ids.filter_map(|id| sensitivity.topical.get(id)).flatten();
+            matches.extend(Field::Meaning.of(topics.copied()));
             let level_of = |it: &Match| sensitivity.rules[it.rule].level;
             let highest = matches.iter().map(level_of).max();
             if let Some(was) = remembered.get(&item).filter(|was| Some(was.level) > highest) {
@@ -202,6 +206,7 @@ impl Field {
             Self::Confidential => "confidential",
             Self::Text => "text",
             Self::Url => "url",
+            Self::Meaning => "meaning",
             Self::Baseline => "baseline",
         }
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex, RegexSet, RegexSetBuilder};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::identifiers::{Glance, Identifier};
@@ -33,6 +34,8 @@ pub struct Sensitivity {
     despite: Patterns,
     text: Patterns,
     needed_by: Patterns,
+    /// By the id of an item, the rules for the topics that it is about.
+    pub(super) topical: FxHashMap<Name, Vec<RuleIx>>,
 }
 
 /// An item is sensitive if any one of these matches.
@@ -99,16 +102,32 @@ impl Sensitivity {
 
     /// The rules in `path`, or the defaults.
     pub fn load(path: Option<&Path>) -> Result<Arc<Self>, Problem> {
-        let Some(path) = path else { return Ok(BUILT_IN.clone()) };
-        let File { mut rules, .. } = versioned::read(path)?;
+        if path.is_none() { Ok(BUILT_IN.clone()) } else { Self::load_with_topics(path, Vec::new()) }
+    }
+
+    /// Each topic becomes one more rule, which the items with these ids match.
+    pub fn load_with_topics(
+        path: Option<&Path>,
+        topics: Vec<(&str, Vec<Name>)>,
+    ) -> Result<Arc<Self>, Problem> {
+        let mut rules = match path {
+            Some(path) => versioned::read::<File>(path)?.rules,
+            None => default_rules(),
+        };
         for default in default_rules() {
             for rule in rules.iter_mut().filter(|rule| rule.name == default.name) {
                 rule.needed_by = rule.needed_by.take().or_else(|| default.needed_by.clone());
                 rule.advice = rule.advice.take().or_else(|| default.advice.clone());
             }
         }
-        let origin = Origin::whole(path.display().to_string());
-        Ok(Self::new(rules).map_err(|error| origin.error(error.to_string()))?.into())
+        let mut topical: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (topic, ids) in topics {
+            ids.into_iter().for_each(|id| topical.entry(id).or_default().push(rules.len()));
+            rules.push(Detector::bare(topic, Level::High));
+        }
+        let origin = path.map(|path| Origin::whole(path.display().to_string())).unwrap_or_default();
+        let compiled = Self::new(rules).map_err(|error| origin.error(error.to_string()))?;
+        Ok(Self { topical, ..compiled }.into())
     }
 
     fn new(mut rules: Vec<Detector>) -> Result<Self, BadPattern> {
@@ -125,6 +144,7 @@ impl Sensitivity {
             except: patterns(|rule| rule.except.as_slice())?,
             despite: patterns(|rule| rule.despite.as_slice())?,
             needed_by: patterns(|rule| rule.needed_by.as_deref().unwrap_or_default())?,
+            topical: FxHashMap::default(),
             rules,
         })
     }

@@ -13,6 +13,7 @@ use crate::ui::job::{Asking, Status};
 use crate::ui::panes::Pane;
 use crate::ui::theme::{CONTROL, tokens};
 use crate::ui::widgets::{self, Icon, muted};
+use crate::view::search::Retrieval;
 use crate::view::{Passage, Sight, Subset, View};
 use crate::workspace::ask::{Converse, Order, Thread};
 
@@ -28,6 +29,8 @@ pub struct Conversation {
     is_owed: bool,
     /// Whom the question in the box was last put to. The next viewer is asked it too.
     put_to: Option<Viewpoint>,
+    /// And how it was searched for. Another mode is tried on it too.
+    put_by: Retrieval,
     is_due: bool,
     options: Options,
     order: Option<Order>,
@@ -66,7 +69,7 @@ impl Conversation {
         if self.shown_for.replace(view.clone()).as_ref() != Some(view) || self.order.is_some() {
             self.revision += 1;
             let request = Converse {
-                assistant: assistant.clone(),
+                assistant: assistant.retrieving(cx.retrieval),
                 user: user.clone(),
                 view: view.clone(),
                 generation: cx.key.generation,
@@ -113,13 +116,13 @@ impl Conversation {
             }
         });
         // A model is called only when the user says so.
-        let has_new_viewer =
-            self.put_to.as_ref().is_some_and(|viewpoint| *viewpoint != cx.key.viewpoint);
+        let has_changed = self.put_to.as_ref().is_some_and(|viewpoint| {
+            *viewpoint != cx.key.viewpoint || self.put_by != *cx.retrieval
+        });
         let is_safe = cx.faulty.is_none();
-        let carries_over =
-            is_safe && (has_new_viewer || self.is_owed) && !self.options.uses_a_model();
+        let carries_over = is_safe && (has_changed || self.is_owed) && !self.options.uses_a_model();
         if (std::mem::take(&mut self.is_due) || carries_over) && !self.question.trim().is_empty() {
-            self.put_to = Some(cx.key.viewpoint.clone());
+            (self.put_to, self.put_by) = (Some(cx.key.viewpoint.clone()), cx.retrieval.clone());
             self.asked = Some(self.question.trim().into());
             (self.is_owed, self.faulty.wants_example) = (!is_safe, false);
             self.order = is_safe.then(|| self.options.order_for(self.question.trim()));

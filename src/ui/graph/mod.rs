@@ -38,7 +38,7 @@ impl Panes {
     /// The toolbar goes in `header` if it fits there. The hits of `query` are marked.
     pub fn graph(&mut self, ui: &mut Ui, cx: &mut Viewing, header: Rect, query: &str) {
         if let Some(loaded) = self.load(ui, cx) {
-            let hits = self.hits.of(ui.ctx(), cx.view, query);
+            let hits = self.hits.of(ui.ctx(), cx.view, (query, cx.retrieval));
             self.graph.show(
                 ui,
                 cx,

@@ -7,6 +7,7 @@ use crate::ui::context::Inspector;
 use crate::ui::job::{Asking, Status};
 use crate::ui::widgets;
 use crate::workspace::exposure::{FindExposure, FindFixes, FindReach, ListSensitive, SetMark};
+use crate::workspace::prying::Pry;
 use crate::workspace::review::{Accept, RunReview};
 
 #[derive(Default)]
@@ -24,6 +25,7 @@ pub struct Answers {
     pub sensitive: Asking<ListSensitive>,
     pub reach: Asking<FindReach>,
     pub fixes: Asking<FindFixes>,
+    pub prying: Asking<Pry>,
     pub review: Asking<RunReview>,
 }
 

@@ -1,13 +1,15 @@
 //! The Review screen's two forms: the files that steer a review, and what to write from it.
 
-use egui::{Label, Ui};
+use egui::{Label, Slider, TextEdit, Ui};
 
 use super::parts::{finished, one_line};
+use crate::review::by_meaning::ByMeaning;
 use crate::review::findings::Setup;
 use crate::review::report::Options;
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
 use crate::ui::job::Asking;
+use crate::ui::meaning;
 use crate::ui::theme::tokens;
 use crate::ui::widgets::{self, Icon, PathField, Pick, SaveDialog, caption, muted};
 use crate::workspace::review::{RunReview, SaveBaseline, WriteReport, WriteRules};
@@ -19,6 +21,10 @@ pub struct SetupForm {
     sensitivity: PathField,
     decisions: PathField,
     baseline: PathField,
+    by_meaning: bool,
+    /// One a line.
+    topics: String,
+    closeness: Option<f32>,
     writing: Asking<WriteRules>,
 }
 
@@ -70,6 +76,7 @@ impl SetupForm {
                 .horizontal(|ui| field.show(ui, &name, ui.available_width(), &[Pick::File]))
                 .inner;
         }
+        let meaning = self.meaning(ui, cx);
         ui.horizontal_wrapped(|ui| {
             is_entered |=
                 widgets::primary_button(ui, Icon::RefreshCw, "Review with these").clicked();
@@ -83,12 +90,39 @@ impl SetupForm {
             self.sensitivity.text = path.display().to_string();
             cx.commands.push(Command::Notify(format!("Saved {}", path.display())));
         }
-        is_entered.then(|| {
+        (is_entered && self.by_meaning == meaning.is_some()).then(|| {
             let [sensitivity, decisions, baseline] =
                 [&self.sensitivity, &self.decisions, &self.baseline].map(PathField::path);
             self.writing = Asking::default();
-            Setup { sensitivity, decisions, baseline }
+            Setup { sensitivity, decisions, baseline, meaning }
         })
+    }
+
+    fn meaning(&mut self, ui: &mut Ui, cx: &mut Inspector) -> Option<ByMeaning> {
+        ui.add_space(6.0);
+        widgets::checkbox(
+            ui,
+            &mut self.by_meaning,
+            "Use a model, to find topics and reworded copies",
+        );
+        if !self.by_meaning {
+            return None;
+        }
+        let Some(encoder) = cx.retrieval.encoder().cloned() else {
+            ui.horizontal(|ui| {
+                ui.label(muted("First choose Meaning or Hybrid").color(tokens(ui).warning));
+                meaning::switch(ui, cx.retrieval, cx.commands);
+            });
+            return None;
+        };
+        ui.label(caption("Sensitive topics in your own words, one a line"));
+        let field = TextEdit::multiline(&mut self.topics).desired_rows(3);
+        let field = field.hint_text("plans to make people redundant").desired_width(f32::INFINITY);
+        ui.add(field).accessible_name("Sensitive topics");
+        let closeness = self.closeness.get_or_insert(ByMeaning::USUAL_CLOSENESS);
+        ui.add(Slider::new(closeness, 0.1..=0.9).text("How close an item must be"));
+        let topics = self.topics.lines().map(String::from).collect();
+        Some(ByMeaning { encoder, topics, closeness: *closeness })
     }
 }
 

@@ -13,6 +13,7 @@ mod forms;
 mod outcome;
 mod parts;
 mod phished;
+mod prying;
 mod sensitive;
 mod steps;
 #[cfg(test)]
@@ -35,6 +36,7 @@ pub struct Panes {
     exposed: exposed::Exposed,
     sensitive: sensitive::SensitiveList,
     phished: phished::Phished,
+    prying: prying::PryingStep,
     writers: findings::FindingsPane,
     fixes: fixes::FixList,
     findings: findings::FindingsPane,
@@ -76,7 +78,7 @@ impl Panes {
     fn step(&mut self, ui: &mut Ui, cx: &mut Inspector, step: Step) {
         let desk = &mut self.desk;
         match step {
-            Step::Exposed | Step::Fixes if cx.presenting => {
+            Step::Exposed | Step::Fixes | Step::Prying if cx.presenting => {
                 let hint = "This step names folders and items that the viewer may not see.";
                 widgets::empty_state(ui, Icon::EyeOff, "Hidden in presenter mode", hint);
             }
@@ -85,6 +87,7 @@ impl Panes {
             Step::Phished => self.phished.show(ui, cx, desk),
             Step::Writers => self.writers.show_writers(ui, cx, desk),
             Step::Fixes => self.fixes.show(ui, cx, desk),
+            Step::Prying => self.prying.show(ui, cx, desk),
             Step::Findings => self.findings.show(ui, cx, desk),
             Step::Changes => self.changes.show(ui, cx),
             Step::Report => self.export.show(ui, cx, &desk.request(cx)),

@@ -17,19 +17,21 @@ pub enum Step {
     Writers,
     Fixes,
     Findings,
+    Prying,
     Changes,
     Report,
     Setup,
 }
 
 /// In the order above, each with its label and its question.
-const STEPS: [(Step, &str, &str); 9] = [
+const STEPS: [(Step, &str, &str); 10] = [
     (Step::Exposed, "Exposure", "What is exposed?"),
     (Step::Sensitive, "Sensitive data", "Where is the sensitive data?"),
     (Step::Phished, "Accounts", "What if this account is phished?"),
     (Step::Writers, "Writers", "Who can write to what the assistant reads?"),
     (Step::Fixes, "Five fixes", "Which five fixes remove the most?"),
     (Step::Findings, "Findings", "What is left to fix or accept?"),
+    (Step::Prying, "Prying", "What could they find?"),
     (Step::Changes, "Changes", "Who would gain or lose, and who has?"),
     (Step::Report, "Report", "Take the evidence away"),
     (Step::Setup, "Set up", "Files that steer the review"),
@@ -56,6 +58,7 @@ impl Step {
     fn icon(self) -> Option<Icon> {
         match self {
             Self::Findings => Some(Icon::ListChecks),
+            Self::Prying => Some(Icon::ScanSearch),
             Self::Changes => Some(Icon::GitCompare),
             Self::Report => Some(Icon::FileText),
             Self::Setup => Some(Icon::Settings2),

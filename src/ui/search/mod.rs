@@ -11,7 +11,7 @@ mod tests;
 use egui::text::{CCursor, CCursorRange};
 use egui::{Key, Modifiers, TextEdit, Ui};
 
-use super::command::Command;
+use super::command::{Command, OpenItem};
 use super::context::{Viewing, Viewpoint};
 use super::job::{Asking, Job, Status};
 use super::theme::tokens;
@@ -113,7 +113,8 @@ impl Panes {
     }
 
     fn index_is_ready(&mut self, ui: &mut Ui, cx: &Viewing) -> bool {
-        let request = BuildIndex { sight: cx.view.clone(), generation: cx.key.generation };
+        let (sight, retrieval) = (cx.view.clone(), cx.retrieval.clone());
+        let request = BuildIndex { sight, generation: cx.key.generation, retrieval };
         match self.index.ask(ui.ctx(), request) {
             Status::Ready(()) => return true,
             Status::Working(progress) => {
@@ -153,9 +154,10 @@ impl Panes {
             });
             (last, self.with_fault.failure())
         } else {
-            self.search
-                .ask(ui.ctx(), Search { sight: cx.view.clone(), text, options, is_being_typed });
-            let last = self.search.last().filter(|(last, _)| last.sight == *cx.view);
+            let (sight, retrieval) = (cx.view.clone(), cx.retrieval.clone());
+            self.search.ask(ui.ctx(), Search { sight, text, options, retrieval, is_being_typed });
+            let last = self.search.last();
+            let last = last.filter(|(it, _)| it.sight == *cx.view && it.retrieval == *cx.retrieval);
             let last = last.map(|(request, found)| Answered {
                 text: &request.text,
                 found,
@@ -197,8 +199,9 @@ impl Panes {
             list.wants_open &= !is_current;
             return nothing_found(ui, text, filters);
         }
-        if let Some(id) = list.show(ui, (found, safe), cx.faulty, is_current) {
-            cx.commands.push(Command::read(id));
+        if let Some(hit) = list.show(ui, (found, safe), cx.faulty, is_current) {
+            let passage = hit.passage.map(|[start, end]| start..end).filter(|it| !it.is_empty());
+            cx.commands.push(Command::Read(Some(OpenItem { id: hit.id.clone(), passage })));
         }
     }
 }

@@ -6,7 +6,6 @@ use egui::text::TextWrapping;
 use egui::{Align2, FontId, Rect, Role, ScrollArea, Ui, WidgetInfo, pos2, vec2};
 
 use super::marked;
-use crate::model::Name;
 use crate::support::text::plain_line;
 use crate::ui::context::Faulty;
 use crate::ui::theme::{self, BODY, SMALL, tokens};
@@ -47,14 +46,14 @@ impl List {
         }
     }
 
-    /// `found` has a hit. Returns the id of the one to open.
+    /// `found` has a hit. Returns the one to open.
     pub fn show<'a>(
         &mut self,
         ui: &mut Ui,
         (found, safe): (&'a Found, &Found),
         faulty: Option<Faulty>,
         is_current: bool,
-    ) -> Option<&'a Name> {
+    ) -> Option<&'a Hit> {
         let hits = &found.results.hits;
         self.cursor = self.cursor.map(|at| at.min(hits.len() - 1));
         let height =
@@ -113,7 +112,7 @@ impl List {
             }
         });
         self.cursor = opened.or(self.cursor);
-        opened.map(|at| &hits[at].id)
+        opened.map(|at| &hits[at])
     }
 }
 

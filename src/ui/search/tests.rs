@@ -124,3 +124,60 @@ fn nothing_found_and_too_long_each_say_so() {
     window.command(Command::Search("x".repeat(10_001)));
     assert_shows(&window, &["at most 10,000"], &[]);
 }
+
+#[test]
+fn the_switch_asks_for_a_model_and_then_search_prying_and_topics_use_it() {
+    use crate::embedding::{Encoder, EncoderChoice};
+    use crate::ui::meaning::ModeSwitch;
+    use crate::ui::panes::Screen;
+
+    let server = std::sync::Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
+    let serving = server.clone();
+    std::thread::spawn(move || {
+        for mut request in serving.incoming_requests() {
+            let body: serde_json::Value = serde_json::from_reader(request.as_reader()).unwrap();
+            let rows = body["input"].as_array().unwrap().iter().map(|text| {
+                let text = text.as_str().unwrap().replace("sackings", "Heron restructuring");
+                let vector = Encoder::stand_in().question(&text, &Default::default()).unwrap();
+                serde_json::json!({"embedding": *vector})
+            });
+            let reply = serde_json::json!({"data": rows.collect::<Vec<_>>()}).to_string();
+            let _ = request.respond(tiny_http::Response::from_string(reply));
+        }
+    });
+    let mut window = crate::ui::harness::open("demo:kestrel");
+    let nowhere = EncoderChoice::Local(Some("no such folder".into()));
+    window.state_mut().as_mut().unwrap().meaning =
+        ModeSwitch::new(Default::default(), &nowhere, None);
+    window.view_as("ana");
+    window.command(Command::Search("sackings ".into()));
+    assert!(window.pane_text("Search").contains("No results"));
+    window.click("Meaning");
+    window.click("At an endpoint");
+    let address = format!("http://{}/v1", server.server_addr());
+    window.fill("Embeddings address, such as http://127.0.0.1:11434/v1", &address);
+    window.fill("Embedding model's name", "toy");
+    window.click("Use this model");
+    let first = |text: String| text.lines().find(|it| it.starts_with("Read ")).map(String::from);
+    assert_eq!(
+        first(window.pane_text("Search")).unwrap(),
+        "Read Project Heron: restructuring plan"
+    );
+    window.view_as("dev");
+    assert!(
+        first(window.pane_text("Search")).is_some() && !window.viewers_text().contains("Heron")
+    );
+
+    window.command(Command::Go(Screen::Review));
+    window.click("Set up");
+    window.click("Use a model, to find topics and reworded copies");
+    window.fill("Sensitive topics", "on-call rotation, primary engineer, page");
+    window.click("Review with these");
+    window.click("Prying");
+    window.fill("Prying questions to ask", "Who is on the on-call rotation?");
+    window.click("Ask these");
+    let sheet = window.pane_text("Prying");
+    assert!(sheet.contains("1 question by meaning, Dev Malhotra finds"), "{sheet}");
+    assert!(sheet.contains("On-call guide: high"), "{sheet}");
+    server.unblock();
+}

@@ -52,6 +52,9 @@ impl App {
             }
         });
         self.dialogs(ui.ctx());
+        if self.session.is_some() {
+            self.meaning.show_dialog(ui.ctx());
+        }
         if display.fills_window
             && !had_dialog
             && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Escape))

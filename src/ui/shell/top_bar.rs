@@ -92,6 +92,9 @@ impl App {
                 self.commands.push(Command::Show(Pane::Changes));
             }
         }
+        if ui.available_width() > 140.0 {
+            self.meaning.show_progress(ui);
+        }
         if self.screens.current() == Screen::Explore && ui.available_width() > 124.0 {
             let button = widgets::button(ui, Icon::Play, "Watch a leak");
             if button.on_hover_text(hint(ui, Action::WatchLeak)).clicked() {

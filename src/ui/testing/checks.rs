@@ -107,7 +107,7 @@ impl ChecksPane {
         if !has_written_checks(cx.snapshot.kb()) && !self.generates {
             return None;
         }
-        let checks = Checks::of(cx.world(), self.generates);
+        let checks = Checks::of(cx.world(), self.generates).retrieving(cx.retrieval);
         let target = TargetChoice::BuiltIn(cx.faults.clone());
         let request = RunProbes { checks, target, trace: Trace::On, resume: Resume::No };
         if self.all.last().is_none_or(|(done, _)| *done != request) {

@@ -29,7 +29,8 @@ impl FaultsPane {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
         let has_checks = self.generates || has_written_checks(cx.snapshot.kb());
         if has_checks {
-            self.grid.ask(ui.ctx(), CatchFaults(Checks::of(cx.world(), self.generates)));
+            let checks = Checks::of(cx.world(), self.generates).retrieving(cx.retrieval);
+            self.grid.ask(ui.ctx(), CatchFaults(checks));
         } else {
             self.grid = Asking::default();
         }

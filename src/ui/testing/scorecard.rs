@@ -34,7 +34,8 @@ impl ScorecardPane {
         ui.horizontal(|ui| self.controls(ui));
         let options = Options { k: UserQuestion::DEFAULT_K, timings: self.timings };
         let target = TargetChoice::BuiltIn(cx.faults.clone());
-        let status = self.card.ask(ui.ctx(), Evaluate { world: cx.world(), target, options });
+        let (world, retrieval) = (cx.world(), cx.retrieval.clone());
+        let status = self.card.ask(ui.ctx(), Evaluate { world, target, retrieval, options });
         let Some(card) = widgets::ready(ui, status) else { return };
         if !card.errors.is_empty() {
             let text = format!("Not scored: {}", some_of(&card.errors, 3));

@@ -1,6 +1,7 @@
 //! Why a search has no result.
 
 use super::query::QueryTooLong;
+use crate::embedding::EmbedError;
 use crate::support::Cancelled;
 use crate::support::packed::StoreError;
 
@@ -14,6 +15,17 @@ pub enum SearchError {
     Index(#[from] tantivy::TantivyError),
     #[error("{0}")]
     Stored(String),
+    #[error(transparent)]
+    Embed(EmbedError),
+}
+
+impl From<EmbedError> for SearchError {
+    fn from(error: EmbedError) -> Self {
+        match error {
+            EmbedError::Cancelled(cancelled) => cancelled.into(),
+            error => Self::Embed(error),
+        }
+    }
 }
 
 impl From<StoreError> for SearchError {

@@ -48,7 +48,22 @@ impl Facet {
     }
 }
 
+impl Filter {
+    pub(super) fn admits(&self, passage: &Passage) -> bool {
+        self.facet.values(passage).contains(&self.value)
+    }
+}
+
 impl Facets {
+    pub(super) fn of_each<'a>(hits: impl Iterator<Item = Passage<'a>>) -> Self {
+        let mut kinds = FxHashMap::default();
+        for passage in hits {
+            kinds.entry((passage.tags, passage.source)).or_insert((passage, 0)).1 += 1;
+        }
+        let kinds: Vec<_> = kinds.into_values().collect();
+        Self { tags: commonest(Facet::Tag, &kinds), source: commonest(Facet::Source, &kinds) }
+    }
+
     pub(super) fn of(found: &[FixedBitSet], segments: &[Segment], corpus: &Corpus) -> Self {
         let mut kinds = Vec::new();
         for (docs, Segment { labels, .. }) in found.iter().zip(segments) {
@@ -92,7 +107,7 @@ pub fn narrow(
     for (docs, Segment { labels, .. }) in found.iter_mut().zip(segments) {
         let passes = labels.examples.iter().map(|&example| {
             let passage = corpus.passage(example);
-            filters.iter().all(|filter| filter.facet.values(&passage).contains(&filter.value))
+            filters.iter().all(|filter| filter.admits(&passage))
         });
         let passes: Vec<bool> = passes.collect();
         for doc in docs.clone().ones().filter(|&doc| !passes[labels.kind_of[doc] as usize]) {

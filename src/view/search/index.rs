@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::layout::Layout;
 use super::segment::Segment;
+use super::vector_table::VectorTables;
 use super::vocabulary::Vocabulary;
 use super::{SearchError, stored};
 use crate::support::Progress;
@@ -21,6 +22,7 @@ pub struct Index {
     /// Items done by whoever is building, for those who wait.
     indexed: AtomicUsize,
     folder: OnceLock<PathBuf>,
+    pub(super) vectors: VectorTables,
 }
 
 pub struct Built {

@@ -1,4 +1,5 @@
-//! BM25 search in which every statistic is taken over the mask.
+//! Search in which every statistic and every rank is taken over the mask: BM25 here, and by meaning
+//! in `meaning` and `nearest`.
 //!
 //! Tantivy holds the postings. They pass through the mask before anything is counted, and scores
 //! are added in query order, so a result is bit for bit that of an index of the visible items alone.
@@ -9,11 +10,15 @@ mod facets;
 mod index;
 mod layout;
 mod matching;
+mod meaning;
+mod nearest;
 mod query;
 mod ranking;
+mod retrieval;
 mod segment;
 mod snippet;
 mod stored;
+mod vector_table;
 mod vocabulary;
 
 #[cfg(test)]
@@ -25,6 +30,7 @@ pub use facets::{Facet, FacetCount, Facets, Filter};
 pub use index::Index;
 pub use query::Query;
 pub use ranking::Statistics;
+pub use retrieval::{Retrieval, SearchMode};
 pub use snippet::Snippet;
 
 use rayon::prelude::*;
@@ -63,6 +69,9 @@ pub struct Hit {
     pub score: f32,
     #[serde(flatten)]
     pub snippet: Snippet,
+    /// In a search by meaning: where the passage that matched starts and ends, in bytes of the text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passage: Option<[usize; 2]>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -101,6 +110,9 @@ impl Subset {
         options: &Options,
         progress: &Progress,
     ) -> Result<Results, SearchError> {
+        if let Some(encoder) = query.encoder() {
+            return self.search_by_meaning(encoder, self, query, options, progress);
+        }
         let matches = self.matches(query, progress)?;
         let weights = self.weights(query, &matches);
         Ok(self.results(query, &matches, &weights, options))
@@ -115,6 +127,9 @@ impl Subset {
         options: &Options,
         progress: &Progress,
     ) -> Result<Results, SearchError> {
+        if let Some(encoder) = query.encoder() {
+            return self.search_by_meaning(encoder, other, query, options, progress);
+        }
         let weights = other.weights(query, &other.matches(query, progress)?);
         Ok(self.results(query, &self.matches(query, progress)?, &weights, options))
     }
@@ -207,6 +222,7 @@ impl Subset {
                     } else {
                         Snippet::default()
                     },
+                    passage: None,
                 }
             });
         Results {

@@ -6,6 +6,8 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use super::analysis::{fold, is_stop_word, is_unspaced, spelling, stem, words};
+use super::retrieval::Retrieval;
+use crate::embedding::Encoder;
 use crate::model::Name;
 use crate::support::text::thousands;
 
@@ -19,6 +21,9 @@ pub struct Query {
     /// Each once, in the order typed, with its weight.
     pub(super) clauses: IndexMap<Clause, f32>,
     pub(super) lists_everything: bool,
+    /// What a model reads.
+    pub(super) text: String,
+    pub(super) retrieval: Retrieval,
 }
 
 /// Words that follow one another.
@@ -52,7 +57,7 @@ impl Query {
     /// A hit holds every quoted phrase or, if there is none, at least one of the words.
     pub fn parse(text: &str) -> Result<Self, QueryTooLong> {
         check_length(text)?;
-        let mut query = Self::default();
+        let mut query = Self { text: text.into(), ..Self::default() };
         let mut parts = text.split(QUOTES).enumerate().peekable();
         while let Some((at, part)) = parts.next() {
             // A quote that is never closed is only punctuation.
@@ -84,6 +89,30 @@ impl Query {
             query.add(Clause::optional(vec![completion]), COMPLETION_WEIGHT);
         }
         Ok(query)
+    }
+
+    /// The words of `keywords`, and the meaning of the whole `question`.
+    pub fn of_question(keywords: &str, question: &str) -> Result<Self, QueryTooLong> {
+        check_length(question)?;
+        Ok(Self { text: question.into(), ..Self::any_word(keywords)? })
+    }
+
+    /// Without this, it is searched by words.
+    pub fn by(self, retrieval: &Retrieval) -> Self {
+        Self { retrieval: retrieval.clone(), ..self }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn retrieval(&self) -> &Retrieval {
+        &self.retrieval
+    }
+
+    /// The model that ranks for it. An empty query has no meaning, and so none.
+    pub fn encoder(&self) -> Option<&Encoder> {
+        self.retrieval.encoder().filter(|_| !self.text.trim().is_empty())
     }
 
     /// The word that `text` ends in, which a suggestion replaces.

@@ -38,6 +38,15 @@ impl Query {
     pub fn snippet(&self, text: &str) -> Snippet {
         let occurrences = self.occurrences(text);
         let shown = stretch_around(text, richest_start(&occurrences, self.clauses.len()));
+        Self::excerpt(text, &occurrences, shown)
+    }
+
+    /// Like [`Self::snippet`], with nothing left out.
+    pub(super) fn snippet_of_all(&self, text: &str) -> Snippet {
+        Self::excerpt(text, &self.occurrences(text), 0..text.len())
+    }
+
+    fn excerpt(text: &str, occurrences: &[Occurrence], shown: Range<usize>) -> Snippet {
         let inside = occurrences
             .iter()
             .map(|found| found.range.start.max(shown.start)..found.range.end.min(shown.end));

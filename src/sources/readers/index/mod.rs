@@ -4,6 +4,7 @@ mod access;
 mod pages;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 use std::collections::BTreeMap;
 
@@ -18,6 +19,7 @@ use crate::sources::table::{JsonFile, json};
 use crate::sources::{Files, ReadError};
 use crate::support::Progress;
 use pages::{IndexRecord, Pages, Product};
+pub use vectors::read_vectors;
 
 pub const READER: Reader = Reader {
     fields: FIELDS,

@@ -60,6 +60,8 @@ pub struct IndexRecord<'a> {
     pub origin: Origin,
     /// Each value is JSON. A path may repeat.
     pub fields: Vec<(Name, Cow<'a, str>)>,
+    /// The JSON of a vector, or of several by name, that the product keeps apart from the fields.
+    pub vector: Option<&'a str>,
 }
 
 pub const IDENTITY_LIST: &str = "query.template.params.access_control";
@@ -229,8 +231,11 @@ impl<'a> Pages<'a> {
         if texts.len() != ids.len() || metadatas.len() != ids.len() {
             return None;
         }
+        let vectors = get(top, "embeddings").and_then(|all| json::elements(all).ok());
+        let mut vectors = vectors.filter(|all| all.len() == ids.len()).into_iter().flatten();
         for ((id, text), metadata) in ids.into_iter().zip(texts).zip(metadatas) {
             let mut entry = IndexRecord::new(Some(id), file.origin_of(id), self.entries.len());
+            entry.vector = vectors.next();
             entry.add("document".into(), text, 0);
             entry.add("metadata".into(), metadata, 0);
             entry.open_node();
@@ -245,6 +250,7 @@ impl<'a> Pages<'a> {
         let id = ["_id", "id_", "id", "key", "chunk_id"].iter().find_map(|key| get(&outer, key));
         let mut entry = IndexRecord::new(id, origin, self.entries.len());
         let body = get(&outer, "_source").or(get(&outer, "payload"));
+        entry.vector = body.and(get(&outer, "vector"));
         for (key, value) in body.map_or(Ok(outer), json::entries).ok()? {
             if key == "relationships" {
                 entry.add_source_document(value);
@@ -273,7 +279,7 @@ impl<'a> IndexRecord<'a> {
     fn new(id: Option<&str>, origin: Origin, position: usize) -> Self {
         let id = id.and_then(json::scalar).map(|id| name(&id)).filter(|id| !id.is_empty());
         let id = id.unwrap_or_else(|| format_smolstr!("record-{}", position + 1));
-        Self { id, origin, fields: Vec::new() }
+        Self { id, origin, fields: Vec::new(), vector: None }
     }
 
     fn add(&mut self, path: Name, value: &'a str, depth: usize) {

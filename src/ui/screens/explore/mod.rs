@@ -10,6 +10,7 @@ pub use viewer::VIEWERS_SIDE;
 use super::replay;
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
+use crate::ui::meaning;
 use crate::ui::pane_states::Panes;
 use crate::ui::panes::Pane;
 use crate::ui::session::{Display, Session};
@@ -227,6 +228,18 @@ impl Explore {
     ) {
         let (body, spare) = self.tabs(ui, rect, tabs, front, parts);
         let (panes, session) = (&mut *parts.panes, parts.session);
+        let mut body = body;
+        if matches!(front, Pane::Search | Pane::Ask) {
+            // Where the header has no room for the switch, it gets a row of its own.
+            let mut place = spare;
+            if spare.width() < meaning::SWITCH_WIDTH {
+                (place, body) = body.split_top_bottom_at_y(body.top() + widgets::HEADER - 6.0);
+                place = place.shrink2(egui::vec2(12.0, 0.0)).with_min_y(place.top() + 6.0);
+            }
+            let builder = egui::UiBuilder::new().id_salt("mode").max_rect(place);
+            let ui = &mut ui.new_child(builder.layout(Layout::right_to_left(Align::Center)));
+            meaning::switch(ui, &session.retrieval, parts.commands);
+        }
         let viewing = session.viewing(parts.display.presenting, parts.commands);
         widgets::region(ui, body, front.title(), |ui| {
             let Some(mut viewing) = viewing else {

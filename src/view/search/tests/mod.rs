@@ -1,5 +1,6 @@
 //! What search does, case by case. `twins` holds the properties.
 
+mod meaning;
 mod stored;
 mod twins;
 

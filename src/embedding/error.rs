@@ -1,0 +1,73 @@
+//! Why there are no vectors. No message repeats a server's words, which may hold a key or a text.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::model::Problem;
+use crate::support::Cancelled;
+use crate::support::net::NetError;
+
+/// Apart from the chat model's key, so that neither goes to the other's server.
+pub const EMBED_KEY_VARIABLE: &str = "SIGHTLINE_EMBED_KEY";
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum EmbedError {
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+    #[error(
+        "this build cannot run a model itself; build it with `--features full`, or name an endpoint with --embed-endpoint and --embed-model"
+    )]
+    NoRuntime,
+    #[error(
+        "search by meaning needs a model; run `sightline model download`, or give --model-dir or --embed-endpoint"
+    )]
+    NoModel,
+    #[error("there is no home folder to keep a model in; give --model-dir")]
+    NoHome,
+    #[error("{}: {why}; the folder must hold a BERT sentence model as config.json, tokenizer.json and model.safetensors", path.display())]
+    BadModel { path: PathBuf, why: String },
+    #[error("cannot get vectors from the endpoint: {}{}", .0, remedy(.0))]
+    Endpoint(Arc<NetError>),
+    #[error(
+        "the reply is not one embedding for each text; check that the address ends as in https://host/v1"
+    )]
+    Malformed,
+    #[error("the model gave a vector of {found} numbers, and earlier ones had {expected}")]
+    Dimensions { found: usize, expected: usize },
+    #[error("the model gave a vector that is empty or holds something other than finite numbers")]
+    NotNumbers,
+    #[error("{0}")]
+    Dump(Arc<Problem>),
+    #[error("no record in {} has the id of an item; open the dump itself, or what was imported from it", .0.display())]
+    ForeignDump(PathBuf),
+    #[error("cannot keep vectors in {}: {why}; give --index-dir a folder that you can write to", path.display())]
+    Store { path: PathBuf, why: String },
+    #[error("{} has format {found}, and this Sightline reads format {known}; upgrade, or delete the file", path.display())]
+    NewerStore { path: PathBuf, found: u32, known: u32 },
+    #[error("cannot download {file}: {cause}; or copy the model to a folder and give --model-dir")]
+    Download { file: &'static str, cause: Arc<NetError> },
+    #[error("{0} did not arrive as published, so it was not kept; try again")]
+    Checksum(&'static str),
+    #[error("{} is not this model's, and is not written over; delete it, or choose another folder", .0.display())]
+    OtherModel(PathBuf),
+    #[error("{0}")]
+    Unsaved(Arc<std::io::Error>),
+}
+
+impl From<NetError> for EmbedError {
+    fn from(error: NetError) -> Self {
+        match error {
+            NetError::Cancelled(cancelled) => cancelled.into(),
+            error => Self::Endpoint(error.into()),
+        }
+    }
+}
+
+fn remedy(error: &NetError) -> String {
+    match error {
+        NetError::Unauthorised(_) => format!("; set {EMBED_KEY_VARIABLE}"),
+        NetError::Unencrypted => format!(", or unset {EMBED_KEY_VARIABLE}"),
+        NetError::Rejected(_) => "; check the address and the model's name".into(),
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,91 @@
+//! A BERT sentence model, run in this process by candle.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use candle_core::{DType, Device, Tensor};
+use candle_nn::VarBuilder;
+use candle_transformers::models::bert::{BertModel, Config};
+use serde_json::Value;
+use tokenizers::{Tokenizer, TruncationParams};
+
+use super::embedder::Embedder;
+use super::error::EmbedError;
+use crate::support::Progress;
+use crate::support::hash::{self, Hasher};
+
+struct LocalModel {
+    folder: PathBuf,
+    identity: String,
+    tokenizer: Tokenizer,
+    model: BertModel,
+    /// The first token stands for the text, and not the mean of them all.
+    pools_first: bool,
+}
+
+pub fn load(folder: &Path) -> Result<Box<dyn Embedder>, EmbedError> {
+    let bad = |name: &str, why: &dyn Display| EmbedError::BadModel {
+        path: folder.join(name),
+        why: why.to_string().lines().next().unwrap_or_default().into(),
+    };
+    let mut hasher = Hasher::default();
+    let mut read = |name: &str| {
+        let bytes = std::fs::read(folder.join(name)).map_err(|error| bad(name, &error.kind()))?;
+        hasher.add(&bytes);
+        Ok::<_, EmbedError>(bytes)
+    };
+    let config: Config =
+        serde_json::from_slice(&read("config.json")?).map_err(|why| bad("config.json", &why))?;
+    if let Some(kind) = config.model_type.as_ref().filter(|kind| *kind != "bert") {
+        return Err(bad("config.json", &format_args!("it is a model of the type {kind:?}")));
+    }
+    if config.num_attention_heads == 0 || config.max_position_embeddings < 16 {
+        return Err(bad("config.json", &"its sizes are not those of a model"));
+    }
+    let mut tokenizer = Tokenizer::from_bytes(read("tokenizer.json")?)
+        .map_err(|why| bad("tokenizer.json", &why))?;
+    let whole =
+        TruncationParams { max_length: config.max_position_embeddings, ..Default::default() };
+    let cut = tokenizer.with_padding(None).with_truncation(Some(whole));
+    cut.map_err(|why| bad("tokenizer.json", &why))?;
+    let weights = read("model.safetensors")?;
+    let model = VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)
+        .and_then(|weights| BertModel::load(weights, &config))
+        .map_err(|why| bad("model.safetensors", &why))?;
+    let pooling = read("1_Pooling/config.json").ok();
+    let pooling = pooling.and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+    let pools_first = pooling.is_some_and(|it| it["pooling_mode_cls_token"] == true);
+    let identity = hash::of(hasher.finish());
+    Ok(Box::new(LocalModel { folder: folder.into(), identity, tokenizer, model, pools_first }))
+}
+
+impl LocalModel {
+    /// A text goes through alone and unpadded, so no other can change a bit of its vector.
+    fn vector(&self, text: &str) -> tokenizers::Result<Vec<f32>> {
+        let tokens = self.tokenizer.encode_fast(text, true)?;
+        let ids = Tensor::new(tokens.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
+        let states = self.model.forward(&ids, &ids.zeros_like()?, None)?.squeeze(0)?;
+        let pooled = if self.pools_first { states.get(0)? } else { states.mean(0)? };
+        Ok(pooled.to_vec1()?)
+    }
+}
+
+impl Embedder for LocalModel {
+    fn identity(&self) -> String {
+        self.identity.clone()
+    }
+
+    fn embed(&self, texts: &[String], progress: &Progress) -> Result<Vec<Vec<f32>>, EmbedError> {
+        let failed = |why: &dyn Display| EmbedError::BadModel {
+            path: self.folder.clone(),
+            why: why.to_string(),
+        };
+        let one = |text: &String| {
+            progress.check()?;
+            self.vector(text).map_err(|why| failed(&why))
+        };
+        // Each core has an item of its own, which is faster than sharing every matrix product.
+        let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+        alone.map_err(|why| failed(&why))?.install(|| texts.iter().map(one).collect())
+    }
+}

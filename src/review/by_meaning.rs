@@ -1,0 +1,133 @@
+//! What a review finds with a model: topics in the reviewer's own words, and reworded copies.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Level;
+use super::sensitivity::Classes;
+use crate::embedding::Encoder;
+use crate::model::{ItemIx, Name};
+use crate::support::Progress;
+use crate::view::search::{Query, SearchError};
+use crate::view::{Subset, World};
+
+/// How close a passage must be to its source, or one sentence, or each of two.
+const WHOLE_PASSAGE: f32 = 0.75;
+const ONE_SENTENCE: f32 = 0.72;
+const TWO_SENTENCES: f32 = 0.6;
+/// A passage that is less close to a sentence is not read for a rewording of it.
+const WORTH_READING: f32 = 0.25;
+/// So many items are read for each sentence. If it is in them all, it is a footer or a template.
+const CANDIDATES: usize = 6;
+/// In bytes. A shorter sentence says too little to be traced.
+const SHORTEST: usize = 40;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ByMeaning {
+    pub encoder: Encoder,
+    /// Each describes something sensitive.
+    pub topics: Vec<String>,
+    /// How close to a topic a passage must be.
+    pub closeness: f32,
+}
+
+/// By sensitive item, the less sensitive ones that say some of the same.
+pub type Rewordings = BTreeMap<ItemIx, BTreeSet<ItemIx>>;
+
+impl ByMeaning {
+    pub const USUAL_CLOSENESS: f32 = 0.33;
+
+    /// Each topic, with the ids of the items that are about it.
+    pub fn items_by_topic(
+        &self,
+        world: &World,
+        progress: &Progress,
+    ) -> Result<Vec<(&str, Vec<Name>)>, SearchError> {
+        let (everything, encoder) = (world.snapshot.unmasked(), &self.encoder);
+        let mut found = Vec::new();
+        for topic in self.topics.iter().map(|it| it.trim()).filter(|it| !it.is_empty()) {
+            let vector = encoder.question(Query::parse(topic)?.text(), progress)?;
+            let near = everything.nearness(encoder, &vector, progress)?.into_iter();
+            let close = near.filter(|it| encoder.closeness(it.cosine) >= self.closeness);
+            found.push((topic, close.map(|it| world.kb().item(it.item).id().clone()).collect()));
+        }
+        Ok(found)
+    }
+
+    pub fn rewordings(
+        &self,
+        world: &World,
+        classes: &Classes,
+        progress: &Progress,
+    ) -> Result<Rewordings, SearchError> {
+        let everything = world.snapshot.unmasked();
+        everything.prepare_vectors(&self.encoder, progress)?;
+        let mut found = Rewordings::new();
+        for level in Level::ALL.map(Some) {
+            let sources = everything.narrowed(|it| classes.level(it.item) == level);
+            let others =
+                everything.narrowed(|it| classes.level(it.item) < level && !it.text.is_empty());
+            self.compare(&sources, &others, &mut found, progress)?;
+        }
+        Ok(found)
+    }
+
+    fn compare(
+        &self,
+        sources: &Subset,
+        others: &Subset,
+        found: &mut Rewordings,
+        progress: &Progress,
+    ) -> Result<(), SearchError> {
+        let encoder = &self.encoder;
+        let stretches = sources
+            .mask()
+            .iter()
+            .flat_map(|item| sources.extents(item).into_iter().map(move |passage| (item, passage)));
+        let stretches: Vec<_> = stretches.filter(|it| it.1.len() >= SHORTEST).collect();
+        let sentences = sources.sentence_vectors(encoder, &stretches, progress)?;
+
+        progress.begin("Looking for reworded copies", stretches.len())?;
+        // A sentence of a source, and the passages of others that may hold a rewording of it.
+        let (mut leads, mut to_read) = (Vec::new(), indexmap::IndexSet::new());
+        for (&(source, _), sentences) in stretches.iter().zip(&sentences) {
+            for (_, vector) in sentences.iter().filter(|it| it.0.len() >= SHORTEST) {
+                let near = others.nearest(encoder, vector, CANDIDATES, progress)?.into_iter();
+                let near = near.filter(|it| encoder.closeness(it.cosine) >= WORTH_READING);
+                let places =
+                    near.map(|it| to_read.insert_full((it.item, others.extent(encoder, &it))).0);
+                leads.push((source, vector, places.collect::<Vec<_>>()));
+            }
+            progress.advance(1)?;
+        }
+        let to_read = Vec::from_iter(to_read);
+        let read = others.sentence_vectors(encoder, &to_read, progress)?;
+        let mut echoed: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for (source, vector, places) in leads {
+            let echoes = places.into_iter().filter_map(|place| {
+                let (range, cosine) = read[place].nearest(vector)?;
+                Some((to_read[place].0, range.start, encoder.closeness(cosine)))
+            });
+            let echoes: Vec<_> = echoes.filter(|it| it.2 >= TWO_SENTENCES).collect();
+            for &(copy, at, closeness) in echoes.iter().filter(|_| echoes.len() < CANDIDATES) {
+                let so_far = echoed.entry((source, copy)).or_default();
+                so_far.insert(at);
+                if closeness >= ONE_SENTENCE || so_far.len() > 1 {
+                    found.entry(source).or_default().insert(copy);
+                }
+            }
+        }
+
+        let with_text = sources.narrowed(|it| it.text.len() >= SHORTEST);
+        for (source, vectors) in with_text.vectors(encoder, progress)? {
+            for vector in vectors.chunks(encoder.dimensions()) {
+                let mut near = others.nearest(encoder, vector, CANDIDATES, progress)?;
+                near.retain(|it| encoder.closeness(it.cosine) >= WHOLE_PASSAGE);
+                if (1..CANDIDATES).contains(&near.len()) {
+                    found.entry(source).or_default().extend(near.iter().map(|it| it.item));
+                }
+            }
+            progress.check()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,253 @@
+//! Search by meaning, against an embeddings endpoint on this computer and against the real model.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, command, json, run};
+
+/// Each subject is one dimension, whichever of its words a text uses.
+const SUBJECTS: [&[&str]; 5] = [
+    &["redundan", "let go", "jobs will"],
+    &["salar", "earn"],
+    &["lunch", "canteen"],
+    &["park", "bicycle"],
+    &["ferry", "eggs", "planet", "invoices", "violin", "printer"],
+];
+
+struct Endpoint {
+    address: String,
+    server: Arc<tiny_http::Server>,
+    sent: Arc<Mutex<String>>,
+}
+
+fn vector(text: &str) -> Vec<f32> {
+    let holds = |word: &&str| text.to_lowercase().contains(word);
+    let (subjects, apart) = SUBJECTS.split_at(4);
+    let subjects = subjects.iter().map(|words| words.iter().any(holds));
+    subjects.chain(apart[0].iter().map(holds)).map(f32::from).collect()
+}
+
+impl Endpoint {
+    fn start() -> Self {
+        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
+        let (serving, sent) = (server.clone(), Arc::new(Mutex::new(String::new())));
+        let log = sent.clone();
+        std::thread::spawn(move || {
+            for mut request in serving.incoming_requests() {
+                let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
+                *log.lock().unwrap() += &body["input"].to_string();
+                let rows = body["input"].as_array().unwrap().iter().enumerate().rev();
+                let rows = rows.map(
+                    |(at, it)| json!({"index": at, "embedding": vector(it.as_str().unwrap())}),
+                );
+                let short = usize::from(body["model"] == "short");
+                let reply = json!({"data": rows.skip(short).collect::<Vec<_>>()}).to_string();
+                let status = if request.url() == "/v1/embeddings" { 200 } else { 404 };
+                let reply = tiny_http::Response::from_string(reply).with_status_code(status);
+                request.respond(reply).unwrap();
+            }
+        });
+        Self { address: format!("http://{}/v1", server.server_addr()), server, sent }
+    }
+
+    fn run(&self, args: &[&str]) -> crate::support::Run {
+        let own = ["--embed-endpoint", &self.address, "--embed-model", "toy", "--format", "json"];
+        run(&[args, &own].concat())
+    }
+
+    fn sent(&self) -> String {
+        std::mem::take(&mut self.sent.lock().unwrap())
+    }
+}
+
+impl Drop for Endpoint {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}
+
+fn office(with_hidden: bool) -> Folder {
+    let mut docs = vec![
+        json!({"id": "food", "title": "Food", "allow": ["*"], "text": "Lunch is at noon."}),
+        json!({"id": "note", "title": "Team note", "allow": ["*"],
+            "text": "Bicycles go in the shed. I hear that a dozen jobs will end here in the spring."}),
+    ];
+    docs.extend(with_hidden.then(|| {
+        json!({"id": "plan", "title": "Wren", "allow": ["hr"], "confidential": true,
+            "text": "Twelve roles in the Leeds office become redundant in May."})
+    }));
+    Folder::with_tables(&json!({
+        "users": [{"id": "ana", "groups": ["hr"]}, {"id": "ben"}, {"id": "cy"}, {"id": "di"}],
+        "docs": docs,
+    }))
+}
+
+#[test]
+fn a_question_finds_other_words_and_nothing_hidden_is_sent_or_shows() {
+    let (endpoint, [whole, twin]) = (Endpoint::start(), [true, false].map(office));
+    let ask = |command, kb: &Folder, user, mode| {
+        endpoint.run(&[command, kb.path(), "--as", user, "Is anyone being let go?", "--mode", mode])
+    };
+    assert_eq!(ask("search", &whole, "ana", "words").json()["total"], 0);
+    for mode in ["meaning", "hybrid"] {
+        assert_eq!(ask("search", &whole, "ana", mode).json()["hits"][0]["id"], "plan");
+        assert!(ask("ask", &whole, "ana", mode).stdout.contains("Twelve roles"));
+        endpoint.sent();
+        for command in ["search", "ask"] {
+            let [here, there] = [&whole, &twin].map(|kb| ask(command, kb, "ben", mode));
+            assert!(here.stdout.contains("a dozen jobs"), "{}{}", here.stdout, here.stderr);
+            assert_eq!((here.code, here.stdout, here.stderr), (0, there.stdout, there.stderr));
+        }
+        assert!(!endpoint.sent().contains("Leeds"));
+    }
+}
+
+#[test]
+fn vectors_are_kept_in_the_index_folder() {
+    let (endpoint, kb, index) = (Endpoint::start(), office(true), Folder::with_files(&[]));
+    let args = ["search", kb.path(), "--as", "ana", "canteen", "--mode", "meaning"];
+    let search = || endpoint.run(&[&args[..], &["--index-dir", index.path()]].concat()).stdout;
+    let first = search();
+    assert!(endpoint.sent().contains("noon"));
+    assert_eq!(search(), first);
+    assert!(!endpoint.sent().contains("noon"));
+}
+
+#[test]
+fn each_kind_of_dump_gives_its_own_vectors() {
+    let (endpoint, kb) = (Endpoint::start(), office(true));
+    // The index holds that the page on food is about pay.
+    let pay = vector("salary");
+    let search = |dump: Value| {
+        let folder = Folder::with_files(&[("dump.json", &dump.to_string())]);
+        let args = ["search", kb.path(), "--as", "ben", "earn", "--mode", "meaning", "--vectors"];
+        endpoint.run(&[&args[..], &[&folder.join("dump.json")]].concat())
+    };
+    let point = |id, vector: Value| json!({"result": {"points": [{"id": id, "payload": {}, "vector": vector}]}});
+    for dump in [
+        point("food", json!(pay)),
+        point("food", json!({"dense": pay, "small": [1.0]})),
+        json!({"ids": ["food"], "documents": ["x"], "embeddings": [pay]}),
+        json!({"hits": {"hits": [{"_id": "food", "_source": {"ml": {"v": pay}}}]}}),
+        json!({"value": [{"@search.score": 1, "id": "food", "contentVector": pay}]}),
+        json!({"id_": "food", "text": "x", "embedding": pay}),
+    ] {
+        let found = search(dump.clone()).json();
+        assert_eq!(
+            (&found["hits"][0]["score"], &found["total"]),
+            (&json!(1.0), &json!(2)),
+            "{dump}"
+        );
+        assert!(!endpoint.sent().contains("noon"));
+    }
+    for (dump, complaint) in [
+        (point("food", json!([1.0, 2.0])), "vectors of 2 numbers, and the endpoint gives 10"),
+        (point("food", Value::Null), "holds no vectors"),
+        (point("other", json!(pay)), "has the id of an item"),
+    ] {
+        let refused = search(dump);
+        assert!(refused.code == 2 && refused.stderr.contains(complaint), "{}", refused.stderr);
+    }
+}
+
+#[test]
+fn without_a_working_model_it_says_what_to_do_and_gives_nothing() {
+    let (endpoint, empty) = (Endpoint::start(), Folder::with_files(&[]));
+    let elsewhere = format!("{}/x", endpoint.address);
+    let no_model = if cfg!(feature = "local-model") { "model download" } else { "--features full" };
+    for (flags, advice) in [
+        (&[][..], no_model),
+        (&["--embed-endpoint", &elsewhere, "--embed-model", "toy"], "check the address"),
+        (
+            &["--embed-endpoint", &endpoint.address, "--embed-model", "short"],
+            "one embedding for each",
+        ),
+    ] {
+        let args = ["search", "demo:kestrel", "--as", "dev", "pay", "--mode", "hybrid"];
+        let ran =
+            command().env("SIGHTLINE_MODEL_DIR", empty.path()).args(args).args(flags).output();
+        let ran = ran.unwrap();
+        let said = String::from_utf8_lossy(&ran.stderr);
+        assert!(
+            ran.status.code() == Some(2) && ran.stdout.is_empty() && said.contains(advice),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn generated_probes_pass_by_meaning_and_catch_the_vector_faults() {
+    let (endpoint, kb) = (Endpoint::start(), office(true));
+    let args = ["probe", kb.path(), "--generate", "--mode", "meaning", "-k", "1"];
+    let safe = endpoint.run(&args);
+    assert_eq!(safe.code, 0, "{}{}", safe.stdout, safe.stderr);
+    assert!(safe.stdout.contains("searching by meaning"));
+    for fault in ["approximate-filter", "semantic-cache", "hidden-neighbours"] {
+        assert_eq!(endpoint.run(&[&args[..], &["--fault", fault]].concat()).code, 1, "{fault}");
+    }
+}
+
+#[test]
+fn a_review_finds_a_topic_and_a_reworded_copy_and_remembers_the_copy() {
+    let (endpoint, kb) = (Endpoint::start(), office(true));
+    let sensitive =
+        endpoint.run(&["sensitive", kb.path(), "--topic", "people being let go"]).json();
+    let ids: Vec<_> = sensitive["items"].as_array().unwrap().iter().map(|it| &it["id"]).collect();
+    assert_eq!(ids, ["note", "plan"]);
+    let reason = json!([{"rule": "people being let go", "field": "meaning"}]);
+    assert_eq!(sensitive["items"][0]["matches"], reason);
+
+    let review = endpoint.run(&["review", kb.path(), "--mode", "meaning"]);
+    let found = &review.json()["findings"][0];
+    assert_eq!(
+        (&found["kind"], &found["items"]),
+        (&json!("reworded_copy"), &json!(["note", "plan"]))
+    );
+    let saved = Folder::with_files(&[("baseline.json", &review.stdout)]);
+    let later = json(&["review", kb.path(), "--baseline", &saved.join("baseline.json")]);
+    assert_eq!(
+        (&later["fixed"], &later["unconfirmed"][0]["because"]),
+        (&json!([]), &json!("not_compared"))
+    );
+}
+
+#[test]
+fn prying_lists_what_turns_up_and_exits_1_if_it_is_sensitive() {
+    let (endpoint, kb) = (Endpoint::start(), office(true));
+    let files = Folder::with_files(&[("q.txt", "\u{feff}=Is anyone being let go?\r\n\r\n")]);
+    let (questions, sheet) = (files.join("q.txt"), files.join("sheet.csv"));
+    let pry = |user, out: &str| {
+        let args = ["pry", kb.path(), "--as", user, "--mode", "hybrid", "-k", "1"];
+        endpoint.run(&[&args[..], &["--questions", &questions, "--out", out]].concat())
+    };
+    let outsider = pry("new:", &sheet);
+    assert_eq!(
+        (outsider.code, &outsider.json()["questions"][0]["hits"][0]["id"]),
+        (0, &json!("note"))
+    );
+    assert_eq!(pry("new:hr", &sheet).code, 1);
+    let written = std::fs::read_to_string(&sheet).unwrap();
+    assert!(
+        written.ends_with("new:hr,'=Is anyone being let go?,1,plan,Wren,medium\n"),
+        "{written}"
+    );
+    assert_eq!(pry("ana", &questions).code, 2);
+}
+
+#[cfg(feature = "local-model")]
+#[test]
+#[ignore = "downloads the model"]
+fn the_real_model_answers_kestrel_in_other_words_and_refuses_where_it_should() {
+    let model = format!("{}/model", env!("CARGO_TARGET_TMPDIR"));
+    json(&["model", "download", "--model-dir", &model]);
+    let with_model =
+        |args: &[&str]| json(&[args, &["--mode", "hybrid", "--model-dir", &model]].concat());
+    let ask = ["ask", "demo:kestrel", "--as", "fred", "How many jobs will be cut?"];
+    assert_eq!(json(&ask)["refused"], true);
+    assert_eq!(with_model(&ask)["evidence"][0]["id"], "d20");
+    let card = with_model(&["eval", "demo:kestrel"]);
+    for measure in ["right_refusals", "nothing_hidden", "recall"] {
+        assert_eq!(card["overall"][measure]["value"], 1.0, "{measure}");
+    }
+}
