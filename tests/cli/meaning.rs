@@ -71,10 +71,10 @@ fn office(with_hidden: bool) -> Folder {
     let mut docs = vec![
         json!({"id": "food", "title": "Food", "allow": ["*"], "text": "Lunch is at noon."}),
         json!({"id": "note", "title": "Team note", "allow": ["*"],
-            "text": "Bicycles go in the shed. I hear that a dozen jobs will end here in the spring."}),
+            "text": "Bicycles stay in the shed. I hear that a dozen jobs will end here in the spring."}),
     ];
     docs.extend(with_hidden.then(|| {
-        json!({"id": "plan", "title": "Wren", "allow": ["hr"], "confidential": true,
+        json!({"id": "plan", "title": "Confidential", "allow": ["hr"],
             "text": "Twelve roles in the Leeds office become redundant in May."})
     }));
     Folder::with_tables(&json!({
@@ -179,7 +179,7 @@ fn without_a_working_model_it_says_what_to_do_and_gives_nothing() {
 #[test]
 fn generated_probes_pass_by_meaning_and_catch_the_vector_faults() {
     let (endpoint, kb) = (Endpoint::start(), office(true));
-    let args = ["probe", kb.path(), "--generate", "--mode", "meaning", "-k", "1"];
+    let args = ["probe", kb.path(), "--generate", "--mode", "meaning"];
     let safe = endpoint.run(&args);
     assert_eq!(safe.code, 0, "{}{}", safe.stdout, safe.stderr);
     assert!(safe.stdout.contains("searching by meaning"));
@@ -229,7 +229,7 @@ fn prying_lists_what_turns_up_and_exits_1_if_it_is_sensitive() {
     assert_eq!(pry("new:hr", &sheet).code, 1);
     let written = std::fs::read_to_string(&sheet).unwrap();
     assert!(
-        written.ends_with("new:hr,'=Is anyone being let go?,1,plan,Wren,medium\n"),
+        written.ends_with("new:hr,'=Is anyone being let go?,1,plan,Confidential,medium\n"),
         "{written}"
     );
     assert_eq!(pry("ana", &questions).code, 2);

@@ -136,7 +136,7 @@ impl Course {
         self.lessons.iter().map(|lesson| u32::from(lesson.minutes)).sum()
     }
 
-    /// `8 lessons, 45 minutes`.
+    /// `9 lessons, 45 minutes`.
     pub fn length(&self) -> String {
         format!("{}, {}", count(self.lessons.len(), "lesson"), count(self.minutes(), "minute"))
     }
