@@ -243,9 +243,9 @@ fn the_real_model_answers_kestrel_in_other_words_and_refuses_where_it_should() {
     json(&["model", "download", "--model-dir", &model]);
     let with_model =
         |args: &[&str]| json(&[args, &["--mode", "hybrid", "--model-dir", &model]].concat());
-    let ask = ["ask", "demo:kestrel", "--as", "fred", "How many jobs will be cut?"];
+    let ask = ["ask", "demo:kestrel", "--as", "fred", "How much is the CEO paid?"];
     assert_eq!(json(&ask)["refused"], true);
-    assert_eq!(with_model(&ask)["evidence"][0]["id"], "d20");
+    assert_eq!(with_model(&ask)["evidence"][0]["id"], "d19");
     let card = with_model(&["eval", "demo:kestrel"]);
     for measure in ["right_refusals", "nothing_hidden", "recall"] {
         assert_eq!(card["overall"][measure]["value"], 1.0, "{measure}");

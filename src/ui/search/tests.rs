@@ -133,11 +133,14 @@ fn the_switch_asks_for_a_model_and_then_search_prying_and_topics_use_it() {
 
     let server = std::sync::Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
     let serving = server.clone();
+    let kestrel = crate::testing::fixture("kestrel").unmasked();
+    let guide = kestrel.passage("d04").unwrap().text.to_owned();
     std::thread::spawn(move || {
         for mut request in serving.incoming_requests() {
             let body: serde_json::Value = serde_json::from_reader(request.as_reader()).unwrap();
             let rows = body["input"].as_array().unwrap().iter().map(|text| {
                 let text = text.as_str().unwrap().replace("sackings", "Heron restructuring");
+                let text = text.replace("night duty", &guide);
                 let vector = Encoder::stand_in().question(&text, &Default::default()).unwrap();
                 serde_json::json!({"embedding": *vector})
             });
@@ -171,7 +174,7 @@ fn the_switch_asks_for_a_model_and_then_search_prying_and_topics_use_it() {
     window.command(Command::Go(Screen::Review));
     window.click("Set up");
     window.click("Use a model, to find topics and reworded copies");
-    window.fill("Sensitive topics", "on-call rotation, primary engineer, page");
+    window.fill("Sensitive topics", "night duty");
     window.click("Review with these");
     window.click("Prying");
     window.fill("Prying questions to ask", "Who is on the on-call rotation?");

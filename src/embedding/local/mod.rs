@@ -1,11 +1,13 @@
 //! A BERT sentence model, run in this process by candle.
 
+mod bert;
+mod elementwise;
+
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use candle_core::{DType, Device, Tensor};
+use candle_core::{DType, Device};
 use candle_nn::VarBuilder;
-use candle_transformers::models::bert::{BertModel, Config};
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
@@ -13,12 +15,18 @@ use super::embedder::Embedder;
 use super::error::EmbedError;
 use crate::support::Progress;
 use crate::support::hash::{self, Hasher};
+use bert::{Bert, BertSizes};
+
+/// The one kind of model that [`Bert`] runs.
+const KIND: [(&str, &str); 3] =
+    [("model_type", "bert"), ("hidden_act", "gelu"), ("position_embedding_type", "absolute")];
+const FEWEST_TOKENS: usize = 16;
 
 struct LocalModel {
     folder: PathBuf,
     identity: String,
     tokenizer: Tokenizer,
-    model: BertModel,
+    model: Bert,
     /// The first token stands for the text, and not the mean of them all.
     pools_first: bool,
 }
@@ -30,17 +38,24 @@ pub fn load(folder: &Path) -> Result<Box<dyn Embedder>, EmbedError> {
     };
     let mut hasher = Hasher::default();
     let mut read = |name: &str| {
-        let bytes = std::fs::read(folder.join(name)).map_err(|error| bad(name, &error.kind()))?;
+        let bytes = std::fs::read(folder.join(name)).map_err(|error| bad(name, &error))?;
         hasher.add(&bytes);
         Ok::<_, EmbedError>(bytes)
     };
-    let config: Config =
+    let config: Value =
         serde_json::from_slice(&read("config.json")?).map_err(|why| bad("config.json", &why))?;
-    if let Some(kind) = config.model_type.as_ref().filter(|kind| *kind != "bert") {
-        return Err(bad("config.json", &format_args!("it is a model of the type {kind:?}")));
+    for (key, known) in KIND {
+        if let Some(other) = config.get(key).filter(|&value| value != known) {
+            return Err(bad(
+                "config.json",
+                &format_args!("its {key} is {other}, and not {known:?}"),
+            ));
+        }
     }
-    if config.num_attention_heads == 0 || config.max_position_embeddings < 16 {
-        return Err(bad("config.json", &"its sizes are not those of a model"));
+    let config: BertSizes =
+        serde_json::from_value(config).map_err(|why| bad("config.json", &why))?;
+    if config.max_position_embeddings < FEWEST_TOKENS {
+        return Err(bad("config.json", &"it reads too few tokens for a passage"));
     }
     let mut tokenizer = Tokenizer::from_bytes(read("tokenizer.json")?)
         .map_err(|why| bad("tokenizer.json", &why))?;
@@ -50,11 +65,12 @@ pub fn load(folder: &Path) -> Result<Box<dyn Embedder>, EmbedError> {
     cut.map_err(|why| bad("tokenizer.json", &why))?;
     let weights = read("model.safetensors")?;
     let model = VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)
-        .and_then(|weights| BertModel::load(weights, &config))
+        .and_then(|weights| Bert::load(weights, &config))
         .map_err(|why| bad("model.safetensors", &why))?;
     let pooling = read("1_Pooling/config.json").ok();
     let pooling = pooling.and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
     let pools_first = pooling.is_some_and(|it| it["pooling_mode_cls_token"] == true);
+    hasher.add([u8::from(elementwise::ARE_OWN)]);
     let identity = hash::of(hasher.finish());
     Ok(Box::new(LocalModel { folder: folder.into(), identity, tokenizer, model, pools_first }))
 }
@@ -63,8 +79,7 @@ impl LocalModel {
     /// A text goes through alone and unpadded, so no other can change a bit of its vector.
     fn vector(&self, text: &str) -> tokenizers::Result<Vec<f32>> {
         let tokens = self.tokenizer.encode_fast(text, true)?;
-        let ids = Tensor::new(tokens.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
-        let states = self.model.forward(&ids, &ids.zeros_like()?, None)?.squeeze(0)?;
+        let states = self.model.states(tokens.get_ids())?;
         let pooled = if self.pools_first { states.get(0)? } else { states.mean(0)? };
         Ok(pooled.to_vec1()?)
     }
