@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::baseline::{Earlier, Standing, Unconfirmed};
+use super::baseline::{Because, Earlier, Standing, Unconfirmed};
 use super::memory::Memory;
 use super::writers::{self, Writing};
 use super::{
