@@ -70,7 +70,7 @@ impl App {
             panes: Panes::default(),
             screens: Screens::default(),
             shell: Shell::default(),
-            meaning: ModeSwitch::new(launch.mode, &launch.encoder, launch.index_dir.clone()),
+            meaning: ModeSwitch::new(launch.mode, &launch.encoder),
             settings,
             opening: Asking::default(),
             stores: stored.as_ref().map(|file| Stores::in_folder(file.beside("stores"))),
@@ -95,7 +95,8 @@ impl App {
         }
         if let Some(session) = &mut self.session {
             let view = session.current_view().map(|(_, view)| view);
-            session.retrieval = self.meaning.update(&ctx, session.snapshot(), view);
+            session.retrieval =
+                self.meaning.update(&ctx, session.snapshot(), view, session.index_dir());
         }
         if let Some(notice) = self.session.as_mut().and_then(|session| session.update(&ctx)) {
             self.shell.notify(&ctx, notice);

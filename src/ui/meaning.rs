@@ -28,7 +28,6 @@ pub struct ModeSwitch {
     pub is_dialog_open: bool,
     wanted: SearchMode,
     form: Form,
-    index_dir: Option<PathBuf>,
     encoder: Option<Encoder>,
     /// The form's model is to be opened on the next frame.
     is_due: bool,
@@ -63,8 +62,8 @@ pub fn switch(ui: &mut Ui, retrieval: &Retrieval, commands: &mut Vec<Command>) {
 }
 
 impl ModeSwitch {
-    pub fn new(mode: SearchMode, choice: &EncoderChoice, index_dir: Option<PathBuf>) -> Self {
-        let mut switch = Self { index_dir, form: Form::of(choice), ..Self::default() };
+    pub fn new(mode: SearchMode, choice: &EncoderChoice) -> Self {
+        let mut switch = Self { form: Form::of(choice), ..Self::default() };
         switch.set(mode);
         switch
     }
@@ -90,12 +89,13 @@ impl ModeSwitch {
         ctx: &Context,
         snapshot: &Snapshot,
         view: Option<&Sight>,
+        index_dir: Option<&PathBuf>,
     ) -> Retrieval {
         if self.download.status().ready().is_some() {
             (self.download, self.is_due) = (Asking::default(), true);
         }
         if std::mem::take(&mut self.is_due) {
-            let (choice, index_dir) = (self.form.choice(), self.index_dir.clone());
+            let (choice, index_dir) = (self.form.choice(), index_dir.cloned());
             self.opening.submit(ctx, OpenEncoder { choice, snapshot: snapshot.clone(), index_dir });
         }
         if let Some(encoder) = self.opening.status().ready().cloned() {

@@ -123,6 +123,10 @@ impl Session {
         self.reload(ctx);
     }
 
+    pub fn index_dir(&self) -> Option<&std::path::PathBuf> {
+        self.source.as_ref()?.index_dir.as_ref()
+    }
+
     pub fn start_watching(&mut self, ctx: &egui::Context) {
         if let Some(path) = self.location().and_then(Location::path) {
             let (path, window) = (path.to_owned(), ctx.clone());

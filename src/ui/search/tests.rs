@@ -150,8 +150,7 @@ fn the_switch_asks_for_a_model_and_then_search_prying_and_topics_use_it() {
     });
     let mut window = crate::ui::harness::open("demo:kestrel");
     let nowhere = EncoderChoice::Local(Some("no such folder".into()));
-    window.state_mut().as_mut().unwrap().meaning =
-        ModeSwitch::new(Default::default(), &nowhere, None);
+    window.state_mut().as_mut().unwrap().meaning = ModeSwitch::new(Default::default(), &nowhere);
     window.view_as("ana");
     window.command(Command::Search("sackings ".into()));
     assert!(window.pane_text("Search").contains("No results"));
