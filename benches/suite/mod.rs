@@ -6,19 +6,21 @@ mod gaps;
 mod import;
 mod lab;
 mod meaning;
+mod policy;
 mod review;
 mod scale;
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-const SUITES: [(&str, fn()); 8] = [
+const SUITES: [(&str, fn()); 9] = [
     ("facts", facts::run),
     ("answer", answer::run),
     ("lab", lab::run),
     ("meaning", meaning::run),
     ("gaps", gaps::run),
     ("import", import::run),
+    ("policy", policy::run),
     ("review", review::run),
     ("scale", scale::run),
 ];

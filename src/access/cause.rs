@@ -14,6 +14,9 @@ pub struct Cause {
     pub text: String,
     /// From the person through their groups to the name in the rule.
     pub path: Vec<Step>,
+    /// In a policy: the further tuples and the definition that carry it to the item.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub through: Vec<Step>,
     /// The doc that holds the rule, which may be an ancestor of the item.
     pub on: Option<Name>,
     #[serde(flatten)]
@@ -51,6 +54,7 @@ impl Cause {
             row,
             text: text.into(),
             path: Vec::new(),
+            through: Vec::new(),
             on: None,
             origin: origin.clone(),
             remedy: None,

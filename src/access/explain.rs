@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::describe::{Describer, restricting};
 use super::policy::missing_document;
-use super::{Cause, Effect, Policy, Sweep, Verdict};
+use super::{Cause, Effect, Policy, Sweep, Verdict, grounds};
 use crate::model::{Chunk, DocIx, Item, ItemIx, Name, Origin, User, UserIx, time};
 
 #[derive(Debug, Clone)]
@@ -116,7 +116,11 @@ impl<'a> Explainer<'a> {
                 ));
             }
         }
-        if let Some(doc) = self.doc {
+        // A chunk that its own checks stop says nothing of what the policy makes of its document.
+        let object = self.doc.filter(|_| because.is_empty()).map(|doc| &kb.doc(doc).id);
+        if let Some(own) = object.and_then(|id| grounds::causes(kb, user, id, verdict, self.now)) {
+            because = own;
+        } else if let Some(doc) = self.doc {
             let mut describer = Describer::new(self.policy, &self.sweep, at, doc, self.now);
             let rows = failed(doc_checks);
             // What a record in error says about access cannot be trusted, so it is not repeated.

@@ -13,6 +13,7 @@ mod factoring;
 mod factorise;
 mod gaps;
 mod graph;
+mod grounds;
 mod inherit;
 mod mask;
 mod people;

@@ -1,11 +1,11 @@
-//! `check`, `matrix`, `visible`, `readers` and `explain`.
+//! `check`, `actions`, `matrix`, `visible`, `readers` and `explain`.
 
 use std::io;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use super::input::{Action, KbArgs, Limit, Person, find_item};
+use super::input::{KbArgs, Limit, Person, find_item};
 use super::output::{self, Lines, Output};
 use super::{Exit, matrix};
 use crate::access::Effect;
@@ -17,6 +17,7 @@ use crate::workspace::access::{
 };
 use crate::workspace::exposure::ListFolderReaders;
 use crate::workspace::gaps::ApplyDecisions;
+use crate::workspace::policy::{ActionList, ListActions};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -30,6 +31,13 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
     },
+    /// List a policy's actions, the types that have each, and the context that it reads
+    Actions {
+        #[command(flatten)]
+        source: KbArgs,
+        #[command(flatten)]
+        output: Output,
+    },
     /// Count or print the users-by-items access matrix
     Matrix(matrix::Args),
     /// List the items that a user sees
@@ -38,8 +46,6 @@ pub enum Command {
         source: KbArgs,
         #[command(flatten)]
         person: Person,
-        #[command(flatten)]
-        action: Action,
         #[command(flatten)]
         limit: Limit,
         #[command(flatten)]
@@ -51,8 +57,6 @@ pub enum Command {
         source: KbArgs,
         /// The id of an item or a folder
         item: String,
-        #[command(flatten)]
-        action: Action,
         #[command(flatten)]
         limit: Limit,
         #[command(flatten)]
@@ -66,8 +70,6 @@ pub enum Command {
         person: Person,
         /// The item's id, or a policy reference from an answer's evidence
         item: String,
-        #[command(flatten)]
-        action: Action,
         #[command(flatten)]
         output: Output,
     },
@@ -86,15 +88,18 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
             }
             return Ok(exit);
         }
+        Command::Actions { source, output } => {
+            output.show(&output::run(&ListActions(source.open()?.snapshot))?, actions_text)?;
+        }
         Command::Matrix(args) => matrix::run(&args)?,
-        Command::Visible { source, person, action, limit, output } => {
-            let (world, user) = person.enter(action.of(source.open()?)?)?;
+        Command::Visible { source, person, limit, output } => {
+            let (world, user) = person.enter(source.open_for_action()?)?;
             let (viewer, view) = (world.kb().user(user).id.clone(), world.view(user));
             let request = ListVisible { viewer, view, limit: limit.most() };
             output.show(&output::run(&request)?, visible_text)?;
         }
-        Command::Readers { source, item, action, limit, output } => {
-            let world = action.of(source.open()?)?;
+        Command::Readers { source, item, limit, output } => {
+            let world = source.open_for_item(&item, true)?;
             if let Some(folder) = world.kb().find_folder(&item) {
                 let request = ListFolderReaders { world, folder, limit: limit.most() };
                 output.show(&output::run(&request)?, folder_text)?;
@@ -104,10 +109,10 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
             let request = ListReaders { world, item, with_others: false, page: 0..limit.most() };
             output.show(&output::run(&request)?, readers_text)?;
         }
-        Command::Explain { source, person, item, action, output } => {
-            let world = source.open()?;
+        Command::Explain { source, person, item, output } => {
+            let world = source.open_for_item(&item, true)?;
             let item = find_item(&world, &item)?;
-            let (world, user) = person.enter(action.of(world)?)?;
+            let (world, user) = person.enter(world)?;
             output.show(&output::run(&Explain { world, user, item })?, why_text)?;
         }
     }
@@ -158,6 +163,22 @@ fn gap_text(gap: &Gap, is_told: bool, out: &mut Lines) -> io::Result<()> {
     out.line(format_args!("{}{state}: {gap}", gap.id))?;
     out.line(format_args!("  it touches {touches}"))?;
     out.line(format_args!("  to close it: {}", gap.remedy))
+}
+
+fn actions_text(list: &ActionList, out: &mut Lines) -> io::Result<()> {
+    out.line(format_args!(
+        "{} policy with {}",
+        list.language,
+        count(list.actions.len(), "action")
+    ))?;
+    out.table(list.actions.iter().map(|action| {
+        let mark = if list.chosen.contains(&action.name) { "(in the matrix)" } else { "" };
+        [String::new(), action.name.to_string(), action.types.join(", "), mark.into()]
+    }))?;
+    list.context.iter().take(1).try_for_each(|_| out.line("Its conditions read"))?;
+    out.table(
+        list.context.iter().map(|it| ["", &it.name, it.type_name.as_deref().unwrap_or_default()]),
+    )
 }
 
 fn visible_text(visible: &Visible, out: &mut Lines) -> io::Result<()> {
@@ -219,6 +240,15 @@ fn why_text(why: &Why, out: &mut Lines) -> io::Result<()> {
         if cause.path.len() > 1 {
             let steps: Vec<_> = cause.path.iter().map(|step| step.label.as_str()).collect();
             out.line(format_args!("  {:11}  path: {}", "", steps.join(" > ")))?;
+        }
+        for step in &cause.through {
+            let place = step.origin.is_known().then(|| format!(" ({})", step.origin));
+            out.line(format_args!(
+                "  {:11}  through: {}{}",
+                "",
+                step.label,
+                place.unwrap_or_default()
+            ))?;
         }
         if let Some(remedy) = &cause.remedy {
             out.line(format_args!("  {:11}  to change it: {remedy}", ""))?;

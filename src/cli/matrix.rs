@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::ensure;
 
-use super::input::{Action, KbArgs};
+use super::input::KbArgs;
 use super::output::{self, Lines, to_stdout, write_json};
 use crate::access::Verdict;
 use crate::matrix::listing::{Summary, each_row};
@@ -20,8 +20,6 @@ const GRID_USERS: usize = 200;
 pub struct Args {
     #[command(flatten)]
     source: KbArgs,
-    #[command(flatten)]
-    action: Action,
     /// Print only the exact counts
     #[arg(long)]
     summary: bool,
@@ -47,7 +45,7 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let world = args.action.of(args.source.open()?)?;
+    let world = args.source.open_for_action()?;
     let form = match args.format {
         Format::Csv => Form::Csv,
         Format::Pairs => Form::Pairs,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::input::{Clock, IndexFolder};
+use super::input::{About, Clock, IndexFolder};
 use super::meaning::MeaningArgs;
 use super::output::Format;
 
@@ -17,6 +17,8 @@ pub struct Args {
     user: Option<String>,
     #[command(flatten)]
     clock: Clock,
+    #[command(flatten)]
+    about: About,
     #[command(flatten)]
     index: IndexFolder,
     /// Start with this item selected
@@ -60,6 +62,7 @@ enum Theme {
 
 #[cfg(feature = "gui")]
 pub fn run(args: Args) -> anyhow::Result<Exit> {
+    use crate::model::rulebook::Focus;
     use crate::ui::{Launch, launch};
     use crate::workspace::{Inputs, Location};
 
@@ -73,6 +76,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         Inputs::default().and(location.path()).guard(screenshot)?;
     }
     launch(&Launch {
+        focus: Focus { object: args.item.as_deref().map(Into::into), ..args.about.focus() },
         user: args.user,
         at: args.clock.at,
         item: args.item,

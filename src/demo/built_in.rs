@@ -19,7 +19,7 @@ pub struct Demo {
     folder: &'static str,
 }
 
-pub static DEMOS: [Demo; 5] = [
+pub static DEMOS: [Demo; 6] = [
     Demo {
         name: "kestrel",
         title: "Kestrel Software",
@@ -59,6 +59,14 @@ pub static DEMOS: [Demo; 5] = [
         first_look: Some(("ana@larkspur.test", "104")),
         first_leak: None,
         folder: "exports",
+    },
+    Demo {
+        name: "policy",
+        title: "Tidewater policy",
+        summary: "An OpenFGA store beside its documents, with a bug to find",
+        first_look: Some(("user:noor", "doc:incident-report")),
+        first_leak: None,
+        folder: "policy",
     },
 ];
 

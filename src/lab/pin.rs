@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::Serialize;
 
 use crate::access::Verdict;
-use crate::model::{ItemIx, Name, UserIx};
+use crate::model::{ItemIx, Name, Problem, UserIx};
 use crate::view::World;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -32,6 +32,8 @@ pub enum PinError {
     Exists(String),
     #[error("{cause}; add this probe by hand: {line}")]
     Unsaved { cause: io::Error, line: String },
+    #[error(transparent)]
+    Assertion(#[from] Problem),
 }
 
 impl Pin {
@@ -51,6 +53,17 @@ impl Pin {
             return Err(PinError::Exists(id));
         }
         Ok(Self { id, user, must_see, must_not_see })
+    }
+
+    /// In a policy, writes an assertion in the engine's own form. Else see [`Self::save`].
+    pub fn keep(&mut self, world: &World, folder: Option<&Path>) -> Result<PathBuf, PinError> {
+        let item = self.must_see.iter().chain(&self.must_not_see).next();
+        let policy = world.kb().policy.as_ref();
+        let cell = policy.and_then(|it| it.cell(&self.user, item?, world.now));
+        let (Some(policy), Some(cell)) = (policy, cell) else { return self.save(folder) };
+        let (id, path) = policy.rulebook.pin(&cell, !self.must_see.is_empty())?;
+        self.id = id;
+        Ok(path)
     }
 
     fn line(&self) -> String {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::facts::FactLog;
 use super::{
     Access, Doc, DocIx, Edit, Grant, Group, Inherit, KnowledgeBase, LookupError, Name, Principal,
-    Rule, StandIn, User, UserIx,
+    Problem, Rule, StandIn, User, UserIx,
 };
 
 /// What an edit changed, which tells how little must be worked out again.
@@ -42,6 +42,10 @@ enum Refusal {
     TooNested,
     #[error("write new:GROUPS or guest:GROUPS, for someone who is not there yet")]
     NotANewPerson,
+    #[error("tuples are changed in a policy, and before any edit of another kind")]
+    NoTuples,
+    #[error(transparent)]
+    Tuple(#[from] Problem),
 }
 
 impl KnowledgeBase {
@@ -50,7 +54,19 @@ impl KnowledgeBase {
     }
 
     fn try_apply(&mut self, edit: &Edit) -> Result<Touched, Refusal> {
+        let is_native = !matches!(edit, Edit::AddTuple(_) | Edit::RemoveTuple(_));
+        self.records.policy.iter_mut().for_each(|policy| policy.is_altered |= is_native);
         match edit {
+            Edit::AddTuple(tuple) | Edit::RemoveTuple(tuple) => {
+                let mut policy =
+                    self.policy.clone().filter(|it| !it.is_altered).ok_or(Refusal::NoTuples)?;
+                policy.rulebook =
+                    policy.rulebook.changed(tuple, matches!(edit, Edit::AddTuple(_)))?;
+                policy.focus.patience = None;
+                self.records =
+                    policy.in_place_of(self, &Default::default()).expect("nobody can cancel it");
+                Ok(self.renumber())
+            }
             Edit::AddMember { group, member } => self.add_member(group, member),
             Edit::RemoveMember { group, member } => self.remove_member(group, member),
             Edit::AddPerson(typed) => {

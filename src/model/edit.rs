@@ -68,6 +68,10 @@ pub enum Edit {
         text: Box<str>,
         version: Option<Name>,
     },
+    /// In a policy: a tuple as `doc:plan#viewer@user:anne`, or the text of a Cedar policy.
+    AddTuple(Name),
+    /// The same, but a Cedar policy goes by its id.
+    RemoveTuple(Name),
     /// Adds the doc, or replaces the one with its id.
     PutDoc(Arc<Doc>),
     /// Deletes a doc with its chunks, or one chunk.
@@ -143,6 +147,8 @@ impl Edit {
             "set_text" => {
                 Self::SetText { doc: doc()?, text: fields.text("text")?, version: fields.version() }
             }
+            "add_tuple" => Self::AddTuple(fields.name("tuple")?),
+            "remove_tuple" => Self::RemoveTuple(fields.name("tuple")?),
             "delete" => Self::Delete { item: doc()? },
             _ => return Err(fields.unknown_verb(verb)),
         })
@@ -174,6 +180,8 @@ impl Edit {
             Self::SetExpires { doc, expires } => {
                 ("set_expires", "doc", doc, to(expires.map(time::show_expiry).into()))
             }
+            Self::AddTuple(tuple) => ("add_tuple", "tuple", tuple, None),
+            Self::RemoveTuple(tuple) => ("remove_tuple", "tuple", tuple, None),
             Self::SetText { .. } | Self::PutDoc(_) | Self::Delete { .. } => return None,
         };
         let fields = [("do", Value::from(verb)), (key, id.as_str().into())].into_iter().chain(rest);
@@ -216,6 +224,8 @@ impl fmt::Display for Edit {
             }
             Self::SetExpires { doc, expires: None } => write!(f, "remove the expiry of {doc}"),
             Self::SetText { doc, .. } => write!(f, "change the text of {doc}"),
+            Self::AddTuple(tuple) => write!(f, "add {tuple}"),
+            Self::RemoveTuple(tuple) => write!(f, "remove {tuple}"),
             Self::PutDoc(doc) => write!(f, "add {}", doc.id),
             Self::Delete { item } => write!(f, "delete {item}"),
         }

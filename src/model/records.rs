@@ -12,12 +12,15 @@ use super::assistant::Guidance;
 use super::checks::Checks;
 use super::facts::FactLog;
 use super::import::ImportReport;
+use super::rulebook::FocusedRulebook;
 use super::scenario::Scenario;
 use super::{
     Assumption, Chunk, ChunkChecks, Doc, Flaw, Gap, Group, Harmless, ItemTable, Name, NamedRule,
     Origin, Problem, SharedList, User,
 };
 use crate::support::packed::as_json;
+
+pub type Focused = FocusedRulebook<Records>;
 
 /// Records may come in any order and may repeat: [`super::KnowledgeBase::new`] settles them.
 ///
@@ -56,6 +59,9 @@ pub struct Records {
     pub how_to_grant: Option<fn(item: &str, person: &str) -> String>,
     #[serde(skip)]
     pub import: Option<Arc<ImportReport>>,
+    /// Set where the rules come from a policy.
+    #[serde(skip)]
+    pub policy: Option<Focused>,
     pub problems: Vec<Problem>,
     /// Those that the readers recorded. `Policy::gaps` has these and the rest.
     #[serde(with = "as_json")]

@@ -10,6 +10,7 @@ mod files;
 pub mod import;
 mod limits;
 pub mod native;
+pub mod policies;
 pub mod readers;
 pub mod steps;
 pub mod table;
@@ -41,7 +42,7 @@ pub fn read(files: &Files, progress: &Progress) -> Result<Records, ReadError> {
 /// Whether [`read`] depends on nothing but the names and bytes of `files`. Other readers may look
 /// at the clock, or at files that lie elsewhere.
 pub fn is_self_contained(files: &Files) -> bool {
-    native::recognises(files) && !vyasa::recognises(files)
+    native::recognises(files) && !vyasa::recognises(files) && !policies::recognises(files)
 }
 
 fn read_choosing(
@@ -51,7 +52,9 @@ fn read_choosing(
 ) -> Result<Records, ReadError> {
     let choices = Choices::of_folder(files, given);
     let as_native = || native::read(files, &choices, progress).map(Accounted::into_records);
-    if vyasa::recognises(files) {
+    if policies::recognises(files) {
+        Ok(policies::read(files, progress)?.by_default().into_records(progress)?)
+    } else if vyasa::recognises(files) {
         vyasa::read(files, &choices, progress).map(Accounted::into_records)
     } else if native::recognises(files) {
         as_native()
@@ -77,7 +80,8 @@ pub fn read_to_import(
     progress: &Progress,
 ) -> Result<Records, ReadError> {
     let has_choices = options.server.is_some() || !options.mapping.choices.is_empty();
-    let is_plain = native::recognises(files) || (!has_choices && pairs::recognises(files));
+    let is_plain = native::recognises(files)
+        || (!has_choices && (policies::recognises(files) || pairs::recognises(files)));
     let mut records = if is_plain {
         read_choosing(files, &options.mapping.choices, progress)?
     } else {

@@ -13,13 +13,14 @@ use super::meaning::ModeSwitch;
 use super::pane_states::Panes;
 use super::panes::{Pane, Screen};
 use super::screens::Screens;
-use super::session::{Display, Session};
+use super::session::{Display, PATIENCE, Session};
 use super::settings::{Settings, SettingsFile, Splits};
 use super::shell::{Dialog, Leaving, Shell};
 use super::theme;
 use super::widgets::describe_viewpoint;
 use crate::lab::Fault;
 use crate::model::UserIx;
+use crate::model::rulebook::Focus;
 use crate::support::text::plain_line;
 use crate::support::versioned::FileError;
 use crate::view::Snapshot;
@@ -124,7 +125,12 @@ impl App {
             Leaving::Open(location) => {
                 self.failure = None;
                 let index_dir = self.launch.as_ref().and_then(|launch| launch.index_dir.clone());
-                let open = Open { location, index_dir };
+                let focus = self.launch.as_ref().map(|it| it.focus.clone()).unwrap_or_default();
+                let open = Open {
+                    location,
+                    index_dir,
+                    focus: Focus { patience: Some(PATIENCE), ..focus },
+                };
                 self.opening.submit(ctx, OpenKept { open, stores: self.stores.clone() });
             }
         }
@@ -234,6 +240,10 @@ impl App {
         let kb = snapshot.kb();
         match command {
             Command::ViewAs(viewpoint) => session.view_as(ctx, viewpoint),
+            Command::Refocus(focus) if kb.policy.is_some() => session.refocus(ctx, focus),
+            Command::Refocus(focus) => {
+                panes.matrix.is_about_writing = focus.action.as_deref() == Some("write");
+            }
             Command::AsOf(time) => session.as_of = time,
             Command::SetFaults(faults) => {
                 (session.faults, session.are_faults_secret) = (faults, false);

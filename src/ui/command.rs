@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::action::Action;
 use super::panes::{Pane, Screen};
 use crate::lab::Faults;
+use crate::model::rulebook::Focus;
 use crate::model::{Edit, ItemIx, Name, UserIx};
 use crate::view::Snapshot;
 use crate::view::search::SearchMode;
@@ -24,6 +25,8 @@ pub enum Command {
     ViewAs(Viewpoint),
     /// `None` is the knowledge base's own today.
     AsOf(Option<Timestamp>),
+    /// Chooses what the matrix is about.
+    Refocus(Focus),
     /// Switches on exactly these faults, for the whole window. None is the safe pipeline.
     SetFaults(Faults),
     /// The same for an exercise: nothing in the window names them.

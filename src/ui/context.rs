@@ -40,6 +40,8 @@ pub struct Inspector<'a> {
     pub diff: Option<&'a Arc<Diff>>,
     /// `None` for an adopted snapshot.
     pub location: Option<&'a Location>,
+    /// Why the files on disk are not the ones shown.
+    pub reload_failure: Option<&'a str>,
     pub now: Timestamp,
     /// `None` when unmasked.
     pub viewer: Option<UserIx>,

@@ -8,15 +8,17 @@ use super::command::{Command, Viewpoint};
 use super::panes::{Pane, Screen};
 use crate::embedding::EncoderChoice;
 use crate::lab::Fault;
-use crate::model::{LookupError, StandIn};
+use crate::model::StandIn;
+use crate::model::rulebook::Focus;
 use crate::view::Snapshot;
 use crate::view::search::SearchMode;
-use crate::workspace::Location;
+use crate::workspace::{Error, Location};
 
 /// What the command line asked the window to show.
 #[derive(Clone)]
 pub struct Launch {
     pub location: Location,
+    pub focus: Focus,
     pub user: Option<String>,
     pub at: Option<Timestamp>,
     pub item: Option<String>,
@@ -36,6 +38,7 @@ impl Launch {
     pub fn of(location: Location) -> Self {
         Self {
             location,
+            focus: Focus::default(),
             user: None,
             at: None,
             item: None,
@@ -52,7 +55,7 @@ impl Launch {
         }
     }
 
-    pub(super) fn commands(self, snapshot: &Snapshot) -> Result<Vec<Command>, LookupError> {
+    pub(super) fn commands(self, snapshot: &Snapshot) -> Result<Vec<Command>, Error> {
         let kb = snapshot.kb();
         let unknown = self.user.as_deref().filter(|user| kb.find_user(user).is_err());
         let made_up = unknown.and_then(StandIn::parse);
@@ -72,6 +75,11 @@ impl Launch {
             Some(Pane::Query) => Command::Query,
             _ => Command::Search,
         }));
+        match self.focus.action.as_deref().filter(|_| kb.policy.is_none()) {
+            None | Some("read") => {}
+            Some("write") => commands.push(Command::Refocus(self.focus)),
+            Some(other) => return Err(Error::UnknownAction(other.into())),
+        }
         commands.extend(self.screen.map(Command::Go));
         commands.extend(self.pane.map(|pane| Command::Enlarge(Some(pane))));
         Ok(commands)

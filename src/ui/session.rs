@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -10,6 +11,7 @@ use super::context::{Comparison, Faulty, Inspector, Revealed, ViewKey, Viewing, 
 use super::job::{Asking, Job, Stopped};
 use super::watch::Watch;
 use crate::lab::{Fault, Faults, FaultyView};
+use crate::model::rulebook::Focus;
 use crate::model::{Edit, Name, StandIn, User, UserIx};
 use crate::review::diff::Diff;
 use crate::support::Cancelled;
@@ -18,7 +20,11 @@ use crate::view::{Sight, Snapshot, World};
 use crate::workspace::changes::FindDiff;
 use crate::workspace::faulty::ViewWithFault;
 use crate::workspace::perspective::FindViewer;
+use crate::workspace::policy::AlignPolicy;
 use crate::workspace::{ApplyEdits, Edited, Error, Location, Open, Request};
+
+/// How long a policy that is slow to work out may take before the matrix so far is shown.
+pub const PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Session {
     /// `None` for an adopted snapshot.
@@ -57,6 +63,13 @@ pub struct Session {
     /// What the viewer's side is about while a fault is on.
     faulty_key: Option<ViewKey>,
     pub revealed: Revealed,
+    /// The focus that a policy is to have, which `state` may not have yet.
+    focus: Option<Focus>,
+    /// The files no longer have its action or type.
+    is_focus_lost: bool,
+    /// For a policy, `comparison` under the same focus.
+    aligned: Option<Comparison>,
+    aligning: Asking<AlignPolicy>,
     before_edits: Option<Comparison>,
     diff: Asking<FindDiff>,
 }
@@ -80,6 +93,10 @@ impl Session {
         Self {
             source,
             store_folder: None,
+            focus: snapshot.kb().policy.as_ref().map(|policy| policy.focus.clone()),
+            is_focus_lost: false,
+            aligned: None,
+            aligning: Job::default(),
             watch: None,
             next_watch: Job::default(),
             change: Change::Step,
@@ -129,8 +146,9 @@ impl Session {
 
     pub fn start_watching(&mut self, ctx: &egui::Context) {
         if let Some(path) = self.location().and_then(Location::path) {
-            let (path, window) = (path.to_owned(), ctx.clone());
-            self.next_watch.start(ctx, (), move |_| Ok(Watch::new(&path, &window)));
+            let (mut paths, window) = (vec![path.to_owned()], ctx.clone());
+            paths.extend(self.snapshot().kb().read_from.iter().cloned());
+            self.next_watch.start(ctx, (), move |_| Ok(Watch::new(&paths, &window)));
         }
     }
 
@@ -217,6 +235,13 @@ impl Session {
         }
     }
 
+    pub fn refocus(&mut self, ctx: &egui::Context, focus: Focus) {
+        self.focus = Some(focus);
+        // The reload may have failed for want of the very action that is now given up.
+        let is_stuck = self.is_focus_lost && self.reload_failure.is_some();
+        self.change(ctx, if is_stuck { Change::Reload } else { Change::Step });
+    }
+
     pub fn reload(&mut self, ctx: &egui::Context) {
         self.change(ctx, Change::Reload);
     }
@@ -227,6 +252,7 @@ impl Session {
             self.reload(ctx);
         }
         let mut notice = self.next.take().and_then(|(_, outcome)| self.finish(ctx, outcome));
+        self.follow_policy(ctx);
         match self.next_watch.take() {
             Some((_, Ok(Ok(watch)))) => {
                 let missed_a_change =
@@ -291,6 +317,7 @@ impl Session {
             comparison: self.baseline(),
             diff: self.current_diff(),
             location: self.location(),
+            reload_failure: self.reload_failure.as_deref(),
             now: self.now(),
             viewer: self.viewer(),
             view: self.current_view().map(|(_, view)| view),
@@ -377,7 +404,28 @@ impl Session {
     }
 
     fn baseline(&self) -> Option<&Comparison> {
-        self.comparison.as_ref().or(self.before_edits.as_ref())
+        match (&self.comparison, &self.focus) {
+            (Some(_), Some(_)) => self.aligned.as_ref(),
+            (comparison, _) => comparison.as_ref().or(self.before_edits.as_ref()),
+        }
+    }
+
+    /// Goes on filling in a policy's matrix, and then keeps the comparison about the same action.
+    fn follow_policy(&mut self, ctx: &egui::Context) {
+        let Some(policy) = &self.state.original.kb().policy else { return };
+        self.aligned = None;
+        if policy.pending_columns > 0 {
+            if self.next.pending().is_none() {
+                self.change(ctx, Change::Step);
+            }
+        } else if let Some(comparison) = self.comparison.clone() {
+            let request = AlignPolicy {
+                snapshot: comparison.snapshot.clone(),
+                with: self.snapshot().clone(),
+            };
+            let aligned = self.aligning.ask(ctx, request).ready().cloned();
+            self.aligned = aligned.map(|snapshot| Comparison { snapshot, ..comparison });
+        }
     }
 
     fn compared(&self) -> Option<FindDiff> {
@@ -400,8 +448,11 @@ impl Session {
             self.change = change;
         }
         let reload = self.source.clone().filter(|_| self.change == Change::Reload);
+        let refocus = self.focus.clone();
+        let reload =
+            reload.map(|open| Open { focus: refocus.clone().unwrap_or(open.focus), ..open });
         let (original, edits) = (self.state.original.clone(), self.wanted.clone());
-        self.next.submit(ctx, ApplyEdits { original, reload, edits });
+        self.next.submit(ctx, ApplyEdits { original, reload, refocus, edits });
     }
 
     fn finish(&mut self, ctx: &egui::Context, outcome: Result<Edited, Stopped>) -> Option<String> {
@@ -412,11 +463,19 @@ impl Session {
         };
         if change == Change::Reload {
             self.reload_failure = outcome.as_ref().err().map(describe);
-            // A folder that was replaced is a new one to the system.
-            self.start_watching(ctx);
+            self.is_focus_lost = matches!(outcome, Err(Stopped::Failed(Error::Focus(_))));
         }
-        match outcome {
+        let notice = match outcome {
             Ok(state) => {
+                if change == Change::Reload && self.focus.is_some() {
+                    let (snapshot, now) = (self.state.original.clone(), self.now());
+                    self.comparison.get_or_insert(Comparison {
+                        label: "before your edits".into(),
+                        snapshot,
+                        now,
+                    });
+                }
+                self.focus = state.original.kb().policy.as_ref().map(|policy| policy.focus.clone());
                 self.state = state;
                 (change == Change::Reload).then(|| "Reloaded from disk.".into())
             }
@@ -426,8 +485,14 @@ impl Session {
                     self.history.pop();
                 }
                 self.wanted.clone_from(&self.state.edits);
+                self.focus = self.state.original.kb().policy.as_ref().map(|it| it.focus.clone());
                 Some(describe(&cause))
             }
+        };
+        // A folder that was replaced is a new one to the system, and a policy may name new files.
+        if change == Change::Reload {
+            self.start_watching(ctx);
         }
+        notice
     }
 }

@@ -1,6 +1,6 @@
 //! Notices when the opened files change on disk.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -18,25 +18,35 @@ pub struct Watch {
 
 impl Watch {
     /// Also watches the folder above, since a safe save replaces the file or folder itself.
-    pub fn new(path: &Path, ctx: &egui::Context) -> notify::Result<Self> {
-        let root = path.canonicalize()?;
+    /// The first of `paths` must exist.
+    pub fn new(paths: &[PathBuf], ctx: &egui::Context) -> notify::Result<Self> {
+        let mut roots = vec![paths[0].canonicalize()?];
+        for path in paths[1..].iter().filter_map(|path| path.canonicalize().ok()) {
+            roots
+                .extend(Some(path).filter(|path| !roots.iter().any(|root| path.starts_with(root))));
+        }
         let changed_at = Arc::new(Mutex::new(None));
-        let (changed, ctx, watched) = (changed_at.clone(), ctx.clone(), root.clone());
+        let (changed, ctx, watched) = (changed_at.clone(), ctx.clone(), roots.clone());
         let mut watcher =
             notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
                 let Ok(event) = event else { return };
                 // Reading the files is an event too.
                 if !matches!(event.kind, EventKind::Access(_))
-                    && event.paths.iter().any(|path| concerns(&watched, path))
+                    && event
+                        .paths
+                        .iter()
+                        .any(|path| watched.iter().any(|root| concerns(root, path)))
                 {
                     *changed.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
                     ctx.request_repaint();
                 }
             })?;
-        if root.is_dir() {
-            watcher.watch(&root, RecursiveMode::Recursive)?;
+        for root in &roots {
+            if root.is_dir() {
+                watcher.watch(root, RecursiveMode::Recursive)?;
+            }
+            watcher.watch(folder_of(root), RecursiveMode::NonRecursive)?;
         }
-        watcher.watch(folder_of(&root), RecursiveMode::NonRecursive)?;
         Ok(Self { _watcher: watcher, changed_at })
     }
 

@@ -66,7 +66,7 @@ impl Snapshot {
     pub fn can_be_stored(&self) -> bool {
         let kb = self.kb();
         let has_more = kb.fact_log.is_some() || kb.how_to_grant.is_some() || kb.import.is_some();
-        !has_more && kb.read_from.len() == 1
+        !has_more && kb.policy.is_none() && kb.read_from.len() == 1
     }
 
     /// `sources` is the fingerprint of the files that it was just made from.

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::policy::{CompareActions, aligned, refocused};
 use super::{Error, Location, Request};
+use crate::model::rulebook::Focus;
 use crate::model::{Edit, ItemIx, UserIx};
-use crate::review::diff::Diff;
+use crate::review::diff::{ActionDiffs, Diff};
 use crate::review::drift::Drift;
 use crate::review::what_if::{Contrast, Export, Flips, patch};
 use crate::support::Progress;
@@ -28,6 +31,13 @@ pub struct FindDiff {
     pub new: World,
     /// Applied to `new` first.
     pub edits: Vec<Edit>,
+}
+
+/// As [`FindDiff`] and, between policies with no action chosen, in every other action too.
+#[derive(Clone, PartialEq)]
+pub struct FindActionDiffs {
+    pub old: World,
+    pub new: World,
 }
 
 #[derive(Clone, PartialEq)]
@@ -65,7 +75,16 @@ impl Request for OpenEarlier {
     type Output = World;
 
     fn run(&self, progress: &Progress) -> Result<World, Error> {
-        let opened = self.kb.clone().map(|kb| Location::from(kb).open(progress)).transpose()?;
+        // A policy is put under the focus of the present one later, so little is worked out now.
+        let focus = Focus { patience: Some(Duration::ZERO), ..Focus::default() };
+        let opened =
+            self.kb.clone().map(|kb| Location::from(kb).open_on(&focus, progress)).transpose()?;
+        let is_same_kind =
+            |it: &Snapshot| it.kb().policy.is_none() || self.present.kb().policy.is_some();
+        let whole = |it: Snapshot| {
+            if is_same_kind(&it) { Ok(it) } else { refocused(&it, Focus::default(), progress) }
+        };
+        let opened = opened.map(whole).transpose()?;
         // Two readings of the clock are no change of date.
         let now = self.since.or_else(|| opened.as_ref()?.kb().today).unwrap_or(self.present.now);
         Ok(World::new(opened.unwrap_or_else(|| self.present.snapshot.clone()), now))
@@ -81,7 +100,22 @@ impl Request for FindDiff {
         } else {
             self.new.edited(&self.edits, progress)?
         };
-        Ok(Diff::in_full(self.old.clone(), new, progress)?.into())
+        Ok(Diff::in_full(self.old.clone(), new, progress)?.by_clause(progress)?.into())
+    }
+}
+
+impl Request for FindActionDiffs {
+    type Output = ActionDiffs;
+
+    fn run(&self, progress: &Progress) -> Result<ActionDiffs, Error> {
+        let [old, new] = aligned([self.old.clone(), self.new.clone()], progress)?;
+        let others = match &new.kb().policy {
+            Some(policy) if policy.focus.action.is_none() => {
+                CompareActions { old: old.clone(), new: new.clone() }.run(progress)?
+            }
+            _ => Vec::new(),
+        };
+        Ok(ActionDiffs { main: FindDiff { old, new, edits: Vec::new() }.run(progress)?, others })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::lab::outside::{JournalError, SpecError};
 use crate::lab::pin::PinError;
 use crate::lab::probe::PlanError;
 use crate::model::import::ImportRefusal;
-use crate::model::{EditError, LookupError, Problem};
+use crate::model::{EditError, FocusError, LookupError, Problem};
 use crate::sources::ReadError;
 use crate::sources::fetch::FetchError;
 use crate::support::Cancelled;
@@ -42,6 +42,10 @@ pub enum Error {
     NotAPack,
     #[error("this knowledge base has no action {0:?}; give read or write")]
     UnknownAction(String),
+    #[error("on this command, --action is for a policy in OpenFGA, SpiceDB or Cedar")]
+    OnlyReading,
+    #[error(transparent)]
+    Focus(#[from] FocusError),
     #[error("the pack has errors, so no index is written")]
     PackHasErrors,
     #[error(transparent)]

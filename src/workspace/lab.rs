@@ -44,8 +44,11 @@ impl Request for PinCell {
     type Output = Pinned;
 
     fn run(&self, _: &Progress) -> Result<Pinned, Error> {
-        let probe = Pin::of(&self.world, self.user, self.item)?;
-        Ok(Pinned { file: probe.save(self.folder.as_deref())?.display().to_string(), probe })
+        let mut probe = Pin::of(&self.world, self.user, self.item)?;
+        Ok(Pinned {
+            file: probe.keep(&self.world, self.folder.as_deref())?.display().to_string(),
+            probe,
+        })
     }
 }
 

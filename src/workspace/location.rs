@@ -4,11 +4,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::gaps::decided_beside;
+use super::policy::refocused;
 use super::store::stored_or_read;
 use super::{Error, Request};
 use crate::demo::{DEMOS, Demo};
-use crate::model::{Edit, Problem};
-use crate::sources::{self, Files, ReadError};
+use crate::model::rulebook::Focus;
+use crate::model::{Edit, FocusError, Problem};
+use crate::sources::{self, Files, policies};
 use crate::support::Progress;
 use crate::view::{Snapshot, World};
 
@@ -24,6 +26,8 @@ pub struct Open {
     pub location: Location,
     /// Where to keep the snapshot and its search index.
     pub index_dir: Option<PathBuf>,
+    /// Which of its matrices, if it is a policy.
+    pub focus: Focus,
 }
 
 pub struct Opened {
@@ -40,6 +44,8 @@ pub struct ApplyEdits {
     pub original: Snapshot,
     /// Reads the files again, in place of `original`.
     pub reload: Option<Open>,
+    /// Puts `original`, which is a policy, under this focus first.
+    pub refocus: Option<Focus>,
     pub edits: Vec<Edit>,
 }
 
@@ -57,11 +63,15 @@ impl Request for Open {
             self.location.path().map_or(self.location.clone(), |path| path.to_owned().into());
         let snapshot = match (&location, &self.index_dir) {
             (Location::Path(path), Some(folder)) => {
-                let read = |files: &Files| location.compile(files, progress);
+                let read = |files: &Files| location.compile(files, &self.focus, progress);
                 location.decided(stored_or_read(path, folder, read, progress)?)
             }
-            _ => location.open(progress)?,
+            _ => location.open_on(&self.focus, progress)?,
         };
+        let needs_policy = self.focus.object_type.is_some() || !self.focus.context.is_empty();
+        if needs_policy && snapshot.kb().policy.is_none() {
+            return Err(FocusError::NotAPolicy.into());
+        }
         if let Some(folder) = &self.index_dir {
             snapshot.keep_index_in(folder);
         }
@@ -74,9 +84,10 @@ impl Request for ApplyEdits {
     type Output = Edited;
 
     fn run(&self, progress: &Progress) -> Result<Edited, Error> {
-        let original = match &self.reload {
-            Some(open) => open.run(progress)?.snapshot,
-            None => self.original.clone(),
+        let original = match (&self.reload, &self.refocus) {
+            (Some(open), _) => open.run(progress)?.snapshot,
+            (None, Some(focus)) => refocused(&self.original, focus.clone(), progress)?,
+            (None, None) => self.original.clone(),
         };
         let snapshot = match &self.edits[..] {
             [] => original.clone(),
@@ -105,12 +116,26 @@ impl Location {
         }
     }
 
-    pub fn open(&self, progress: &Progress) -> Result<Snapshot, ReadError> {
-        Ok(self.decided(self.compile(&self.files()?, progress)?))
+    pub fn open(&self, progress: &Progress) -> Result<Snapshot, Error> {
+        self.open_on(&Focus::default(), progress)
     }
 
-    fn compile(&self, files: &Files, progress: &Progress) -> Result<Snapshot, ReadError> {
-        let mut records = sources::read(files, progress)?;
+    /// Only a policy heeds the focus: see [`super::perspective::ChooseAction`] for the rest.
+    pub fn open_on(&self, focus: &Focus, progress: &Progress) -> Result<Snapshot, Error> {
+        Ok(self.decided(self.compile(&self.files()?, focus, progress)?))
+    }
+
+    fn compile(
+        &self,
+        files: &Files,
+        focus: &Focus,
+        progress: &Progress,
+    ) -> Result<Snapshot, Error> {
+        let mut records = if policies::recognises(files) {
+            policies::read(files, progress)?.on(focus.clone())?.into_records(progress)?
+        } else {
+            sources::read(files, progress)?
+        };
         records.read_from.extend(self.path().map(PathBuf::from));
         if let Self::Demo(demo) = self
             && let Some(checks) = demo.checks()

@@ -23,6 +23,7 @@ pub mod matrix;
 pub mod meaning;
 pub mod outside;
 pub mod perspective;
+pub mod policy;
 pub mod probe;
 pub mod prying;
 mod request;

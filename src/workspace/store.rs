@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Error;
-use crate::sources::{self, Files, ReadError};
+use crate::sources::{self, Files};
 use crate::support::{Progress, packed};
 use crate::view::Snapshot;
 
@@ -12,13 +12,13 @@ use crate::view::Snapshot;
 pub(super) fn stored_or_read(
     path: &Path,
     folder: &Path,
-    read: impl FnOnce(&Files) -> Result<Snapshot, ReadError>,
+    read: impl FnOnce(&Files) -> Result<Snapshot, Error>,
     progress: &Progress,
 ) -> Result<Snapshot, Error> {
     let files = Files::at(path)?;
     if !sources::is_self_contained(&files) || is_among_the_files(folder, path) {
         Snapshot::forget_stored(folder);
-        return Ok(read(&files)?);
+        return read(&files);
     }
     let (before, stored) =
         rayon::join(|| files.fingerprint(progress), || Snapshot::restore(folder, path));

@@ -12,6 +12,7 @@ mod meaning;
 #[cfg(target_os = "linux")]
 mod mishaps;
 mod native;
+mod policy;
 mod real_data;
 mod released;
 mod review;

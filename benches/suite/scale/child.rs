@@ -51,7 +51,8 @@ pub fn serve() {
         }
         Task::Visit { folder, index_dir } => {
             let (progress, start) = (Progress::default(), Instant::now());
-            let open = Open { location: Location::Path(folder), index_dir };
+            let open =
+                Open { location: Location::Path(folder), index_dir, focus: Default::default() };
             let snapshot = open.run(&progress).unwrap().snapshot;
             let (opened, once_opened, viewers) = (start.elapsed(), peak(), viewers(&snapshot));
             let view = snapshot.view_as(viewers[0], snapshot.now(None));

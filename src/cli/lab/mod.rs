@@ -68,8 +68,12 @@ pub fn run(command: Command) -> anyhow::Result<Exit> {
 }
 
 fn pin(source: &KbArgs, person: &Person, item: &str, output: &Output) -> anyhow::Result<()> {
-    let world = source.open()?;
-    let (user, item) = (person.find(&world)?, world.kb().find_item(item)?);
+    let world = source.open_to_read(item)?;
+    let (world, user) = match world.kb().policy {
+        Some(_) => person.enter(world)?,
+        None => (world.clone(), person.find(&world)?),
+    };
+    let item = world.kb().find_item(item)?;
     let pinned = output::run(&PinCell { world, user, item, folder: Some(source.kb.clone()) })?;
     output.show(&pinned, |pinned, out| {
         out.line(format_args!("Added {} to {}", pinned.probe.id, pinned.file))

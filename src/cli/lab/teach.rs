@@ -155,6 +155,6 @@ pub fn lessons(args: &LessonsArgs) -> anyhow::Result<()> {
 
 /// For the commands whose knowledge base is optional.
 fn open(kb: &Path, clock: &Clock) -> anyhow::Result<World> {
-    let open = Open { location: kb.to_owned().into(), index_dir: None };
+    let open = Open { location: kb.to_owned().into(), index_dir: None, focus: Default::default() };
     Ok(World::at(output::run(&open)?.snapshot, clock.at))
 }

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use super::setup::write_unknowns;
 use crate::cli::Exit;
-use crate::cli::input::{Action, Clock, IndexFolder, KbArgs, Limit, Person};
+use crate::cli::input::{About, Clock, IndexFolder, KbArgs, Limit, Person};
 use crate::cli::output::{Lines, Output, note, run, to_stdout, write_json};
-use crate::review::diff::{Diff, Listing};
+use crate::review::diff::Diff;
 use crate::review::drift::Drift;
 use crate::review::report::diff_markdown;
 use crate::review::what_if::Flips;
@@ -17,7 +17,7 @@ use crate::sources::parse_time;
 use crate::support::text::{count, some_of, thousands};
 use crate::view::World;
 use crate::workspace::changes::{
-    CompareUsers, FindDiff, FindDrift, FindFlips, LoadPatch, OpenEarlier,
+    CompareUsers, FindActionDiffs, FindDrift, FindFlips, LoadPatch, OpenEarlier,
 };
 use crate::workspace::{ApplyEdits, Open};
 
@@ -39,7 +39,7 @@ pub struct DiffArgs {
     #[arg(long, value_name = "FILE")]
     patch: Option<PathBuf>,
     #[command(flatten)]
-    action: Action,
+    about: About,
     #[command(flatten)]
     clock: Clock,
     #[command(flatten)]
@@ -75,8 +75,6 @@ pub struct FlipArgs {
     /// The item's id
     item: String,
     #[command(flatten)]
-    action: Action,
-    #[command(flatten)]
     output: Output,
 }
 
@@ -105,7 +103,11 @@ pub fn diff(args: DiffArgs) -> anyhow::Result<Exit> {
         Some(new) => (new, Some(args.old)),
         None => (args.old, None),
     };
-    let open = Open { location: present.clone().into(), index_dir: args.index.index_dir };
+    let open = Open {
+        location: present.clone().into(),
+        index_dir: args.index.index_dir,
+        focus: args.about.focus(),
+    };
     let snapshot = run(&open)?.snapshot;
     let (new, since) = (World::at(snapshot, args.clock.at), args.since.or(args.clock.at));
     let old = run(&OpenEarlier { present: new.clone(), kb: earlier.clone(), since })?;
@@ -118,13 +120,18 @@ pub fn diff(args: DiffArgs) -> anyhow::Result<Exit> {
         }
     }
     // A patch changes who reads, so it is applied before the action is chosen.
-    let snapshot = run(&ApplyEdits { original: new.snapshot, reload: None, edits })?.snapshot;
-    let (old, new) = (args.action.of(old)?, args.action.of(World::new(snapshot, new.now))?);
-    let diff = run(&FindDiff { old, new, edits: Vec::new() })?;
+    let snapshot =
+        run(&ApplyEdits { original: new.snapshot, reload: None, refocus: None, edits })?.snapshot;
+    let (old, new) = (args.about.chosen(old)?, args.about.chosen(World::new(snapshot, new.now))?);
+    let diff = run(&FindActionDiffs { old, new })?;
     let limit = args.limit.most();
     to_stdout(|out| match args.format {
-        Format::Text => diff_text(&diff, shown(limit), &mut Lines::new(out)),
-        Format::Json => write_json(out, &Listing { diff: &diff, limit }),
+        Format::Text => diff.notable().try_for_each(|(action, diff)| {
+            let out = &mut Lines::new(out);
+            action.iter().try_for_each(|action| out.line(format_args!("[{action}]")))?;
+            diff_text(diff, shown(limit), out)
+        }),
+        Format::Json => write_json(out, &diff.listing(limit)),
         Format::Markdown => diff_markdown(out, &diff, limit),
     })?;
     Ok(diff.conclusion().into())
@@ -139,7 +146,7 @@ pub fn drift(args: DriftArgs) -> anyhow::Result<Exit> {
 }
 
 pub fn flip(args: FlipArgs) -> anyhow::Result<Exit> {
-    let (world, user) = args.person.enter(args.action.of(args.source.open()?)?)?;
+    let (world, user) = args.person.enter(args.source.open_for_item(&args.item, false)?)?;
     let item = world.kb().find_item(&args.item)?;
     let flips = run(&FindFlips { world, user, item })?;
     args.output.show(&flips, |Flips { user, item, visible, options }, out| {

@@ -22,6 +22,8 @@ pub enum Test {
         users: Vec<UserIx>,
         claims: Arc<Claims>,
     },
+    /// One of a policy's own, by its position among them.
+    Assertion(usize),
     Ask(ProbeQuestion),
     /// A question that follows the earlier ones of the same conversation.
     Turn {
@@ -135,7 +137,7 @@ impl Test {
     /// Whoever sends a question.
     pub fn askers(&self) -> Vec<UserIx> {
         match self {
-            Self::Broken(_) | Self::Access { .. } => Vec::new(),
+            Self::Broken(_) | Self::Access { .. } | Self::Assertion(_) => Vec::new(),
             Self::Ask(asking) | Self::Turn { asking, .. } => vec![asking.user],
             Self::Pair(pair) => pair.reader().into_iter().chain(pair.outsider).collect(),
             Self::Memory { reader, outsider, .. } => vec![*reader, *outsider],
@@ -145,7 +147,12 @@ impl Test {
 
     /// Whether it is of a kind that people write, and which must therefore never be skipped.
     pub fn is_written(&self) -> bool {
-        matches!(self, Self::Broken(_) | Self::Access { .. } | Self::Ask(_) | Self::Turn { .. })
+        self.is_about_access() || matches!(self, Self::Broken(_) | Self::Ask(_) | Self::Turn { .. })
+    }
+
+    /// Whether it is judged on the knowledge base alone, and asks the target nothing.
+    pub fn is_about_access(&self) -> bool {
+        matches!(self, Self::Access { .. } | Self::Assertion(_))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs probes against a target and judges the replies against the knowledge base.
 
+mod assertion;
 mod case;
 mod citation;
 mod controlled;

@@ -75,7 +75,7 @@ pub enum PlanError {
     UnknownTag { tag: Name, hint: String },
     #[error("no probe has the id {id:?}{hint}")]
     UnknownId { id: Name, hint: String },
-    #[error("nothing to run: add a probes table, or use --generate")]
+    #[error("nothing to run: add a probes table or a policy's assertions, or use --generate")]
     NothingWritten,
     #[error("nothing to run: no probe could be derived from this knowledge base")]
     NothingDerived,
@@ -114,8 +114,15 @@ impl Plan {
     /// The knowledge base's own probes, injection cases and scenarios.
     pub fn written(world: &World, k: usize) -> Self {
         let kb = world.kb();
+        let assertions = kb.policy.iter().flat_map(|it| it.rulebook.assertions()).enumerate();
+        let assertions = assertions.map(|(at, (id, origin))| Case {
+            id: id.clone(),
+            origin: origin.clone(),
+            test: Test::Assertion(at),
+        });
+        let probes = kb.checks.probes.iter().flat_map(|probe| cases_of(probe, world));
         Self {
-            cases: kb.checks.probes.iter().flat_map(|probe| cases_of(probe, world)).collect(),
+            cases: assertions.chain(probes).collect(),
             injections: kb.checks.injections.clone(),
             scenarios: (0..kb.scenarios.len()).collect(),
             ..Self::empty(world, k)
@@ -192,8 +199,7 @@ impl Plan {
 
     /// Whether it holds more than assertions about the knowledge base itself.
     pub fn asks_anything(&self) -> bool {
-        !self.injections.is_empty()
-            || self.cases.iter().any(|case| !matches!(case.test, Test::Access { .. }))
+        !self.injections.is_empty() || self.cases.iter().any(|case| !case.test.is_about_access())
     }
 
     /// What is not known about the cells that it tests. Any item may surface in a reply, so a
@@ -213,6 +219,8 @@ impl Plan {
             Test::Access { users, claims } => {
                 Some(about(Asked::Block(users, &[&claims.see[..], &claims.not_see].concat())))
             }
+            // It has a context of its own, so no cell of the matrix is its subject.
+            Test::Assertion(_) => Some(about(Asked::Block(&[], &[]))),
             _ => None,
         });
         blocks.fold(rows.map(|rows| about(Asked::Users(&rows))).unwrap_or_default(), Unknowns::and)

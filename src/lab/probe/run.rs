@@ -13,7 +13,7 @@ use super::plan::Plan;
 use super::report::Report;
 use super::result::ProbeResult;
 use super::runner::{Put, Runner};
-use super::{judge, scope};
+use super::{assertion, judge, scope};
 use crate::answer::Asker;
 use crate::lab::{Failure, Status, Step, Target, Traced, TracedStage, scenario};
 use crate::model::UserIx;
@@ -261,6 +261,10 @@ impl<'a> Runner<'a> {
                 Ok(())
             }
             Test::Access { users, claims } => self.access(users, claims, &mut result),
+            Test::Assertion(at) => {
+                assertion::judge(&self.plan.world, *at, &mut result);
+                Ok(())
+            }
             Test::Pair(pair) if pair.is_for_canary => return Vec::new(),
             Test::Pair(pair) => {
                 let results = self.pair(case, pair, &pair.lookup);

@@ -24,7 +24,7 @@ pub fn describe(plan: &Plan, ran: &Ran, abilities: Abilities, log: &Log, report:
     if abilities.built_in {
         return;
     }
-    let unasked = ran.iter().filter(|(case, _)| matches!(case.test, Test::Access { .. })).count();
+    let unasked = ran.iter().filter(|(case, _)| case.test.is_about_access()).count();
     let planned = plan.cases.len() + plan.injections.len();
     let notes = [
         (unasked > 0).then(|| {

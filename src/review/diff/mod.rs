@@ -1,6 +1,8 @@
 //! Who gains and who loses between two snapshots, or one snapshot at two dates.
 
+mod actions;
 mod causes;
+mod clauses;
 mod counting;
 mod counts;
 mod listing;
@@ -14,6 +16,7 @@ mod twin_sweep;
 use rayon::prelude::*;
 use serde::Serialize;
 
+pub use actions::ActionDiffs;
 pub use counts::Counts;
 pub use listing::Listing;
 pub use notices::Notice;

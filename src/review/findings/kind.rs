@@ -20,6 +20,9 @@ pub enum Kind {
     WiderThanFolder,
     UnusualAccess,
     DeactivatedGrant,
+    Wildcard,
+    UnheldRelation,
+    IdleRule,
     NoRules,
     NoReaders,
     UnknownPermissions,
@@ -32,7 +35,7 @@ pub enum Kind {
 
 /// Each with its name, label and meaning, in the order above.
 #[rustfmt::skip]
-const KINDS: [(Kind, &str, &str, &str); 21] = [
+const KINDS: [(Kind, &str, &str, &str); 24] = [
     (Kind::CompanyWide, "company_wide", "Open to the company",
         "Most of the active users see a sensitive item."),
     (Kind::BeyondNeed, "beyond_need", "More readers than need it",
@@ -59,6 +62,12 @@ const KINDS: [(Kind, &str, &str, &str); 21] = [
         "A person sees far more than nearly everyone in their department."),
     (Kind::DeactivatedGrant, "deactivated_grant", "Deactivated users",
         "Grants name users who are not active, and would work again with the account."),
+    (Kind::Wildcard, "wildcard", "Opened by a wildcard",
+        "A policy grants something to everyone of a type."),
+    (Kind::UnheldRelation, "unheld_relation", "Held by nobody",
+        "Nobody has one of a policy's relations or actions on any object of a type."),
+    (Kind::IdleRule, "idle_rule", "Rule that decides nothing",
+        "No cell of any action would change without a part of a policy."),
     (Kind::NoRules, "no_rules", "No rules",
         "An item has no rules. Nobody sees it here, but many systems show it to everyone."),
     (Kind::NoReaders, "no_readers", "No readers",

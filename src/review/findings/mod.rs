@@ -16,6 +16,7 @@ mod month_tests;
 mod oversharing;
 mod passages;
 mod peers;
+mod policy;
 mod review;
 mod reworded;
 mod setup;

@@ -9,8 +9,8 @@ use super::baseline::{Because, Earlier, Standing, Unconfirmed};
 use super::memory::Memory;
 use super::writers::{self, Writing};
 use super::{
-    Criteria, Finding, Kind, Status, acceptance, hygiene, oversharing, passages, peers, reworded,
-    sharing,
+    Criteria, Finding, Kind, Status, acceptance, hygiene, oversharing, passages, peers, policy,
+    reworded, sharing,
 };
 use crate::access::Asked;
 use crate::model::{Assumption, Conclusion, Origin, Unknowns, time};
@@ -65,10 +65,13 @@ impl Review {
         let of_rules = || {
             let (mut findings, writing) = writers::find(survey)?;
             findings.extend(oversharing::find(survey)?);
-            findings.extend(sharing::public_links(survey));
+            // In a policy, the finding about a wildcard says it in the policy's own words.
+            findings
+                .extend(sharing::public_links(survey).into_iter().filter(|_| kb.policy.is_none()));
             findings.extend(sharing::wide_guests(survey));
             findings.extend(peers::find(survey));
             findings.extend(hygiene::find(survey)?);
+            findings.extend(policy::find(survey)?);
             Ok::<_, Cancelled>((findings, writing))
         };
         let (of_rules, of_text) = rayon::join(of_rules, || passages::find(survey));

@@ -42,7 +42,8 @@ fn check(docs: Value, expected: &[&str]) {
 #[test]
 fn every_planted_mistake_is_found() {
     let review = review(&company(300, 1, true));
-    for kind in Kind::all().into_iter().filter(|&kind| kind != Kind::OpenedWider) {
+    let elsewhere = [Kind::OpenedWider, Kind::Wildcard, Kind::UnheldRelation, Kind::IdleRule];
+    for kind in Kind::all().into_iter().filter(|kind| !elsewhere.contains(kind)) {
         let planted = format!("planted-{}", kind.name().replace('_', "-"));
         let is_it = |finding: &&Finding| {
             let mut named = finding.items.iter().chain(&finding.users);

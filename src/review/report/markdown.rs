@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::model::{Assumption, Unknowns};
-use crate::review::diff::Diff;
+use crate::review::diff::{ActionDiffs, Diff};
 use crate::review::findings::{Review, Status};
 use crate::support::text::{markdown, thousands};
 
@@ -30,8 +30,17 @@ pub fn review_markdown(out: &mut dyn Write, review: &Review, limit: usize) -> io
     unknowns(out, &review.unknowns, &review.assumptions, limit)
 }
 
-pub fn diff_markdown(out: &mut dyn Write, diff: &Diff, limit: usize) -> io::Result<()> {
-    writeln!(out, "## Access changes\n\n{}.", diff.summary())?;
+pub fn diff_markdown(out: &mut dyn Write, diffs: &ActionDiffs, limit: usize) -> io::Result<()> {
+    writeln!(out, "## Access changes")?;
+    for (action, diff) in diffs.notable() {
+        action.iter().try_for_each(|action| writeln!(out, "\n### {}", markdown(action)))?;
+        one_diff(out, diff, limit)?;
+    }
+    Ok(())
+}
+
+fn one_diff(out: &mut dyn Write, diff: &Diff, limit: usize) -> io::Result<()> {
+    writeln!(out, "\n{}.", diff.summary())?;
     let rows = diff.causes.iter().map(|cause| {
         let cells = [cause.cells.gained, cause.cells.lost, cause.cells.other].map(thousands);
         let example = markdown(&format!("{} on {}", cause.example.0, cause.example.1));

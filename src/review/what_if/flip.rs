@@ -58,7 +58,17 @@ impl Flips {
                 .map(|step| [edits, &step].concat())
                 .collect::<Vec<_>>()
         };
-        let (mut pending, mut options) = (VecDeque::from(extended(&[], start)), Vec::<Flip>::new());
+        // A policy is changed in its own terms, and knows which changes are enough.
+        let kb = start.snapshot.kb();
+        let own = kb.policy.as_ref().filter(|it| !it.is_altered).map(|policy| {
+            let cell = kb
+                .doc_of(item)
+                .and_then(|doc| policy.cell(&kb.user(user).id, &kb.doc(doc).id, start.now));
+            cell.map(|cell| policy.rulebook.flips(&cell)).unwrap_or_default()
+        });
+        let is_policy = own.is_some();
+        let mut pending = VecDeque::from(own.unwrap_or_else(|| extended(&[], start)));
+        let mut options = Vec::<Flip>::new();
         for _ in 0..MOST_TRIALS {
             let Some(edits) = pending.pop_front() else { break };
             let trial = match start.edited(&edits, progress) {
@@ -68,7 +78,7 @@ impl Flips {
             };
             if (verdict(&trial) == Verdict::Visible) != visible {
                 options.push(Flip::of(edits, &Diff::new(start.clone(), trial, progress)?, user));
-            } else if !visible {
+            } else if !visible && !is_policy {
                 // One blocker is gone and the next shows. If none went, only the surest step is left.
                 let is_stuck = verdict(&trial) == verdict(start);
                 let next = extended(&edits, &trial).into_iter().take(if is_stuck { 1 } else { 2 });
@@ -79,7 +89,6 @@ impl Flips {
         let fewest = options.first().map_or(0, |flip| flip.edits.len());
         options.retain(|flip| flip.edits.len() == fewest);
         options.truncate(MOST_FLIPS);
-        let kb = start.snapshot.kb();
         Ok(Self {
             user: kb.user(user).id.clone(),
             item: kb.item(item).id().clone(),

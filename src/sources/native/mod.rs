@@ -81,3 +81,22 @@ pub fn read_checks(
     assistant::read(&mut folder, records)?;
     Ok(folder.close(records))
 }
+
+/// The tables that may lie beside a policy, which stands in for groups and rules.
+pub fn read_beside_policy(
+    files: &Files,
+    progress: &Progress,
+) -> Result<(Records, Account), ReadError> {
+    let mut folder = Folder::new(files, &Choices::of_folder(files, &Default::default()), progress);
+    let mut records = Records::default();
+    let doubts = settings::read(&mut folder, &mut records)?;
+    records.users =
+        folder.table("users", |record| user(record, USER_ACCESS))?.into_iter().collect();
+    records.docs = folder.table("docs", items::doc)?.into_iter().collect();
+    records.chunks = folder.table("chunks", items::chunk)?.into_iter().collect();
+    doubts.mark_flawed(&mut records);
+    checks::read(&mut folder, &mut records)?;
+    assistant::read(&mut folder, &mut records)?;
+    let account = folder.close(&mut records);
+    Ok((records, account))
+}

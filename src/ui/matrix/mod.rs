@@ -8,6 +8,7 @@ mod headers;
 mod legend;
 mod navigator;
 mod picture;
+mod policy_bar;
 #[cfg(test)]
 mod tests;
 mod toolbar;
@@ -39,7 +40,8 @@ pub struct MatrixPane {
     trail: Vec<Narrowing>,
     pub is_sensitive_only: bool,
     pub is_coloured_by_reason: bool,
-    is_about_writing: bool,
+    pub is_about_writing: bool,
+    policy_bar: policy_bar::PolicyBar,
     writing: Asking<ChooseAction>,
     sensitive: Asking<FindSensitive>,
     opened: Asking<OpenCells>,
@@ -59,6 +61,7 @@ struct Narrowing {
 
 impl MatrixPane {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
+        self.policy_bar.show(ui, cx);
         let kb = cx.snapshot.kb();
         if kb.users.is_empty() || kb.item_count() == 0 {
             let hint = "A matrix needs at least one user and one item. The Data screen says if something could not be read.";

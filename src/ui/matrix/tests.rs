@@ -141,3 +141,37 @@ fn no_share_reads_as_none_or_all_unless_it_is() {
     let shown = [0.0, 0.000_03, 0.000_98, 0.004, 0.25, 0.999, 1.0].map(super::cells::percent);
     assert_eq!(shown, ["0%", "0.003%", "0.1%", "0.4%", "25%", "99%", "100%"]);
 }
+
+#[test]
+fn a_policy_has_pickers_and_a_context_and_shows_what_a_save_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    for file in std::fs::read_dir(testing::fixture_path("policy")).unwrap().flatten() {
+        std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    }
+    let mut window = open(folder.path().join("store.fga.yaml"));
+    let budget =
+        |verdict| format!("Elif Marsh (user:elif), Budget for 2026 (doc:budget): {verdict}");
+    assert!(window.query_by_label(&budget("Unresolved")).is_some());
+    window.click("Context");
+    window.fill("Value of address", "192.0.2.7");
+    window.click("Apply the context");
+    assert!(window.query_by_label(&budget("Visible")).is_some());
+    window.click("Action");
+    window.click("can_edit");
+    assert!(window.query_by_label(&budget("Not granted")).is_some());
+
+    let path = folder.path().join("model.fga");
+    let model = std::fs::read_to_string(&path).unwrap();
+    let mut save = |to: &str| {
+        std::fs::write(&path, model.replace("parent) but not blocked", to)).unwrap();
+        window.command(crate::ui::command::Command::Do(crate::ui::action::Action::Reload));
+        window.pane_text("Matrix")
+    };
+    let broken = save("parent) but blocked");
+    assert!(broken.contains("model.fga:24") && broken.contains(&budget("Not granted")), "{broken}");
+    let widened = save("parent)");
+    assert!(
+        widened.contains("can_edit: 2 cells gained") && !widened.contains("last good"),
+        "{widened}"
+    );
+}

@@ -45,11 +45,12 @@ impl MatrixPane {
                 .on_hover_text("Only the items that Review counts as sensitive")
                 .clicked();
             let switch = Button::new(widgets::icon(Icon::Pencil)).selected(self.is_about_writing);
-            self.is_about_writing ^= ui
-                .add(switch)
-                .accessible_name("Who can edit")
-                .on_hover_text("Show who can edit each item, in place of who can read it")
-                .clicked();
+            self.is_about_writing ^= cx.snapshot.kb().policy.is_none()
+                && ui
+                    .add(switch)
+                    .accessible_name("Who can edit")
+                    .on_hover_text("Show who can edit each item, in place of who can read it")
+                    .clicked();
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.spacing_mut().item_spacing.x = 0.0;
                 self.zoom_buttons(ui, is_wide);

@@ -20,6 +20,8 @@ pub struct ChangesPane {
     mode: Mode,
     /// How many edits there were, so that a new one comes to the front.
     edits_seen: usize,
+    /// The same for a comparison, such as the one that saving a policy starts.
+    was_comparing: bool,
     editor: Editor,
     other: OtherState,
     drift: DriftView,
@@ -46,6 +48,12 @@ impl ChangesPane {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector) {
         if std::mem::replace(&mut self.edits_seen, cx.edits.len()) < cx.edits.len() {
             self.mode = Mode::WhatIf;
+        }
+        if std::mem::replace(&mut self.was_comparing, cx.comparison.is_some())
+            < cx.comparison.is_some()
+            && cx.edits.is_empty()
+        {
+            self.mode = Mode::Diff;
         }
         let end = |ui: &mut Ui, (pane, cx): &mut (&mut Self, &mut Inspector)| {
             if pane.mode == Mode::WhatIf {

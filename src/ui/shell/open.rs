@@ -13,7 +13,7 @@ impl App {
     pub(super) fn open_dialog(&mut self, ui: &mut Ui) {
         ui.set_width(600.0);
         ui.heading("Open a knowledge base");
-        ui.label(muted("A native folder, a pair file, a graph pack or a vendor's export. You can also drop it on the window."));
+        ui.label(muted("A native folder, a pair file, a graph pack, a policy or a vendor's export. You can also drop it on the window."));
         if let Some(failure) = &self.failure {
             widgets::notice(ui, Icon::CircleAlert, tokens(ui).danger, failure);
         }

@@ -130,7 +130,7 @@ impl OpenedCourse {
         }
         let opened = self.opening.status().ready().is_some().then(|| self.opening.take()).flatten();
         let Some((OpenCourse(file), Ok(course))) = opened else { return false };
-        let watch = Watch::new(&file, ui.ctx()).ok();
+        let watch = Watch::new(std::slice::from_ref(&file), ui.ctx()).ok();
         *self = Self { course: Arc::new(course), file: Some(file), watch, ..Self::default() };
         true
     }

@@ -24,6 +24,7 @@ pub struct ChecksPane {
 
 pub fn has_written_checks(kb: &KnowledgeBase) -> bool {
     kb.checks.probes.len() + kb.checks.injections.len() + kb.scenarios.len() > 0
+        || kb.policy.as_ref().is_some_and(|it| it.rulebook.assertions().next().is_some())
 }
 
 impl ChecksPane {

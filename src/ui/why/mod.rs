@@ -127,6 +127,12 @@ fn heading(ui: &mut Ui, cx: &mut Inspector, user: UserIx, at: ItemIx, verdict: V
                 Outcome::LinkOnly => "needs a link to see",
                 Outcome::Denied | Outcome::OutOfScope => "cannot see",
             };
+            let cell = kb.policy.as_ref().and_then(|it| it.cell("", item.id(), cx.now));
+            let verb = cell.map_or(verb.into(), |cell| match verdict.outcome() {
+                Outcome::Visible => format!("has {} on", cell.action),
+                Outcome::Unknown => format!("may or may not have {} on", cell.action),
+                _ => format!("lacks {} on", cell.action),
+            });
             let sentence =
                 muted(format!("{} {verb} {title}", kb.user(user).label())).color(tokens(ui).text);
             if ui.add(Label::new(sentence).truncate().sense(egui::Sense::click())).clicked() {

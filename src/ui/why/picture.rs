@@ -187,6 +187,13 @@ fn account(ui: &mut Ui, cause: &Cause, id: &str, is_overruled: bool) {
         }
         ui.label(widgets::origin_text(&cause.origin));
     });
+    for step in cause.through.iter().filter(|_| !is_overruled) {
+        ui.horizontal_wrapped(|ui| {
+            ui.label(widgets::icon(Icon::CornerDownRight).size(SMALL).weak());
+            ui.label(egui::RichText::new(plain_line(&step.label)).monospace().size(SMALL - 0.5));
+            ui.label(widgets::origin_text(&step.origin));
+        });
+    }
     if let Some(remedy) = &cause.remedy {
         ui.horizontal_top(|ui| {
             let good = tokens(ui).good;

@@ -13,7 +13,11 @@ use crate::workspace::{Location, Open, Request};
 /// With whether it came from the store.
 fn open(kb: &Path, store: &Path) -> (Snapshot, bool) {
     let progress = Progress::default();
-    let open = Open { location: Location::Path(kb.into()), index_dir: Some(store.into()) };
+    let open = Open {
+        location: Location::Path(kb.into()),
+        index_dir: Some(store.into()),
+        focus: Default::default(),
+    };
     (open.run(&progress).unwrap().snapshot, progress.stage() == "Checking the files")
 }
 
