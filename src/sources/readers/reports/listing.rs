@@ -30,30 +30,9 @@ pub fn as_saved(bytes: &[u8]) -> Option<String> {
     is_bare.then(|| encoding_rs::UTF_16LE.decode_without_bom_handling(bytes).0.into())
 }
 
-/// The Command Prompt writes Western European text in code page 850, which no detector knows.
-/// Its letters stand inside Latin words, and have the codes that Windows-1252 keeps for signs.
-pub fn as_console(bytes: &[u8]) -> Option<String> {
-    const UPPER_HALF: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜø£Ø×ƒáíóúñÑªº¿®¬½¼¡«»░▒▓│┤ÁÂÀ©╣║╗╝¢¥┐└┴┬├─┼ãÃ╚╔╩╦╠═╬¤ðÐÊËÈıÍÎÏ┘┌█▄¦Ì▀ÓßÔÒõÕµþÞÚÛÙýÝ¯´\u{ad}±‗¾¶§÷¸°¨·¹³²■\u{a0}";
-    if str::from_utf8(bytes).is_ok() || encoding_rs::Encoding::for_bom(bytes).is_some() {
-        return None;
-    }
-    let is_latin =
-        |at: usize| bytes.get(at..at + 2).is_some_and(|it| it.iter().all(u8::is_ascii_alphabetic));
-    let high: Vec<_> = (0..bytes.len()).filter(|&at| !bytes[at].is_ascii()).collect();
-    let letters = high.iter().filter(|&&at| matches!(bytes[at], 0x80..=0xa5 | 0xe1));
-    // An apostrophe or a dash of Windows-1252 stands inside words too.
-    let in_words = letters.clone().filter(|&&at| {
-        !matches!(bytes[at], 0x92 | 0x96 | 0xe1)
-            && (is_latin(at + 1) || is_latin(at.saturating_sub(2)))
-    });
-    if 2 * letters.count() < high.len() || 4 * in_words.count() < high.len() {
-        // Some runs of Cyrillic in code page 866 are UTF-8 by chance, and so look like damage.
-        let is_cyrillic = high.iter().all(|&at| matches!(bytes[at], 0x80..=0xaf | 0xe0..=0xf1));
-        return (is_cyrillic && decode::text(bytes).is_err())
-            .then(|| encoding_rs::IBM866.decode_without_bom_handling(bytes).0.into());
-    }
-    let upper: Vec<_> = UPPER_HALF.chars().collect();
-    let letter =
-        |&byte: &u8| byte.checked_sub(0x80).map_or(byte.into(), |at| upper[usize::from(at)]);
-    Some(bytes.iter().map(letter).collect())
+/// The Command Prompt writes no Unicode, and does not say which code page it used.
+pub fn is_from_console(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).is_err()
+        && encoding_rs::Encoding::for_bom(bytes).is_none()
+        && as_saved(bytes).is_none()
 }

@@ -107,16 +107,11 @@ fn a_plain_sheet_of_folders_opens_beside_one_of_members() {
 }
 
 #[test]
-fn the_command_prompts_code_page_and_windows_1252_keep_a_files_name() {
-    for (name, expected) in [
-        (&b"Gr\x94\xe1e \x82t\x82"[..], "Größe été"),
-        (b"Gr\xf6\xdfe \xe9t\xe9", "Größe été"),
-        (b"\xaa\xa0\xa4\xe0\xeb \xae\xe2\xa4\xa5\xab\xa0", "кадры отдела"),
-    ] {
-        let listing = [b"E:\\", name, b" Everyone:(R)\n", END.as_bytes()].concat();
-        let snapshot = open(&Files::in_memory(&[("share.txt", listing)]));
-        assert_eq!(snapshot.kb().docs[0].label(), expected);
-    }
+fn the_command_prompts_code_page_keeps_a_files_name_and_is_named() {
+    let listing = [&b"E:\\Gr\x94\xe1e \x82t\x82 Everyone:(R)\n"[..], END.as_bytes()].concat();
+    let snapshot = open(&Files::in_memory(&[("share.txt", listing)]));
+    assert_eq!(snapshot.kb().docs[0].label(), "Größe été");
+    assert!(snapshot.kb().assumptions.iter().any(|it| it.message.contains("code page 850")));
 }
 
 #[test]

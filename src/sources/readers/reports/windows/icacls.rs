@@ -6,12 +6,13 @@ use regex::Regex;
 
 use super::super::downloads::SHARE;
 use super::super::items::Items;
-use super::super::listing::{DESCRIPTOR, as_console, as_saved};
+use super::super::listing::{DESCRIPTOR, as_saved, is_from_console};
 use super::super::notes::Notes;
 use super::entry::{AccessBits, AccessList, AclEntry, of_sddl};
 use super::trustees::is_well_known;
 use crate::model::{Origin, Problem};
 use crate::sources::File;
+use crate::sources::import::Batch;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
@@ -27,9 +28,22 @@ static REFUSAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\S.+?): (\S[^\\]*
 const NO_LIST: &str = " No permissions are set. All users have full control.";
 const FLAGS: [&str; 6] = ["I", "OI", "CI", "IO", "NP", "DENY"];
 
-pub fn read(file: &File, items: &mut Items<AccessList>, notes: &mut Notes) -> Result<(), Problem> {
+pub fn read(
+    file: &File,
+    items: &mut Items<AccessList>,
+    notes: &mut Notes,
+    batch: &mut Batch,
+) -> Result<(), Problem> {
     let bytes = file.bytes()?;
-    let text = as_saved(&bytes).or_else(|| as_console(&bytes)).map_or_else(|| file.text(), Ok)?;
+    let text = if is_from_console(&bytes) {
+        batch.assume(&format!(
+            "{} is in code page 850, as the Command Prompt writes in Western Europe. If its names look wrong, run `chcp 65001` and list the share again.",
+            file.name
+        ));
+        yore::code_pages::CP850.decode(&bytes).into_owned()
+    } else {
+        as_saved(&bytes).map_or_else(|| file.text(), Ok)?
+    };
     let lines: Vec<_> =
         (1..).zip(text.lines()).map(|(at, it)| (Origin::new(&file.name, at), it)).collect();
     if lines.iter().take(8).any(|(_, line)| DESCRIPTOR.is_match(line)) {

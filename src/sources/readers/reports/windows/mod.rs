@@ -26,7 +26,7 @@ pub fn read(intake: &mut Intake, notes: &mut Notes) -> Result<(), Cancelled> {
         (Batch::new("windows", "Windows share", Role::Borrower), Items::new());
     let mut listings = 0;
     intake.each_file(Form::Icacls.kind(), |file| {
-        icacls::read(file, &mut items, notes).map(|()| listings += 1)
+        icacls::read(file, &mut items, notes, &mut batch).map(|()| listings += 1)
     })?;
     batch.recognised.extend((listings > 0).then_some((Form::Icacls.name(), listings)));
     batch.assume("The share itself lets everyone through, so the folders' permissions decide.");
