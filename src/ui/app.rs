@@ -195,8 +195,9 @@ impl App {
             session.viewpoint = Some(Viewpoint::User(user.into()));
             session.selected = Some(item.into());
         }
-        self.panes = Panes::default();
         self.meaning.start_afresh();
+        let import = std::mem::take(&mut self.panes).import;
+        self.panes.import = import.afresh();
         self.shell.dialog = None;
         // A trainer opens a demo in order to teach with it.
         let was_teaching = std::mem::take(&mut self.screens).current() == Screen::Teach;

@@ -101,7 +101,7 @@ impl Collector for Confluence {
             fetcher.gap(
                 "the spaces and restricted pages that this account may not view",
                 "Confluence hides them without an admin key",
-                "On a Premium or Enterprise plan, fetch again with --admin-key. On another, accept this gap once the account may view them all.",
+                "On a Premium or Enterprise plan, fetch again with the admin key (--admin-key). On another, accept this gap once the account may view them all.",
             );
             return collect(fetcher, &self.caller());
         }
@@ -217,7 +217,7 @@ impl Space {
                 let what = format!("the {folder} of the page {}", request.id);
                 let url = caller.url(request.path.trim_start_matches("/wiki"));
                 let wanted = WantedList::new(what, &file, url, one_reply);
-                if done.insert(file.clone()) && fetcher.list_if_there(caller, &wanted)? {
+                if done.insert(file.clone()) && fetcher.list(caller, &wanted)? {
                     let bytes = std::fs::read(fetcher.staging.path(&file))?;
                     part.push((file, bytes));
                 }

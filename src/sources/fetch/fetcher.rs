@@ -44,7 +44,7 @@ pub struct Fetcher<'a> {
     /// The files that are being fetched. Two lists may name the same item.
     busy: (Mutex<FxHashSet<String>>, Condvar),
     outages_in_a_row: AtomicUsize,
-    has_met_outage: AtomicBool,
+    has_met_failure: AtomicBool,
     gaps: Mutex<BTreeMap<String, Unfetched>>,
     unnamed_gaps: AtomicUsize,
     missed_texts: AtomicUsize,
@@ -64,15 +64,22 @@ impl<'a> Fetcher<'a> {
         staging: &'a Staging,
         settings: &'a FetchSettings,
     ) -> Self {
-        let (busy, outages_in_a_row, has_met_outage, gaps, unnamed_gaps, missed_texts, assumptions) =
-            Default::default();
+        let (
+            busy,
+            outages_in_a_row,
+            has_met_failure,
+            gaps,
+            unnamed_gaps,
+            missed_texts,
+            assumptions,
+        ) = Default::default();
         Self {
             session,
             staging,
             settings,
             busy,
             outages_in_a_row,
-            has_met_outage,
+            has_met_failure,
             gaps,
             unnamed_gaps,
             missed_texts,
@@ -115,8 +122,7 @@ impl<'a> Fetcher<'a> {
         self.settle(wanted, self.save(caller, wanted))
     }
 
-    /// As [`Self::list`], but a 404 is no gap of the manifest's: either there is no such thing,
-    /// or the reader misses the list by itself.
+    /// As [`Self::list`], but a 404 says that there is no such thing, and is no gap.
     pub fn list_if_there(&self, caller: &Caller, wanted: &WantedList) -> Result<bool, FetchError> {
         match self.save(caller, wanted) {
             Err(error) if error.status() == Some(404) => Ok(false),
@@ -136,25 +142,29 @@ impl<'a> Fetcher<'a> {
         saved: Result<(), FetchError>,
     ) -> Result<bool, FetchError> {
         let Some(error) = self.survive(saved)? else { return Ok(true) };
-        let is_refusal = matches!(error.status(), Some(400..=499));
-        let remedy = if is_refusal { wanted.remedy } else { "Fetch again." };
+        let remedy = match error.status() {
+            Some(404) => {
+                "It may have been deleted. Fetch again, and if it stays so, accept this gap."
+            }
+            Some(400..=499) => wanted.remedy,
+            _ => "Fetch again.",
+        };
         self.gap(&wanted.what, &error.to_string(), remedy);
         Ok(false)
     }
 
     /// The failure, if there was one and the fetch can go on after it.
     pub fn survive(&self, done: Result<(), FetchError>) -> Result<Option<FetchError>, FetchError> {
-        match done {
-            Ok(()) => Ok(None),
-            Err(error) if !error.is_about_one_list() => Err(error),
-            Err(error) if error.is_outage() => {
-                self.has_met_outage.store(true, Relaxed);
-                if self.outages_in_a_row.fetch_add(1, Relaxed) + 1 >= MOST_OUTAGES {
-                    return Err(error.into_interruption());
-                }
-                Ok(Some(error))
-            }
-            Err(error) => Ok(Some(error)),
+        let Err(error) = done else { return Ok(None) };
+        self.has_met_failure.store(true, Relaxed);
+        if !error.is_about_one_list() {
+            Err(error)
+        } else if error.is_outage()
+            && self.outages_in_a_row.fetch_add(1, Relaxed) + 1 >= MOST_OUTAGES
+        {
+            Err(error.into_interruption())
+        } else {
+            Ok(Some(error))
         }
     }
 
@@ -181,8 +191,8 @@ impl<'a> Fetcher<'a> {
         self.missed_texts.fetch_add(1, Relaxed);
     }
 
-    pub fn may_have_lost_server(&self) -> bool {
-        self.has_met_outage.load(Relaxed)
+    pub fn has_met_failure(&self) -> bool {
+        self.has_met_failure.load(Relaxed)
     }
 
     pub fn finish(self, manifest: &mut FetchManifest) {
@@ -327,8 +337,10 @@ impl<'a> Fetcher<'a> {
         cursor: &Cursor,
     ) -> Result<(Vec<u8>, Option<Cursor>), FetchError> {
         let body = cursor.body.as_ref().map(Value::to_string);
-        let response =
-            self.session.send(caller, Call { url: cursor.url.clone(), body, ..Call::default() })?;
+        let headers = wanted.prefer.iter().map(|&it| ("Prefer".into(), it.into())).collect();
+        let response = self
+            .session
+            .send(caller, Call { url: cursor.url.clone(), body, headers, ..Call::default() })?;
         self.note_success();
         let mut page = json_of(&response)?;
         let next = (wanted.pager)(&page, cursor)?;

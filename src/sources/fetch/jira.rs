@@ -147,7 +147,7 @@ impl Jira {
                 let file = format!("comments/{}.json", file_name(&request.id));
                 let path = format!("{}?maxResults=100", request.path.trim_start_matches(API));
                 let wanted = WantedList { dropped, ..self.wanted(&what, &file, &path, next_page) };
-                fetcher.list_if_there(&self.0, &wanted)?;
+                fetcher.list(&self.0, &wanted)?;
             }
         }
         Ok(())

@@ -92,8 +92,8 @@ pub fn run(
         let fetcher = Fetcher::new(&session, &staging, settings);
         let workers = rayon::ThreadPoolBuilder::new().num_threads(WORKERS).build();
         workers.map_err(std::io::Error::other)?.install(|| collector.collect(&fetcher))?;
-        if fetcher.may_have_lost_server() {
-            // An outage must not replace a good export with one that is full of gaps.
+        if fetcher.has_met_failure() {
+            // An outage or a lost permission must not replace a good export with one full of gaps.
             collector.check(&session).map_err(FetchError::into_interruption)?;
         }
         fetcher.finish(&mut manifest);

@@ -31,6 +31,8 @@ pub struct WantedList {
     pub dropped: &'static [&'static str],
     /// Asks for what has changed since the last export's copy, which these pages are added to.
     pub changes: Option<Cursor>,
+    /// The value of a `Prefer` header.
+    pub prefer: Option<&'static str>,
     /// Whether its entries are the steps of the stage that is under way.
     pub is_the_stage: bool,
     /// What to do if it is refused.
@@ -54,6 +56,7 @@ impl WantedList {
             pager,
             dropped: &[],
             changes: None,
+            prefer: None,
             is_the_stage: false,
             remedy: "Give the sign-in the right to read it, and fetch again.",
         }

@@ -243,7 +243,10 @@ fn is_throttled(response: &Response) -> bool {
     match response.status {
         429 => true,
         503 => response.retry_after().is_some(),
-        403 => String::from_utf8_lossy(&response.body).to_lowercase().contains("ratelimitexceeded"),
+        403 => {
+            let said = String::from_utf8_lossy(&response.body).to_lowercase();
+            said.contains("ratelimitexceeded") || said.contains("dailylimitexceeded")
+        }
         _ => false,
     }
 }

@@ -45,7 +45,11 @@ impl Staging {
         if folder.is_file() || (has_files && !manifest_file.exists() && !work.exists()) {
             return Err(FetchError::Occupied(folder.into()));
         }
-        fs::create_dir_all(&work)?;
+        // The names of its files are people's addresses.
+        let mut folders = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        folders.recursive(true).create(&work)?;
         let lock = File::create(work.join("lock"))?;
         lock.try_lock().map_err(|error| match error {
             fs::TryLockError::WouldBlock => FetchError::Busy(folder.into()),

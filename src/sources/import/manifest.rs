@@ -71,7 +71,7 @@ impl FetchManifest {
             && (self.afresh || !other.afresh)
     }
 
-    pub(super) fn read(file: &File) -> Result<Self, Problem> {
+    pub fn read(file: &File) -> Result<Self, Problem> {
         versioned::parse(&file.text()?).map_err(|cause| {
             Origin { line: cause.line(), ..file.origin() }.error(format!(
                 "cannot be used as the manifest of a fetch: {cause}; fetch again into a new folder"
@@ -80,7 +80,7 @@ impl FetchManifest {
     }
 
     /// `file` is this manifest, among `files`.
-    pub(super) fn gaps(&self, file: &File, files: &Files) -> Vec<Gap> {
+    pub fn gaps(&self, file: &File, files: &Files) -> Vec<Gap> {
         let origin = file.origin();
         if self.finished.is_none() {
             let remedy = "Run the same fetch again, and it goes on where it stopped.";

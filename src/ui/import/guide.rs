@@ -42,7 +42,9 @@ impl Guide {
             let mut picked = Vec::new();
             ui.horizontal_wrapped(|ui| {
                 for system in SYSTEMS.iter().chain([&DIRECTORY, &INDEX]) {
-                    let is_there = report.is_some_and(|report| system.is_in(report));
+                    let is_there = report.is_some_and(|report| {
+                        system.is_in(report) || services(system).iter().any(|it| has_items(*it, report))
+                    });
                     let mut is_picked = *self.clicked.get(system.name).unwrap_or(&is_there);
                     if ui.add(egui::Button::new(system.name).selected(is_picked)).clicked() {
                         is_picked = !is_picked;
@@ -59,7 +61,7 @@ impl Guide {
             for system in picked {
                 widgets::card(ui, |ui| {
                     downloads(ui, system, report);
-                    chosen = connections(ui, system).or(chosen);
+ chosen = connections(ui, system, report).or(chosen);
                 });
             }
             if let Some((_, gaps)) = read {
@@ -72,16 +74,36 @@ impl Guide {
     }
 }
 
-fn connections(ui: &mut Ui, system: &System) -> Option<Service> {
-    let (_, services) = CONNECTIONS.iter().find(|(name, _)| *name == system.name)?;
-    ui.add_space(4.0);
-    if !system.downloads.is_empty() {
-        wrapped(ui, "With one sign-in, Sightline fetches more than a report shows.");
-    }
-    let mut connect = |service: &&Service| {
-        widgets::button(ui, Icon::Plug, &format!("Connect to {}", service.title())).clicked()
+fn services(system: &System) -> &'static [Service] {
+    CONNECTIONS.iter().find(|(name, _)| *name == system.name).map_or(&[], |(_, services)| services)
+}
+
+/// Whether the import has items that no report gives, and that so came from this service's API.
+fn has_items(service: Service, report: &ImportReport) -> bool {
+    let id = match service {
+        Service::Microsoft365 => "m365",
+        Service::OpenSearch => "elastic",
+        Service::Drive => return false,
+        service => service.name(),
     };
-    services.iter().filter(&mut connect).last().copied()
+    report.sources.iter().any(|source| source.id == id && source.items > 0)
+}
+
+fn connections(ui: &mut Ui, system: &System, report: Option<&ImportReport>) -> Option<Service> {
+    let is_there = |service: Service| report.is_some_and(|report| has_items(service, report));
+    let (services, mut chosen) = (services(system), None);
+    if !system.downloads.is_empty() && !services.iter().all(|it| is_there(*it)) {
+        ui.add_space(4.0);
+        wrapped(ui, "One sign-in gets more than reports show.");
+    }
+    for &service in services {
+        let (icon, label) = match is_there(service) {
+            true => (Icon::CircleCheck, format!("Fetch {} again", service.title())),
+            false => (Icon::Plug, format!("Connect to {}", service.title())),
+        };
+        chosen = widgets::button(ui, icon, &label).clicked().then_some(service).or(chosen);
+    }
+    chosen
 }
 
 /// Only the next download is spelt out.
@@ -89,6 +111,11 @@ fn downloads(ui: &mut Ui, system: &System, report: Option<&ImportReport>) {
     ui.spacing_mut().item_spacing.y = 3.0;
     ui.spacing_mut().interact_size.y = 18.0;
     ui.label(strong(system.name));
+    // These replies hold all that its reports would.
+    let microsoft = Service::Microsoft365;
+    if services(system) == [microsoft] && report.is_some_and(|it| has_items(microsoft, it)) {
+        return;
+    }
     let is_there = |download: &Download| report.is_some_and(|report| download.is_in(report));
     let next = system.downloads.iter().position(|download| !is_there(download));
     for (at, download) in system.downloads.iter().enumerate() {

@@ -53,13 +53,16 @@ impl Panes {
     /// Adds these exports to those that the pane shows. With none, it starts afresh.
     pub fn begin(&mut self, paths: Vec<PathBuf>) {
         if paths.is_empty() {
-            let (guide, connect) =
-                (std::mem::take(&mut self.guide), std::mem::take(&mut self.connect));
-            *self = Self { request: Some(Import::default()), guide, connect, ..Self::default() };
+            *self = Self { request: Some(Import::default()), ..std::mem::take(self).afresh() };
         }
         self.connect.is_open = false;
         self.dropped.extend(paths);
         self.step = Step::Sources;
+    }
+
+    /// Forgets the import. A fetch may take hours, so it goes on.
+    pub fn afresh(self) -> Self {
+        Self { guide: self.guide, connect: self.connect, ..Self::default() }
     }
 
     /// Fills `ui` with what to download next, for the import in this pane or else for what is open.

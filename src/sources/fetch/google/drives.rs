@@ -265,7 +265,7 @@ impl<'a> Listed<'a> {
                 record["name"].as_str().unwrap_or_default()
             );
             let wanted = WantedList::new(what, file, self.caller.url(&path), next_page);
-            fetcher.list_if_there(&self.caller, &wanted).map(drop)
+            fetcher.list(&self.caller, &wanted).map(drop)
         })
     }
 

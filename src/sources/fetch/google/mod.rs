@@ -96,7 +96,7 @@ impl Collector for Google {
                 self.directory.url(&format!("/groups/{}/members?maxResults=200", escaped(id))),
                 next_page,
             );
-            fetcher.list_if_there(&self.directory, &wanted)
+            fetcher.list(&self.directory, &wanted)
         })?;
         drives::collect(fetcher, &self.delegation, &self.admins_drive)
     }

@@ -18,9 +18,6 @@ use crate::sources::fetch::session::{Caller, HttpSession, Pass, locked};
 use crate::sources::fetch::settings::FetchSettings;
 use crate::support::net;
 
-/// Without the first, every item's permissions would have to be fetched.
-const PREFER: &str = "hierarchicalsharing, deltashowremovedasdeleted, deltatraversepermissiongaps, deltashowsharingchanges";
-
 /// Each cloud's Graph, and the domain of its sites.
 const CLOUDS: [(&str, &str); 4] = [
     ("graph.microsoft.com", ".sharepoint.com"),
@@ -59,7 +56,7 @@ impl Application {
         });
         let api = settings.api_or("https://graph.microsoft.com")?;
         let api = api.trim_end_matches("/v1.0");
-        let graph = credential.caller(format!("{api}/v1.0"), api.into()).header("Prefer", PREFER);
+        let graph = credential.caller(format!("{api}/v1.0"), api.into());
         Ok(Self { tenant, graph, credential, sharepoints: Mutex::default() })
     }
 
@@ -139,10 +136,11 @@ impl Credential {
     }
 }
 
-/// The application permissions that a caller's token holds.
-pub fn roles(caller: &Caller, session: &HttpSession) -> Result<Vec<String>, FetchError> {
+/// The application permissions that a caller's token holds. `None` if the token cannot be read,
+/// which Microsoft does not promise.
+pub fn roles(caller: &Caller, session: &HttpSession) -> Result<Option<Vec<String>>, FetchError> {
     let claims = caller.pass(session)?.map(|pass| claims_of(&pass.value)).unwrap_or_default();
-    Ok(elements(&claims["roles"]).iter().filter_map(text_of).collect())
+    Ok(claims.is_object().then(|| elements(&claims["roles"]).iter().filter_map(text_of).collect()))
 }
 
 pub fn next_page(page: &Value, _: &Cursor) -> Following {

@@ -151,7 +151,7 @@ fn entra_group(
     let title = name.cloned().flatten().map_or(id.into(), |name| format!("{name} ({id})"));
     let wanted =
         WantedList::new(format!("the {relation} of {title}"), &file, graph.url(&path), next_page);
-    fetcher.list_if_there(graph, &WantedList { remedy, ..wanted })?;
+    fetcher.list(graph, &WantedList { remedy, ..wanted })?;
     named_in(fetcher, &file)
 }
 

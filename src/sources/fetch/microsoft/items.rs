@@ -22,6 +22,8 @@ use crate::support::net::Call;
 
 const FIELDS: &str =
     "id,name,webUrl,size,cTag,lastModifiedDateTime,parentReference,folder,file,root,deleted,shared";
+/// Without the first, every item's permissions would have to be fetched.
+const PREFER: &str = "hierarchicalsharing, deltashowremovedasdeleted, deltatraversepermissiongaps, deltashowsharingchanges";
 const DELTA_LINK: &str = "@odata.deltaLink";
 /// Each is a key to the item.
 const LINK_KEYS: &[&str] = &["value.link.webUrl", "value.link.webHtml", "value.shareId"];
@@ -74,6 +76,7 @@ fn list(fetcher: &Fetcher, graph: &Caller, library: &Library) -> Result<bool, Fe
     let what = format!("the items of {}", library.title);
     let wanted = WantedList {
         changes: last_page.and_then(|page| text_of(&page[DELTA_LINK])).map(Cursor::at),
+        prefer: Some(PREFER),
         dropped: &["value.@microsoft.graph.downloadUrl", "value.@content.downloadUrl"],
         ..WantedList::new(what, file, graph.url(&path), next_of_delta)
     };
@@ -179,7 +182,7 @@ impl<'a> Delta<'a> {
             let what =
                 format!("the permissions of {}", text_of(&item["webUrl"]).unwrap_or(id(item)));
             let wanted = WantedList::new(what, file_of(item), graph.url(&path), next_page);
-            fetcher.list_if_there(graph, &WantedList { dropped: LINK_KEYS, ..wanted })
+            fetcher.list(graph, &WantedList { dropped: LINK_KEYS, ..wanted })
         };
         let may_carry = match &self.root {
             Some(root) if self.first_new_page > 0 && !self.has_reshared_folder => {

@@ -53,7 +53,11 @@ impl Collector for Microsoft {
 
     fn check(&self, session: &HttpSession) -> Result<(), FetchError> {
         let (application, graph) = (&self.application, &self.application.graph);
-        let roles = api::roles(graph, session)?;
+        let Some(roles) = api::roles(graph, session)? else {
+            let probes = [("/users?$top=1", NEEDED[0].0), ("/groups?$top=1", NEEDED[1].0)];
+            let lacks = session.lacking(graph, &probes)?;
+            return if lacks.is_empty() { Ok(()) } else { Err(FetchError::Lacks(lacks)) };
+        };
         let has = |wanted: &str| roles.iter().any(|role| role == wanted);
         let missing =
             NEEDED.iter().filter(|(it, wider)| !has(it) && !wider.iter().any(|it| has(it)));
@@ -78,7 +82,8 @@ impl Collector for Microsoft {
             };
             let sharepoint = application.sharepoint(site["webUrl"].as_str().unwrap_or_default())?;
             if application.has_certificate()
-                && !self.sees_all_permissions(&api::roles(&sharepoint, session)?)
+                && api::roles(&sharepoint, session)?
+                    .is_some_and(|it| !self.sees_all_permissions(&it))
             {
                 lacks.push(format!(
                     "SharePoint's application permission {FULL_CONTROL}, with admin consent"
@@ -101,8 +106,14 @@ impl Collector for Microsoft {
             let url = graph.url(&format!("/{name}?$select={fields}&$top=999"));
             fetcher.require(graph, &WantedList::new(*name, format!("{name}.json"), url, next_page))
         })?;
-        if !api::roles(graph, fetcher.session)?.iter().any(|role| role == FULL_CONTROL) {
-            fetcher.assume("The application has the role fullcontrol on each chosen site; with less, some permissions are absent without a trace.");
+        match api::roles(graph, fetcher.session)? {
+            Some(roles) if roles.iter().any(|role| role == FULL_CONTROL) => {}
+            Some(_) => fetcher.assume("The application has the role fullcontrol on each chosen site; with less, some permissions are absent without a trace."),
+            None => fetcher.gap(
+                "the permissions that only full control shows",
+                "the token does not say whether the application has that",
+                "See that it has Sites.FullControl.All, and accept this gap.",
+            ),
         }
         fetcher.assume("Lists and site pages are not drive items, and were not fetched.");
         let libraries = sites::libraries(fetcher, graph)?;

@@ -14,6 +14,7 @@ use crate::model::import::{ImportReport, Question};
 use crate::model::{Doc, Gap, Group, Inherit, Name, Origin, Problem, name};
 use crate::sources::import::access_lists::{TEXT_WORDS, TITLE_WORDS, ask_for_field, resembling};
 use crate::sources::import::fields::KnownFields;
+use crate::sources::import::manifest::{FetchManifest, is_manifest};
 use crate::sources::import::{Account, Batch, ClaimedFile, Intake, Reader, Role, mapping};
 use crate::sources::table::{JsonFile, json};
 use crate::sources::{Files, ReadError};
@@ -87,6 +88,9 @@ pub fn read_dump(
         match Product::of_file(file)? {
             Some(product) => claims.push(ClaimedFile { file, kind: product.kind }),
             None if file.name.ends_with(mapping::FILE_NAME) => {}
+            None if is_manifest(file) => {
+                intake.gaps.extend(FetchManifest::read(file)?.gaps(file, files))
+            }
             None => intake.skip(file, "it is no page of an index dump"),
         }
     }

@@ -144,7 +144,7 @@ pub const OKTA_USERS: Download = Download {
 };
 pub const ATLASSIAN_USERS: Download = Download {
     what: "Atlassian's list of users",
-    how: "In Atlassian Administration, open Directory > Users > Export users. It joins accounts to people; pages and issues come from `sightline fetch`.",
+    how: "In Atlassian Administration, open Directory > Users > Export users. It joins accounts to people; pages and issues need a sign-in.",
     command: None,
     read_as: &[("", Form::AtlassianUsers.name())],
 };
