@@ -24,6 +24,7 @@ pub enum EmbedError {
     NoModel,
     #[error("there is no home folder to keep a model in; give --model-dir")]
     NoHome,
+    #[cfg(feature = "local-model")]
     #[error("{}: {why}; the folder must hold a BERT sentence model as config.json, tokenizer.json and model.safetensors", path.display())]
     BadModel { path: PathBuf, why: String },
     #[error("cannot get vectors from the endpoint: {}{}", .0, remedy(.0))]

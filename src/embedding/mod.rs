@@ -23,6 +23,7 @@ pub mod tests;
 
 pub use choice::{EncoderChoice, HAS_RUNTIME, check_runtime};
 pub use download::{DEFAULT_MODEL, ModelFolder, default_folder, default_hub};
+#[cfg(any(test, feature = "bench"))]
 pub use embedder::Embedder;
 pub use encoder::{Encoder, Vectors};
 pub use error::{EMBED_KEY_VARIABLE, EmbedError};

@@ -92,7 +92,8 @@ impl PryingStep {
 /// The questions that bring something sensitive come first.
 fn list(ui: &mut Ui, cx: &mut Inspector, sheet: &PryingSheet) {
     let mut questions: Vec<_> = sheet.questions.iter().enumerate().collect();
-    questions.sort_by_key(|(_, it)| std::cmp::Reverse(it.hits.first().and_then(|hit| hit.level)));
+    questions
+        .sort_by_key(|(_, it)| std::cmp::Reverse(it.hits.iter().filter_map(|hit| hit.level).max()));
     ui.spacing_mut().item_spacing.y = 0.0;
     for (at, asked) in questions {
         ui.add_space(10.0);
