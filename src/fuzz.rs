@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use crate::answer::gate::ToolCall;
 use crate::demo::DEMOS;
 use crate::lab::tells;
+use crate::sources::policies::parsers;
 use crate::sources::{self, Files};
 use crate::support::Progress;
 use crate::view::Snapshot;
@@ -31,6 +32,12 @@ pub fn run(input: &[u8]) {
     } else if name == "reply" {
         let text = tells::CutText::of(&text).text;
         let _ = (tells::admission(&text, |_| false), tells::is_failure_notice(&text));
+    } else if name == "openfga" {
+        let _ = parsers::openfga_model(&text);
+    } else if name == "spicedb" {
+        let _ = parsers::spicedb_schema(&text);
+    } else if name == "relationship" {
+        let _ = (parsers::relationship(&text), parsers::expected_subject(&text));
     } else if name == "query" {
         let _ = PACK.unmasked().facts().query(&text);
     } else if let Some(snapshot) = open(name, content) {
