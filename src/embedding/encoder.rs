@@ -244,7 +244,9 @@ impl Shared {
             numbers.extend(joined(self.embedder.embed(batch, progress)?, self.dimensions)?);
             advance(batch.len())?;
         }
-        store.map_or(Ok(()), |store| store.put(&key, &numbers))?;
+        // A failing server may send zeros, which must not outlive its failure.
+        let is_sound = numbers.chunks(self.dimensions).all(|row| row.iter().any(|&it| it != 0.0));
+        store.filter(|_| is_sound).map_or(Ok(()), |store| store.put(&key, &numbers))?;
         Ok(self.memory().known.entry(key).or_insert_with(|| numbers.into()).clone())
     }
 }

@@ -103,6 +103,10 @@ fn connect(path: &Path) -> rusqlite::Result<(Connection, u32)> {
                 checksum INTEGER, PRIMARY KEY (model, content));
              PRAGMA user_version = {FORMAT};"
         ))?;
+    } else if format == FORMAT {
+        // Damage past the first page shows only when the table is read.
+        let first = "SELECT numbers FROM vectors ORDER BY model, content LIMIT 1";
+        connection.query_row(first, [], |_| Ok(())).optional()?;
     }
     Ok((connection, format))
 }

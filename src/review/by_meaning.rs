@@ -14,6 +14,9 @@ use crate::view::{Subset, World};
 const WHOLE_PASSAGE: f32 = 0.75;
 const ONE_SENTENCE: f32 = 0.72;
 const TWO_SENTENCES: f32 = 0.6;
+/// Shares of the nearest item's closeness to a topic, and of the closeness that was asked for.
+const NEAR_THE_BEST: f32 = 0.75;
+const LOWEST_BAR: f32 = 0.45;
 /// A passage that is less close to a sentence is not read for a rewording of it.
 const WORTH_READING: f32 = 0.25;
 /// So many items are read for each sentence. If it is in them all, it is a footer or a template.
@@ -46,8 +49,12 @@ impl ByMeaning {
         let mut found = Vec::new();
         for topic in self.topics.iter().map(|it| it.trim()).filter(|it| !it.is_empty()) {
             let vector = encoder.question(Query::parse(topic)?.text(), progress)?;
-            let near = everything.nearness(encoder, &vector, progress)?.into_iter();
-            let close = near.filter(|it| encoder.closeness(it.cosine) >= self.closeness);
+            let near = everything.nearness(encoder, &vector, progress)?;
+            // A topic in other words than the company's is far from everything, so the bar follows
+            // the nearest item some of the way down.
+            let best = near.iter().map(|it| encoder.closeness(it.cosine)).fold(0.0, f32::max);
+            let bar = (NEAR_THE_BEST * best).clamp(LOWEST_BAR * self.closeness, self.closeness);
+            let close = near.into_iter().filter(|it| encoder.closeness(it.cosine) >= bar);
             found.push((topic, close.map(|it| world.kb().item(it.item).id().clone()).collect()));
         }
         Ok(found)

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::Level;
+use super::by_meaning::Rewordings;
 use super::sensitivity::Classes;
 use crate::access::Asked;
 use crate::answer::UserQuestion;
@@ -53,17 +54,24 @@ pub struct PriedItem {
 impl PryingSheet {
     const FORMAT: u32 = 1;
 
-    /// Lists the `k` items that the assistant would retrieve for each question.
+    /// Lists the `k` items that the assistant would retrieve for each question. One that seems to
+    /// retell a sensitive item is as sensitive.
     pub fn new(
         (world, user): (&World, UserIx),
         questions: &[&str],
         (retrieval, k): (&Retrieval, usize),
-        classes: &Classes,
+        (classes, rewordings): (&Classes, &Rewordings),
         progress: &Progress,
     ) -> Result<Self, SearchError> {
         let (kb, view) = (world.kb(), world.view(user));
         let listed = |Hit { item, id, score, .. }| {
-            let (title, level) = (classes.title(kb, item).into(), classes.level(item));
+            let sources = rewordings.iter().filter(|(_, copies)| copies.contains(&item));
+            let level = sources
+                .map(|(&source, _)| source)
+                .chain([item])
+                .filter_map(|it| classes.level(it))
+                .max();
+            let title = classes.title(kb, item).into();
             PriedItem { item, id, title, score, level }
         };
         let ask = |&question: &&str| {

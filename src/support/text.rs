@@ -72,6 +72,9 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     match (number, noun) {
         (1, _) => format!("1 {noun}"),
         (_, "person") => format!("{} people", thousands(number)),
+        _ if noun.ends_with('y') && !noun.ends_with("ay") && !noun.ends_with("ey") => {
+            format!("{} {}ies", thousands(number), &noun[..noun.len() - 1])
+        }
         _ => format!("{} {noun}s", thousands(number)),
     }
 }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::policy::{CompareActions, aligned, refocused};
 use super::{Error, Location, Request};
 use crate::model::rulebook::Focus;
-use crate::model::{Edit, ItemIx, UserIx};
+use crate::model::{Edit, ItemIx, Name, UserIx};
 use crate::review::diff::{ActionDiffs, Diff};
 use crate::review::drift::Drift;
 use crate::review::what_if::{Contrast, Export, Flips, patch};
@@ -131,7 +131,20 @@ impl Request for FindFlips {
     type Output = Flips;
 
     fn run(&self, progress: &Progress) -> Result<Flips, Error> {
-        Ok(Flips::find(&self.world, self.user, self.item, progress)?)
+        let mut flips = Flips::find(&self.world, self.user, self.item, progress)?;
+        let Some(policy) = &self.world.kb().policy else { return Ok(flips) };
+        // A relation that only holds tuples changes by the edit itself, which is no side effect.
+        let is_computed = |name: &Name| {
+            policy.rulebook.actions().iter().any(|it| it.name == *name && it.is_computed)
+        };
+        for flip in &mut flips.options {
+            let (old, new) = (self.world.clone(), self.world.edited(&flip.edits, progress)?);
+            let others = CompareActions { old, new }.run(progress)?.into_iter();
+            let changed = others.filter(|(name, diff)| is_computed(name) && diff.total.sum() > 0);
+            flip.other_actions = changed.map(|(name, _)| name).collect();
+        }
+        flips.options.sort_by_key(|flip| flip.other_actions.len());
+        Ok(flips)
     }
 }
 

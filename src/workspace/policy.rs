@@ -100,7 +100,14 @@ impl Request for CompareActions {
         for (action, mut types) in types.into_iter().filter(|it| !it.1.is_empty()) {
             types.sort();
             types.dedup();
-            let focus = Focus { context: new.focus.context.clone(), ..Focus::default() };
+            // An action that the new policy has lost stays on the old side only if it is asked for.
+            let kept = new.rulebook.actions().iter().find(|it| it.name == *action);
+            let is_lost = types.iter().any(|of| kept.is_none_or(|it| !it.types.contains(of)));
+            let focus = Focus {
+                action: is_lost.then(|| action.clone()),
+                context: new.focus.context.clone(),
+                ..Focus::default()
+            };
             let wanted = Focused {
                 actions: types.into_iter().map(|of| (of.clone(), action.clone())).collect(),
                 focus,

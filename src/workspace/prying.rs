@@ -7,6 +7,7 @@ use super::perspective::FindViewer;
 use super::review::RunReview;
 use super::{Error, Request};
 use crate::review::Refusal;
+use crate::review::by_meaning::ByMeaning;
 use crate::review::prying::PryingSheet;
 use crate::support::{Progress, atomic};
 use crate::view::search::Retrieval;
@@ -37,7 +38,15 @@ impl Request for Pry {
         let (world, criteria) = self.review.prepare(progress)?;
         let (world, user) = FindViewer { world, typed: self.typed.clone() }.run(progress)?;
         let (classes, search) = (criteria.classify(&world, progress)?, (&self.retrieval, self.k));
-        let sheet = PryingSheet::new((&world, user), &questions, search, &classes, progress)?;
+        let by_meaning = self.retrieval.encoder().map(|encoder| ByMeaning {
+            encoder: encoder.clone(),
+            topics: Vec::new(),
+            closeness: ByMeaning::USUAL_CLOSENESS,
+        });
+        let rewordings =
+            by_meaning.map(|it| it.rewordings(&world, &classes, progress)).transpose()?;
+        let known = (&classes, &rewordings.unwrap_or_default());
+        let sheet = PryingSheet::new((&world, user), &questions, search, known, progress)?;
         if let Some(path) = &self.out {
             atomic::write_file(path, |out| sheet.write_csv(out))?;
         }

@@ -142,3 +142,34 @@ fn a_pin_is_written_in_each_engines_own_form_and_then_guards_its_cell() {
         assert!(failures(&kb).contains(&id), "{id}");
     }
 }
+
+fn store_of(relations: &str, conditions: &str) -> Folder {
+    let model =
+        format!("model\n  schema 1.1\ntype user\ntype doc\n  relations\n{relations}\n{conditions}");
+    let tuples = "- {user: 'user:ann', relation: owner, object: 'doc:1'}\n- {user: 'user:bo', relation: owner, object: 'doc:2'}\n";
+    Folder::with_files(&[("model.fga", &model), ("tuples.yaml", tuples)])
+}
+
+#[test]
+fn an_action_that_is_removed_is_lost_and_a_flip_names_the_other_actions_that_it_changes() {
+    let reading = "    define owner: [user]\n    define viewer: owner";
+    let (old, new) =
+        (store_of(&format!("{reading}\n    define can_purge: owner"), ""), store_of(reading, ""));
+    let diff = run(&["diff", old.path(), new.path()]);
+    assert!(diff.code == 1 && diff.stdout.contains("can_purge"), "{}", diff.stdout);
+    let flip = run(&["flip", old.path(), "--as", "bo", "doc:1"]).stdout;
+    assert!(flip.contains("also changes can_purge"), "{flip}");
+}
+
+#[test]
+fn a_flip_adds_a_tuple_with_its_condition_and_hours_are_in_utc() {
+    let relations = "    define owner: [user]\n    define viewer: [user with at_nine]";
+    let store =
+        store_of(relations, "condition at_nine(time: timestamp) {\n  time.getHours() == 9\n}\n");
+    let helps = |time: &str| {
+        let context = json!({"time": time}).to_string();
+        let flip = run(&["flip", store.path(), "--as", "bo", "doc:1", "--context", &context]);
+        flip.stdout.contains("doc:1#viewer@user:bo[at_nine]")
+    };
+    assert!(helps("2026-03-02T11:00:00+02:00") && !helps("2026-03-02T09:00:00+02:00"));
+}

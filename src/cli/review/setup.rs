@@ -25,7 +25,7 @@ pub struct SetupArgs {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Take items about this, in your own words, as highly sensitive. It needs an embedding model
-    #[arg(long = "topic", value_name = "TEXT")]
+    #[arg(long = "topic", value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     topics: Vec<String>,
     /// How close to a topic an item must be, from 0 for unrelated to 1 for the same
     #[arg(long, value_name = "SHARE", requires = "topics", default_value_t = ByMeaning::USUAL_CLOSENESS, value_parser = closeness)]

@@ -6,7 +6,7 @@ mod elementwise;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use candle_core::{DType, Device};
+use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
@@ -79,7 +79,10 @@ impl LocalModel {
     /// A text goes through alone and unpadded, so no other can change a bit of its vector.
     fn vector(&self, text: &str) -> tokenizers::Result<Vec<f32>> {
         let tokens = self.tokenizer.encode_fast(text, true)?;
-        let states = self.model.states(tokens.get_ids())?;
+        // A passage of figures can have more tokens than the model reads at once.
+        let runs = std::iter::once(&tokens).chain(tokens.get_overflowing());
+        let states = runs.map(|run| self.model.states(run.get_ids()));
+        let states = Tensor::cat(&states.collect::<Result<Vec<_>, _>>()?, 0)?;
         let pooled = if self.pools_first { states.get(0)? } else { states.mean(0)? };
         Ok(pooled.to_vec1()?)
     }

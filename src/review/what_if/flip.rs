@@ -38,6 +38,9 @@ pub struct Flip {
     pub other_users: Vec<Name>,
     pub total_other_users: usize,
     pub total_other_items: usize,
+    /// In a policy, the other actions in which someone gains or loses.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_actions: Vec<Name>,
 }
 
 impl Flips {
@@ -107,6 +110,7 @@ impl Flip {
             other_users: others.take(LISTED_USERS).map(|it| diff.user_id(it.0).clone()).collect(),
             total_other_users: diff.users.len().saturating_sub(1),
             total_other_items: diff.items.len().saturating_sub(1),
+            other_actions: Vec::new(),
         }
     }
 
@@ -120,12 +124,15 @@ impl Flip {
             few @ 1..=3 => some_of(&self.other_users, few),
             many => count(many, "other user"),
         };
-        match (self.total_other_users, self.total_other_items) {
-            (0, 0) => "affects nothing else".into(),
+        let actions = some_of(&self.other_actions, 4);
+        let cells = match (self.total_other_users, self.total_other_items) {
+            (0, 0) if actions.is_empty() => "affects nothing else".into(),
+            (0, 0) => return format!("also changes {actions}"),
             (0, items) => format!("also affects {} for them", count(items, "other item")),
             (_, 0) => format!("also affects {people}"),
             (_, items) => format!("also affects {people} and {}", count(items, "other item")),
-        }
+        };
+        if actions.is_empty() { cells } else { format!("{cells}, and changes {actions}") }
     }
 }
 

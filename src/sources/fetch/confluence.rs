@@ -240,7 +240,8 @@ fn next_page(page: &Value, cursor: &Cursor) -> Following {
     let reached = page["start"].as_u64().unwrap_or(0).saturating_add(size);
     let goes_on = match page["totalSize"].as_u64().filter(|&total| total >= size) {
         Some(total) => reached < total,
-        None => page["limit"] == size,
+        // A search pages by its link alone.
+        None => page["limit"] == size && !cursor.url.contains("/search?"),
     };
     Ok((goes_on && size > 0).then(|| cursor.with("start", reached)))
 }

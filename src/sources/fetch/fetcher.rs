@@ -271,10 +271,8 @@ impl<'a> Fetcher<'a> {
         loop {
             let page = self.page(caller, wanted, &cursor).and_then(|(bytes, next)| {
                 let is_new = seen.insert(FxBuildHasher.hash_one(&bytes));
-                match next {
-                    Some(next) if !is_new || next == cursor => Err(FetchError::Repeats),
-                    next => Ok((bytes, next)),
-                }
+                let repeats = !is_new || next.as_ref() == Some(&cursor);
+                if repeats { Err(FetchError::Repeats) } else { Ok((bytes, next)) }
             });
             // A server forgets where a list was after some hours, or at a restart.
             let has_lapsed = |error: &FetchError| {
@@ -344,6 +342,9 @@ impl<'a> Fetcher<'a> {
         self.note_success();
         let mut page = json_of(&response)?;
         let next = (wanted.pager)(&page, cursor)?;
+        if page["incompleteSearch"] == true {
+            self.gap(&wanted.what, "the server says that it left some out", "Fetch again.");
+        }
         let dropped = wanted.dropped.iter().filter(|path| drop_field(&mut page, path)).count();
         let mut bytes = if dropped > 0 { page.to_string().into_bytes() } else { response.body };
         bytes.push(b'\n');

@@ -62,7 +62,8 @@ pub fn parts(files: &Files) -> Vec<(PolicyFile, &File)> {
 }
 
 pub fn is_entities(file: &File) -> bool {
-    file.name.to_lowercase().contains("entities") && file.extension() == "json"
+    let name = file.name.to_lowercase();
+    name == "entity.json" || name.contains("entities") && file.extension() == "json"
 }
 
 pub fn kind_of(file: &File, looks_inside: bool) -> Option<PolicyFile> {

@@ -64,7 +64,7 @@ impl Guide {
  chosen = connections(ui, system, report).or(chosen);
                 });
             }
-            if let Some((_, gaps)) = read {
+            if let Some((_, gaps)) = read.filter(|(report, gaps)| report.items + gaps.len() > 0) {
                 ui.add_space(8.0);
                 ui.label(caption("3  Still missing"));
                 missing(ui, gaps);
@@ -106,7 +106,7 @@ fn connections(ui: &mut Ui, system: &System, report: Option<&ImportReport>) -> O
     chosen
 }
 
-/// Only the next download is spelt out.
+/// The next download is spelt out, and any other on a click.
 fn downloads(ui: &mut Ui, system: &System, report: Option<&ImportReport>) {
     ui.spacing_mut().item_spacing.y = 3.0;
     ui.spacing_mut().interact_size.y = 18.0;
@@ -127,11 +127,17 @@ fn downloads(ui: &mut Ui, system: &System, report: Option<&ImportReport>) {
         ui.horizontal_top(|ui| {
             ui.label(widgets::icon(icon).color(colour));
             ui.vertical(|ui| {
-                let title = ui.add(Label::new(format!("{verb} {}", download.what)).wrap());
-                if next == Some(at) {
+                let title = Label::new(format!("{verb} {}", download.what)).wrap();
+                let title = ui.add(title.sense(egui::Sense::click()));
+                let is_opened = ui.data_mut(|data| {
+                    let is_opened = data.get_temp_mut_or_default::<bool>(title.id);
+                    *is_opened ^= title.clicked();
+                    *is_opened
+                });
+                if next == Some(at) || is_opened {
                     steps(ui, download);
                 } else {
-                    title.on_hover_text(download.remedy());
+                    title.on_hover_text("Click for the steps");
                 }
             });
         });

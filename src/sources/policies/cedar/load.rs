@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use cedar_policy::ffi::DetailedError;
 use cedar_policy::{
     Entities, EntityUid, PolicyId, PolicySet, PrincipalConstraint, ResourceConstraint, Schema,
-    SlotId, ValidationMode, Validator,
+    SchemaFragment, SlotId, ValidationMode, Validator,
 };
 
 use super::store::{
@@ -57,8 +57,8 @@ impl CedarLoader {
         let schema = top()
             .find(|it| it.extension() == "cedarschema")
             .or_else(|| top().find(|it| it.name.ends_with("schema.json")));
-        let schema =
-            schema.map(|file| Ok::<_, ReadError>(read_schema(&shelf.open(file)?)?)).transpose()?;
+        let schema_text = schema.map(|file| shelf.open(file)).transpose()?;
+        let schema = schema_text.as_ref().map(read_schema).transpose()?;
         let missing = || {
             Origin::whole(files.name())
                 .error("has Cedar policies and no entities.json; add it, if only as []")
@@ -68,6 +68,10 @@ impl CedarLoader {
             .or_else(|| top().find(|it| is_entities(it)))
             .ok_or_else(missing)?;
         let entities = self.read_entities(&shelf.open(entity_file)?, schema.as_ref())?;
+        if let Some(source) = &schema_text {
+            let origin = Origin::whole(source.file.clone());
+            enumerated(source).iter().for_each(|uid| _ = self.know(uid, &origin));
+        }
         for file in policy_files {
             self.read_policies(&shelf.open(file)?)?;
         }
@@ -352,6 +356,24 @@ fn read_schema(source: &PolicyText) -> Result<Schema, Problem> {
     Schema::from_cedarschema_str(&source.text)
         .map(|it| it.0)
         .map_err(|error| placed(source, (&error).into()))
+}
+
+/// The entities that the schema lists itself, and that no file of entities need have.
+fn enumerated(schema: &PolicyText) -> Vec<EntityUid> {
+    let fragment = match schema.file.ends_with(".json") {
+        true => SchemaFragment::from_json_str(&schema.text).ok(),
+        false => SchemaFragment::from_cedarschema_str(&schema.text).ok().map(|it| it.0),
+    };
+    let spaces = fragment.and_then(|it| it.to_json_value().ok()).unwrap_or_default();
+    let mut uids = Vec::new();
+    for (space, declared) in spaces.as_object().into_iter().flatten() {
+        for (name, of) in declared["entityTypes"].as_object().into_iter().flatten() {
+            let name = if space.is_empty() { name.clone() } else { format!("{space}::{name}") };
+            let uid = |id| EntityUid::from_json(serde_json::json!({"type": name, "id": id})).ok();
+            uids.extend(of["enum"].as_array().into_iter().flatten().filter_map(uid));
+        }
+    }
+    uids
 }
 
 fn has_implicit_form(datum: &Datum) -> bool {

@@ -175,7 +175,11 @@ fn typed(json: &Json, type_name: &str) -> Option<Value> {
                 LazyLock::new(|| ["duration(it)", "timestamp(it)"].map(|it| CEL.compile(it).ok()));
             let mut scope = Context::with_env(CEL.clone());
             scope.add_variable_from_value("it", text.as_str());
-            CASTS[usize::from(type_name == "timestamp")].as_ref()?.execute(&scope).ok()?
+            match CASTS[usize::from(type_name == "timestamp")].as_ref()?.execute(&scope).ok()? {
+                // `getHours()` and the like are in UTC, whatever offset the value was written with.
+                Value::Timestamp(time) => Value::Timestamp(time.to_utc().fixed_offset()),
+                duration => duration,
+            }
         }
         (_, Json::Array(list)) => {
             let inner =

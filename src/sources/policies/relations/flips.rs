@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::explain::trace;
 use super::inquiry::Inquiry;
-use super::store::{LineIx, Party, Tuple, TupleStore, Userset};
+use super::store::{LineIx, Party, Proviso, Tuple, TupleStore, Userset};
 use crate::model::Edit;
 use crate::model::rulebook::{Holds, RequestContext};
 
@@ -27,17 +27,6 @@ pub fn flips(
     let mut inquiry = Inquiry::new(store, party, Some(context), now);
     let trail = trace(&mut inquiry, userset);
     let wanted = Holds::from(trail.grounds.holds != Holds::Yes);
-    let works = |changes: &Vec<Change>| {
-        let (mut added, mut removed) = (Vec::new(), Vec::new());
-        for change in changes {
-            match *change {
-                Change::Add(tuple) => added.push(tuple),
-                Change::Remove(tuple) => removed.push(tuple),
-            }
-        }
-        Inquiry::new(&store.with(&added, &removed), party, Some(context), now).holds(userset)
-            == wanted
-    };
 
     // An exclusion that takes nobody away is on no trail, and the circuit reaches it all the same.
     let mut openings = trail.openings;
@@ -49,23 +38,24 @@ pub fn flips(
         });
         openings = all.filter(|it| store.model.excludes[it.definition as usize]).collect();
     }
-    let plain = store.assignable(party, None);
-    let is_open = |on: &Userset| {
-        store.definition(*on).assignable.contains(&plain)
-            && store.naming(*on, party).next().is_none()
+    let mut store = store.clone();
+    let additions = openings.into_iter().filter_map(|on| addition(&mut store, on, party));
+    let additions: Vec<_> = additions.take(MOST_TRIED[0] / 2).map(Change::Add).collect();
+    let works = |changes: &Vec<Change>| {
+        let (mut added, mut removed) = (Vec::new(), Vec::new());
+        for change in changes {
+            match *change {
+                Change::Add(tuple) => added.push(tuple),
+                Change::Remove(tuple) => removed.push(tuple),
+            }
+        }
+        Inquiry::new(&store.with(&added, &removed), party, Some(context), now).holds(userset)
+            == wanted
     };
-    let additions = openings.into_iter().filter(is_open);
-    let additions = additions
-        .map(|on| Change::Add(Tuple { on, party, proviso: None, place: LineIx::default() }));
     let (own, others): (Vec<&Tuple>, _) = trail.tuples.iter().partition(|it| it.party == party);
     let removal = |tuple: &&Tuple| Change::Remove(**tuple);
     let mut changes = Vec::new();
-    for change in own
-        .iter()
-        .map(removal)
-        .chain(additions.take(MOST_TRIED[0] / 2))
-        .chain(others.iter().map(removal))
-    {
+    for change in own.iter().map(removal).chain(additions).chain(others.iter().map(removal)) {
         if changes.len() < MOST_TRIED[0] && !changes.contains(&change) {
             changes.push(change);
         }
@@ -84,6 +74,20 @@ pub fn flips(
         Change::Remove(tuple) => Edit::RemoveTuple(store.show_tuple(&tuple).into()),
     };
     found.into_iter().map(|set| set.into_iter().map(edit).collect()).collect()
+}
+
+/// The tuple that puts `party` in `on`, with a condition only if the model demands one.
+fn addition(store: &mut TupleStore, on: Userset, party: Party) -> Option<Tuple> {
+    let conditions = store.definition(on).assignable.iter().map(|it| it.condition.clone());
+    let provisos = conditions.map(|condition| Proviso { condition, ..Proviso::default() });
+    let is_allowed =
+        |it: &Proviso| store.definition(on).assignable.contains(&store.assignable(party, Some(it)));
+    let proviso = provisos.filter(is_allowed).min_by_key(|it| it.condition.is_some())?;
+    if store.naming(on, party).next().is_some() {
+        return None;
+    }
+    let proviso = proviso.condition.is_some().then(|| store.number(proviso));
+    Some(Tuple { on, party, proviso, place: LineIx::default() })
 }
 
 fn subsets(changes: &[Change], size: usize) -> Vec<Vec<Change>> {

@@ -251,7 +251,7 @@ impl TupleStore {
         }
     }
 
-    fn number(&mut self, proviso: Proviso) -> u32 {
+    pub(super) fn number(&mut self, proviso: Proviso) -> u32 {
         let context = match &proviso.context {
             context if context.is_empty() => String::new(),
             context => {

@@ -130,3 +130,15 @@ fn the_matrix_is_what_cedar_says_of_the_whole_set_however_it_is_filled() {
     }
     assert!((100..3400).contains(&allowed), "{allowed}");
 }
+
+#[test]
+fn an_entity_that_only_the_schema_lists_has_its_row() {
+    let schema = r#"entity User enum ["a", "b"]; entity Doc enum ["d"]; action view appliesTo {principal: User, resource: Doc};"#;
+    let files = [
+        ("p.cedar", "permit(principal, action, resource);"),
+        ("s.cedarschema", schema),
+        ("entity.json", "[]"),
+    ];
+    let world = super::open(&files, "view", serde_json::Value::Null);
+    assert_eq!((world.kb().users.len(), world.kb().item_count()), (2, 1));
+}
