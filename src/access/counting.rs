@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rustc_hash::FxBuildHasher;
 
 use super::factored::ByVerdict;
-use super::{BroadIx, FactoredSweep, Lanes, Policy, RuleSetIx, Verdict};
+use super::{BroadIx, FactoredSweep, Lanes, Policy, RuleSetIx, Verdict, in_batches};
 use crate::model::UserIx;
 use crate::support::{Cancelled, Grouped, Progress};
 
@@ -16,7 +16,7 @@ pub struct Bins {
     /// How many items each bin has of each broad rule set.
     slots: IndexMap<(u32, BroadIx), u64, FxBuildHasher>,
     /// By rule set: the slots that it is in, and with how many items.
-    shares: Grouped<(u32, u32)>,
+    shares: Grouped<(u32, u64)>,
 }
 
 /// For each rule set, how many users have each verdict. Any number of threads may add to it.
@@ -59,8 +59,50 @@ impl Policy {
     }
 }
 
+impl FactoredSweep<'_> {
+    /// For each of `rule_sets`, the wrapping sums of `measure` over the passes through `users`. It
+    /// is given the place among them of the pass's first user, and the verdicts.
+    pub fn sum_columns<const N: usize>(
+        &self,
+        rule_sets: &[RuleSetIx],
+        users: &[UserIx],
+        progress: &Progress,
+        measure: impl Fn(u64, &ByVerdict) -> [u64; N] + Sync,
+    ) -> Result<Vec<[u64; N]>, Cancelled> {
+        let join = |sums: &mut [u64; N], more: [u64; N], join: fn(u64, u64) -> u64| {
+            sums.iter_mut().zip(more).for_each(|(sum, more)| *sum = join(*sum, more));
+        };
+        let broad_sets = self.broad_sets().last().map_or(0, |last| last.index() + 1);
+        let start =
+            || (self.clone(), vec![[0; N]; broad_sets], vec![[0; N]; self.rule_set_count()]);
+        let placed = Vec::from_iter(users.iter().copied().zip(0..));
+        let shares = in_batches(&placed, progress, start, |(sweep, usual, corrections), batch| {
+            sweep.load(&Vec::from_iter(batch.iter().map(|it| it.0)));
+            let of_broad_set = |broad| measure(batch[0].1, &sweep.usual(broad));
+            for &broad in sweep.broad_sets() {
+                join(&mut usual[broad.index()], of_broad_set(broad), u64::wrapping_add);
+            }
+            for (rule_set, verdicts) in sweep.exceptions() {
+                let sums = &mut corrections[rule_set.index()];
+                join(sums, measure(batch[0].1, verdicts), u64::wrapping_add);
+                join(sums, of_broad_set(sweep.broad_of(*rule_set)), u64::wrapping_sub);
+            }
+        })?;
+        let total = |&rule_set: &RuleSetIx| {
+            let mut sums = [0; N];
+            for (_, usual, corrections) in &shares {
+                join(&mut sums, usual[self.broad_of(rule_set).index()], u64::wrapping_add);
+                join(&mut sums, corrections[rule_set.index()], u64::wrapping_add);
+            }
+            sums
+        };
+        Ok(rule_sets.iter().map(total).collect())
+    }
+}
+
 impl Bins {
-    /// Each of `contents` is a bin, a rule set and a number of items.
+    /// Each of `contents` is a bin, a rule set and a number of items. Sums wrap, so a hash
+    /// may stand in for the number.
     pub fn new(
         sweep: &FactoredSweep,
         contents: impl IntoIterator<Item = (usize, RuleSetIx, u64)>,
@@ -68,8 +110,9 @@ impl Bins {
         let (mut slots, mut shares) = (IndexMap::default(), Vec::new());
         for (bin, rule_set, items) in contents.into_iter().filter(|it| it.2 > 0) {
             let slot = slots.entry((bin as u32, sweep.broad_of(rule_set)));
-            shares.push((rule_set.index(), (slot.index() as u32, items as u32)));
-            *slot.or_insert(0) += items;
+            shares.push((rule_set.index(), (slot.index() as u32, items)));
+            let sum: &mut u64 = slot.or_insert(0);
+            *sum = sum.wrapping_add(items);
         }
         Self { slots, shares: Grouped::new(sweep.rule_set_count(), shares.iter().copied()) }
     }
@@ -79,9 +122,9 @@ impl Bins {
         let mut rest: Vec<u64> = self.slots.values().copied().collect();
         for (rule_set, verdicts) in sweep.exceptions() {
             for &(slot, items) in self.shares.of(rule_set.index()) {
-                rest[slot as usize] -= u64::from(items);
+                rest[slot as usize] = rest[slot as usize].wrapping_sub(items);
                 if let Some((&(bin, _), _)) = self.slots.get_index(slot as usize) {
-                    visit(bin as usize, verdicts, items.into());
+                    visit(bin as usize, verdicts, items);
                 }
             }
         }

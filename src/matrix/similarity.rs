@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::Bands;
-use crate::access::{Policy, RuleSetIx, Sweep, Verdict, each_lane};
+use crate::access::{Bins, FactoredSweep, Policy, RuleSetIx, Sweep, Verdict, each_lane};
 use crate::matrix::LaneSums;
 use crate::model::{ItemIx, Name, UserIx};
 use crate::support::text::thousands;
@@ -35,13 +35,6 @@ struct Column {
     readers: u64,
 }
 
-/// What one core learns of its share of the users.
-struct Prints {
-    rows: Vec<u64>,
-    /// By rule set: a fingerprint, and how many see it.
-    columns: Vec<(u64, u64)>,
-}
-
 impl<'a> Folding<'a> {
     pub fn new(
         policy: &'a Policy,
@@ -53,18 +46,18 @@ impl<'a> Folding<'a> {
         let mut by_rule_set = classes(items.iter().map(|&item| (policy.rule_set(item), item)));
         by_rule_set.sort_unstable_keys();
         let rule_sets: Vec<_> = by_rule_set.keys().copied().collect();
-        let start = || Prints { rows: Vec::new(), columns: vec![(0, 0); rule_sets.len()] };
-        let sweep = policy.sweep(rule_sets.iter().copied(), now);
-        let shares = sweep
-            .fold_users(users, progress, start, |prints, sweep| prints.take(sweep, &rule_sets))?;
-
-        let row_prints = shares.iter().flat_map(|share| &share.rows);
-        let rows = classes(row_prints.zip(users.iter().copied())).into_values().collect();
+        let sweep = policy.factored_sweep(rule_sets.iter().copied(), [], users.len(), now);
+        let row_prints = row_prints(&sweep, &rule_sets, users, progress)?;
+        let rows =
+            classes(row_prints.into_iter().zip(users.iter().copied())).into_values().collect();
+        let column_prints = sweep.sum_columns(&rule_sets, users, progress, |first, verdicts| {
+            let held = (0..).zip(verdicts).filter(|&(_, &lanes)| lanes != 0);
+            let print =
+                held.fold(first, |print, (at, lanes)| scramble(scramble(print ^ at) ^ lanes));
+            [print, verdicts[Verdict::Visible as usize].count_ones().into()]
+        })?;
         let mut columns: IndexMap<u64, Column, FxBuildHasher> = IndexMap::default();
-        for (at, (rule_set, items)) in by_rule_set.into_iter().enumerate() {
-            let parts = || shares.iter().map(|share| share.columns[at]);
-            let print = parts().fold(0, |print, (part, _)| scramble(print ^ part));
-            let readers = parts().map(|(_, readers)| readers).sum();
+        for ((rule_set, items), [print, readers]) in by_rule_set.into_iter().zip(column_prints) {
             let column = Column { rule_set, items: Vec::new(), readers };
             columns.entry(print).or_insert(column).items.extend(items);
         }
@@ -103,28 +96,15 @@ impl<'a> Folding<'a> {
     /// Each column goes where its readers are among `rows`, which draws blocks along a diagonal.
     pub fn columns(&self, rows: &Bands<UserIx>) -> Result<Bands<ItemIx>, Cancelled> {
         let samples: Vec<_> = (0..rows.len()).map(|band| rows.members(band)[0]).collect();
-        let start = || (0, vec![(0_u64, 0_u64); self.columns.len()]);
-        let weigh = |(passed, sums): &mut (u64, Vec<(u64, u64)>), sweep: &Sweep| {
-            for (column, (positions, readers)) in self.columns.iter().zip(sums) {
-                let lanes = sweep.visible(column.rule_set);
-                if lanes != 0 {
-                    *positions += *passed * u64::from(lanes.count_ones()) + sum_of_lanes(lanes);
-                    *readers += u64::from(lanes.count_ones());
-                }
-            }
-            *passed += sweep.users().len() as u64;
-        };
-        let sweep = self.policy.visibility_sweep(self.now);
-        let shares = sweep.fold_users(&samples, self.progress, start, weigh)?;
-        let centre = |at: usize| {
-            let (mut offset, mut positions, mut readers) = (0, 0, 0);
-            for (passed, sums) in &shares {
-                positions += sums[at].0 + offset * sums[at].1;
-                readers += sums[at].1;
-                offset += passed;
-            }
-            (positions * 16).checked_div(readers).unwrap_or(u64::MAX)
-        };
+        let rule_sets: Vec<_> = self.columns.iter().map(|column| column.rule_set).collect();
+        let sweep =
+            self.policy.factored_sweep(rule_sets.iter().copied(), [], samples.len(), self.now);
+        let sums = sweep.sum_columns(&rule_sets, &samples, self.progress, |first, verdicts| {
+            let lanes = verdicts[Verdict::Visible as usize];
+            let readers = u64::from(lanes.count_ones());
+            [first * readers + sum_of_lanes(lanes), readers]
+        })?;
+        let centre = |at: usize| (sums[at][0] * 16).checked_div(sums[at][1]).unwrap_or(u64::MAX);
         let mut order: Vec<_> = (0..self.columns.len()).collect();
         order.sort_by_cached_key(|&at| centre(at));
         let band = |at: usize| {
@@ -135,24 +115,25 @@ impl<'a> Folding<'a> {
     }
 }
 
-impl Prints {
-    fn take(&mut self, sweep: &Sweep, rule_sets: &[RuleSetIx]) {
+/// By user: the sum, over the rule sets, of one number for the rule set times one for its verdict.
+fn row_prints(
+    sweep: &FactoredSweep,
+    rule_sets: &[RuleSetIx],
+    users: &[UserIx],
+    progress: &Progress,
+) -> Result<Vec<u64>, Cancelled> {
+    let bins = Bins::new(sweep, rule_sets.iter().map(|&it| (0, it, scramble(it.0.into()))));
+    let factors = Verdict::ALL.map(|verdict| scramble(!(verdict as u64)));
+    let shares = sweep.fold_users(users, progress, Vec::new, |prints, sweep| {
         let mut rows = LaneSums::new();
-        for (&rule_set, (print, readers)) in rule_sets.iter().zip(&mut self.columns) {
-            let verdicts = sweep.verdicts(rule_set);
-            let mut batch = 0;
-            for (verdict, lanes) in (0..).zip(verdicts) {
-                // The commonest verdict is implied by the others.
-                if lanes != 0 && verdict != Verdict::NotGranted as u64 {
-                    rows.add(lanes, scramble(u64::from(rule_set.0) << 8 | verdict));
-                    batch = scramble(scramble(batch ^ verdict) ^ lanes);
-                }
+        bins.each(sweep, |_, verdicts, weight| {
+            for (&lanes, factor) in verdicts.iter().zip(factors) {
+                rows.add(lanes, weight.wrapping_mul(factor));
             }
-            *print = scramble(*print ^ batch);
-            *readers += u64::from(verdicts[Verdict::Visible as usize].count_ones());
-        }
-        self.rows.extend((0..sweep.users().len()).map(|lane| rows.of(lane)));
-    }
+        });
+        prints.extend((0..sweep.users().len()).map(|lane| rows.of(lane)));
+    })?;
+    Ok(shares.concat())
 }
 
 /// Follows each row with the most alike of those that are left, by Jaccard's measure.
