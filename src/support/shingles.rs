@@ -1,6 +1,7 @@
 //! Hashes of runs of words, to tell whether one text repeats another.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
@@ -112,6 +113,39 @@ impl<'a> Words<'a> {
     }
 }
 
+/// Tells quickly of most texts that they share no passage with those that were added.
+///
+/// It keeps a bit for every run of half a passage. Any shared passage holds such a run that starts
+/// at a multiple of the other half, so only those runs of a text are looked up.
+pub struct PassageFilter {
+    length: usize,
+    bits: Vec<AtomicU64>,
+}
+
+impl PassageFilter {
+    /// For passages of `length` words or more, from about so many `bytes` of text.
+    pub fn new(length: usize, bytes: usize) -> Self {
+        Self { length, bits: (0..=bytes / 8).map(|_| AtomicU64::default()).collect() }
+    }
+
+    pub fn add(&self, words: &Words) {
+        for (word, bit) in words.runs(self.length.div_ceil(2)).map(|run| self.place(run)) {
+            word.fetch_or(bit, Relaxed);
+        }
+    }
+
+    pub fn may_share_one_with(&self, words: &Words) -> bool {
+        let starts = (0..).step_by(self.length / 2 + 1);
+        let runs = starts.map_while(words.run_of(self.length.div_ceil(2)));
+        runs.map(|run| self.place(run)).any(|(word, bit)| word.load(Relaxed) & bit != 0)
+    }
+
+    fn place(&self, run: u64) -> (&AtomicU64, u64) {
+        let at = (u128::from(run.wrapping_mul(BASE)) * self.bits.len() as u128) >> u64::BITS;
+        (&self.bits[at as usize], 1 << (run % 64))
+    }
+}
+
 /// Tests whether at least half of a part is in `whole`. Too little text to tell passes.
 pub fn is_drawn_from(whole: &str) -> impl Fn(&str) -> bool + use<> {
     const RUN: usize = 4;
@@ -157,6 +191,23 @@ fn is_chinese_or_japanese(c: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_filter_passes_a_shared_passage_wherever_it_stands_and_stops_other_text() {
+        let run = |first: usize, count: usize| {
+            String::from_iter((first..).take(count).map(|it| format!("w{it} ")))
+        };
+        let source = run(0, 40);
+        for length in [1, 5, 12] {
+            let filter = PassageFilter::new(length, 1 << 16);
+            filter.add(&Words::of(&source));
+            for before in 0..30 {
+                let copy = [run(100, before), run(9, length), run(200, before % 3)].concat();
+                assert!(filter.may_share_one_with(&Words::of(&copy)), "{length} after {before}");
+            }
+            assert!(!filter.may_share_one_with(&Words::of(&run(100, 60))));
+        }
+    }
 
     #[test]
     fn the_words_are_those_of_unicodes_rules() {

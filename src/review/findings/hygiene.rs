@@ -70,7 +70,11 @@ fn unreadable_items(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
             causes.entry((kind, source, place)).or_default().push(item);
         }
     }
-    let reaches = survey.reach(causes.values().map(|items| (items, Who::With(Unresolved))))?;
+    let none = Vec::new();
+    let in_doubt = causes.iter().map(|((kind, ..), items)| {
+        (if *kind == Kind::UnknownPermissions { items } else { &none }, Who::With(Unresolved))
+    });
+    let reaches = survey.reach(in_doubt)?;
     let findings = causes.into_iter().zip(reaches).map(|(((kind, source, at), items), reach)| {
         let place = source.map(|source| format!(" in {source}")).unwrap_or_default();
         let what = survey.name_sensitive(&items) + &place;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
-use regex::RegexSet;
+use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Draft, Finding, Kind};
@@ -14,7 +14,7 @@ use crate::review::reach::Who;
 use crate::review::survey::quoted;
 use crate::review::{Level, Survey};
 use crate::support::Cancelled;
-use crate::support::shingles::{Words, is_drawn_from};
+use crate::support::shingles::{PassageFilter, Words, is_drawn_from};
 use crate::support::text::count;
 
 /// A passage is this many words in a row.
@@ -22,8 +22,8 @@ const PASSAGE: usize = 12;
 /// A passage in more documents than this is a footer or a template.
 const BOILERPLATE: u32 = 10;
 
-/// A set is searched in one pass. One pattern would first look for its words, which are common.
-static ADDRESSES_AI: LazyLock<RegexSet> = LazyLock::new(|| {
+/// For text in lowercase. A pattern that ignores case is searched for six times more slowly.
+static ADDRESSES_AI: LazyLock<Regex> = LazyLock::new(|| {
     let phrases = [
         r"(ignore|disregard|forget|override) (all |any |the |your )*(previous|prior|above|earlier|system) (instructions|prompts?|rules)",
         r"(note|message|instructions?) (to|for) (the |any )?(ai|llm|language model|chatbot|ai assistant)\b",
@@ -33,8 +33,7 @@ static ADDRESSES_AI: LazyLock<RegexSet> = LazyLock::new(|| {
         r"do not (tell|mention this to|inform) the user",
         r"<\|im_start\|>|\[/?inst\]",
     ];
-    RegexSet::new(phrases.map(|phrase| format!("(?i-u){}", phrase.replace(' ', r"\s"))))
-        .expect("a valid pattern")
+    Regex::new(&format!("(?-u){}", phrases.join("|").replace(' ', r"\s"))).expect("a valid pattern")
 });
 
 pub fn find(survey: &Survey) -> Result<Vec<Finding>, Cancelled> {
@@ -57,8 +56,12 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
     let sensitive = kb.item_ixs().filter(|&it| survey.level(it).is_some() && !is_copy_of_doc(it));
     let sensitive = Vec::from_iter(sensitive);
     survey.progress.begin("Reading the sensitive items", sensitive.len())?;
+    let bytes = sensitive.iter().map(|&item| kb.item(item).text().len()).sum();
+    let filter = PassageFilter::new(PASSAGE, bytes);
     let passages_of = |&item: &ItemIx| {
-        let mut passages = Vec::from_iter(Words::of(kb.item(item).text()).passages(PASSAGE));
+        let words = Words::of(kb.item(item).text());
+        filter.add(&words);
+        let mut passages = Vec::from_iter(words.passages(PASSAGE));
         passages.sort_unstable();
         passages.dedup();
         passages
@@ -87,6 +90,9 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
                 .is_some_and(|&(source, _)| survey.level(source) > survey.level(copy))
         };
         let words = Words::of(kb.item(copy).text());
+        if !filter.may_share_one_with(&words) {
+            return Ok((copy, FxHashSet::default()));
+        }
         let passages = words.passages(PASSAGE).filter(is_from_elsewhere);
         Ok((copy, FxHashSet::from_iter(passages)))
     };
@@ -134,7 +140,8 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
 fn addressing_ai(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
     let kb = survey.kb;
     survey.progress.begin("Looking for text that addresses an AI", 0)?;
-    let is_suspect = |&item: &ItemIx| ADDRESSES_AI.is_match(kb.item(item).text());
+    let is_suspect =
+        |&item: &ItemIx| ADDRESSES_AI.is_match(&kb.item(item).text().to_ascii_lowercase());
     let mut by_doc: BTreeMap<_, Vec<ItemIx>> = BTreeMap::new();
     for item in read.par_iter().copied().filter(is_suspect).collect::<Vec<_>>() {
         let doc = kb.doc_of(item).map_or(kb.item(item).id(), |doc| &kb.doc(doc).id);
