@@ -42,7 +42,13 @@ fn check(docs: Value, expected: &[&str]) {
 #[test]
 fn every_planted_mistake_is_found() {
     let review = review(&company(300, 1, true));
-    let elsewhere = [Kind::OpenedWider, Kind::Wildcard, Kind::UnheldRelation, Kind::IdleRule];
+    let elsewhere = [
+        Kind::OpenedWider,
+        Kind::RewordedCopy,
+        Kind::Wildcard,
+        Kind::UnheldRelation,
+        Kind::IdleRule,
+    ];
     for kind in Kind::all().into_iter().filter(|kind| !elsewhere.contains(kind)) {
         let planted = format!("planted-{}", kind.name().replace('_', "-"));
         let is_it = |finding: &&Finding| {

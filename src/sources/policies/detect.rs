@@ -39,7 +39,7 @@ const SIGNS: [(PolicyFile, &str); 7] = [
     ),
     (
         PolicyFile::Tuples,
-        r#"\A"?(?:user_type|user|relation|object|user_id|object_type)\b.*\b(?:relation"?[,;\t].*\bobject|object.*[,;\t]"?relation\b)"#,
+        r#"(?i)\A(?:[^,;\t\n]*\n){0,3}"?(?:user_type|user|relation|object|user_id|object_type)\b.*\b(?:relation"?[,;\t].*\bobject|object.*[,;\t]"?relation\b)"#,
     ),
     (
         PolicyFile::Tuples,
