@@ -28,8 +28,7 @@ pub fn causes(
     if row(grounds.holds) != verdict {
         return None;
     }
-    let flips =
-        (grounds.holds == Holds::No).then(|| policy.rulebook.flips(&cell)).unwrap_or_default();
+    let flips = if grounds.holds == Holds::No { policy.rulebook.flips(&cell) } else { Vec::new() };
     let mut smallest = flips.first().map(|edits| {
         let words = edits.iter().map(Edit::to_string).collect::<Vec<_>>().join(", and ");
         format!("{}{}", words[..1].to_uppercase(), &words[1..])

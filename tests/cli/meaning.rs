@@ -224,8 +224,13 @@ fn prying_lists_what_turns_up_and_exits_1_if_it_is_sensitive() {
     let outsider = pry("new:", &sheet);
     assert_eq!(
         (outsider.code, &outsider.json()["questions"][0]["hits"][0]["id"]),
-        (0, &json!("note"))
+        (1, &json!("note")),
+        "it retells the plan"
     );
+    let harmless = office(false);
+    let args =
+        ["pry", harmless.path(), "--as", "ben", "--mode", "hybrid", "--questions", &questions];
+    assert_eq!(endpoint.run(&args).code, 0);
     assert_eq!(pry("new:hr", &sheet).code, 1);
     let written = std::fs::read_to_string(&sheet).unwrap();
     assert!(

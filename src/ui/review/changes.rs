@@ -49,10 +49,8 @@ impl ChangesPane {
         if std::mem::replace(&mut self.edits_seen, cx.edits.len()) < cx.edits.len() {
             self.mode = Mode::WhatIf;
         }
-        if std::mem::replace(&mut self.was_comparing, cx.comparison.is_some())
-            < cx.comparison.is_some()
-            && cx.edits.is_empty()
-        {
+        let was_comparing = std::mem::replace(&mut self.was_comparing, cx.comparison.is_some());
+        if cx.comparison.is_some() && !was_comparing && cx.edits.is_empty() {
             self.mode = Mode::Diff;
         }
         let end = |ui: &mut Ui, (pane, cx): &mut (&mut Self, &mut Inspector)| {

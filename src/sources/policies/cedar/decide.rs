@@ -56,9 +56,10 @@ impl CedarContext {
             let message = match Context::from_json_value(given.clone().into(), schema) {
                 Ok(_) if schema.is_none() && given.is_empty() => return Self::Absent,
                 Ok(context) => {
-                    match schema.map(|(schema, action)| context.validate(schema, action)) {
-                        Some(Err(error)) => DetailedError::from(&error).message,
-                        _ => return Self::Whole(context),
+                    match schema.and_then(|(schema, action)| context.validate(schema, action).err())
+                    {
+                        Some(error) => DetailedError::from(&error).message,
+                        None => return Self::Whole(context),
                     }
                 }
                 Err(error) => DetailedError::from(&error).message,
@@ -167,8 +168,10 @@ fn copy(policy: &Policy, from: &PolicySet, to: &mut PolicySet) {
         match (policy.template_id().and_then(|id| from.template(id)), policy.template_links()) {
             (Some(template), Some(slots)) => {
                 let is_new = to.template(template.id()).is_none();
-                let added = if is_new { to.add_template(template.clone()) } else { Ok(()) };
-                added.and_then(|()| to.link(template.id().clone(), policy.id().clone(), slots))
+                match if is_new { to.add_template(template.clone()) } else { Ok(()) } {
+                    Ok(()) => to.link(template.id().clone(), policy.id().clone(), slots),
+                    failure => failure,
+                }
             }
             _ => to.add(policy.clone()),
         };

@@ -83,7 +83,7 @@ fn the_matrix_is_what_cedar_says_of_the_whole_set_however_it_is_filled() {
         };
         format!(
             "{} (principal {}, action {}, resource {}) when {{ {} }};\n",
-            if at % 4 == 0 { "forbid" } else { "permit" },
+            if at.is_multiple_of(4) { "forbid" } else { "permit" },
             pick(&["in Team::\"#\"", "== User::\"#\""]),
             pick(&[
                 "",
