@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use serde_json::Value;
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::Tokenizer;
 
 use super::embedder::Embedder;
 use super::error::EmbedError;
@@ -27,6 +27,7 @@ struct LocalModel {
     identity: String,
     tokenizer: Tokenizer,
     model: Bert,
+    most_tokens: usize,
     /// The first token stands for the text, and not the mean of them all.
     pools_first: bool,
 }
@@ -59,10 +60,8 @@ pub fn load(folder: &Path) -> Result<Box<dyn Embedder>, EmbedError> {
     }
     let mut tokenizer = Tokenizer::from_bytes(read("tokenizer.json")?)
         .map_err(|why| bad("tokenizer.json", &why))?;
-    let whole =
-        TruncationParams { max_length: config.max_position_embeddings, ..Default::default() };
-    let cut = tokenizer.with_padding(None).with_truncation(Some(whole));
-    cut.map_err(|why| bad("tokenizer.json", &why))?;
+    let whole = tokenizer.with_padding(None).with_truncation(None);
+    whole.map_err(|why| bad("tokenizer.json", &why))?;
     let weights = read("model.safetensors")?;
     let model = VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)
         .and_then(|weights| Bert::load(weights, &config))
@@ -72,7 +71,8 @@ pub fn load(folder: &Path) -> Result<Box<dyn Embedder>, EmbedError> {
     let pools_first = pooling.is_some_and(|it| it["pooling_mode_cls_token"] == true);
     hasher.add([u8::from(elementwise::ARE_OWN)]);
     let identity = hash::of(hasher.finish());
-    Ok(Box::new(LocalModel { folder: folder.into(), identity, tokenizer, model, pools_first }))
+    let (folder, most_tokens) = (folder.into(), config.max_position_embeddings);
+    Ok(Box::new(LocalModel { folder, identity, tokenizer, model, most_tokens, pools_first }))
 }
 
 impl LocalModel {
@@ -80,8 +80,7 @@ impl LocalModel {
     fn vector(&self, text: &str) -> tokenizers::Result<Vec<f32>> {
         let tokens = self.tokenizer.encode_fast(text, true)?;
         // A passage of figures can have more tokens than the model reads at once.
-        let runs = std::iter::once(&tokens).chain(tokens.get_overflowing());
-        let states = runs.map(|run| self.model.states(run.get_ids()));
+        let states = tokens.get_ids().chunks(self.most_tokens).map(|run| self.model.states(run));
         let states = Tensor::cat(&states.collect::<Result<Vec<_>, _>>()?, 0)?;
         let pooled = if self.pools_first { states.get(0)? } else { states.mean(0)? };
         Ok(pooled.to_vec1()?)
