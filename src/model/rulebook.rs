@@ -132,6 +132,7 @@ pub struct Projection<'a> {
     pub subjects: &'a [Name],
     pub context: &'a RequestContext,
     /// After this long, the columns that are left stay unresolved until it is asked again.
+    #[cfg_attr(not(feature = "cedar"), allow(dead_code))]
     pub patience: Option<Duration>,
 }
 

@@ -116,6 +116,7 @@ impl Location {
         }
     }
 
+    #[cfg(any(test, feature = "bench"))]
     pub fn open(&self, progress: &Progress) -> Result<Snapshot, Error> {
         self.open_on(&Focus::default(), progress)
     }
