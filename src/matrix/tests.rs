@@ -193,3 +193,20 @@ fn filters_and_orders_choose_the_rows_and_columns() {
     let pair = Extent { users: Some([UserIx(0), UserIx(1)].into()), only_differences: true, ..all };
     assert_eq!(shown(&pair, plain), "ana ben x Leave");
 }
+
+#[test]
+fn readers_summed_by_broad_rule_sets_are_those_of_each_column() {
+    let progress = Progress::default();
+    let world = World::at(compile(Company::new(600, 300, 5).records(&progress).unwrap()), None);
+    let (kb, policy) = (world.kb(), world.snapshot.policy());
+    let users = Vec::from_iter(kb.user_ixs());
+    let rule_sets = Vec::from_iter(kb.item_ixs().map(|item| policy.rule_set(item)));
+    let sweep = policy.factored_sweep(rule_sets.iter().copied(), [], users.len(), world.now);
+    let sums = sweep.sum_columns(&rule_sets, &users, &progress, |_, verdicts| {
+        [verdicts[Verdict::Visible as usize].count_ones().into()]
+    });
+    for (item, [readers]) in kb.item_ixs().zip(sums.unwrap()) {
+        let column = policy.column(item, world.now);
+        assert_eq!(readers, column.iter().filter(|&&it| it == Verdict::Visible).count() as u64);
+    }
+}
