@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::prompt::Prompt;
 use crate::model::Name;
 use crate::support::Progress;
-use crate::support::net::{self, Call, Client, NetError};
+use crate::support::net::{Call, Client, NetError};
 
 pub const KEY_VARIABLE: &str = "SIGHTLINE_MODEL_KEY";
 
@@ -107,20 +107,7 @@ impl Gateway {
 
     /// Contacts nothing yet.
     pub fn new(endpoint: &Endpoint, key: Option<&str>) -> Result<Self, GatewayError> {
-        let mut url = net::address(endpoint.address.trim())?;
-        let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
-        url.set_path(&format!("{path}/chat/completions"));
-        let key = key.map(str::trim).filter(|key| !key.is_empty());
-        if key.is_some() {
-            net::check_fit_for_token(&url)?;
-        }
-        let headers = key.iter().map(|key| ("Authorization".into(), format!("Bearer {key}")));
-        let call = Call {
-            url: url.into(),
-            headers: headers.collect(),
-            has_token: key.is_some(),
-            ..Call::default()
-        };
+        let call = Call::to_openai(&endpoint.address, "/chat/completions", key)?;
         let client = Client::new(endpoint.timeout, LONGEST_REPLY_BYTES);
         Ok(Self { endpoint: endpoint.clone(), call, client, reasons: false.into() })
     }

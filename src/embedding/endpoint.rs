@@ -8,7 +8,7 @@ use serde_json::json;
 use super::embedder::Embedder;
 use super::error::EmbedError;
 use crate::support::Progress;
-use crate::support::net::{self, Call, Client};
+use crate::support::net::{Call, Client};
 
 /// A server on a small computer may first have to load its model.
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -36,17 +36,7 @@ struct Row {
 impl RemoteModel {
     /// Contacts nothing yet.
     pub fn new(address: &str, model: &str, key: Option<&str>) -> Result<Self, EmbedError> {
-        let mut url = net::address(address.trim())?;
-        let path = url.path().trim_end_matches('/').trim_end_matches("/embeddings");
-        url.set_path(&format!("{path}/embeddings"));
-        let key = key.map(str::trim).filter(|key| !key.is_empty());
-        let headers = key.iter().map(|key| ("Authorization".into(), format!("Bearer {key}")));
-        let call = Call {
-            url: url.into(),
-            headers: headers.collect(),
-            has_token: key.is_some(),
-            ..Call::default()
-        };
+        let call = Call::to_openai(address, "/embeddings", key)?;
         Ok(Self { model: model.trim().into(), call, client: Client::new(TIMEOUT, LONGEST_REPLY) })
     }
 }

@@ -101,6 +101,20 @@ pub fn check_fit_for_token(url: &Url) -> Result<(), NetError> {
     if is_loopback || url.scheme() == "https" { Ok(()) } else { Err(NetError::Unencrypted) }
 }
 
+impl Call {
+    /// To the `service` of an OpenAI-compatible server, whose address may already end with it.
+    pub fn to_openai(base: &str, service: &str, key: Option<&str>) -> Result<Self, NetError> {
+        let mut url = address(base.trim())?;
+        let path = url.path().trim_end_matches('/').trim_end_matches(service);
+        url.set_path(&format!("{path}{service}"));
+        let key = key.map(str::trim).filter(|key| !key.is_empty());
+        key.map_or(Ok(()), |_| check_fit_for_token(&url))?;
+        let headers = key.iter().map(|key| ("Authorization".into(), format!("Bearer {key}")));
+        let (headers, has_token) = (headers.collect(), key.is_some());
+        Ok(Self { url: url.into(), headers, has_token, ..Self::default() })
+    }
+}
+
 impl Response {
     pub fn check(&self) -> Result<(), NetError> {
         match self.status {
