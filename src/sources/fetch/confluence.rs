@@ -9,8 +9,8 @@ use super::ask_reader;
 use super::error::FetchError;
 use super::fetcher::{Collector, Fetcher};
 use super::paging::{
-    Cursor, Following, WantedList, drop_field, elements, escaped, file_name, list_in, one_reply,
-    text_of,
+    Cursor, Following, Pager, WantedList, drop_field, elements, escaped, file_name, list_in,
+    one_reply, text_of,
 };
 use super::secret::basic;
 use super::session::{Caller, HttpSession, Pass};
@@ -190,13 +190,15 @@ impl Space {
         );
         let plain = format!("/api/v2/spaces/{}/pages?limit=250{format}", escaped(&self.id));
         let mut files = Vec::new();
-        for (name, what, path) in
-            [("found", "pages and blog posts", search), ("listed", "list of pages", plain)]
-        {
+        let lists: [(_, _, _, Pager); 2] = [
+            ("found", "pages and blog posts", search, next_of_search),
+            ("listed", "list of pages", plain, next_page),
+        ];
+        for (name, what, path, pager) in lists {
             let file = format!("pages/{}/{name}.json", file_name(&self.id));
             let what = format!("the {what} of the space {}", self.key);
-            let saved = fetcher
-                .list(caller, &WantedList::new(what, &file, caller.url(&path), next_page))?;
+            let saved =
+                fetcher.list(caller, &WantedList::new(what, &file, caller.url(&path), pager))?;
             files.extend(saved.then_some(file));
         }
         let mut part = Vec::new();
@@ -227,8 +229,18 @@ impl Space {
     }
 }
 
-/// The two versions of the API make a link relative to different places, so only its query is used.
 fn next_page(page: &Value, cursor: &Cursor) -> Following {
+    following(page, cursor, page["limit"] == list_in(page, "/results")?.len())
+}
+
+/// A search may end on a full page.
+fn next_of_search(page: &Value, cursor: &Cursor) -> Following {
+    following(page, cursor, false)
+}
+
+/// The two versions of the API make a link relative to different places, so only its query is used.
+/// `may_go_on` decides if the page has neither a link nor a total.
+fn following(page: &Value, cursor: &Cursor, may_go_on: bool) -> Following {
     let size = list_in(page, "/results")?.len() as u64;
     if let Some(link) = text_of(&page["_links"]["next"]) {
         let (_, query) = link.split_once('?').ok_or(FetchError::Unexpected)?;
@@ -238,10 +250,7 @@ fn next_page(page: &Value, cursor: &Cursor) -> Following {
         ));
     }
     let reached = page["start"].as_u64().unwrap_or(0).saturating_add(size);
-    let goes_on = match page["totalSize"].as_u64().filter(|&total| total >= size) {
-        Some(total) => reached < total,
-        // A search pages by its link alone.
-        None => page["limit"] == size && !cursor.url.contains("/search?"),
-    };
+    let total = page["totalSize"].as_u64().filter(|&total| total >= size);
+    let goes_on = total.map_or(may_go_on, |total| reached < total);
     Ok((goes_on && size > 0).then(|| cursor.with("start", reached)))
 }

@@ -342,7 +342,7 @@ impl<'a> Fetcher<'a> {
         self.note_success();
         let mut page = json_of(&response)?;
         let next = (wanted.pager)(&page, cursor)?;
-        if page["incompleteSearch"] == true {
+        if wanted.partial_if.is_some_and(|field| page[field] == true) {
             self.gap(&wanted.what, "the server says that it left some out", "Fetch again.");
         }
         let dropped = wanted.dropped.iter().filter(|path| drop_field(&mut page, path)).count();

@@ -29,6 +29,8 @@ pub struct WantedList {
     pub pager: Pager,
     /// Fields that are never saved, as dotted paths. A list on the way is gone through.
     pub dropped: &'static [&'static str],
+    /// The field by which a page admits that the server left entries out.
+    pub partial_if: Option<&'static str>,
     /// Asks for what has changed since the last export's copy, which these pages are added to.
     pub changes: Option<Cursor>,
     /// The value of a `Prefer` header.
@@ -55,6 +57,7 @@ impl WantedList {
             first: Cursor::at(url),
             pager,
             dropped: &[],
+            partial_if: None,
             changes: None,
             prefer: None,
             is_the_stage: false,

@@ -94,6 +94,7 @@ fn list_own_files(
     let url = caller.url(&format!("/files?corpora=user&q={}&{FILES}", escaped("'me' in owners")));
     let wanted = WantedList {
         remedy: "Turn on Drive for this account, or move its files to someone else, and fetch again.",
+        partial_if: Some("incompleteSearch"),
         ..WantedList::new(format!("the files of {}", user.id), user.file(), url, next_page)
     };
     match fetcher.save(&caller, &wanted) {
@@ -138,6 +139,7 @@ fn list_shared_drive(
     let url = admin.url(&format!("/files?{query}&{FILES}"));
     let wanted = WantedList {
         remedy,
+        partial_if: Some("incompleteSearch"),
         ..WantedList::new(format!("the files of {title}"), drive.file(), url, next_page)
     };
     for (at, user) in candidates.iter().enumerate() {
