@@ -17,10 +17,12 @@ mod setup;
 mod window;
 
 use std::ffi::OsString;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::support::packed::DamagedInUse;
 use exit::Exit;
 
 /// See who can see what in the knowledge base behind an AI assistant, and prove it.
@@ -69,12 +71,14 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let exit = run(Cli::parse_from(command_first(std::env::args_os().collect()))).unwrap_or_else(
-        |error| {
-            output::note(format_args!("error: {error:#}"));
-            Exit::CouldNotTell
-        },
-    );
+    let cli = Cli::parse_from(command_first(std::env::args_os().collect()));
+    let ran = catch_unwind(AssertUnwindSafe(|| run(cli))).unwrap_or_else(|cause| {
+        Err((*cause.downcast::<DamagedInUse>().unwrap_or_else(|bug| resume_unwind(bug))).into())
+    });
+    let exit = ran.unwrap_or_else(|error| {
+        output::note(format_args!("error: {error:#}"));
+        Exit::CouldNotTell
+    });
     ExitCode::from(exit as u8)
 }
 

@@ -37,6 +37,11 @@ pub enum StoreError {
     Unwritable(#[from] io::Error),
 }
 
+/// What unwinds from a read that cannot return an error. Each face catches it, and shows it as one.
+#[derive(Debug, thiserror::Error)]
+#[error("{} was changed or damaged while it was open; open the knowledge base again, which rebuilds it", .0.display())]
+pub struct DamagedInUse(Arc<Path>);
+
 pub struct Packer<'a> {
     out: &'a mut dyn Write,
     written: usize,
@@ -48,6 +53,7 @@ pub struct Packer<'a> {
 #[derive(Debug, Clone)]
 pub struct PackedFile {
     file: Arc<File>,
+    path: Arc<Path>,
     /// Of everything before the table of contents.
     length: usize,
     checksums: Arc<[u32]>,
@@ -98,12 +104,12 @@ pub fn open<T: DeserializeOwned>(
         Some(found) if found > format => {
             Err(StoreError::Newer { path: path.into(), found, known: format })
         }
-        Some(found) if found == format => Ok(with_contents(file)),
+        Some(found) if found == format => Ok(with_contents(file, path)),
         _ => Ok(None),
     }
 }
 
-fn with_contents<T: DeserializeOwned>(file: File) -> Option<(PackedFile, T)> {
+fn with_contents<T: DeserializeOwned>(file: File, path: &Path) -> Option<(PackedFile, T)> {
     let metadata = file.metadata().ok()?;
     // What someone else could have written is not believed.
     #[cfg(unix)]
@@ -119,7 +125,8 @@ fn with_contents<T: DeserializeOwned>(file: File) -> Option<(PackedFile, T)> {
         return None;
     }
     let Contents { checksums, parts } = postcard::from_bytes(&contents).ok()?;
-    let file = PackedFile { file: file.into(), length, checksums: checksums.into() };
+    let (path, checksums) = (path.into(), checksums.into());
+    let file = PackedFile { file: file.into(), path, length, checksums };
     (file.checksums.len() == length / BLOCK + 1).then_some((file, parts))
 }
 
@@ -151,6 +158,11 @@ impl PackedFile {
         };
         let blocks = self.checksums.par_iter().enumerate().with_min_len(64);
         blocks.map_init(|| vec![0; BLOCK], is_sound).all(|is_sound| is_sound)
+    }
+
+    /// For a part that was sound on opening and no longer is. It ends the request, and is no panic.
+    pub fn give_up(&self) -> ! {
+        std::panic::resume_unwind(Box::new(DamagedInUse(self.path.clone())))
     }
 
     pub fn bytes(&self, span: Span) -> io::Result<Vec<u8>> {

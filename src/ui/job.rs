@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
+use crate::support::packed::DamagedInUse;
 use crate::support::{Cancelled, Progress};
 use crate::workspace::{self, Request};
 
@@ -36,6 +37,8 @@ pub enum Stopped {
     Failed(workspace::Error),
     #[error("Something went wrong inside Sightline: {0}")]
     Panicked(String),
+    #[error(transparent)]
+    Damaged(Box<DamagedInUse>),
 }
 
 /// A key that is equal only to the very same shared value.
@@ -120,7 +123,10 @@ impl<K: PartialEq, T: Send + 'static> Job<K, T> {
                     Ok(Ok(output)) => Ok(output),
                     Ok(Err(workspace::Error::Cancelled(_))) => Err(Stopped::Cancelled),
                     Ok(Err(error)) => Err(Stopped::Failed(error)),
-                    Err(panic) => Err(Stopped::Panicked(panic_message(panic.as_ref()))),
+                    Err(cause) => Err(cause.downcast().map_or_else(
+                        |bug| Stopped::Panicked(panic_message(bug.as_ref())),
+                        Stopped::Damaged,
+                    )),
                 };
             // Nobody listens if the job was replaced.
             let _ = send.send(outcome);
@@ -244,7 +250,8 @@ pub fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
         .downcast_ref::<String>()
         .map(String::as_str)
         .or(panic.downcast_ref::<&str>().copied());
-    text.unwrap_or("unknown cause").to_owned()
+    let damage = panic.downcast_ref::<DamagedInUse>().map(ToString::to_string);
+    damage.unwrap_or_else(|| text.unwrap_or("unknown cause").to_owned())
 }
 
 /// Cancels the work when nobody waits for it any more.

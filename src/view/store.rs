@@ -154,8 +154,7 @@ impl StoredTable {
             let bytes = file.bytes(span).ok().filter(|bytes| packed::checksum(bytes) == checksum);
             // All of it was sound on opening, and Sightline replaces a store and never changes one.
             let records = bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok());
-            records
-                .expect("the stored snapshot was damaged while in use; open it again to rebuild it")
+            records.unwrap_or_else(|| file.give_up())
         })
     }
 }

@@ -104,6 +104,21 @@ fn a_store_that_is_damaged_anywhere_is_rebuilt() {
 }
 
 #[test]
+fn a_store_that_is_damaged_while_open_ends_the_request_with_its_name() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (kb, store) = (office(scratch.path()), scratch.path().join("store"));
+    let rows: String = (0..500).map(|at| format!("d{at},hr\n")).collect();
+    fs::write(kb.join("docs.csv"), format!("id,allow\n{rows}")).unwrap();
+    let [_, (snapshot, _)] = [(); 2].map(|()| open(&kb, &store));
+    fs::write(store.join("sightline.snapshot"), "").unwrap();
+    let read =
+        std::panic::AssertUnwindSafe(|| snapshot.kb().docs.iter().map(|it| it.id.len()).max());
+    let cause = std::panic::catch_unwind(read).unwrap_err();
+    let said = cause.downcast::<crate::support::packed::DamagedInUse>().unwrap().to_string();
+    assert!(said.contains("sightline.snapshot was changed or damaged"), "{said}");
+}
+
+#[test]
 #[cfg(unix)]
 fn a_store_is_private_and_one_that_is_not_is_replaced() {
     use std::os::unix::fs::PermissionsExt;
