@@ -133,7 +133,7 @@ fn paint_hit(ui: &Ui, rect: Rect, hit: &Hit, title_marks: &[Range<usize>], due: 
     let (mut heading, body) = rect.split_top_bottom_at_y(rect.top() + TITLE_ROW);
     let figures = FontId::monospace(11.0);
     // A listing has no scores.
-    if hit.score > 0.0 {
+    if hit.score != 0.0 || hit.passage.is_some() {
         let score = match due {
             Some(due) => format!("{:.2}, not {due:.2}", hit.score),
             None => format!("{:.2}", hit.score),

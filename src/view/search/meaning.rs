@@ -6,9 +6,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::nearest::{Near, best};
-use super::ranking::{self, Scored};
+use super::ranking;
 use super::{Facets, Hit, Options, Query, Results, Retrieval, SearchError, Snippet};
 use crate::embedding::Encoder;
+use crate::model::ItemIx;
 use crate::support::Progress;
 use crate::view::Subset;
 
@@ -20,7 +21,7 @@ const LONGEST_SNIPPET: usize = 2000;
 struct Ranked {
     near: Near,
     score: f32,
-    /// Its words rank it higher than its meaning does.
+    /// Its words add more to its score than its meaning does.
     is_by_words: bool,
 }
 
@@ -41,6 +42,7 @@ impl Subset {
             let weights = counted.weights(query, &counted.matches(query, progress)?);
             let found = matches.found(query, &self.mask);
             let by_words = ranking::best(&matches, &found, &weights, usize::MAX);
+            let by_words = ranking::fits(&matches, &weights, &by_words);
             fused(near, &by_words, query.clauses.keys().any(|clause| clause.required))
         } else {
             let alone = |near: Near| Ranked { near, score: near.cosine, is_by_words: false };
@@ -84,16 +86,19 @@ impl Subset {
     }
 }
 
-/// Reciprocal rank fusion. With `needs_words`, only what the words found is kept.
-fn fused(mut near: Vec<Near>, by_words: &[Scored], needs_words: bool) -> Vec<Ranked> {
+/// Reciprocal rank fusion. A rank by words counts only as much as the item fits the query: the
+/// best match for a question in other words may share no more with it than "anyone".
+/// With `needs_words`, only what the words found is kept.
+fn fused(mut near: Vec<Near>, by_words: &[(ItemIx, f32)], needs_words: bool) -> Vec<Ranked> {
     let worth = |rank: usize| 1.0 / (FUSION + (rank + 1) as f32);
-    let ranks: FxHashMap<_, _> = by_words.iter().map(|it| it.item).zip(0..).collect();
-    near.retain(|it| !needs_words || ranks.contains_key(&it.item));
+    let of_words =
+        by_words.iter().enumerate().map(|(rank, &(item, fit))| (item, fit * worth(rank)));
+    let of_words: FxHashMap<_, _> = of_words.collect();
+    near.retain(|it| !needs_words || of_words.contains_key(&it.item));
     near.sort_unstable_by(Near::order);
     let fuse = |(rank, near): (usize, Near)| {
-        let words = ranks.get(&near.item).copied();
-        let score = worth(rank) + words.map_or(0.0, worth);
-        Ranked { near, score, is_by_words: words.is_some_and(|words| words <= rank) }
+        let words = of_words.get(&near.item).copied().unwrap_or(0.0);
+        Ranked { near, score: worth(rank) + words, is_by_words: words >= worth(rank) }
     };
     near.into_iter().enumerate().map(fuse).collect()
 }

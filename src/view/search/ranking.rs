@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::sync::OnceLock;
 
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 use tantivy::DocId;
 use tantivy::query::Bm25Weight;
 
@@ -13,6 +14,9 @@ use super::matching::{Matches, union};
 use super::query::Query;
 use crate::access::Mask;
 use crate::model::ItemIx;
+
+/// BM25's k1 + 1: however often a word comes, it scores no more than this many times once.
+const SATURATION: f32 = 2.2;
 
 /// What a subset works out once, on its first search.
 #[derive(Default)]
@@ -96,6 +100,21 @@ pub fn best(
     }
     let ranked = held.into_sorted_vec().into_iter();
     ranked.map(|(score, item)| Scored { item, score: f32::from_bits(score.0) }).collect()
+}
+
+/// How well each of `ranked` fits the query. It is 1 for an item of average length that holds each
+/// word once, and never less than the share of the query that it holds, by weight.
+pub fn fits(matches: &Matches, weights: &[Weight], ranked: &[Scored]) -> Vec<(ItemIx, f32)> {
+    let once = |weight: &Weight| weight.score(0, u32::MAX) / SATURATION;
+    let mut held: FxHashMap<ItemIx, f32> = FxHashMap::default();
+    for (segment, lists) in matches.index.segments.iter().zip(&matches.postings) {
+        for (list, worth) in lists.iter().zip(weights.iter().map(once)) {
+            list.iter().for_each(|it| *held.entry(segment.item(it.doc)).or_default() += worth);
+        }
+    }
+    let whole: f32 = weights.iter().map(once).sum();
+    let fit = |it: &Scored| held.get(&it.item).map_or(0.0, |held| held.max(it.score) / whole);
+    ranked.iter().map(|it| (it.item, fit(it))).collect()
 }
 
 /// The clauses of which a document needs at least one to score above `to_beat`.

@@ -78,12 +78,17 @@ proptest! {
         sort(&mut plain);
         prop_assert_eq!(&found(SearchMode::Meaning, limit)[..], &plain[..limit.min(plain.len())]);
         let by_words = found(SearchMode::Words, usize::MAX);
-        for (rank, (item, score)) in plain.iter_mut().enumerate() {
-            let words = by_words.iter().position(|it| it.0 == *item);
-            *score = 1.0 / (rank + 11) as f32 + words.map_or(0.0, |rank| 1.0 / (rank + 11) as f32);
+        let holders = |word: &str| view.search(&Query::parse(word).unwrap(), &Options::top(usize::MAX), progress).unwrap().hits;
+        let words = text.split(' ').filter(|&word| word != "the");
+        let rarity = |held: usize| (1.0 + ((plain.len() - held) as f32 + 0.5) / (held as f32 + 0.5)).ln();
+        let words: Vec<_> = words.map(holders).map(|hits| (rarity(hits.len()), hits)).collect();
+        let whole: f32 = words.iter().map(|it| it.0).sum();
+        for (item, score) in found(SearchMode::Hybrid, usize::MAX) {
+            let held: f32 = words.iter().filter(|it| it.1.iter().any(|hit| hit.item == item)).map(|it| it.0).sum();
+            let worth = |ranking: &[(ItemIx, f32)]| ranking.iter().zip(11..).find(|it| it.0.0 == item).map(|(it, place)| (it.1, 1.0 / place as f32));
+            let of_words = worth(&by_words).map_or(0.0, |(own, worth)| worth * held.max(own) / whole);
+            prop_assert!((worth(&plain).unwrap().1 + of_words - score).abs() < 1e-5, "{}", text);
         }
-        sort(&mut plain);
-        prop_assert_eq!(&found(SearchMode::Hybrid, limit)[..], &plain[..limit.min(plain.len())]);
     }
 }
 
@@ -108,6 +113,20 @@ fn only_visible_items_are_embedded_and_one_failure_gives_no_result() {
     assert_eq!(model.take(), ["pay plan", "plan"]);
     let failed = snapshot.unmasked().search(&query, &Options::top(1), &Progress::default());
     assert!(matches!(failed, Err(SearchError::Embed(_))));
+}
+
+#[test]
+fn a_stray_word_in_common_does_not_beat_the_meaning_but_a_whole_query_does() {
+    let long = format!("{}Quote KS2291.", "Lunch is served in the canteen. ".repeat(35));
+    let near = ["Redundancies: staffing cutbacks", "Redundancies: staffing", "Staffing cutbacks"];
+    let others =
+        [&long, "Anyone may park a bicycle in the shed", "Redundancies", "Cutbacks", "KS229"];
+    let view = texts(&[&near[..], &others].concat()).unmasked();
+    // The stand-in goes by the first five letters of a word, and the index by its stem.
+    let first =
+        |text| ids(&run(&view, &by(SearchMode::Hybrid, Encoder::stand_in(), text)))[0].to_owned();
+    assert_eq!(first("anyone redundo staffo cutbao"), "d0");
+    assert_eq!(first("KS2291"), "d3");
 }
 
 #[test]
