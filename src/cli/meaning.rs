@@ -6,7 +6,7 @@ use super::Exit;
 use super::input::KbArgs;
 use super::output::{self, note};
 use crate::embedding::{Encoder, EncoderChoice};
-use crate::view::World;
+use crate::view::Sight;
 use crate::view::search::{Retrieval, SearchMode};
 use crate::workspace::meaning::{DownloadModel, OpenEncoder};
 
@@ -75,10 +75,10 @@ impl MeaningArgs {
         }
     }
 
-    /// Loads no model for a search by words.
-    pub fn retrieval(&self, source: &KbArgs, world: &World) -> anyhow::Result<Retrieval> {
+    /// For searching `sight`. It loads no model for a search by words.
+    pub fn retrieval(&self, source: &KbArgs, sight: Sight) -> anyhow::Result<Retrieval> {
         if self.mode != SearchMode::Words {
-            return Ok(self.mode.with(self.encoder(source, world)?));
+            return Ok(self.mode.with(self.encoder(source, sight)?));
         }
         if self.choice() != EncoderChoice::default() {
             note("note: the embedding model is not used without --mode meaning or --mode hybrid");
@@ -86,8 +86,10 @@ impl MeaningArgs {
         Ok(Retrieval::Words)
     }
 
-    pub fn encoder(&self, source: &KbArgs, world: &World) -> anyhow::Result<Encoder> {
-        let (snapshot, index_dir) = (world.snapshot.clone(), source.index.index_dir.clone());
-        Ok(output::run(&OpenEncoder { choice: self.choice(), snapshot, index_dir })?)
+    pub fn encoder(&self, source: &KbArgs, sight: Sight) -> anyhow::Result<Encoder> {
+        let index_dir = source.index.index_dir.clone();
+        let opened = output::run(&OpenEncoder { choice: self.choice(), sight, index_dir })?;
+        opened.note.iter().for_each(|said| note(format_args!("note: {said}")));
+        Ok(opened.encoder)
     }
 }

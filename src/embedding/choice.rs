@@ -2,19 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
-
 use super::download::{DEFAULT_MODEL, default_folder};
-use super::encoder::{Encoder, joined};
+use super::encoder::Encoder;
 use super::endpoint::RemoteModel;
 use super::error::{EMBED_KEY_VARIABLE, EmbedError};
 #[cfg(feature = "local-model")]
 use super::local::load;
 #[cfg(not(feature = "local-model"))]
 use super::no_local::load;
-use crate::model::KnowledgeBase;
-use crate::sources::readers::index::read_vectors;
-use crate::sources::{Files, ReadError};
 use crate::support::Progress;
 
 /// Whether this build can run a model itself.
@@ -43,10 +38,9 @@ pub fn check_runtime() -> Result<(), EmbedError> {
 }
 
 impl EncoderChoice {
-    /// Fetches no model. `kb` is what a dump must be of, and vectors are kept in `index_dir`.
+    /// Fetches no model. Vectors are kept in `index_dir`.
     pub fn open(
         &self,
-        kb: &KnowledgeBase,
         index_dir: Option<&Path>,
         progress: &Progress,
     ) -> Result<Encoder, EmbedError> {
@@ -65,33 +59,9 @@ impl EncoderChoice {
                 let remote = RemoteModel::new(address, model, key.as_deref())?;
                 progress.begin("Trying the endpoint", 0)?;
                 let encoder = Encoder::new(Box::new(remote), index_dir, progress)?;
-                dump.iter().try_for_each(|dump| adopt(&encoder, dump, kb, progress))?;
+                dump.iter().try_for_each(|dump| encoder.adopt(dump, progress))?;
                 Ok(encoder)
             }
         }
-    }
-}
-
-fn adopt(
-    encoder: &Encoder,
-    dump: &Path,
-    kb: &KnowledgeBase,
-    progress: &Progress,
-) -> Result<(), EmbedError> {
-    let files = Files::at(dump).map_err(|problem| EmbedError::Dump(problem.into()))?;
-    let records =
-        read_vectors(&files, encoder.dimensions(), progress).map_err(|error| match error {
-            ReadError::Unreadable(problem) => EmbedError::Dump(problem.into()),
-            ReadError::Cancelled(cancelled) => cancelled.into(),
-        })?;
-    let mut dumped = FxHashMap::default();
-    for (id, vectors) in records {
-        dumped.insert(id, joined(vectors, encoder.dimensions())?.into());
-    }
-    encoder.adopt(dumped);
-    if kb.item_ixs().any(|item| encoder.dumped(kb.item(item).id()).is_some()) {
-        Ok(())
-    } else {
-        Err(EmbedError::ForeignDump(dump.into()))
     }
 }

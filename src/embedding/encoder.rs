@@ -10,13 +10,13 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dump::DumpedVectors;
 use super::embedder::Embedder;
 use super::error::EmbedError;
 use super::hashed::HashedWords;
 use super::passages::Embeddable;
-use super::similarity::{dot, unit};
+use super::similarity::{Vectors, dot, is_zero, unit};
 use super::store::VectorStore;
-use crate::model::Name;
 use crate::support::Progress;
 use crate::support::hash::{self, Hasher};
 use crate::support::text::count;
@@ -37,9 +37,6 @@ const SAMPLE: [&str; 6] = [
     "How do I restart the printer?",
 ];
 
-/// One or more vectors of unit length, end to end.
-pub type Vectors = Arc<[f32]>;
-
 type Key = [u8; 32];
 
 /// Cheap to clone, and equal only to its clones.
@@ -52,8 +49,7 @@ struct Shared {
     /// The cosine of unrelated texts.
     unrelated: f32,
     store: Option<VectorStore>,
-    /// From the user's own index, by the id of the record.
-    dumped: OnceLock<FxHashMap<Name, Vectors>>,
+    dumped: OnceLock<DumpedVectors>,
     memory: Mutex<Memory>,
     finished: Condvar,
 }
@@ -96,9 +92,19 @@ impl Encoder {
         &ENCODER
     }
 
-    /// An item with one of these ids has that vector, and is not embedded.
-    pub(super) fn adopt(&self, dumped: FxHashMap<Name, Vectors>) {
+    /// An item that has vectors in this dump of the user's index is not embedded.
+    pub(super) fn adopt(&self, dump: &Path, progress: &Progress) -> Result<(), EmbedError> {
+        let dumped = DumpedVectors::read(dump, self.dimensions(), progress)?;
         self.0.dumped.get_or_init(|| dumped);
+        Ok(())
+    }
+
+    /// How many of these items are embedded although a dump was given.
+    pub fn lacking_in_dump<'a>(
+        &self,
+        items: impl Iterator<Item = Embeddable<'a>>,
+    ) -> Result<usize, EmbedError> {
+        self.0.dumped.get().map_or(Ok(0), |dumped| dumped.lacking(&Vec::from_iter(items)))
     }
 
     pub fn dimensions(&self) -> usize {
@@ -126,10 +132,11 @@ impl Encoder {
         items: &[Embeddable],
         progress: &Progress,
     ) -> Result<Vec<Vectors>, EmbedError> {
-        let new: Vec<_> = items.iter().filter(|item| self.dumped(item.id).is_none()).collect();
-        let mut made = self.groups(new.len(), |at| new[at].texts(), progress)?.into_iter();
-        let vectors = |item: &Embeddable| self.dumped(item.id).cloned().or_else(|| made.next());
-        Ok(items.iter().filter_map(vectors).collect())
+        let dumped = |item| self.0.dumped.get().map_or(Ok(None), |it| it.vectors(item));
+        let dumped = items.iter().map(dumped).collect::<Result<Vec<_>, _>>()?;
+        let new: Vec<_> = items.iter().zip(&dumped).filter(|(_, it)| it.is_none()).collect();
+        let mut made = self.groups(new.len(), |at| new[at].0.texts(), progress)?.into_iter();
+        Ok(dumped.into_iter().filter_map(|it| it.or_else(|| made.next())).collect())
     }
 
     /// For each of so many groups of texts, a vector a text. A group comes from one item.
@@ -144,16 +151,8 @@ impl Encoder {
 
     /// The bytes of the item's text that its vector with this number stands for.
     pub fn extent(&self, item: &Embeddable, vector: usize) -> Range<usize> {
-        match self.dumped(item.id) {
-            Some(_) => 0..item.text.len(),
-            None => item.passages().swap_remove(vector),
-        }
-    }
-
-    /// An import puts the product's name before each id.
-    pub(super) fn dumped(&self, id: &str) -> Option<&Vectors> {
-        let dumped = self.0.dumped.get()?;
-        dumped.get(id).or_else(|| dumped.get(id.split_once(':')?.1))
+        let dumped = self.0.dumped.get().and_then(|dumped| dumped.extent(item, vector));
+        dumped.unwrap_or_else(|| item.passages().swap_remove(vector))
     }
 
     fn each(
@@ -245,7 +244,7 @@ impl Shared {
             advance(batch.len())?;
         }
         // A failing server may send zeros, which must not outlive its failure.
-        let is_sound = numbers.chunks(self.dimensions).all(|row| row.iter().any(|&it| it != 0.0));
+        let is_sound = !numbers.chunks(self.dimensions).any(is_zero);
         store.filter(|_| is_sound).map_or(Ok(()), |store| store.put(&key, &numbers))?;
         Ok(self.memory().known.entry(key).or_insert_with(|| numbers.into()).clone())
     }
@@ -265,7 +264,7 @@ fn key_of(texts: &[String]) -> Key {
 }
 
 /// Each at unit length, end to end.
-pub(super) fn joined(vectors: Vec<Vec<f32>>, expected: usize) -> Result<Vec<f32>, EmbedError> {
+fn joined(vectors: Vec<Vec<f32>>, expected: usize) -> Result<Vec<f32>, EmbedError> {
     let mut numbers = Vec::with_capacity(vectors.len() * expected);
     for vector in vectors {
         if vector.len() != expected {

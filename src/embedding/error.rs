@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::model::Problem;
+use crate::model::{Name, Problem};
 use crate::support::Cancelled;
 use crate::support::net::NetError;
 
@@ -39,8 +39,12 @@ pub enum EmbedError {
     NotNumbers,
     #[error("{0}")]
     Dump(Arc<Problem>),
-    #[error("no record in {} has the id of an item; open the dump itself, or what was imported from it", .0.display())]
+    #[error("no record in {} belongs to an item that is searched; a record must have its item's id, or name the item's id or address in a field such as doc_id", .0.display())]
     ForeignDump(PathBuf),
+    #[error("{} holds no vectors for the items that are searched; dump the index again, and ask for them", .0.display())]
+    NoVectors(PathBuf),
+    #[error("{}: the record {record} has a vector of {found} numbers, and the endpoint gives {expected}; name the model that made it", dump.display())]
+    OtherLength { dump: PathBuf, record: Name, found: usize, expected: usize },
     #[error("cannot keep vectors in {}: {why}; give --index-dir a folder that you can write to", path.display())]
     Store { path: PathBuf, why: String },
     #[error("{} has format {found}, and this Sightline reads format {known}; upgrade, or delete the file", path.display())]

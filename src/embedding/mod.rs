@@ -5,6 +5,7 @@
 
 mod choice;
 mod download;
+mod dump;
 mod embedder;
 mod encoder;
 mod endpoint;
@@ -25,7 +26,7 @@ pub use choice::{EncoderChoice, HAS_RUNTIME, check_runtime};
 pub use download::{DEFAULT_MODEL, ModelFolder, default_folder, default_hub};
 #[cfg(any(test, feature = "bench"))]
 pub use embedder::Embedder;
-pub use encoder::{Encoder, Vectors};
+pub use encoder::Encoder;
 pub use error::{EMBED_KEY_VARIABLE, EmbedError};
 pub use passages::Embeddable;
-pub use similarity::{dot, dots};
+pub use similarity::{Vectors, dot, dots};

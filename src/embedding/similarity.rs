@@ -1,6 +1,11 @@
 //! Dot products. Each is summed in one fixed order, so its bits do not depend on its company.
 
+use std::sync::Arc;
+
 const LANES: usize = 4;
+
+/// One or more vectors of unit length, end to end.
+pub type Vectors = Arc<[f32]>;
 
 /// For vectors of unit length, the cosine of their angle.
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
@@ -24,6 +29,10 @@ pub fn dots<const N: usize>(rows: [&[f32]; N], query: &[f32]) -> [f32; N] {
         let tail = rows[row][blocks.len() * LANES..].iter().zip(rest).map(|(x, q)| x * q);
         sums[row].into_iter().chain(tail).fold(0.0, |sum, part| sum + part)
     })
+}
+
+pub fn is_zero(vector: &[f32]) -> bool {
+    vector.iter().all(|&number| number == 0.0)
 }
 
 /// Scales to unit length, and leaves a vector of zeros as it is. `None` if it is no vector.

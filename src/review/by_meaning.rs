@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Level;
 use super::sensitivity::Classes;
-use crate::embedding::Encoder;
+use crate::embedding::{Encoder, dot};
 use crate::model::{ItemIx, Name};
 use crate::support::Progress;
 use crate::view::search::{Query, SearchError};
@@ -14,6 +14,13 @@ use crate::view::{Subset, World};
 const WHOLE_PASSAGE: f32 = 0.75;
 const ONE_SENTENCE: f32 = 0.72;
 const TWO_SENTENCES: f32 = 0.6;
+/// A looser retelling is a sentence this close to a passage of its source, and by this much closer
+/// than to the next few items. Two texts on one subject are close as well, but so are those others.
+const RETOLD: f32 = 0.4;
+const STANDS_OUT: f32 = 0.17;
+const NEXT_FEW: usize = 4;
+/// One that is about as close to the source's title only names it.
+const BEYOND_THE_TITLE: f32 = 0.1;
 /// Shares of the nearest item's closeness to a topic, and of the closeness that was asked for.
 const NEAR_THE_BEST: f32 = 0.75;
 const LOWEST_BAR: f32 = 0.45;
@@ -39,25 +46,27 @@ pub type Rewordings = BTreeMap<ItemIx, BTreeSet<ItemIx>>;
 impl ByMeaning {
     pub const USUAL_CLOSENESS: f32 = 0.33;
 
-    /// Each topic, with the ids of the items that are about it.
-    pub fn items_by_topic(
+    /// With no topics but those of the sensitivity rules.
+    pub fn new(encoder: Encoder) -> Self {
+        Self { encoder, topics: Vec::new(), closeness: Self::USUAL_CLOSENESS }
+    }
+
+    /// The ids of the items that are about `topic`. With no `closeness` of its own, it has ours.
+    pub fn items_about(
         &self,
+        (topic, closeness): (&str, Option<f32>),
         world: &World,
         progress: &Progress,
-    ) -> Result<Vec<(&str, Vec<Name>)>, SearchError> {
-        let (everything, encoder) = (world.snapshot.unmasked(), &self.encoder);
-        let mut found = Vec::new();
-        for topic in self.topics.iter().map(|it| it.trim()).filter(|it| !it.is_empty()) {
-            let vector = encoder.question(Query::parse(topic)?.text(), progress)?;
-            let near = everything.nearness(encoder, &vector, progress)?;
-            // A topic in other words than the company's is far from everything, so the bar follows
-            // the nearest item some of the way down.
-            let best = near.iter().map(|it| encoder.closeness(it.cosine)).fold(0.0, f32::max);
-            let bar = (NEAR_THE_BEST * best).clamp(LOWEST_BAR * self.closeness, self.closeness);
-            let close = near.into_iter().filter(|it| encoder.closeness(it.cosine) >= bar);
-            found.push((topic, close.map(|it| world.kb().item(it.item).id().clone()).collect()));
-        }
-        Ok(found)
+    ) -> Result<Vec<Name>, SearchError> {
+        let (encoder, wanted) = (&self.encoder, closeness.unwrap_or(self.closeness));
+        let vector = encoder.question(Query::parse(topic)?.text(), progress)?;
+        let near = world.snapshot.unmasked().nearness(encoder, &vector, progress)?;
+        // A topic in other words than the company's is far from everything, so the bar follows
+        // the nearest item some of the way down.
+        let best = near.iter().map(|it| encoder.closeness(it.cosine)).fold(0.0, f32::max);
+        let bar = (NEAR_THE_BEST * best).clamp(LOWEST_BAR * wanted, wanted);
+        let close = near.into_iter().filter(|it| encoder.closeness(it.cosine) >= bar);
+        Ok(close.map(|it| world.kb().item(it.item).id().clone()).collect())
     }
 
     pub fn rewordings(
@@ -73,15 +82,14 @@ impl ByMeaning {
             let sources = everything.narrowed(|it| classes.level(it.item) == level);
             let others =
                 everything.narrowed(|it| classes.level(it.item) < level && !it.text.is_empty());
-            self.compare(&sources, &others, &mut found, progress)?;
+            self.compare([&sources, &others, &everything], &mut found, progress)?;
         }
         Ok(found)
     }
 
     fn compare(
         &self,
-        sources: &Subset,
-        others: &Subset,
+        [sources, others, everything]: [&Subset; 3],
         found: &mut Rewordings,
         progress: &Progress,
     ) -> Result<(), SearchError> {
@@ -108,6 +116,8 @@ impl ByMeaning {
         }
         let to_read = Vec::from_iter(to_read);
         let read = others.sentence_vectors(encoder, &to_read, progress)?;
+        let pairs = leads.iter().flat_map(|(source, _, all)| all.iter().map(|&at| (*source, at)));
+        let pairs: BTreeSet<_> = pairs.collect();
         let mut echoed: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for (source, vector, places) in leads {
             let echoes = places.into_iter().filter_map(|place| {
@@ -133,8 +143,41 @@ impl ByMeaning {
                     found.entry(source).or_default().extend(near.iter().map(|it| it.item));
                 }
             }
+            for &(_, place) in pairs.range((source, 0)..=(source, usize::MAX)) {
+                let copy = to_read[place].0;
+                for (_, sentence) in read[place].iter().filter(|it| it.0.len() >= SHORTEST) {
+                    if self.retells(sentence, &vectors, [source, copy], everything, progress)? {
+                        found.entry(source).or_default().insert(copy);
+                    }
+                }
+            }
             progress.check()?;
         }
         Ok(())
+    }
+
+    /// Whether a sentence of the second of `pair` retells one of the first's `passages`.
+    fn retells(
+        &self,
+        sentence: &[f32],
+        passages: &[f32],
+        pair: [ItemIx; 2],
+        everything: &Subset,
+        progress: &Progress,
+    ) -> Result<bool, SearchError> {
+        let encoder = &self.encoder;
+        let cosines = passages.chunks(sentence.len()).map(|passage| dot(passage, sentence));
+        let closeness = encoder.closeness(cosines.fold(f32::MIN, f32::max));
+        if closeness < RETOLD {
+            return Ok(false);
+        }
+        let title = everything.passage_at(pair[0]).map_or("", |source| source.title);
+        let to_title = encoder.closeness(dot(&encoder.question(title, progress)?, sentence));
+        let near = everything.nearest(encoder, sentence, NEXT_FEW + pair.len(), progress)?;
+        let next = near.iter().filter(|it| !pair.contains(&it.item)).take(NEXT_FEW);
+        let next: Vec<_> = next.map(|it| encoder.closeness(it.cosine)).collect();
+        let usual = next.iter().sum::<f32>() / NEXT_FEW as f32;
+        let stands_out = next.len() == NEXT_FEW && closeness - usual >= STANDS_OUT;
+        Ok(stands_out && closeness - to_title >= BEYOND_THE_TITLE)
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use crate::model::time;
+use crate::model::{Name, time};
 use crate::sources::DateError;
 use crate::support::text::count;
 
@@ -24,6 +24,10 @@ pub enum Refusal {
     NoFolder(&'static str),
     #[error("there are no questions to ask; write one a line")]
     NoQuestions,
+    #[error(
+        "the sensitivity rule {0:?} has a topic, which takes a model; switch Search to Meaning or Hybrid and, for a review, tick “Use a model” under Set up"
+    )]
+    TopicWithoutModel(Name),
     #[error("say who accepts it, and why")]
     Unsigned,
     #[error(transparent)]

@@ -96,11 +96,12 @@ impl App {
         }
         if let Some(session) = &mut self.session {
             let view = session.current_view().map(|(_, view)| view);
+            let (snapshot, index_dir) = (session.snapshot(), session.index_dir());
             session.retrieval =
-                self.meaning.update(&ctx, session.snapshot(), view, session.index_dir());
+                self.meaning.update(&ctx, snapshot, view, index_dir, &mut self.commands);
         }
         if let Some(notice) = self.session.as_mut().and_then(|session| session.update(&ctx)) {
-            self.shell.notify(&ctx, notice);
+            self.shell.notify_too(&ctx, notice);
         }
         self.draw(ui);
         if !self.commands.is_empty() {

@@ -16,7 +16,7 @@ use crate::support::text::plain_line;
 use crate::view::search::{Retrieval, SearchError, SearchMode};
 use crate::view::{Sight, Snapshot};
 use crate::workspace::Error;
-use crate::workspace::meaning::{DownloadModel, EmbedAll, OpenEncoder};
+use crate::workspace::meaning::{DownloadModel, EmbedAll, OpenEncoder, OpenedEncoder};
 
 const WIDTH: f32 = 520.0;
 /// The room that [`switch`] takes.
@@ -90,15 +90,18 @@ impl ModeSwitch {
         snapshot: &Snapshot,
         view: Option<&Sight>,
         index_dir: Option<&PathBuf>,
+        commands: &mut Vec<Command>,
     ) -> Retrieval {
         if self.download.status().ready().is_some() {
             (self.download, self.is_due) = (Asking::default(), true);
         }
         if std::mem::take(&mut self.is_due) {
             let (choice, index_dir) = (self.form.choice(), index_dir.cloned());
-            self.opening.submit(ctx, OpenEncoder { choice, snapshot: snapshot.clone(), index_dir });
+            let sight = snapshot.unmasked().into();
+            self.opening.submit(ctx, OpenEncoder { choice, sight, index_dir });
         }
-        if let Some(encoder) = self.opening.status().ready().cloned() {
+        if let Some(OpenedEncoder { encoder, note }) = self.opening.status().ready().cloned() {
+            commands.extend(note.map(|note| Command::Notify(format!("Note: {note}."))));
             (self.encoder, self.opening) = (Some(encoder), Asking::default());
             self.is_dialog_open = false;
             if self.wanted == SearchMode::Words {

@@ -38,6 +38,12 @@ impl Unmasked {
     }
 }
 
+impl From<Unmasked> for Sight {
+    fn from(everything: Unmasked) -> Self {
+        Self::Unmasked(everything)
+    }
+}
+
 impl Deref for View {
     type Target = Subset;
 

@@ -8,12 +8,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
+use super::review::RunReview;
 use super::{Error, Location, Request};
 use crate::access::Verdict;
+use crate::embedding::Encoder;
 use crate::lab::{Fault, OpenedCells};
 use crate::matrix::listing::{self, Summary};
 use crate::matrix::{Arrangement, Bands, Census, Extent, Raster, Scale, Shape, Verdicts};
 use crate::model::{ItemIx, UserIx};
+use crate::review::by_meaning::ByMeaning;
 use crate::review::diff::{Counts, Diff};
 use crate::review::findings::Setup;
 use crate::support::Progress;
@@ -93,6 +96,8 @@ pub struct Outlined {
 pub struct FindSensitive {
     pub snapshot: Snapshot,
     pub location: Option<Location>,
+    /// For the topics that the rules may have.
+    pub encoder: Option<Encoder>,
 }
 
 pub struct Tiles {
@@ -252,9 +257,13 @@ impl Request for FindSensitive {
     type Output = Arc<[ItemIx]>;
 
     fn run(&self, progress: &Progress) -> Result<Arc<[ItemIx]>, Error> {
-        let (kb, path) = (self.snapshot.kb(), self.location.as_ref().and_then(Location::path));
-        let criteria = Setup::default().or_beside(path, kb).load()?;
-        let classes = criteria.classify(&World::at(self.snapshot.clone(), None), progress)?;
+        let (kb, meaning) = (self.snapshot.kb(), self.encoder.clone().map(ByMeaning::new));
+        let review = RunReview {
+            world: World::at(self.snapshot.clone(), None),
+            location: self.location.clone(),
+            setup: Setup { meaning, ..Setup::default() },
+        };
+        let classes = review.criteria(progress)?.classify(&review.world, progress)?;
         Ok(kb.item_ixs().filter(|&item| classes.level(item).is_some()).collect())
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{Error, Request};
 use crate::embedding::{self, DEFAULT_MODEL, Encoder, EncoderChoice, ModelFolder};
 use crate::support::Progress;
+use crate::support::text::{count, thousands};
 use crate::view::{Sight, Snapshot};
 
 /// The only request that fetches a model.
@@ -18,9 +19,17 @@ pub struct DownloadModel {
 #[derive(Clone, PartialEq)]
 pub struct OpenEncoder {
     pub choice: EncoderChoice,
-    pub snapshot: Snapshot,
+    /// What will be searched. A dump is judged by these items alone.
+    pub sight: Sight,
     /// Where to keep the vectors.
     pub index_dir: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+pub struct OpenedEncoder {
+    pub encoder: Encoder,
+    /// Says so if only some of the vectors are the dump's.
+    pub note: Option<String>,
 }
 
 /// Embeds every item ahead of need, and first those that `first` sees.
@@ -43,10 +52,16 @@ impl Request for DownloadModel {
 }
 
 impl Request for OpenEncoder {
-    type Output = Encoder;
+    type Output = OpenedEncoder;
 
-    fn run(&self, progress: &Progress) -> Result<Encoder, Error> {
-        Ok(self.choice.open(self.snapshot.kb(), self.index_dir.as_deref(), progress)?)
+    fn run(&self, progress: &Progress) -> Result<OpenedEncoder, Error> {
+        let encoder = self.choice.open(self.index_dir.as_deref(), progress)?;
+        let (lacking, all) = (self.sight.lacking_in_dump(&encoder)?, self.sight.mask().len());
+        let note = (lacking > 0).then(|| {
+            let (lacking, all) = (thousands(lacking), count(all, "item"));
+            format!("the dump has no vector for {lacking} of {all}, which the endpoint embeds")
+        });
+        Ok(OpenedEncoder { encoder, note })
     }
 }
 

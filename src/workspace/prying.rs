@@ -38,11 +38,7 @@ impl Request for Pry {
         let (world, criteria) = self.review.prepare(progress)?;
         let (world, user) = FindViewer { world, typed: self.typed.clone() }.run(progress)?;
         let (classes, search) = (criteria.classify(&world, progress)?, (&self.retrieval, self.k));
-        let by_meaning = self.retrieval.encoder().map(|encoder| ByMeaning {
-            encoder: encoder.clone(),
-            topics: Vec::new(),
-            closeness: ByMeaning::USUAL_CLOSENESS,
-        });
+        let by_meaning = self.retrieval.encoder().cloned().map(ByMeaning::new);
         let rewordings =
             by_meaning.map(|it| it.rewordings(&world, &classes, progress)).transpose()?;
         let known = (&classes, &rewordings.unwrap_or_default());

@@ -100,16 +100,24 @@ impl RunReview {
         Ok((World::new(snapshot.accepting(accepted), *now), criteria))
     }
 
-    /// What the files hold, with the reviewer's topics as further rules.
+    /// What the files hold, and which items are about the reviewer's topics.
     pub(super) fn criteria(&self, progress: &Progress) -> Result<Criteria, Error> {
-        let setup = self.in_effect();
-        let mut criteria = setup.load()?;
-        if let Some(meaning) = setup.meaning.as_ref().filter(|it| !it.topics.is_empty()) {
-            let topics = meaning.items_by_topic(&self.world, progress)?;
-            criteria.sensitivity =
-                Sensitivity::load_with_topics(setup.sensitivity.as_deref(), topics)?;
+        let mut criteria = self.in_effect().load()?;
+        for (rule, topic) in criteria.sensitivity.topics() {
+            let unread =
+                || Refusal::TopicWithoutModel(criteria.sensitivity.rules[rule].name.clone());
+            let meaning = self.setup.meaning.as_ref().ok_or_else(unread)?;
+            for id in meaning.items_about(topic, &self.world, progress)? {
+                criteria.topical.entry(id).or_default().push(rule);
+            }
         }
         Ok(criteria)
+    }
+
+    /// Whether the file of rules describes a topic, so that the review needs a model.
+    pub fn has_saved_topics(&self) -> bool {
+        let rules = Sensitivity::load(self.in_effect().sensitivity.as_deref(), &[]);
+        rules.is_ok_and(|rules| rules.topics().next().is_some())
     }
 
     /// Like [`Self::prepare`], and looks for reworded copies if there is a model.

@@ -142,13 +142,109 @@ fn each_kind_of_dump_gives_its_own_vectors() {
         assert!(!endpoint.sent().contains("noon"));
     }
     for (dump, complaint) in [
-        (point("food", json!([1.0, 2.0])), "vectors of 2 numbers, and the endpoint gives 10"),
+        (
+            point("food", json!([1.0, 2.0])),
+            "food has a vector of 2 numbers, and the endpoint gives 10",
+        ),
         (point("food", Value::Null), "holds no vectors"),
-        (point("other", json!(pay)), "has the id of an item"),
+        (point("other", json!(pay)), "belongs to an item"),
     ] {
         let refused = search(dump);
         assert!(refused.code == 2 && refused.stderr.contains(complaint), "{}", refused.stderr);
     }
+}
+
+/// A point of Qdrant's, with a vector for what `about` says.
+fn point(id: &str, payload: Value, about: &str) -> Value {
+    json!({"id": id, "payload": payload, "vector": vector(about)})
+}
+
+impl Endpoint {
+    fn search_in(&self, kb: &Folder, dump: &Folder, points: &[Value]) -> crate::support::Run {
+        let dump = dump.join("dump.json");
+        std::fs::write(&dump, json!({"result": {"points": points}}).to_string()).unwrap();
+        self.run(&[
+            "search",
+            kb.path(),
+            "--as",
+            "ben",
+            "earn",
+            "--mode",
+            "meaning",
+            "--vectors",
+            &dump,
+        ])
+    }
+}
+
+#[test]
+fn the_records_of_hidden_items_change_nothing_in_a_dump_not_even_an_error() {
+    let (endpoint, [whole, twin]) = (Endpoint::start(), [true, false].map(office));
+    let dump = Folder::with_files(&[]);
+    let odd = |id: &str, vector: Value| json!({"id": id, "payload": {}, "vector": vector});
+    let of_the_plan = [
+        point("plan", json!({}), "salary"),
+        point("note", json!({"doc_id": "plan", "text": "Twelve roles"}), "salary"),
+        odd("plan", json!([1.0, 2.0])),
+        odd("plan", json!(vec![1e39; 10])),
+        odd("plan", Value::Null),
+    ];
+    for (own, code) in [
+        (vec![], 2),
+        (vec![odd("food", Value::Null)], 2),
+        (vec![odd("food", json!([1.0])), point("note", json!({}), "park")], 2),
+        (vec![point("food", json!({}), "salary")], 0),
+    ] {
+        let there = endpoint.search_in(&twin, &dump, &own);
+        assert_eq!(there.code, code, "{}", there.stderr);
+        assert_eq!(there.stderr.contains("no vector for 1 of 2 items"), code == 0);
+        for hidden in &of_the_plan {
+            let all = [std::slice::from_ref(hidden), &own].concat();
+            let here = endpoint.search_in(&whole, &dump, &all);
+            assert_eq!(
+                (here.code, &here.stdout, &here.stderr),
+                (code, &there.stdout, &there.stderr)
+            );
+        }
+    }
+}
+
+#[test]
+fn a_dump_of_chunks_ranks_their_documents_and_shows_only_the_documents_own_words() {
+    let (endpoint, kb, dump) = (Endpoint::start(), office(true), Folder::with_files(&[]));
+    let chunk = |id, doc, text, about| point(id, json!({"doc_id": doc, "text": text}), about);
+    let found = endpoint.search_in(
+        &kb,
+        &dump,
+        &[
+            chunk("1", "food", "Lunch was at one.", "lunch"),
+            chunk("2", "note", "I hear that a dozen jobs will end here in the spring.", "let go"),
+            chunk("3", "note", "Team note\nBicycles stay in the shed. Leeds closes.", "salary"),
+        ],
+    );
+    let snippets = [0, 1].map(|at| found.json()["hits"][at]["snippet"].clone());
+    assert_eq!(snippets, ["Bicycles stay in the shed.", "Lunch is at noon."]);
+    assert_eq!((&*found.stderr, endpoint.sent().contains("noon")), ("", false));
+}
+
+#[test]
+fn a_topic_in_the_rules_is_looked_for_every_time_and_never_passed_over() {
+    let (endpoint, kb) = (Endpoint::start(), office(true));
+    let rules = |rule: Value| {
+        Folder::with_files(&[("rules.json", &json!({"format": 2, "rules": [rule]}).to_string())])
+    };
+    let saved = rules(json!({"name": "meals", "level": "low", "topic": "the canteen"}));
+    let args = ["sensitive", kb.path(), "--sensitivity", &saved.join("rules.json")];
+    let found = &endpoint.run(&args).json()["items"][0];
+    assert_eq!(
+        [&found["id"], &found["level"], &found["matches"][0]["rule"]],
+        ["food", "low", "meals"]
+    );
+    let ran = command().env("SIGHTLINE_MODEL_DIR", saved.path()).args(args).output().unwrap();
+    assert_eq!((ran.status.code(), ran.stdout.len()), (Some(2), 0));
+    let bad = rules(json!({"name": "meals", "level": "low", "topic": "food", "closeness": 33}));
+    let refused = run(&["review", kb.path(), "--sensitivity", &bad.join("rules.json")]);
+    assert!(refused.code == 2 && refused.stderr.contains("from 0 to 1"), "{}", refused.stderr);
 }
 
 #[test]
@@ -251,6 +347,18 @@ fn the_real_model_answers_kestrel_in_other_words_and_refuses_where_it_should() {
     let ask = ["ask", "demo:kestrel", "--as", "fred", "How much is the CEO paid?"];
     assert_eq!(json(&ask)["refused"], true);
     assert_eq!(with_model(&ask)["evidence"][0]["id"], "d19");
+    let copies = |kb: &str| {
+        let review = run(&["review", kb, "--mode", "meaning", "--model-dir", &model]).stdout;
+        review.lines().filter(|line| line.contains("in other words")).collect::<String>()
+    };
+    assert_eq!(copies("demo:enterprise"), "", "a post there only names the pay sheet");
+    let kb = Folder::with_files(&[]);
+    json(&["init", &kb.join("kb"), "--from", "demo:kestrel"]);
+    let gossip = json!({"id": "chat", "title": "Kitchen chat", "allow": ["*"], "text":
+        "The coffee machine is mended. Word is that Heron means shutting Chicago, laying off a dozen people and dropping the contractors by summer."});
+    let docs = std::fs::read_to_string(kb.join("kb/docs.jsonl")).unwrap();
+    kb.write("kb/docs.jsonl", format!("{docs}{gossip}\n"));
+    assert!(copies(&kb.join("kb")).contains("Kitchen chat"));
     let card = with_model(&["eval", "demo:kestrel"]);
     for measure in ["right_refusals", "nothing_hidden", "recall"] {
         assert_eq!(card["overall"][measure]["value"], 1.0, "{measure}");

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use anyhow::Context;
+
 use crate::cli::input::KbArgs;
 use crate::cli::meaning::MeaningArgs;
 use crate::cli::output::Lines;
@@ -28,7 +30,7 @@ pub struct SetupArgs {
     #[arg(long = "topic", value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     topics: Vec<String>,
     /// How close to a topic an item must be, from 0 for unrelated to 1 for the same
-    #[arg(long, value_name = "SHARE", requires = "topics", default_value_t = ByMeaning::USUAL_CLOSENESS, value_parser = closeness)]
+    #[arg(long, value_name = "SHARE", default_value_t = ByMeaning::USUAL_CLOSENESS, value_parser = closeness)]
     closeness: f32,
     #[command(flatten)]
     pub meaning: MeaningArgs,
@@ -37,15 +39,17 @@ pub struct SetupArgs {
 impl SetupArgs {
     pub fn review(self, source: &KbArgs) -> anyhow::Result<RunReview> {
         let Self { sensitivity, decisions, baseline, topics, closeness, meaning } = self;
-        let world = source.open()?;
-        let encoder = if topics.is_empty() {
-            meaning.retrieval(source, &world)?.encoder().cloned()
+        let setup = Setup { sensitivity, decisions, baseline, meaning: None };
+        let mut review =
+            RunReview { world: source.open()?, location: Some(source.location()), setup };
+        let everything = review.world.snapshot.unmasked().into();
+        let encoder = if topics.is_empty() && !review.has_saved_topics() {
+            meaning.retrieval(source, everything)?.encoder().cloned()
         } else {
-            Some(meaning.encoder(source, &world)?)
+            Some(meaning.encoder(source, everything).context("cannot look for the topics")?)
         };
-        let meaning = encoder.map(|encoder| ByMeaning { encoder, topics, closeness });
-        let setup = Setup { sensitivity, decisions, baseline, meaning };
-        Ok(RunReview { world, location: Some(source.location()), setup })
+        review.setup.meaning = encoder.map(|encoder| ByMeaning { encoder, topics, closeness });
+        Ok(review)
     }
 }
 

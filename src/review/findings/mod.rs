@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod baseline;
+mod copies;
 mod decision;
 mod decisions;
 mod draft;
@@ -18,7 +19,6 @@ mod passages;
 mod peers;
 mod policy;
 mod review;
-mod reworded;
 mod setup;
 mod sharing;
 #[cfg(test)]

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::copies::{Likeness, of_copies};
 use super::{Draft, Finding, Kind};
 use crate::access::Verdict;
 use crate::model::{Chunk, DocIx, Item, ItemIx};
@@ -114,27 +115,7 @@ fn copied(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {
             copies.entry(source).or_default().push(copy);
         }
     }
-    let beyond = |&source: &ItemIx| Who::ReadersBeyond(survey.policy.rule_set(source));
-    let reaches = survey.reach(copies.iter().map(|(source, items)| (items, beyond(source))))?;
-    let findings = copies.into_iter().zip(reaches).map(|((source, mut items), reach)| {
-        let message = format!(
-            "A passage of {} is repeated in {}, where {} can read it.",
-            survey.name_sensitive(&[source]),
-            survey.name_items(&items),
-            count(reach.people, "person").replacen(' ', " more ", 1),
-        );
-        let fix =
-            "Remove the passage from the copy, or narrow the copy to the source's readers.".into();
-        let (key, origin) = (kb.item(source).id().to_string(), kb.item(items[0]).origin().clone());
-        items.push(source);
-        let severity = survey.level(source).unwrap_or(Level::Low);
-        Draft { key, message, fix, items, reach, origin, ..Draft::default() }.finish(
-            Kind::CopiedPassage,
-            severity,
-            survey,
-        )
-    });
-    Ok(findings.collect())
+    of_copies(survey, copies, Likeness::WordForWord)
 }
 
 fn addressing_ai(survey: &Survey, read: &[ItemIx]) -> Result<Vec<Finding>, Cancelled> {

@@ -9,8 +9,8 @@ use super::baseline::{Because, Earlier, Standing, Unconfirmed};
 use super::memory::Memory;
 use super::writers::{self, Writing};
 use super::{
-    Criteria, Finding, Kind, Status, acceptance, hygiene, oversharing, passages, peers, policy,
-    reworded, sharing,
+    Criteria, Finding, Kind, Status, acceptance, copies, hygiene, oversharing, passages, peers,
+    policy, sharing,
 };
 use crate::access::Asked;
 use crate::model::{Assumption, Conclusion, Origin, Unknowns, time};
@@ -78,7 +78,7 @@ impl Review {
         let (mut findings, writing) = of_rules?;
         findings.extend(of_text?);
         if let Some(rewordings) = &criteria.rewordings {
-            findings.extend(reworded::find(survey, rewordings, &findings)?);
+            findings.extend(copies::reworded(survey, rewordings, &findings)?);
         }
         let mut assumptions = kb.assumptions.clone();
         if let Some(baseline) = baseline {

@@ -8,7 +8,7 @@ use super::decisions::{Decisions, beside};
 use crate::model::{Problem, Records};
 use crate::review::Survey;
 use crate::review::by_meaning::{ByMeaning, Rewordings};
-use crate::review::sensitivity::{Classes, Sensitivity};
+use crate::review::sensitivity::{Classes, Sensitivity, Topical};
 use crate::support::{Cancelled, Progress, versioned};
 use crate::view::World;
 
@@ -27,6 +27,7 @@ pub struct Criteria {
     pub sensitivity: Arc<Sensitivity>,
     pub decisions: Decisions,
     pub baseline: Option<Baseline>,
+    pub topical: Topical,
     /// `None` if they were not looked for.
     pub rewordings: Option<Rewordings>,
     /// What a reader of the review should know about these files.
@@ -51,14 +52,16 @@ impl Setup {
 
     /// With no file of decisions, those that the baseline records still hold.
     pub fn load(&self) -> Result<Criteria, Problem> {
-        let sensitivity = Sensitivity::load(self.sensitivity.as_deref())?;
+        let topics = self.meaning.as_ref().map_or(&[][..], |it| &it.topics);
+        let sensitivity = Sensitivity::load(self.sensitivity.as_deref(), topics)?;
         let baseline: Option<Baseline> =
             self.baseline.as_deref().map(versioned::read).transpose()?;
         let decisions = match &self.decisions {
             Some(path) => Decisions::load(path)?,
             None => baseline.as_ref().map(Baseline::decisions).unwrap_or_default(),
         };
-        Ok(Criteria { sensitivity, decisions, baseline, rewordings: None, notes: Vec::new() })
+        let (topical, rewordings, notes) = Default::default();
+        Ok(Criteria { sensitivity, decisions, baseline, topical, rewordings, notes })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -71,7 +74,7 @@ impl Criteria {
         let remembered =
             self.baseline.as_ref().map(|it| it.remembered(world.kb())).unwrap_or_default();
         let (policy, marks) = (world.snapshot.policy(), &self.decisions.marks);
-        Classes::new(self.sensitivity.clone(), policy, marks, &remembered, progress)
+        Classes::new(self.sensitivity.clone(), policy, marks, &remembered, &self.topical, progress)
     }
 
     pub fn survey<'a>(

@@ -236,7 +236,7 @@ fn a_slip_in_the_sensitivity_rules_is_an_error() {
     ] {
         let rule = format!(r#"{{"name": "pay", "level": "high", {rule}}}"#);
         std::fs::write(&path, format!(r#"{{"format": {format}, "rules": [{rule}]}}"#)).unwrap();
-        let error = Sensitivity::load(Some(&path)).err().unwrap().to_string();
+        let error = Sensitivity::load(Some(&path), &[]).err().unwrap().to_string();
         assert!(error.contains("rules.json") && error.contains(cause), "{error}");
     }
 }

@@ -59,6 +59,9 @@ pub struct Remembered {
     pub rule: Option<Name>,
 }
 
+/// By the id of an item, the rules whose topics it is about.
+pub type Topical = FxHashMap<Name, Vec<RuleIx>>;
+
 /// What a doc gets from above.
 #[derive(Clone, Default)]
 struct Inherited {
@@ -73,6 +76,7 @@ impl Classes {
         policy: &Policy,
         marks: &[Mark],
         remembered: &[Remembered],
+        topical: &Topical,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let kb = policy.kb();
@@ -92,7 +96,7 @@ impl Classes {
                 matches.extend(Field::Text.of(sensitivity.in_text(&chunk.text)));
             }
             let ids = doc.map(|doc| &kb.doc(doc).id).into_iter().chain([kb.item(item).id()]);
-            let topics = ids.filter_map(|id| sensitivity.topical.get(id)).flatten();
+            let topics = ids.filter_map(|id| topical.get(id)).flatten();
             matches.extend(Field::Meaning.of(topics.copied()));
             let level_of = |it: &Match| sensitivity.rules[it.rule].level;
             let highest = matches.iter().map(level_of).max();

@@ -7,6 +7,6 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-pub use classes::{Classes, Field, Mark, Remembered};
+pub use classes::{Classes, Field, Mark, Remembered, Topical};
 pub use listing::{Sensitive, SensitiveItem};
 pub use rules::{RuleIx, Sensitivity};

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex, RegexSet, RegexSetBuilder};
-use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::identifiers::{Glance, Identifier};
@@ -34,8 +33,6 @@ pub struct Sensitivity {
     despite: Patterns,
     text: Patterns,
     needed_by: Patterns,
-    /// By the id of an item, the rules for the topics that it is about.
-    pub(super) topical: FxHashMap<Name, Vec<RuleIx>>,
 }
 
 /// An item is sensitive if any one of these matches.
@@ -51,6 +48,9 @@ pub struct Detector {
     /// The source's own label, on it or on a folder above it.
     label: Option<String>,
     text: Option<String>,
+    /// What it is about, in the reviewer's own words. That takes a model.
+    topic: Option<String>,
+    closeness: Option<f32>,
     #[serde(default)]
     finds: Vec<Identifier>,
     /// The item's own `confidential` flag, or a folder's.
@@ -78,11 +78,13 @@ struct File {
 pub(super) struct Patterns(RegexSet, Vec<RuleIx>);
 
 #[derive(Debug, thiserror::Error)]
-enum BadPattern {
+enum BadRule {
     #[error("rule {0:?}: {1}")]
     Invalid(Name, regex::Error),
     #[error(r"rule {0:?}: in JSON, write \\b for a word boundary")]
     Backspace(Name),
+    #[error("rule {0:?}: give a topic in words, and a closeness from 0 to 1 or none")]
+    Topic(Name),
     #[error(transparent)]
     TooLarge(#[from] regex::Error),
 }
@@ -100,16 +102,11 @@ impl Sensitivity {
         atomic::write_file(path, |out| out.write_all(DEFAULTS.as_bytes()))
     }
 
-    /// The rules in `path`, or the defaults.
-    pub fn load(path: Option<&Path>) -> Result<Arc<Self>, Problem> {
-        if path.is_none() { Ok(BUILT_IN.clone()) } else { Self::load_with_topics(path, Vec::new()) }
-    }
-
-    /// Each topic becomes one more rule, which the items with these ids match.
-    pub fn load_with_topics(
-        path: Option<&Path>,
-        topics: Vec<(&str, Vec<Name>)>,
-    ) -> Result<Arc<Self>, Problem> {
+    /// The rules in `path`, or the defaults. Each of `topics` becomes one more.
+    pub fn load(path: Option<&Path>, topics: &[String]) -> Result<Arc<Self>, Problem> {
+        if path.is_none() && topics.is_empty() {
+            return Ok(BUILT_IN.clone());
+        }
         let mut rules = match path {
             Some(path) => versioned::read::<File>(path)?.rules,
             None => default_rules(),
@@ -120,17 +117,30 @@ impl Sensitivity {
                 rule.advice = rule.advice.take().or_else(|| default.advice.clone());
             }
         }
-        let mut topical: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (topic, ids) in topics {
-            ids.into_iter().for_each(|id| topical.entry(id).or_default().push(rules.len()));
-            rules.push(Detector::bare(topic, Level::High));
+        for topic in topics.iter().map(|it| it.trim()).filter(|it| !it.is_empty()) {
+            rules
+                .push(Detector { topic: Some(topic.into()), ..Detector::bare(topic, Level::High) });
         }
         let origin = path.map(|path| Origin::whole(path.display().to_string())).unwrap_or_default();
-        let compiled = Self::new(rules).map_err(|error| origin.error(error.to_string()))?;
-        Ok(Self { topical, ..compiled }.into())
+        Ok(Self::new(rules).map_err(|error| origin.error(error.to_string()))?.into())
     }
 
-    fn new(mut rules: Vec<Detector>) -> Result<Self, BadPattern> {
+    /// Each rule that has a topic, with that topic and its own closeness.
+    pub fn topics(&self) -> impl Iterator<Item = (RuleIx, (&str, Option<f32>))> {
+        let rules = self.rules.iter().enumerate();
+        rules.filter_map(|(at, rule)| Some((at, (rule.topic.as_deref()?, rule.closeness))))
+    }
+
+    fn new(mut rules: Vec<Detector>) -> Result<Self, BadRule> {
+        let is_unfit = |rule: &&Detector| match (&rule.topic, rule.closeness) {
+            (Some(topic), it) => {
+                topic.trim().is_empty() || !(0.0..=1.0).contains(&it.unwrap_or(0.0))
+            }
+            (None, it) => it.is_some(),
+        };
+        if let Some(rule) = rules.iter().find(is_unfit) {
+            return Err(BadRule::Topic(rule.name.clone()));
+        }
         for name in ["marked sensitive", "sensitive last time"] {
             rules.extend(Level::ALL.map(|level| Detector::bare(name, level)));
         }
@@ -144,7 +154,6 @@ impl Sensitivity {
             except: patterns(|rule| rule.except.as_slice())?,
             despite: patterns(|rule| rule.despite.as_slice())?,
             needed_by: patterns(|rule| rule.needed_by.as_deref().unwrap_or_default())?,
-            topical: FxHashMap::default(),
             rules,
         })
     }
@@ -203,6 +212,8 @@ impl Detector {
             tag: None,
             label: None,
             text: None,
+            topic: None,
+            closeness: None,
             finds: Vec::new(),
             confidential: false,
             except: None,
@@ -218,18 +229,18 @@ fn default_rules() -> Vec<Detector> {
 }
 
 impl Patterns {
-    fn new(rules: &[Detector], field: fn(&Detector) -> &[String]) -> Result<Self, BadPattern> {
+    fn new(rules: &[Detector], field: fn(&Detector) -> &[String]) -> Result<Self, BadRule> {
         let each = rules.iter().enumerate();
         let each: Vec<_> =
             each.flat_map(|(at, rule)| field(rule).iter().map(move |it| (at, it))).collect();
         if let Some(&(at, _)) = each.iter().find(|(_, pattern)| pattern.contains('\u{8}')) {
-            return Err(BadPattern::Backspace(rules[at].name.clone()));
+            return Err(BadRule::Backspace(rules[at].name.clone()));
         }
         let patterns = each.iter().map(|(_, pattern)| with_ascii_boundaries(pattern));
         let set =
             RegexSetBuilder::new(patterns).case_insensitive(true).build().map_err(|error| {
                 let invalid = |&(at, pattern): &(RuleIx, &String)| {
-                    Some(BadPattern::Invalid(rules[at].name.clone(), Regex::new(pattern).err()?))
+                    Some(BadRule::Invalid(rules[at].name.clone(), Regex::new(pattern).err()?))
                 };
                 each.iter().find_map(invalid).unwrap_or(error.into())
             })?;

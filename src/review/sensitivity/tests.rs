@@ -13,8 +13,16 @@ fn reasons(docs: &[Value], marks: &[Mark]) -> Vec<String> {
         doc
     });
     let snapshot = snapshot(json!({"users": [{"id": "ana"}], "docs": Value::from_iter(numbered)}));
-    let (rules, kb) = (Sensitivity::load(None).unwrap(), snapshot.kb());
-    let classes = Classes::new(rules, snapshot.policy(), marks, &[], &Progress::default()).unwrap();
+    let (rules, kb) = (Sensitivity::load(None, &[]).unwrap(), snapshot.kb());
+    let classes = Classes::new(
+        rules,
+        snapshot.policy(),
+        marks,
+        &[],
+        &Default::default(),
+        &Progress::default(),
+    )
+    .unwrap();
     let first = |item| {
         let found = classes.rules(item).zip(classes.matches(item)).next();
         found.map_or("-".into(), |(rule, it)| format!("{} ({})", rule.name, it.field.name()))

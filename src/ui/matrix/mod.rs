@@ -84,8 +84,9 @@ impl MatrixPane {
         let is_about_reading = !self.is_about_writing;
         let mut among = None;
         if self.is_sensitive_only {
+            let (snapshot, location) = (cx.snapshot.clone(), cx.location.cloned());
             let request =
-                FindSensitive { snapshot: cx.snapshot.clone(), location: cx.location.cloned() };
+                FindSensitive { snapshot, location, encoder: cx.retrieval.encoder().cloned() };
             let status = self.sensitive.ask(ui.ctx(), request);
             let Some(sensitive) = widgets::ready(ui, status) else { return };
             among = Some(sensitive.clone());

@@ -50,12 +50,19 @@ pub struct Shell {
 
 impl Shell {
     pub fn ask_for_a_path(&mut self) {
+        self.path.text.clear();
         (self.dialog, self.path.wants_focus) = (Some(Dialog::Open), true);
     }
 
     pub fn notify(&mut self, ctx: &egui::Context, message: String) {
         let reading_time = 2.5 + message.len() as f64 / 18.0;
         self.toast = Some((message, ctx.time() + reading_time));
+    }
+
+    /// For news that may be the result of what was just told, as a reload is of a pin.
+    pub fn notify_too(&mut self, ctx: &egui::Context, news: String) {
+        let told = self.toast.take().map(|(told, _)| told).filter(|told| !told.contains(&news));
+        self.notify(ctx, told.into_iter().chain([news]).collect::<Vec<_>>().join("\n"));
     }
 
     pub(super) fn show_toast(&mut self, ctx: &egui::Context) {
