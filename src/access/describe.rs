@@ -246,7 +246,11 @@ impl<'a> Describer<'a> {
                 cause(format!("{holder} admitted {name}{until}; that grant has expired."))
                     .remedy("Renew the grant.")
             }
-            (Verdict::NotGranted, Sense::Admitting) => return findings.wanted.push(name),
+            (Verdict::NotGranted, Sense::Admitting) => {
+                let is_live = grant.expires.is_none_or(|end| self.now < end);
+                let how = if grant.link_only { " by link" } else { "" };
+                return findings.wanted.extend(is_live.then(|| name + how));
+            }
             (Verdict::LinkOnly, Sense::Excluding) => return,
             (_, Sense::Excluding) => {
                 cause(format!("{holder} excludes {name}, which does not apply to {who}."))

@@ -132,10 +132,12 @@ fn check_text(check: &Checked, out: &mut Lines) -> io::Result<()> {
         out.line(format_args!("assumed: {}", assumption.origin.warning(&assumption.message)))?;
     }
     let open = check.gaps.iter().filter(|gap| gap.fails_check()).count();
-    let gaps = if check.gaps.is_empty() {
-        String::new()
-    } else {
-        format!(", {}", count(open, "open gap"))
+    let declared = check.gaps.iter().filter(|gap| gap.is_open()).count() - open;
+    let gaps = match (open, declared) {
+        _ if check.gaps.is_empty() => String::new(),
+        (_, 0) => format!(", {}", count(open, "open gap")),
+        (0, _) => format!(", {}", count(declared, "declared gap")),
+        _ => format!(", {} and {}", count(open, "open gap"), count(declared, "declared one")),
     };
     out.line(format_args!(
         "{}, {}: {}, {}{gaps}",

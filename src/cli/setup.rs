@@ -9,8 +9,10 @@ use serde::Serialize;
 use super::Exit;
 use super::input::Clock;
 use super::output::{self, Format, Output, to_stdout};
+use crate::demo::{DEMOS, Demo};
 use crate::sources::native::starter;
 use crate::sources::readers::downloads::SYSTEMS;
+use crate::support::text::some_of;
 use crate::workspace::import::Init;
 
 #[derive(clap::Subcommand)]
@@ -20,6 +22,9 @@ pub enum Command {
         /// A folder that is new or empty
         #[arg(default_value = "kb")]
         folder: PathBuf,
+        /// Write the files of this demo instead, such as demo:kestrel
+        #[arg(long, value_name = "DEMO", value_parser = demo)]
+        from: Option<&'static Demo>,
         #[command(flatten)]
         common: Common,
     },
@@ -75,14 +80,28 @@ struct Written {
     folder: String,
 }
 
+fn demo(typed: &str) -> Result<&'static Demo, String> {
+    let found = DEMOS.iter().find(|demo| demo.name == typed.trim_start_matches("demo:"));
+    found.ok_or_else(|| {
+        format!(
+            "choose one of {}",
+            DEMOS.each_ref().map(|it| format!("demo:{}", it.name)).join(", ")
+        )
+    })
+}
+
 /// `cli` describes the whole command line.
 pub fn run(command: Command, mut cli: clap::Command) -> anyhow::Result<Exit> {
     match command {
-        Command::Init { folder, common } => {
-            common.output.show(&output::run(&Init { folder })?, |starter, out| {
-                out.line(format_args!("Wrote {} in {}", starter.files.join(", "), starter.folder))?;
+        Command::Init { folder, from, common } => {
+            common.output.show(&output::run(&Init { folder, from })?, |starter, out| {
+                out.line(format_args!(
+                    "Wrote {} in {}",
+                    some_of(&starter.files, 12),
+                    starter.folder
+                ))?;
                 let folder = shlex::try_quote(&starter.folder).unwrap_or_default();
-                out.line("Edit the tables in a spreadsheet or an editor, then:")?;
+                out.line("Edit the files in a spreadsheet or an editor, then:")?;
                 out.table(
                     [
                         [format!("  sightline check {folder}"), "find mistakes".into()],

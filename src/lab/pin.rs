@@ -78,8 +78,9 @@ impl Pin {
 
     fn try_save(&self, folder: Option<&Path>) -> io::Result<PathBuf> {
         let folder = folder.filter(|folder| folder.is_dir());
-        let folder =
-            folder.ok_or(io::Error::other("this knowledge base is not a folder on disk"))?;
+        let folder = folder.ok_or(io::Error::other(
+            "a probe is kept in a folder of tables, and a demo or a single file is none",
+        ))?;
         let is_other_form = |entry: fs::DirEntry| {
             let name = entry.file_name().to_string_lossy().into_owned();
             name != "probes.jsonl" && name.to_lowercase().starts_with("probes.")

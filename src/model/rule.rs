@@ -100,6 +100,13 @@ impl From<Principal> for Mention {
     }
 }
 
+impl Grant {
+    /// Whether it lets in someone of whom nothing is known. One for a domain takes an address there.
+    pub fn admits_anyone(&self) -> bool {
+        self.public && !matches!(self.who, Principal::Domain(_))
+    }
+}
+
 impl From<Principal> for Grant {
     fn from(who: Principal) -> Self {
         Self {

@@ -204,7 +204,7 @@ fn keep_public_grants(records: &mut Records, anyone: &Principal) {
 }
 
 fn public_grant(grant: &Grant, anyone: &Principal) -> Option<Grant> {
-    grant.public.then(|| Grant { who: anyone.clone(), link_only: false, ..grant.clone() })
+    grant.admits_anyone().then(|| Grant { who: anyone.clone(), link_only: false, ..grant.clone() })
 }
 
 fn public_part(rule: &Rule, anyone: &Principal) -> Rule {

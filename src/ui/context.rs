@@ -157,6 +157,11 @@ impl<'a> Inspector<'a> {
         World::new(self.snapshot.clone(), self.now)
     }
 
+    /// Without the what-if edits, of which no outside system knows.
+    pub fn world_of_files(&self) -> World {
+        World::new(self.original.clone(), self.now)
+    }
+
     /// Changes whenever any verdict may have: the key for jobs about the whole matrix.
     pub fn key(&self) -> (u64, Timestamp) {
         (self.snapshot.generation(), self.now)

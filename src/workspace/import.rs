@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::gaps::decided_beside;
 use super::{Error, Inputs, Location, Request};
+use crate::demo::Demo;
 use crate::model::import::{ImportRefusal, ImportReport, Mapping};
 use crate::model::{Gap, GapKind, Records};
 use crate::sources::import::{Options, mapping};
@@ -57,6 +58,8 @@ pub struct SaveMapping {
 #[derive(Clone, PartialEq)]
 pub struct Init {
     pub folder: PathBuf,
+    /// A demo to copy in its place.
+    pub from: Option<&'static Demo>,
 }
 
 impl Import {
@@ -203,6 +206,6 @@ impl Request for Init {
     type Output = starter::Starter;
 
     fn run(&self, progress: &Progress) -> Result<Self::Output, Error> {
-        Ok(starter::write(&self.folder, progress)?)
+        Ok(starter::write(&self.folder, self.from.map(Demo::files), progress)?)
     }
 }

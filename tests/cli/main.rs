@@ -18,5 +18,6 @@ mod released;
 mod review;
 mod search;
 mod support;
+mod walkthroughs;
 #[cfg(feature = "gui")]
 mod window;

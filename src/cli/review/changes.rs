@@ -193,6 +193,7 @@ fn diff_text(diff: &Diff, most: usize, out: &mut Lines) -> io::Result<()> {
         out.line(format_args!("{}: {} (such as {user} on {item})", cause.message, cause.cells))?;
     }
     more(diff.causes.len(), most, out)?;
+    diff.people().iter().try_for_each(|line| out.line(line))?;
     diff.notices.iter().take(most).try_for_each(|notice| out.line(&notice.message))?;
     more(diff.notices.len(), most, out)?;
     write_unknowns(&diff.unknowns, diff.assumptions(), out)?;

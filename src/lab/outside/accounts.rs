@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::access::{Sweep, each_lane};
-use crate::model::{Name, UserIx};
+use crate::model::{Name, UserIx, UserKind};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
 
@@ -39,7 +39,8 @@ pub fn suggest(world: &World, most: usize, progress: &Progress) -> Result<Accoun
     let can_sign_in = |&user: &UserIx| {
         let user = kb.user(user);
         // `*@domain` stands for anyone at that domain, and is nobody's account.
-        user.active && user.flaw.is_none() && !user.id.starts_with("*@")
+        let is_a_person = user.kind != UserKind::Bot && !user.id.starts_with("*@");
+        is_a_person && user.is_active(world.now) && user.flaw.is_none()
     };
     let users: Vec<_> = kb.user_ixs().filter(can_sign_in).collect();
     let sizes = policy.rule_set_sizes().into_iter();

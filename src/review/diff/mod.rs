@@ -24,7 +24,7 @@ pub use pairing::BeforeAndAfter;
 
 use crate::access::Asked;
 use crate::model::{Assumption, Conclusion, ItemIx, Name, Unknowns, UserIx};
-use crate::support::text::count;
+use crate::support::text::{count, some_of};
 use crate::support::{Cancelled, Progress};
 use crate::view::World;
 use causes::{Causes, Subject};
@@ -136,6 +136,18 @@ impl Diff {
 
     pub fn item_id(&self, item: BeforeAndAfter<ItemIx>) -> &Name {
         pairing::item_id(&self.sides, item)
+    }
+
+    /// A sentence that names those who gain, and one for those who lose, if anyone does.
+    pub fn people(&self) -> Vec<String> {
+        const NAMED: usize = 12;
+        let sentence = |verb: &str, cells: fn(&Counts) -> u64| {
+            let users = self.users.iter().filter(|(_, counts)| cells(counts) > 0);
+            let ids: Vec<_> = users.map(|&(user, _)| self.user_id(user)).collect();
+            (!ids.is_empty()).then(|| format!("Who {verb}: {}", some_of(&ids, NAMED)))
+        };
+        let both = [sentence("gains", |it| it.gained), sentence("loses", |it| it.lost)];
+        both.into_iter().flatten().collect()
     }
 
     pub fn assumptions(&self) -> &[Assumption] {

@@ -97,7 +97,12 @@ impl Exposure {
             }
         };
         let ((public, guests), (links, company)) = rayon::join(
-            || (grants::public(world), grants::culprits(world, |it| heads(it, false).outsiders)),
+            || {
+                (
+                    grants::culprits(world, |it| it.admits_anyone().into()),
+                    grants::culprits(world, |it| heads(it, false).outsiders),
+                )
+            },
             || {
                 let widest = |by_link| grants::culprits(world, |it| heads(it, by_link).active);
                 (widest(true), widest(false))
@@ -188,7 +193,7 @@ impl Exposure {
         let unknown =
             (unknown > 0).then(|| format!(" For {} nobody can tell.", count(unknown, "item")));
         format!(
-            "Of {}: {anyone} open to anyone, {by_link} by link, {guests} to guests and {company} to the whole company. Sensitive among them: {sensitive}.{}",
+            "Of {}: {anyone} open to anyone, {by_link} by link, {guests} to guests and {company} to most of the company. Sensitive among them: {sensitive}.{}",
             count(items, "item"),
             unknown.unwrap_or_default(),
         )

@@ -82,9 +82,15 @@ pub fn public_links(survey: &Survey) -> Vec<Finding> {
     let items = kb.item_ixs().filter(|&item| survey.level(item).is_none()).filter(is_public);
     let finding = |(key, cause): (String, Cause)| {
         let (what, how) = (survey.name_items(&cause.items), cause.name(survey));
+        let message = match cause.culprits.values().next().map(|it| &it.grant.who) {
+            Some(Principal::Domain(domain)) => {
+                format!("Anyone with an address at {domain} can open {what}, through {how}.")
+            }
+            _ => format!("Anyone can open {what} without an account, through {how}."),
+        };
         let draft = Draft {
             key,
-            message: format!("Anyone can open {what} without an account, through {how}."),
+            message,
             fix: "Switch off public sharing, or accept it if this is meant to be published.".into(),
             reach: Reach { people: survey.everyone.active.into(), ..Reach::default() },
             ..cause.draft(survey)

@@ -105,7 +105,7 @@ impl Fixes {
         let (all, removed, items) =
             (self.exposure, self.removed, count(self.exposed_items, "sensitive item"));
         if self.exposed_items == 0 {
-            return "No open finding says that a sensitive item has the wrong readers.".into();
+            return "No open finding says that a sensitive item is open to the company, to outsiders, by link, or to more people than need it.".into();
         } else if self.fixes.is_empty() {
             return format!(
                 "No edit that the sources can express narrows the {items} in open findings; each finding says what to do."

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::aliases::Aliases;
 use super::inputs::{self, Input};
 use super::probe_run::ProbeRun;
-use crate::access::Asked;
 use crate::lab::{Abilities, Pipeline, probe};
 use crate::model::Name;
 use crate::review::exposure::{Column, Exposure, OpenCounts};
@@ -56,8 +55,6 @@ pub struct Report {
 pub struct SourceCoverage {
     pub name: Name,
     pub tally: OpenCounts,
-    /// Those that touch its items.
-    pub open_gaps: usize,
 }
 
 impl Report {
@@ -84,24 +81,10 @@ impl Report {
                 Files::at(path)?.all().iter().map(Input::of).collect::<Result<Vec<_>, _>>()?,
             );
         }
-        let of_docs = survey.sources();
-        let open_gaps = |name: &str| {
-            let source = |item| kb.doc_of(item).and_then(|doc| of_docs[doc.index()]);
-            let items: Vec<_> = kb
-                .item_ixs()
-                .filter(|&it| source(it).unwrap_or(Exposure::NO_SOURCE) == name)
-                .collect();
-            survey.policy.unknowns(Asked::Items(&items), world.now).open_gaps().count()
-        };
         let rows =
             exposure.rows(&exposure.sources, Column::Risk, MOST_SOURCES, |_| false).into_iter();
-        let sources = rows
-            .map(|it| SourceCoverage {
-                name: it.title.clone(),
-                tally: it.tally,
-                open_gaps: open_gaps(it.title),
-            })
-            .collect();
+        let sources =
+            rows.map(|it| SourceCoverage { name: it.title.clone(), tally: it.tally }).collect();
         let signers = criteria.decisions.decisions.iter().map(|it| it.by.as_str());
         let aliases = if options.anonymise { Aliases::of(kb, signers) } else { Aliases::default() };
         let (world, classes) = (world.clone(), survey.classes.clone());

@@ -47,6 +47,7 @@ fn one_diff(out: &mut dyn Write, diff: &Diff, limit: usize) -> io::Result<()> {
         format!("{} | {} | {example}", markdown(&cause.message), cells.join(" | "))
     });
     table(out, &["Cause", "Gained", "Lost", "Link-only or unknown", "Such as"], rows, limit)?;
+    diff.people().iter().try_for_each(|line| writeln!(out, "\n{}", markdown(line)))?;
     let rows = diff.notices.iter().map(|it| markdown(&it.message));
     table(out, &["Other changes"], rows, limit)?;
     unknowns(out, &diff.unknowns, diff.assumptions(), limit)

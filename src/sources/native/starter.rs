@@ -7,12 +7,13 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::write::{Draft, IfExists};
+use crate::sources::{File, Files};
 use crate::support::Progress;
 
 #[derive(Serialize)]
 pub struct Starter {
     pub folder: String,
-    pub files: Vec<&'static str>,
+    pub files: Vec<String>,
 }
 
 /// The files that have a schema, without their extension.
@@ -28,12 +29,16 @@ macro_rules! starter_files {
 const FILES: [(&str, &str); 5] =
     starter_files!("kb.json", "users.csv", "groups.csv", "docs.csv", "probes.csv");
 
-/// Writes a small knowledge base to a folder that is new or empty.
-pub fn write(path: &Path, progress: &Progress) -> io::Result<Starter> {
+/// Writes a small knowledge base, or else a copy of `other`, to a folder that is new or empty.
+pub fn write(path: &Path, other: Option<Files>, progress: &Progress) -> io::Result<Starter> {
+    let own = FILES.map(|(name, text)| (name.to_owned(), text.as_bytes()));
+    let files = other.unwrap_or_else(|| Files::embedded("starter", own));
     Draft::write(path, IfExists::Refuse, progress, |draft| {
-        FILES.iter().try_for_each(|(name, text)| draft.text(name, text))
+        let copy = |file: &File| draft.text(&file.name, &file.text().map_err(io::Error::other)?);
+        files.all().iter().try_for_each(copy)
     })?;
-    Ok(Starter { folder: path.display().to_string(), files: FILES.map(|(name, _)| name).into() })
+    let files = files.all().iter().map(|file| file.name.to_string()).collect();
+    Ok(Starter { folder: path.display().to_string(), files })
 }
 
 /// The JSON Schema of one of [`SCHEMAS`]. It fits a whole `.json` file and one line of `.jsonl`.

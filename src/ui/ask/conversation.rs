@@ -119,6 +119,13 @@ impl Conversation {
         let has_changed = self.put_to.as_ref().is_some_and(|viewpoint| {
             *viewpoint != cx.key.viewpoint || self.put_by != *cx.retrieval
         });
+        // An answer that has lost a source is written again by itself, but a refusal rests on none.
+        let sees_more = self.page.last().is_some_and(|(then, page)| {
+            let was_refused = page.turns.last().is_some_and(|turn| turn.answer.refused);
+            was_refused && then.view.mask().len() < cx.view.mask().len()
+        });
+        let is_new_view = self.shown_for.as_deref().is_some_and(|shown| *shown != **cx.view);
+        let has_changed = has_changed || self.put_to.is_some() && is_new_view && sees_more;
         let is_safe = cx.faulty.is_none();
         let carries_over = is_safe && (has_changed || self.is_owed) && !self.options.uses_a_model();
         if (std::mem::take(&mut self.is_due) || carries_over) && !self.question.trim().is_empty() {

@@ -39,6 +39,17 @@ fn an_answer_goes_with_its_viewer_and_with_their_access() {
 }
 
 #[test]
+fn a_refused_question_is_asked_again_once_the_viewer_sees_more() {
+    let mut window = asking("tom", "What is the Halden settlement amount?");
+    let grant =
+        |doc: &str, who| Command::Edit(Edit::Grant { doc: doc.into(), who: Principal::parse(who) });
+    window.command(grant("settlement", "user:omar"));
+    assert_eq!(window.viewers_text().matches(REFUSAL).count(), 1);
+    window.command(grant("settlement", "user:tom"));
+    assert!(window.pane_text("Ask").contains("£410,000"), "{}", window.pane_text("Ask"));
+}
+
+#[test]
 fn a_citation_opens_its_passage_and_its_policy_opens_why() {
     let mut window = asking("tom", "What is the hotel limit?");
     window.click("Evidence: 1 citation");

@@ -46,7 +46,9 @@ impl Sources {
             }
         });
         let title = "Write a small knowledge base";
-        if let Some(starter) = self.starter.show(ui, title, cx.commands, |folder| Init { folder }) {
+        if let Some(starter) =
+            self.starter.show(ui, title, cx.commands, |folder| Init { folder, from: None })
+        {
             cx.commands.push(Command::Open(Location::Path(starter.folder.into())));
         }
     }

@@ -67,6 +67,8 @@ impl PolicyBar {
             .selected(given > 0);
         let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
         let (response, form) = MenuButton::from_button(button).config(config).ui(ui, |ui| {
+            // A menu's own style would leave the fields without their frames.
+            ui.reset_style();
             let parameters = policy.rulebook.parameters();
             if parameters.is_empty() {
                 return drop(ui.label(muted("This policy reads no context.")));
@@ -211,9 +213,9 @@ fn pickers(ui: &mut Ui, policy: &Focused, focus: &mut Focus) {
 
 fn example(type_name: Option<&str>) -> &str {
     match type_name {
-        Some("timestamp") => "2026-03-02T09:00:00Z",
-        Some("duration") => "1h30m",
-        Some("ipaddress") => "192.0.2.7",
+        Some("timestamp") => "such as 2026-03-02T09:00:00Z",
+        Some("duration") => "such as 1h30m",
+        Some("ipaddress") => "such as 192.0.2.7",
         Some("bool") => "true or false",
         other => other.unwrap_or("text or JSON"),
     }

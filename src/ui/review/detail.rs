@@ -18,7 +18,7 @@ use crate::workspace::perspective::ChooseAction;
 use crate::workspace::review::Accept;
 
 const LISTED_ITEMS: usize = 30;
-const LISTED_WRITERS: usize = 6;
+const LISTED_WRITERS: usize = 12;
 
 #[derive(Default)]
 pub struct Detail {
@@ -76,10 +76,8 @@ impl Detail {
     }
 
     fn writers(&mut self, ui: &mut Ui, cx: &Inspector, finding: &Finding) {
-        let Some(item) = finding.items.first().and_then(|id| cx.snapshot.kb().item_by_id(id))
-        else {
-            return;
-        };
+        let kb = cx.snapshot.kb();
+        let Some(item) = finding.items.first().and_then(|id| kb.item_by_id(id)) else { return };
         let status =
             self.writing.ask(ui.ctx(), ChooseAction { world: cx.world(), action: "write".into() });
         let Some(world) = widgets::ready(ui, status).cloned() else { return };
@@ -94,7 +92,11 @@ impl Detail {
             cx.title(item)
         )));
         for (user, way_in) in writers.users.iter().zip(&writers.ways_in) {
-            one_line(ui, plain_line(&format!("{user}: {way_in}")));
+            let name = kb.user_by_id(user).map_or(user.as_str(), |user| kb.user(user).label());
+            one_line(ui, plain_line(&format!("{name}: {way_in}")));
+        }
+        if let rest @ 1.. = writers.total - writers.users.len() {
+            ui.label(muted(format!("and {rest} more")));
         }
     }
 

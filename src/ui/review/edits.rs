@@ -32,7 +32,7 @@ impl Editor {
     /// From the right.
     pub fn buttons(&mut self, ui: &mut Ui, cx: &mut Inspector) {
         ui.spacing_mut().item_spacing.x = 2.0;
-        if widgets::icon_button(ui, Icon::Save, "Save or load edits").clicked() {
+        if widgets::button(ui, Icon::Save, "Save or load edits").clicked() {
             self.shows_files = !self.shows_files;
         }
         for (icon, action) in [(Icon::Redo2, Action::Redo), (Icon::Undo2, Action::Undo)] {

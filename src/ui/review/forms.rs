@@ -129,8 +129,6 @@ impl SetupForm {
 impl ExportForm {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, review: &RunReview) {
         ui.set_max_width(WIDTH.min(ui.available_width()));
-        // Only the HTML page can say that it is of a what-if.
-        let is_misleading = !cx.edits.is_empty() && self.what != Output::Html;
         let choices = Output::ALL.map(|output| (output, output.words().0));
         if widgets::segmented(ui, &mut self.what, &choices) {
             self.report = SaveDialog::default();
@@ -158,7 +156,7 @@ impl ExportForm {
                 )
             });
         }
-        if is_misleading {
+        if !cx.edits.is_empty() {
             let warning =
                 "This will show the state after your what-if edits, not the files as they are.";
             widgets::notice(ui, Icon::TriangleAlert, tokens(ui).warning, warning);

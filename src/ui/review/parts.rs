@@ -60,16 +60,14 @@ pub fn headline(ui: &mut Ui, sentence: &str, open_gaps: usize, cx: &mut Inspecto
     }
 }
 
-/// A number at the right of `cell`, over a bar for its share of `whole`.
+/// A number at the right of `cell`, above a bar for its share of `whole`.
 pub fn paint_bar(ui: &Ui, cell: Rect, [part, whole]: [u64; 2], colour: Color32) {
     let (cell, tokens) = (cell.shrink2(vec2(3.0, 4.0)), tokens(ui));
     if part > 0 && whole > 0 {
         let width = (cell.width() * part as f32 / whole as f32).max(3.0);
-        ui.painter().rect_filled(
-            cell.with_min_x(cell.right() - width),
-            3,
-            colour.gamma_multiply(0.28),
-        );
+        ui.painter().rect_filled(cell, 3, colour.gamma_multiply(0.12));
+        let bar = cell.with_min_x(cell.right() - width).with_min_y(cell.bottom() - 2.0);
+        ui.painter().rect_filled(bar, 1, colour);
     }
     let (text, ink) =
         if part > 0 { (thousands(part), tokens.text) } else { ("–".into(), tokens.muted) };

@@ -1,6 +1,6 @@
 //! One step: its point, the person's card, the two chat windows, the stages, the cause and the cure.
 
-use egui::{Align, Align2, Color32, Layout, Rect, ScrollArea, UiBuilder, pos2, vec2};
+use egui::{Align, Align2, Color32, Layout, Rect, UiBuilder, pos2, vec2};
 
 use super::chat::{self, Window};
 use super::keys::Move;
@@ -178,11 +178,14 @@ impl StepView<'_> {
         let builder = UiBuilder::new().max_rect(inner).layout(Layout::right_to_left(Align::Center));
         let mut guess = None;
         widgets::menu(&mut slate.ui.new_child(builder), "Name the fault", "Name the fault", |ui| {
-            ScrollArea::vertical().max_height(380.0).show(ui, |ui| {
-                for fault in Fault::ALL {
-                    if ui.button(fault.account().title).clicked() {
-                        guess = Some(fault);
+            // Wide and low, so that all are in sight and so are the answers.
+            egui::Grid::new("faults").show(ui, |ui| {
+                for row in Fault::ALL.chunks(5) {
+                    for &fault in row {
+                        guess =
+                            guess.or(ui.button(fault.account().title).clicked().then_some(fault));
                     }
+                    ui.end_row();
                 }
             });
         });

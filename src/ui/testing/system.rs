@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use egui::{Label, ScrollArea, Ui};
+use egui::{CollapsingHeader, Label, ScrollArea, Ui};
 
 use super::by_hand::ByHand;
 use super::connection;
@@ -13,6 +13,7 @@ use crate::lab::canary::Uploads;
 use crate::lab::outside::accounts::Accounts;
 use crate::lab::outside::{Journal, Settings};
 use crate::lab::probe::{Report, Trace};
+use crate::model::Conclusion;
 use crate::support::text::{count, thousands};
 use crate::ui::context::Inspector;
 use crate::ui::job::{Asking, Status};
@@ -57,8 +58,10 @@ impl System {
             return;
         }
         if self.form.way == Way::ByHand {
-            self.by_hand
-                .controls(ui, self.checks(cx).unwrap_or_else(|_| Checks::of(cx.world(), false)));
+            self.by_hand.controls(
+                ui,
+                self.checks(cx).unwrap_or_else(|_| Checks::of(cx.world_of_files(), false)),
+            );
         } else {
             self.sending_controls(ui, cx);
         }
@@ -129,7 +132,7 @@ impl System {
     }
 
     fn write_canaries(&mut self, ui: &mut Ui, cx: &mut Inspector) {
-        let checks = self.checks(cx).unwrap_or_else(|_| Checks::of(cx.world(), false));
+        let checks = self.checks(cx).unwrap_or_else(|_| Checks::of(cx.world_of_files(), false));
         let write = |folder: PathBuf| {
             self.canary_folder.clone_from(&folder);
             WriteCanaries { checks, most: CANARIES, folder }
@@ -143,7 +146,7 @@ impl System {
 
     fn checks(&self, cx: &Inspector) -> Result<Checks, FormError> {
         let folder = cx.location.and_then(|location| location.path()).map(Into::into);
-        self.form.checks(Checks { folder, ..Checks::of(cx.world(), true) })
+        self.form.checks(Checks { folder, ..Checks::of(cx.world_of_files(), true) })
     }
 
     fn read_form(&self, cx: &Inspector) -> Result<(Checks, Settings), FormError> {
@@ -191,7 +194,7 @@ impl System {
         if let (Status::Idle, Status::Idle) = (self.run.status(), self.dry_run.status()) {
             self.forecast(ui, cx);
             if let Status::Idle = self.connection.status() {
-                let hint = "This knowledge base is the ground truth for what it may return. Only the address that you give is contacted, and only when you click Test connection or Run.";
+                let hint = "This knowledge base, without any what-if edits, is the ground truth for what it may return. Only the address that you give is contacted, and only when you click Test connection or Run.";
                 self.advice(ui, cx, hint);
             }
         }
@@ -230,8 +233,9 @@ impl System {
 
     fn advice(&mut self, ui: &mut Ui, cx: &Inspector, hint: &str) {
         widgets::empty_state(ui, Icon::Radar, "Test your own assistant", hint);
-        let status =
-            self.accounts.ask(ui.ctx(), SuggestAccounts { world: cx.world(), most: ACCOUNTS });
+        let status = self
+            .accounts
+            .ask(ui.ctx(), SuggestAccounts { world: cx.world_of_files(), most: ACCOUNTS });
         let Some(Accounts { accounts, items }) = status.ready() else { return };
         let Some(last) = accounts.last() else { return };
         let users: Vec<_> = accounts.iter().map(|account| account.user.as_str()).collect();
@@ -248,6 +252,14 @@ impl System {
 
 fn report(ui: &mut Ui, cx: &mut Inspector, results: &mut Results, status: Status<Report>) {
     let Some(report) = results.when_ready(ui, cx, status) else { return };
-    ui.add(Label::new(muted(report.summary().join(" ")).small()).wrap());
+    let mut lines = report.summary();
+    let (totals, doubts) = (lines.pop().unwrap_or_default(), report.conclusion());
+    ui.add(Label::new(strong(totals)).wrap());
+    if !lines.is_empty() {
+        let details = CollapsingHeader::new("What was tested, and what was not");
+        details.default_open(matches!(doubts, Conclusion::CouldNotTell(_))).show(ui, |ui| {
+            ui.add(Label::new(muted(lines.join(" ").replace('`', "")).small()).wrap());
+        });
+    }
     results.show(ui, cx, report, None);
 }

@@ -3,6 +3,7 @@ use std::fs;
 use egui_kittest::kittest::Queryable;
 
 use crate::lab::Fault;
+use crate::model::{Edit, Principal};
 use crate::ui::command::Command;
 use crate::ui::harness::{Drive, Window, open, open_on};
 use crate::ui::panes::{Pane, Screen};
@@ -153,6 +154,22 @@ fn a_system_is_started_only_by_run() {
     window.click("Run");
     assert_shows(&window, "Your system", "hidden/pay/bo: fail");
     assert!(started.exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_system_is_judged_by_the_files_and_not_by_a_what_if() {
+    let folder = small_company();
+    let mut window = open_on(folder.path(), Screen::Test);
+    window.command(Command::Edit(Edit::Grant {
+        doc: "pay".into(),
+        who: Principal::parse("user:bo"),
+    }));
+    window.click("Your system");
+    window.click("Command");
+    window.fill("Adapter command", r#"while read line; do echo '{"ids": ["pay"]}'; done"#);
+    window.click("Run");
+    assert_shows(&window, "Your system", "hidden/pay/bo: fail");
 }
 
 #[test]

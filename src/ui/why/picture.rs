@@ -61,7 +61,12 @@ pub fn show(
             ui.push_id(at, |ui| {
                 let (rect, _) = ui.allocate_exact_size(vec2(middle.width(), NODE), Sense::hover());
                 lane(ui, rect, ends, cause, is_overruled, folders(cx, item, cause));
-                account(ui, cause, kb.item(item).id(), is_overruled);
+                // With one lane, no line runs down the sides.
+                let span = if causes.len() == 1 { whole } else { middle }.x_range();
+                let below = Rect::from_x_y_ranges(span, ui.available_rect_before_wrap().y_range());
+                ui.scope_builder(UiBuilder::new().max_rect(below), |ui| {
+                    account(ui, cause, kb.item(item).id(), is_overruled);
+                });
             });
             ui.add_space(8.0);
         }
@@ -115,7 +120,10 @@ fn lane(
     let groups: Vec<_> =
         steps.map(|step| Node::step(Icon::Users, &step.label, step.origin.to_string())).collect();
 
-    let room = (((rect.width() - rule.width(ui)) / (NARROWEST + LINK)) as usize).max(2);
+    // A long name that is cut to a few letters says less than a count does.
+    let natural = groups.iter().chain(&folders).map(|node| node.width(ui)).sum::<f32>();
+    let narrowest = (0.7 * natural / (groups.len() + folders.len()).max(1) as f32).max(NARROWEST);
+    let room = (((rect.width() - rule.width(ui)) / (narrowest + LINK)) as usize).max(2);
     let for_folders = folders.len().min((room / 2).max(room.saturating_sub(groups.len())));
     let groups = shortened(groups, room - for_folders, "group");
     let folders = shortened(folders, for_folders, "folder");

@@ -73,7 +73,9 @@ impl Draft<'_> {
     }
 
     pub fn text(&self, name: &str, text: &str) -> io::Result<()> {
-        let mut file = fs::File::create(self.folder.join(name))?;
+        let path = self.folder.join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mut file = fs::File::create(path)?;
         file.write_all(text.as_bytes())?;
         file.sync_all()
     }

@@ -214,15 +214,15 @@ impl Rulebook for CedarBook {
         let request = &self.data.requests[assertion];
         let ((ruling, grounds), [principal, action, resource]) =
             (explain((&self.data, &self.policies), &request.uids, &request.context), &request.uids);
-        let claim = |is_allowed| {
+        let claim = |verb, is_allowed| {
             format!(
-                "{principal} is {} {action} on {resource}",
+                "{principal} {verb} {} {action} on {resource}",
                 if is_allowed { "allowed" } else { "denied" }
             )
         };
         let mut result = AssertionResult {
             subject: Some(principal.to_string().into()),
-            claim: claim(request.is_allowed),
+            claim: claim("should be", request.is_allowed),
             ..Default::default()
         };
         let settled = ruling.filter(|it| {
@@ -239,7 +239,7 @@ impl Rulebook for CedarBook {
                     if request.is_allowed { &mut result.lacking } else { &mut result.excess };
                 list.push((
                     resource.to_string().into(),
-                    format!("{}. {}", claim(!request.is_allowed), grounds.summary()),
+                    format!("{}. {}", claim("is", !request.is_allowed), grounds.summary()),
                 ));
             }
         }

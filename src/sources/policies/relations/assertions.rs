@@ -80,7 +80,7 @@ impl StoreAssertion {
 impl<'a> Judge<'a> {
     fn check(&mut self, party: Party, userset: Userset, expected: Holds) {
         let (who, held) = (self.store.show(party), self.store.show(userset));
-        self.result.claim = format!("{held}@{who} is {}", word(expected));
+        self.result.claim = format!("{held}@{who} should be {}", word(expected));
         let found = self.answer(&mut self.inquiry(party), userset);
         if let Some(found) = found.filter(|found| *found != expected) {
             let text = format!("{held}@{who} is {}, and should be {}", word(found), word(expected));
@@ -92,7 +92,7 @@ impl<'a> Judge<'a> {
     fn objects(&mut self, party: Party, definition: DefinitionIx, expected: &BTreeSet<Name>) {
         let (store, who) = (self.store, self.store.show(party));
         let (of, mut inquiry) = (store.model.definition(definition), self.inquiry(party));
-        self.result.claim = format!("{who} has {of} on exactly {}", listed(expected));
+        self.result.claim = format!("{who} should have {of} on exactly {}", listed(expected));
         let mut unseen = expected.clone();
         for object in
             store.type_index(&of.type_name).into_iter().flat_map(|it| store.objects_of(it))
@@ -114,7 +114,8 @@ impl<'a> Judge<'a> {
         expected: &BTreeSet<Name>,
     ) {
         let store = self.store;
-        self.result.claim = format!("{} lists exactly {}", store.show(userset), listed(expected));
+        self.result.claim =
+            format!("{} should list exactly {}", store.show(userset), listed(expected));
         let mut parties = self.named_under(userset);
         parties.retain(|it| {
             it.definition.is_none() && filters.contains(&(store.type_of(it.object), None))
@@ -141,7 +142,7 @@ impl<'a> Judge<'a> {
     fn subjects(&mut self, userset: Userset, expected: &BTreeMap<Name, ExpectedSubject>) {
         let (store, now) = (self.store, self.now);
         self.result.claim =
-            format!("{} has exactly {}", store.show(userset), listed(expected.keys()));
+            format!("{} should have exactly {}", store.show(userset), listed(expected.keys()));
         let inquiry = |party| {
             let mut inquiry = Inquiry::new(store, party, None, now);
             inquiry.circuit.askers.usersets.clear();
