@@ -39,7 +39,8 @@ fn the_commands_that_the_docs_show_run() {
                     || word.starts_with("--topic")
                     || word.starts_with("--endpoint")
             });
-            if words.get(1).is_some_and(|kb| kb.starts_with("demo:")) && is_local {
+            let on_a_demo = words.get(1).is_some_and(|kb| kb.starts_with("demo:"));
+            if on_a_demo && is_local || words[0] == "init" {
                 let output = command().current_dir(scratch.path()).args(&words).output().unwrap();
                 assert!(
                     matches!(output.status.code(), Some(0 | 1)),

@@ -31,13 +31,15 @@ const FILES: [(&str, &str); 5] =
 
 /// Writes a small knowledge base, or else a copy of `other`, to a folder that is new or empty.
 pub fn write(path: &Path, other: Option<Files>, progress: &Progress) -> io::Result<Starter> {
-    let own = FILES.map(|(name, text)| (name.to_owned(), text.as_bytes()));
-    let files = other.unwrap_or_else(|| Files::embedded("starter", own));
+    let read = |file: &File| Ok((file.name.to_string(), file.text().map_err(io::Error::other)?));
+    let files: Vec<(String, String)> = match other {
+        Some(other) => other.all().iter().map(read).collect::<io::Result<_>>()?,
+        None => FILES.map(|(name, text)| (name.into(), text.into())).into(),
+    };
     Draft::write(path, IfExists::Refuse, progress, |draft| {
-        let copy = |file: &File| draft.text(&file.name, &file.text().map_err(io::Error::other)?);
-        files.all().iter().try_for_each(copy)
+        files.iter().try_for_each(|(name, text)| draft.text(name, text))
     })?;
-    let files = files.all().iter().map(|file| file.name.to_string()).collect();
+    let files = files.into_iter().map(|(name, _)| name).collect();
     Ok(Starter { folder: path.display().to_string(), files })
 }
 

@@ -164,7 +164,7 @@ fn why_offers_a_change_that_flips_the_cell() {
 fn the_five_questions_are_answered_in_turn_and_a_mark_changes_the_answers() {
     let (_folder, mut window) = office(Pane::Review);
     window.click("Exposure");
-    assert_shows(&window, "Exposure", "2 to the whole company. Sensitive among them: 1.");
+    assert_shows(&window, "Exposure", "2 to most of the company. Sensitive among them: 1.");
     window.click("Next: Sensitive data");
     assert_shows(&window, "Sensitive data", "pay (title)");
     window.fill("Id of an item or a folder", "d2");
