@@ -12,7 +12,6 @@ use super::meaning::MeaningArgs;
 use super::output::{self, Lines, Output};
 use crate::answer::gateway::{Endpoint, Gateway};
 use crate::answer::{Answer, Asker, Assistant, Fit, StageReport, UserQuestion};
-use crate::view::Sight;
 use crate::workspace::Inputs;
 use crate::workspace::ask::{Ask, AuditTo};
 
@@ -81,7 +80,7 @@ pub fn run(Command::Ask(args): Command) -> anyhow::Result<Exit> {
     let world = args.source.open()?;
     let inputs = Inputs::of(&world.snapshot);
     let (world, user) = args.person.enter(world)?;
-    let retrieval = args.meaning.retrieval(&args.source, Sight::Viewer(world.view(user)))?;
+    let retrieval = args.meaning.retrieval(&args.source, &world, Some(world.sight(Some(user))))?;
     let (asker, assistant) = (Asker::of(&world, user), Assistant::default().retrieving(&retrieval));
     if let Some(path) = args.audit {
         output::run(&AuditTo(assistant.clone(), path, inputs))?;

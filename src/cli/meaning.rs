@@ -6,8 +6,8 @@ use super::Exit;
 use super::input::KbArgs;
 use super::output::{self, note};
 use crate::embedding::{Encoder, EncoderChoice};
-use crate::view::Sight;
 use crate::view::search::{Retrieval, SearchMode};
+use crate::view::{Sight, World};
 use crate::workspace::meaning::{DownloadModel, OpenEncoder};
 
 const HEADING: &str = "Search by meaning";
@@ -75,10 +75,15 @@ impl MeaningArgs {
         }
     }
 
-    /// For searching `sight`. It loads no model for a search by words.
-    pub fn retrieval(&self, source: &KbArgs, sight: Sight) -> anyhow::Result<Retrieval> {
+    /// For searching `sight`, or else everything. It loads no model for a search by words.
+    pub fn retrieval(
+        &self,
+        source: &KbArgs,
+        world: &World,
+        sight: Option<Sight>,
+    ) -> anyhow::Result<Retrieval> {
         if self.mode != SearchMode::Words {
-            return Ok(self.mode.with(self.encoder(source, sight)?));
+            return Ok(self.mode.with(self.encoder(source, world, sight)?));
         }
         if self.choice() != EncoderChoice::default() {
             note("note: the embedding model is not used without --mode meaning or --mode hybrid");
@@ -86,9 +91,16 @@ impl MeaningArgs {
         Ok(Retrieval::Words)
     }
 
-    pub fn encoder(&self, source: &KbArgs, sight: Sight) -> anyhow::Result<Encoder> {
-        let index_dir = source.index.index_dir.clone();
-        let opened = output::run(&OpenEncoder { choice: self.choice(), sight, index_dir })?;
+    pub fn encoder(
+        &self,
+        source: &KbArgs,
+        world: &World,
+        sight: Option<Sight>,
+    ) -> anyhow::Result<Encoder> {
+        let (snapshot, index_dir) = (world.snapshot.clone(), source.index.index_dir.clone());
+        let sight = sight.unwrap_or_else(|| world.sight(None));
+        let opened =
+            output::run(&OpenEncoder { choice: self.choice(), snapshot, sight, index_dir })?;
         opened.note.iter().for_each(|said| note(format_args!("note: {said}")));
         Ok(opened.encoder)
     }

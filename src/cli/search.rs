@@ -81,7 +81,7 @@ fn search(args: &SearchArgs) -> anyhow::Result<()> {
     };
     let world = args.source.open()?;
     let sight = args.viewer.sight(&world)?;
-    let retrieval = args.meaning.retrieval(&args.source, sight.clone())?;
+    let retrieval = args.meaning.retrieval(&args.source, &world, Some(sight.clone()))?;
     let tags = args.tags.iter().map(|tag| Filter { facet: Facet::Tag, value: name(tag) });
     let source =
         args.from.iter().map(|source| Filter { facet: Facet::Source, value: name(source) });

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::download::{DEFAULT_MODEL, default_folder};
+use super::dump::DumpedVectors;
 use super::encoder::Encoder;
 use super::endpoint::RemoteModel;
 use super::error::{EMBED_KEY_VARIABLE, EmbedError};
@@ -10,6 +11,7 @@ use super::error::{EMBED_KEY_VARIABLE, EmbedError};
 use super::local::load;
 #[cfg(not(feature = "local-model"))]
 use super::no_local::load;
+use crate::model::KnowledgeBase;
 use crate::support::Progress;
 
 /// Whether this build can run a model itself.
@@ -38,9 +40,10 @@ pub fn check_runtime() -> Result<(), EmbedError> {
 }
 
 impl EncoderChoice {
-    /// Fetches no model. Vectors are kept in `index_dir`.
+    /// Fetches no model. `kb` is what a dump's records are of, and vectors are kept in `index_dir`.
     pub fn open(
         &self,
+        kb: &KnowledgeBase,
         index_dir: Option<&Path>,
         progress: &Progress,
     ) -> Result<Encoder, EmbedError> {
@@ -59,7 +62,9 @@ impl EncoderChoice {
                 let remote = RemoteModel::new(address, model, key.as_deref())?;
                 progress.begin("Trying the endpoint", 0)?;
                 let encoder = Encoder::new(Box::new(remote), index_dir, progress)?;
-                dump.iter().try_for_each(|dump| encoder.adopt(dump, progress))?;
+                if let Some(dump) = dump {
+                    encoder.adopt(DumpedVectors::read(dump, encoder.dimensions(), kb, progress)?);
+                }
                 Ok(encoder)
             }
         }

@@ -1,8 +1,9 @@
 //! The vectors of the user's own index, and which item each stands for.
 //!
-//! An item finds its records by itself, and a flaw in a record troubles only its own item. So
-//! the records of hidden items change nothing, not even an error.
+//! A record has one owner, and a flaw in it troubles that item alone. So the records of hidden
+//! items change nothing for a viewer, not even an error.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::error::EmbedError;
 use super::passages::Embeddable;
 use super::similarity::{Vectors, is_zero, unit};
-use crate::model::Name;
+use crate::model::{ItemIx, KnowledgeBase, Name};
 use crate::sources::readers::index::{VectorRecord, read_vectors};
 use crate::sources::{Files, ReadError};
 use crate::support::Progress;
@@ -20,41 +21,49 @@ use crate::support::sentences::sentences;
 pub struct DumpedVectors {
     path: PathBuf,
     dimensions: usize,
-    records: Vec<(VectorRecord, Vectors)>,
-    /// Positions in `records`, by a record's id and by that of its source document.
-    by_name: FxHashMap<Name, Vec<usize>>,
+    /// By the id of their item, in the order of the dump.
+    records: FxHashMap<Name, Vec<(VectorRecord, Vectors)>>,
+}
+
+/// Finds the item that a record is of.
+struct Owners<'a> {
+    kb: &'a KnowledgeBase,
+    by_url: FxHashMap<&'a str, Vec<ItemIx>>,
 }
 
 impl DumpedVectors {
-    pub fn read(path: &Path, dimensions: usize, progress: &Progress) -> Result<Self, EmbedError> {
+    pub fn read(
+        path: &Path,
+        dimensions: usize,
+        kb: &KnowledgeBase,
+        progress: &Progress,
+    ) -> Result<Self, EmbedError> {
         let files = Files::at(path).map_err(|problem| EmbedError::Dump(problem.into()))?;
         let read = read_vectors(&files, dimensions, progress).map_err(|error| match error {
             ReadError::Unreadable(problem) => EmbedError::Dump(problem.into()),
             ReadError::Cancelled(cancelled) => cancelled.into(),
         })?;
-        let (mut records, mut by_name) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        let (owners, mut records) = (Owners::new(kb), FxHashMap::<_, Vec<_>>::default());
         for (record, vectors) in read {
-            for name in [&record.id].into_iter().chain(&record.source) {
-                by_name.entry(name.clone()).or_default().push(records.len());
-            }
+            progress.check()?;
+            let Some(owner) = owners.of(&record) else { continue };
             // Zeros are what some indexes hold until a record is embedded.
             let sound = vectors.into_iter().filter_map(unit).filter(|it| !is_zero(it));
-            records.push((record, sound.flatten().collect()));
+            let own = records.entry(kb.item(owner).id().clone()).or_default();
+            own.push((record, sound.flatten().collect()));
         }
-        Ok(Self { path: path.into(), dimensions, records, by_name })
+        Ok(Self { path: path.into(), dimensions, records })
     }
 
-    /// `None` if the dump has none for this item.
-    pub fn vectors(&self, item: &Embeddable) -> Result<Option<Vectors>, EmbedError> {
-        let records = self.records_of(item);
-        for (record, _) in records.iter().filter(|(_, vectors)| vectors.is_empty()) {
-            if let Some(found) = record.other_length {
-                let (dump, record, expected) =
-                    (self.path.clone(), record.id.clone(), self.dimensions);
-                return Err(EmbedError::OtherLength { dump, record, found, expected });
-            }
+    /// `None` if the dump has none for the item with this id.
+    pub fn vectors(&self, id: &str) -> Result<Option<Vectors>, EmbedError> {
+        let Some(records) = self.records.get(id) else { return Ok(None) };
+        let mut bare = records.iter().filter(|(_, vectors)| vectors.is_empty());
+        if let Some(found) = bare.find_map(|(record, _)| record.other_length) {
+            let (dump, item, expected) = (self.path.clone(), id.into(), self.dimensions);
+            return Err(EmbedError::OtherLength { dump, item, found, expected });
         }
-        let vectors = match records[..] {
+        let vectors = match &records[..] {
             [(_, only)] => only.clone(),
             _ => records.iter().flat_map(|(_, vectors)| vectors.iter().copied()).collect(),
         };
@@ -62,61 +71,97 @@ impl DumpedVectors {
     }
 
     /// How many of these items have no vector here. It is an error if none has one.
-    pub fn lacking(&self, items: &[Embeddable]) -> Result<usize, EmbedError> {
-        let mut lacking = 0;
-        for item in items {
-            lacking += usize::from(self.vectors(item)?.is_none());
+    pub fn lacking<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Result<usize, EmbedError> {
+        let (mut all, mut lacking, mut has_a_record) = (0, 0, false);
+        for id in ids {
+            all += 1;
+            lacking += usize::from(self.vectors(id)?.is_none());
+            has_a_record |= self.records.contains_key(id);
         }
-        if items.is_empty() || lacking < items.len() {
-            Ok(lacking)
-        } else if items.iter().any(|item| !self.records_of(item).is_empty()) {
-            Err(EmbedError::NoVectors(self.path.clone()))
-        } else {
-            Err(EmbedError::ForeignDump(self.path.clone()))
+        match has_a_record {
+            _ if all == 0 || lacking < all => Ok(lacking),
+            true => Err(EmbedError::NoVectors(self.path.clone())),
+            false => Err(EmbedError::ForeignDump(self.path.clone())),
         }
     }
 
     /// Where the record with the item's `vector`th vector lies in the item's own text, which is
     /// all that is ever shown. The whole of it, if the record's words are not there.
     pub fn extent(&self, item: &Embeddable, vector: usize) -> Option<Range<usize>> {
-        let mut rows = self.records_of(item).into_iter().flat_map(|(record, vectors)| {
+        let mut rows = self.records.get(item.id)?.iter().flat_map(|(record, vectors)| {
             std::iter::repeat_n(record, vectors.len() / self.dimensions)
         });
-        Some(locate(rows.nth(vector)?.text.trim(), item).unwrap_or(0..item.text.len()))
-    }
-
-    /// In the order of the dump.
-    fn records_of(&self, item: &Embeddable) -> Vec<&(VectorRecord, Vectors)> {
-        let imported = item.id.split_once(':');
-        let names = [item.id].into_iter().chain(item.url).chain(imported.map(|(_, id)| id));
-        let mut found: Vec<_> = names.filter_map(|it| self.by_name.get(it)).flatten().collect();
-        found.sort_unstable();
-        found.dedup();
-        let records = found.into_iter().map(|&at| &self.records[at]);
-        records.filter(|(record, _)| belongs_to(record, item)).collect()
+        let located = locate(&rows.nth(vector)?.text, item.title, item.text);
+        Some(located.unwrap_or(0..item.text.len()))
     }
 }
 
-fn belongs_to(record: &VectorRecord, item: &Embeddable) -> bool {
-    let is =
-        |name: &str, id: &str| name == id || id.split_once(':') == Some((record.product, name));
-    let is_item = |name: &str| is(name, item.id) || item.url == Some(name);
-    let Some(source) = &record.source else { return is_item(&record.id) };
-    // A record numbered 7 of the document d3 is not the item 7.
-    let is_its_own = || {
-        item.within.is_some_and(|within| is(source, within))
-            || !record.text.trim().is_empty() && item.text.contains(record.text.trim())
-    };
-    is_item(source) || is_item(&record.id) && is_its_own()
+impl<'a> Owners<'a> {
+    fn new(kb: &'a KnowledgeBase) -> Self {
+        let mut by_url = FxHashMap::<_, Vec<_>>::default();
+        for doc in &kb.docs {
+            if let Some(url) = &doc.content.url {
+                by_url.entry(url.as_str()).or_default().extend(kb.item_by_id(&doc.id));
+            }
+        }
+        Self { kb, by_url }
+    }
+
+    /// Of the items that it names, the one that holds its text, or else the one that it names
+    /// first. Each is weighed by itself, so taking a loser away never changes the winner.
+    fn of(&self, record: &VectorRecord) -> Option<ItemIx> {
+        // A sentence in common, such as a footer, is not enough.
+        let holds_it = |item: ItemIx| {
+            let (text, parts) = (self.kb.item(item).text(), sentences(&record.text).into_iter());
+            let held = parts.filter(|part| text.contains(&record.text[part.clone()]));
+            2 * held.map(|part| part.len()).sum::<usize>() > record.text.trim().len()
+        };
+        let mut named = Vec::new();
+        for (rank, name) in [&record.id].into_iter().chain(&record.sources).enumerate() {
+            let items = self.named(name, record.product).into_iter();
+            let is_meant = |&item: &ItemIx| {
+                rank > 0 || !self.may_be_a_position(record, item) || holds_it(item)
+            };
+            named.extend(items.filter(is_meant).map(|item| (item, rank)));
+        }
+        if named.len() < 2 {
+            return named.pop().map(|(item, _)| item);
+        }
+        let weigh = |(item, rank)| ((holds_it(item), Reverse(rank)), item);
+        let mut weighed: Vec<_> = named.into_iter().map(weigh).collect();
+        weighed.sort_unstable();
+        let (best, owner) = weighed.pop()?;
+        // Two items at one address: to guess might give one the other's vector.
+        weighed.last().is_none_or(|&(next, _)| next < best).then_some(owner)
+    }
+
+    /// An import puts the product before an id that another source has too.
+    fn named(&self, name: &str, product: &str) -> Vec<ItemIx> {
+        let by_id = [&format!("{product}:{name}"), name].map(|id| self.kb.item_by_id(id));
+        let by_id = by_id.into_iter().flatten().next();
+        let by_url = self.by_url.get(name).into_iter().flatten().copied();
+        by_url.filter(|&item| Some(item) != by_id).chain(by_id).collect()
+    }
+
+    /// A record numbered 7 of the document d3 is not the item 7, unless that lies in d3.
+    fn may_be_a_position(&self, record: &VectorRecord, item: ItemIx) -> bool {
+        let within = self.kb.item(item).container();
+        let is_within = |source: &Name| {
+            within.is_some_and(|id| id == source || *id == format!("{}:{source}", record.product))
+        };
+        record.id.bytes().all(|it| it.is_ascii_digit())
+            && !record.sources.is_empty()
+            && !record.sources.iter().any(is_within)
+    }
 }
 
 /// An index often puts a title before a chunk, so failing the whole, its sentences are looked for.
-fn locate(chunk: &str, item: &Embeddable) -> Option<Range<usize>> {
+fn locate(chunk: &str, title: &str, text: &str) -> Option<Range<usize>> {
     let find = |part: &str| {
-        let start = item.text.find(part).filter(|_| !part.is_empty() && part != item.title)?;
+        let start = text.find(part).filter(|_| !part.is_empty() && part != title)?;
         Some(start..start + part.len())
     };
-    find(chunk).or_else(|| {
+    find(chunk.trim()).or_else(|| {
         let found = sentences(chunk).into_iter().filter_map(|range| find(&chunk[range]));
         found.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
     })

@@ -93,18 +93,16 @@ impl Encoder {
     }
 
     /// An item that has vectors in this dump of the user's index is not embedded.
-    pub(super) fn adopt(&self, dump: &Path, progress: &Progress) -> Result<(), EmbedError> {
-        let dumped = DumpedVectors::read(dump, self.dimensions(), progress)?;
+    pub(super) fn adopt(&self, dumped: DumpedVectors) {
         self.0.dumped.get_or_init(|| dumped);
-        Ok(())
     }
 
-    /// How many of these items are embedded although a dump was given.
+    /// How many of the items with these ids are embedded although a dump was given.
     pub fn lacking_in_dump<'a>(
         &self,
-        items: impl Iterator<Item = Embeddable<'a>>,
+        ids: impl Iterator<Item = &'a str>,
     ) -> Result<usize, EmbedError> {
-        self.0.dumped.get().map_or(Ok(0), |dumped| dumped.lacking(&Vec::from_iter(items)))
+        self.0.dumped.get().map_or(Ok(0), |dumped| dumped.lacking(ids))
     }
 
     pub fn dimensions(&self) -> usize {
@@ -132,7 +130,8 @@ impl Encoder {
         items: &[Embeddable],
         progress: &Progress,
     ) -> Result<Vec<Vectors>, EmbedError> {
-        let dumped = |item| self.0.dumped.get().map_or(Ok(None), |it| it.vectors(item));
+        let dumped =
+            |item: &Embeddable| self.0.dumped.get().map_or(Ok(None), |it| it.vectors(item.id));
         let dumped = items.iter().map(dumped).collect::<Result<Vec<_>, _>>()?;
         let new: Vec<_> = items.iter().zip(&dumped).filter(|(_, it)| it.is_none()).collect();
         let mut made = self.groups(new.len(), |at| new[at].0.texts(), progress)?.into_iter();
@@ -240,7 +239,8 @@ impl Shared {
         let _claim = Claim(self, key);
         let mut numbers = Vec::with_capacity(texts.len() * self.dimensions);
         for batch in texts.chunks(BATCH) {
-            numbers.extend(joined(self.embedder.embed(batch, progress)?, self.dimensions)?);
+            let vectors = self.embedder.embed(batch, progress).map_err(EmbedError::of_a_text)?;
+            numbers.extend(joined(vectors, self.dimensions)?);
             advance(batch.len())?;
         }
         // A failing server may send zeros, which must not outlive its failure.

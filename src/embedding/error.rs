@@ -33,18 +33,24 @@ pub enum EmbedError {
         "the reply is not one embedding for each text; check that the address ends as in https://host/v1"
     )]
     Malformed,
+    #[error(
+        "the endpoint took short texts, but rejected a longer one (HTTP {0}); see its log, and let it take 1,400 bytes of text at once"
+    )]
+    RejectedText(u16),
+    #[error("the model gives only zeros, which are near to nothing; see its server's log")]
+    Zeros,
     #[error("the model gave a vector of {found} numbers, and earlier ones had {expected}")]
     Dimensions { found: usize, expected: usize },
     #[error("the model gave a vector that is empty or holds something other than finite numbers")]
     NotNumbers,
     #[error("{0}")]
     Dump(Arc<Problem>),
-    #[error("no record in {} belongs to an item that is searched; a record must have its item's id, or name the item's id or address in a field such as doc_id", .0.display())]
+    #[error("no record in {} belongs to an item that is searched; check that it is an index dump, and that each record has its item's id, or the item's id or address in a field such as doc_id", .0.display())]
     ForeignDump(PathBuf),
     #[error("{} holds no vectors for the items that are searched; dump the index again, and ask for them", .0.display())]
     NoVectors(PathBuf),
-    #[error("{}: the record {record} has a vector of {found} numbers, and the endpoint gives {expected}; name the model that made it", dump.display())]
-    OtherLength { dump: PathBuf, record: Name, found: usize, expected: usize },
+    #[error("{}: the item {item} has a vector of {found} numbers, and the endpoint gives {expected}; name the model that made it", dump.display())]
+    OtherLength { dump: PathBuf, item: Name, found: usize, expected: usize },
     #[error("cannot keep vectors in {}: {why}; give --index-dir a folder that you can write to", path.display())]
     Store { path: PathBuf, why: String },
     #[error("{} has format {found}, and this Sightline reads format {known}; upgrade, or delete the file", path.display())]
@@ -57,6 +63,20 @@ pub enum EmbedError {
     OtherModel(PathBuf),
     #[error("{0}")]
     Unsaved(Arc<std::io::Error>),
+}
+
+impl EmbedError {
+    /// Once the fixed sentences have gone through, the address and the model's name are right.
+    pub(super) fn of_a_text(self) -> Self {
+        match &self {
+            Self::Endpoint(cause)
+                if let NetError::Rejected(status @ (400 | 413 | 422)) = **cause =>
+            {
+                Self::RejectedText(status)
+            }
+            _ => self,
+        }
+    }
 }
 
 impl From<NetError> for EmbedError {

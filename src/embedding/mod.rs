@@ -29,4 +29,4 @@ pub use embedder::Embedder;
 pub use encoder::Encoder;
 pub use error::{EMBED_KEY_VARIABLE, EmbedError};
 pub use passages::Embeddable;
-pub use similarity::{Vectors, dot, dots};
+pub use similarity::{Vectors, dot, dots, is_zero};

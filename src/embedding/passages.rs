@@ -9,15 +9,12 @@ const LONGEST: usize = 1200;
 const LONGEST_TITLE: usize = 200;
 
 /// All that an item's vectors depend on.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Embeddable<'a> {
     pub id: &'a str,
     /// The id, if it has none.
     pub title: &'a str,
     pub text: &'a str,
-    /// Its address, and the id of its folder or document. They only find its records in a dump.
-    pub url: Option<&'a str>,
-    pub within: Option<&'a str>,
 }
 
 impl Embeddable<'_> {

@@ -54,8 +54,7 @@ impl Jittery {
 }
 
 fn embed(encoder: &Encoder, texts: &[&str]) -> Vec<Vectors> {
-    let items =
-        texts.iter().map(|text| Embeddable { id: "d", title: "d", text, ..Default::default() });
+    let items = texts.iter().map(|text| Embeddable { id: "d", title: "d", text });
     encoder.items(&items.collect::<Vec<_>>(), &Progress::default()).unwrap()
 }
 
@@ -160,7 +159,7 @@ proptest! {
 
     #[test]
     fn passages_hold_every_letter_once_and_none_is_long(text in "([a-z]{1,9} |[給é]{1,400}|\\. |\n){0,300}") {
-        let passages = Embeddable { id: "d", title: "d", text: &text, ..Default::default() }.passages();
+        let passages = Embeddable { id: "d", title: "d", text: &text }.passages();
         let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).collect::<String>();
         let cut: String = passages.iter().map(|range| &text[range.clone()]).collect();
         prop_assert_eq!(letters(&cut), letters(&text));

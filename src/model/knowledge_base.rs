@@ -249,6 +249,14 @@ impl<'a> Item<'a> {
         }
     }
 
+    /// The id of a doc's folder, or of a chunk's document.
+    pub fn container(self) -> Option<&'a Name> {
+        match self {
+            Self::Doc(doc) => doc.parent.as_ref(),
+            Self::Chunk(chunk) => chunk.document.as_ref(),
+        }
+    }
+
     pub fn origin(self) -> &'a Origin {
         match self {
             Self::Doc(doc) => &doc.origin,

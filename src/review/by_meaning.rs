@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Level;
 use super::sensitivity::Classes;
-use crate::embedding::{Encoder, dot};
+use crate::embedding::{EmbedError, Encoder, dot, is_zero};
 use crate::model::{ItemIx, Name};
 use crate::support::Progress;
 use crate::view::search::{Query, SearchError};
@@ -38,6 +38,8 @@ pub struct ByMeaning {
     pub topics: Vec<String>,
     /// How close to a topic a passage must be.
     pub closeness: f32,
+    /// The model is only at hand, and is used only if the sensitivity rules have a topic.
+    pub is_unasked: bool,
 }
 
 /// By sensitive item, the less sensitive ones that say some of the same.
@@ -48,7 +50,7 @@ impl ByMeaning {
 
     /// With no topics but those of the sensitivity rules.
     pub fn new(encoder: Encoder) -> Self {
-        Self { encoder, topics: Vec::new(), closeness: Self::USUAL_CLOSENESS }
+        Self { encoder, topics: Vec::new(), closeness: Self::USUAL_CLOSENESS, is_unasked: false }
     }
 
     /// The ids of the items that are about `topic`. With no `closeness` of its own, it has ours.
@@ -60,6 +62,9 @@ impl ByMeaning {
     ) -> Result<Vec<Name>, SearchError> {
         let (encoder, wanted) = (&self.encoder, closeness.unwrap_or(self.closeness));
         let vector = encoder.question(Query::parse(topic)?.text(), progress)?;
+        if is_zero(&vector) {
+            return Err(EmbedError::Zeros.into());
+        }
         let near = world.snapshot.unmasked().nearness(encoder, &vector, progress)?;
         // A topic in other words than the company's is far from everything, so the bar follows
         // the nearest item some of the way down.
@@ -76,7 +81,7 @@ impl ByMeaning {
         progress: &Progress,
     ) -> Result<Rewordings, SearchError> {
         let everything = world.snapshot.unmasked();
-        everything.prepare_vectors(&self.encoder, progress)?;
+        everything.check_vectors(&self.encoder, progress)?;
         let mut found = Rewordings::new();
         for level in Level::ALL.map(Some) {
             let sources = everything.narrowed(|it| classes.level(it.item) == level);

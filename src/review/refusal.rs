@@ -25,7 +25,7 @@ pub enum Refusal {
     #[error("there are no questions to ask; write one a line")]
     NoQuestions,
     #[error(
-        "the sensitivity rule {0:?} has a topic, which takes a model; switch Search to Meaning or Hybrid and, for a review, tick “Use a model” under Set up"
+        "the sensitivity rule {0:?} has a topic, which takes a model; switch Search to Meaning or Hybrid"
     )]
     TopicWithoutModel(Name),
     #[error("say who accepts it, and why")]

@@ -97,8 +97,8 @@ impl ModeSwitch {
         }
         if std::mem::take(&mut self.is_due) {
             let (choice, index_dir) = (self.form.choice(), index_dir.cloned());
-            let sight = snapshot.unmasked().into();
-            self.opening.submit(ctx, OpenEncoder { choice, sight, index_dir });
+            let (snapshot, sight) = (snapshot.clone(), snapshot.unmasked().into());
+            self.opening.submit(ctx, OpenEncoder { choice, snapshot, sight, index_dir });
         }
         if let Some(OpenedEncoder { encoder, note }) = self.opening.status().ready().cloned() {
             commands.extend(note.map(|note| Command::Notify(format!("Note: {note}."))));
@@ -189,10 +189,12 @@ impl ModeSwitch {
         let Form { is_remote, address, model, .. } = &self.form;
         let is_filled = !address.trim().is_empty() && !model.trim().is_empty();
         let is_idle = self.download.pending().is_none();
+        let has_local = self.encoder.as_ref().is_some_and(|it| !it.is_remote());
+        let may_download = !is_remote && (!has_local || self.opening.failure().is_some());
         ui.add_enabled_ui(is_idle && if *is_remote { is_filled } else { HAS_RUNTIME }, |ui| {
             self.is_due |= widgets::primary_button(ui, Icon::Check, "Use this model").clicked();
             let label = format!("Download it ({} MB)", DEFAULT_MODEL.megabytes());
-            if !self.form.is_remote && widgets::button(ui, Icon::Download, &label).clicked() {
+            if may_download && widgets::button(ui, Icon::Download, &label).clicked() {
                 self.opening = Asking::default();
                 let request = DownloadModel { folder: self.form.folder.path(), hub: None };
                 self.download.submit(ui.ctx(), request);
@@ -257,7 +259,7 @@ impl Form {
         note(
             ui,
             &format!(
-                "Each query is sent there, and the text of every item that the dump lacks, hidden or not. The key is read from {EMBED_KEY_VARIABLE}."
+                "Each query is sent there, and the text of items, hidden or not. A dump saves most of that, but Ask and reviews still send sentences. The key is read from {EMBED_KEY_VARIABLE}."
             ),
         );
     }

@@ -88,19 +88,12 @@ impl Corpus {
 
     /// The relation and far end of each edge that an item states, which may be hidden or missing.
     pub fn edges_of(&self, item: ItemIx) -> impl Iterator<Item = (&'static str, &Name)> {
-        let linked: &[Name] = match self.kb.item(item) {
-            Item::Doc(doc) => &doc.content.links,
-            Item::Chunk(_) => &[],
+        let (relation, container, linked): (_, _, &[Name]) = match self.kb.item(item) {
+            Item::Doc(doc) => ("parent", &doc.parent, &doc.content.links),
+            Item::Chunk(chunk) => ("document", &chunk.document, &[]),
         };
-        self.container_of(item).into_iter().chain(linked.iter().map(|id| (LINKS, id)))
-    }
-
-    /// The edge to a doc's folder, or to a chunk's document.
-    pub fn container_of(&self, item: ItemIx) -> Option<(&'static str, &Name)> {
-        match self.kb.item(item) {
-            Item::Doc(doc) => Some(("parent", doc.parent.as_ref()?)),
-            Item::Chunk(chunk) => Some(("document", chunk.document.as_ref()?)),
-        }
+        let container = container.iter().map(move |id| (relation, id));
+        container.chain(linked.iter().map(|id| (LINKS, id)))
     }
 
     /// The items that have a provenance, in id order.

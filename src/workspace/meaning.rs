@@ -19,7 +19,8 @@ pub struct DownloadModel {
 #[derive(Clone, PartialEq)]
 pub struct OpenEncoder {
     pub choice: EncoderChoice,
-    /// What will be searched. A dump is judged by these items alone.
+    pub snapshot: Snapshot,
+    /// What will be searched. A dump is judged by the records of these items alone.
     pub sight: Sight,
     /// Where to keep the vectors.
     pub index_dir: Option<PathBuf>,
@@ -55,11 +56,11 @@ impl Request for OpenEncoder {
     type Output = OpenedEncoder;
 
     fn run(&self, progress: &Progress) -> Result<OpenedEncoder, Error> {
-        let encoder = self.choice.open(self.index_dir.as_deref(), progress)?;
+        let encoder = self.choice.open(self.snapshot.kb(), self.index_dir.as_deref(), progress)?;
         let (lacking, all) = (self.sight.lacking_in_dump(&encoder)?, self.sight.mask().len());
         let note = (lacking > 0).then(|| {
             let (lacking, all) = (thousands(lacking), count(all, "item"));
-            format!("the dump has no vector for {lacking} of {all}, which the endpoint embeds")
+            format!("the dump has no vector for {lacking} of {all}, which the endpoint embeds; if it has several pages, name their folder")
         });
         Ok(OpenedEncoder { encoder, note })
     }

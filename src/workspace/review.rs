@@ -123,7 +123,9 @@ impl RunReview {
     /// Like [`Self::prepare`], and looks for reworded copies if there is a model.
     fn prepare_findings(&self, progress: &Progress) -> Result<(World, Criteria), Error> {
         let (world, mut criteria) = self.prepare(progress)?;
-        if let Some(meaning) = &self.setup.meaning {
+        let has_topics = criteria.sensitivity.topics().next().is_some();
+        if let Some(meaning) = self.setup.meaning.as_ref().filter(|it| has_topics || !it.is_unasked)
+        {
             let classes = criteria.classify(&world, progress)?;
             criteria.rewordings = Some(meaning.rewordings(&world, &classes, progress)?);
         }

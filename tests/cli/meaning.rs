@@ -74,7 +74,7 @@ fn office(with_hidden: bool) -> Folder {
             "text": "Bicycles stay in the shed. I hear that a dozen jobs will end here in the spring."}),
     ];
     docs.extend(with_hidden.then(|| {
-        json!({"id": "plan", "title": "Confidential", "allow": ["hr"],
+        json!({"id": "plan", "title": "Confidential", "allow": ["hr"], "url": "https://wiki.example/plan",
             "text": "Twelve roles in the Leeds office become redundant in May."})
     }));
     Folder::with_tables(&json!({
@@ -144,7 +144,7 @@ fn each_kind_of_dump_gives_its_own_vectors() {
     for (dump, complaint) in [
         (
             point("food", json!([1.0, 2.0])),
-            "food has a vector of 2 numbers, and the endpoint gives 10",
+            "the item food has a vector of 2 numbers, and the endpoint gives 10",
         ),
         (point("food", Value::Null), "holds no vectors"),
         (point("other", json!(pay)), "belongs to an item"),
@@ -162,7 +162,11 @@ fn point(id: &str, payload: Value, about: &str) -> Value {
 impl Endpoint {
     fn search_in(&self, kb: &Folder, dump: &Folder, points: &[Value]) -> crate::support::Run {
         let dump = dump.join("dump.json");
-        std::fs::write(&dump, json!({"result": {"points": points}}).to_string()).unwrap();
+        std::fs::write(
+            &dump,
+            json!({"result": {"points": points}}).to_string().replace("\"NaN\"", "NaN"),
+        )
+        .unwrap();
         self.run(&[
             "search",
             kb.path(),
@@ -185,9 +189,14 @@ fn the_records_of_hidden_items_change_nothing_in_a_dump_not_even_an_error() {
     let of_the_plan = [
         point("plan", json!({}), "salary"),
         point("note", json!({"doc_id": "plan", "text": "Twelve roles"}), "salary"),
+        point("plan", json!({"parent_id": "note"}), "salary"),
+        point("x", json!({"parent_id": "note", "ref_doc_id": "plan"}), "salary"),
+        point("7", json!({"url": "https://wiki.example/plan"}), "salary"),
+        json!({"id": "plan", "payload": {"doc_id": "food"}, "vector": [1.0]}),
         odd("plan", json!([1.0, 2.0])),
         odd("plan", json!(vec![1e39; 10])),
         odd("plan", Value::Null),
+        odd("plan", json!(vec!["NaN"; 10])),
     ];
     for (own, code) in [
         (vec![], 2),
@@ -225,6 +234,46 @@ fn a_dump_of_chunks_ranks_their_documents_and_shows_only_the_documents_own_words
     let snippets = [0, 1].map(|at| found.json()["hits"][at]["snippet"].clone());
     assert_eq!(snippets, ["Bicycles stay in the shed.", "Lunch is at noon."]);
     assert_eq!((&*found.stderr, endpoint.sent().contains("noon")), ("", false));
+}
+
+#[test]
+fn a_record_goes_to_one_item_by_its_text_its_id_or_its_address() {
+    let (endpoint, dump) = (Endpoint::start(), Folder::with_files(&[]));
+    let doc = |id, url, allow| json!({"id": id, "url": url, "allow": [allow], "text": format!("Page {id}.")});
+    let kb = Folder::with_tables(&json!({
+        "users": [{"id": "ben"}],
+        "docs": [doc("7", "u7", "*"), doc("a", "ua", "*"), doc("b", "same", "*"), doc("c", "same", "hr")],
+    }));
+    for (id, payload, owner) in [
+        ("7", json!({}), Some("7")),
+        ("7", json!({"url": "ua"}), Some("a")),
+        ("7", json!({"doc_id": "gone"}), None),
+        ("7", json!({"source": "wiki", "text": "Page 7."}), Some("7")),
+        ("a", json!({"parent_id": "b"}), Some("a")),
+        ("x", json!({"url": "same", "text": "Page b."}), Some("b")),
+        ("x", json!({"url": "same", "text": "Page c."}), None),
+        ("x", json!({"url": "same"}), None),
+    ] {
+        let found = endpoint.search_in(&kb, &dump, &[point(id, payload.clone(), "salary")]);
+        let first = (found.code == 0).then(|| found.json()["hits"][0]["id"].clone());
+        assert_eq!(first, owner.map(Value::from), "{id} {payload}");
+    }
+}
+
+#[test]
+fn a_model_that_gives_only_zeros_gives_no_all_clear() {
+    let tables =
+        json!({"users": [{"id": "ben"}], "docs": [{"id": "d", "allow": ["*"], "text": "Hi"}]});
+    let (endpoint, kb) = (Endpoint::start(), Folder::with_tables(&tables));
+    for args in [
+        &["review", kb.path(), "--topic", "nothing that it knows"][..],
+        &["review", kb.path(), "--mode", "meaning"],
+        &["search", kb.path(), "--as", "ben", "hello", "--mode", "meaning"],
+        &["pry", kb.path(), "--as", "ben", "--mode", "hybrid"],
+    ] {
+        let ran = endpoint.run(args);
+        assert!(ran.code == 2 && ran.stderr.contains("only zeros"), "{}", ran.stderr);
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn opt_in_cranfield_is_ranked_and_answered_better_with_meaning() {
     let snapshot = testing::open(&testing::real_data("cranfield"));
     let (kb, asker) = (snapshot.kb(), asker(&snapshot, "librarian"));
     let model = EncoderChoice::Local(Some(kept.join("model")));
-    let encoder = model.open(Some(&kept.join("vectors")), progress).unwrap();
+    let encoder = model.open(kb, Some(&kept.join("vectors")), progress).unwrap();
     let gain = |at: usize| 1.0 / (at as f64 + 2.0).log2();
     let measure = |mode: SearchMode| {
         let assistant = Assistant::default().retrieving(&mode.with(encoder.clone()));

@@ -34,7 +34,7 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let (world, target) = (args.source.open()?, args.choice.target()?);
     let options = Options { k: args.choice.k(), timings: args.timings };
-    let retrieval = args.meaning.retrieval(&args.source, world.snapshot.unmasked().into())?;
+    let retrieval = args.meaning.retrieval(&args.source, &world, None)?;
     let card = output::run(&Evaluate { world, target, retrieval, options })?;
     args.output.show(&card, write_text)?;
     card.errors.iter().for_each(|error| note(format_args!("error: {error}")));

@@ -126,7 +126,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let judge = args.judge_endpoint.zip(args.judge_model);
     let opened = by_hand::checks(&args.source, args.users)?;
     let checks = Checks {
-        retrieval: args.meaning.retrieval(&args.source, opened.world.snapshot.unmasked().into())?,
+        retrieval: args.meaning.retrieval(&args.source, &opened.world, None)?,
         k: args.choice.k(),
         generate: args.generate.then(|| Options {
             limit: args.limit,

@@ -7,7 +7,7 @@ use anyhow::Context;
 
 use crate::cli::input::KbArgs;
 use crate::cli::meaning::MeaningArgs;
-use crate::cli::output::Lines;
+use crate::cli::output::{Lines, note};
 use crate::model::{Assumption, Unknowns};
 use crate::review::by_meaning::ByMeaning;
 use crate::review::findings::Setup;
@@ -42,13 +42,20 @@ impl SetupArgs {
         let setup = Setup { sensitivity, decisions, baseline, meaning: None };
         let mut review =
             RunReview { world: source.open()?, location: Some(source.location()), setup };
-        let everything = review.world.snapshot.unmasked().into();
         let encoder = if topics.is_empty() && !review.has_saved_topics() {
-            meaning.retrieval(source, everything)?.encoder().cloned()
+            if closeness != ByMeaning::USUAL_CLOSENESS {
+                note("note: --closeness is not used without --topic");
+            }
+            meaning.retrieval(source, &review.world, None)?.encoder().cloned()
         } else {
-            Some(meaning.encoder(source, everything).context("cannot look for the topics")?)
+            Some(
+                meaning
+                    .encoder(source, &review.world, None)
+                    .context("cannot look for the topics")?,
+            )
         };
-        review.setup.meaning = encoder.map(|encoder| ByMeaning { encoder, topics, closeness });
+        review.setup.meaning =
+            encoder.map(|encoder| ByMeaning { topics, closeness, ..ByMeaning::new(encoder) });
         Ok(review)
     }
 }

@@ -74,10 +74,7 @@ impl<'a> Causes<'a> {
         let (side, at) = pairing::latest(item);
         let kb = self.kb(side);
         let contents = |turn| {
-            let holder = match kb.item(at) {
-                Item::Doc(doc) => doc.parent.as_ref(),
-                Item::Chunk(chunk) => chunk.document.as_ref(),
-            };
+            let holder = kb.item(at).container();
             Subject::Contents([0, 1].map(|side| self.kb(side).doc_by_id(holder?)), turn)
         };
         let [Some(was), Some(is)] = item else {

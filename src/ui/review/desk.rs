@@ -2,6 +2,7 @@
 
 use egui::Ui;
 
+use crate::review::by_meaning::ByMeaning;
 use crate::review::findings::Setup;
 use crate::ui::context::Inspector;
 use crate::ui::job::{Asking, Status};
@@ -30,8 +31,14 @@ pub struct Answers {
 }
 
 impl Desk {
+    /// With the model that is in use now, which may not be the one of Set up.
     pub fn request(&self, cx: &Inspector) -> RunReview {
-        RunReview { world: cx.world(), location: cx.location.cloned(), setup: self.setup.clone() }
+        let mut setup = self.setup.clone();
+        if let Some(encoder) = cx.retrieval.encoder().cloned() {
+            let at_hand = ByMeaning { is_unasked: true, ..ByMeaning::new(encoder.clone()) };
+            setup.meaning = Some(setup.meaning.map_or(at_hand, |it| ByMeaning { encoder, ..it }));
+        }
+        RunReview { world: cx.world(), location: cx.location.cloned(), setup }
     }
 
     /// Draws how a decision is coming along and takes it in, whichever step is in sight by then.

@@ -122,7 +122,7 @@ impl SetupForm {
         let closeness = self.closeness.get_or_insert(ByMeaning::USUAL_CLOSENESS);
         ui.add(Slider::new(closeness, 0.1..=0.9).text("How close an item must be"));
         let topics = self.topics.lines().map(String::from).collect();
-        Some(ByMeaning { encoder, topics, closeness: *closeness })
+        Some(ByMeaning { topics, closeness: *closeness, ..ByMeaning::new(encoder) })
     }
 }
 

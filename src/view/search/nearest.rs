@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::SearchError;
 use super::vector_table::VectorTable;
-use crate::embedding::{Embeddable, Encoder, Vectors, dot, dots};
+use crate::embedding::{EmbedError, Embeddable, Encoder, Vectors, dot, dots, is_zero};
 use crate::model::ItemIx;
 use crate::support::Progress;
 use crate::support::sentences::sentences;
@@ -64,7 +64,7 @@ impl Subset {
         let missing: Vec<_> =
             self.mask.iter().filter(|item| table[item.index()].get().is_none()).collect();
         let texts: Vec<_> =
-            missing.iter().map(|&item| self.embeddable(self.corpus.passage(item))).collect();
+            missing.iter().map(|&item| embeddable(self.corpus.passage(item))).collect();
         for (item, vectors) in missing.iter().zip(encoder.items(&texts, progress)?) {
             table[item.index()].get_or_init(|| vectors);
         }
@@ -73,8 +73,8 @@ impl Subset {
 
     /// How many visible items have no vectors in the user's own dump, if one was given.
     pub fn lacking_in_dump(&self, encoder: &Encoder) -> Result<usize, SearchError> {
-        let items = self.mask.iter().map(|item| self.embeddable(self.corpus.passage(item)));
-        Ok(encoder.lacking_in_dump(items)?)
+        let ids = self.mask.iter().map(|item| self.corpus.kb.item(item).id().as_str());
+        Ok(encoder.lacking_in_dump(ids)?)
     }
 
     /// Each visible item with its vectors, in id order.
@@ -87,6 +87,15 @@ impl Subset {
         let table = self.table(encoder);
         let own = |item: ItemIx| Some((item, table[item.index()].get()?.clone()));
         Ok(self.mask.iter().filter_map(own).collect())
+    }
+
+    /// Refuses a model that gives every visible item zeros, as a failing server may.
+    pub fn check_vectors(&self, encoder: &Encoder, progress: &Progress) -> Result<(), SearchError> {
+        let vectors = self.vectors(encoder, progress)?;
+        if !vectors.is_empty() && vectors.iter().all(|(_, it)| is_zero(it)) {
+            return Err(EmbedError::Zeros.into());
+        }
+        Ok(())
     }
 
     /// How near each visible item is to `vector`, in id order. Never from some of them alone.
@@ -122,12 +131,12 @@ impl Subset {
     /// The bytes of the item's text that are the passage.
     pub fn extent(&self, encoder: &Encoder, near: &Near) -> Range<usize> {
         let passage = self.passage_at(near.item);
-        passage.map_or(0..0, |it| encoder.extent(&self.embeddable(it), near.passage as usize))
+        passage.map_or(0..0, |it| encoder.extent(&embeddable(it), near.passage as usize))
     }
 
     /// Where the passages of a visible item lie in its text.
     pub fn extents(&self, item: ItemIx) -> Vec<Range<usize>> {
-        self.passage_at(item).map(|it| self.embeddable(it).passages()).unwrap_or_default()
+        self.passage_at(item).map(|it| embeddable(it).passages()).unwrap_or_default()
     }
 
     /// The sentences in each of these stretches of visible items.
@@ -148,12 +157,6 @@ impl Subset {
         let vectors = encoder.groups(cut.len(), texts, progress)?;
         let pairs = cut.into_iter().zip(vectors);
         Ok(pairs.map(|((_, ranges), vectors)| SentenceVectors { ranges, vectors }).collect())
-    }
-
-    fn embeddable<'a>(&'a self, passage: Passage<'a>) -> Embeddable<'a> {
-        let Passage { item, id, title, text, url, .. } = passage;
-        let within = self.corpus.container_of(item).map(|(_, id)| id.as_str());
-        Embeddable { id, title, text, url: url.map(|it| it.as_str()), within }
     }
 
     fn table(&self, encoder: &Encoder) -> VectorTable {
@@ -187,4 +190,8 @@ pub fn best<T>(mut all: Vec<T>, limit: usize, order: impl Fn(&T, &T) -> Ordering
     }
     all.sort_unstable_by(order);
     all
+}
+
+fn embeddable(passage: Passage<'_>) -> Embeddable<'_> {
+    Embeddable { id: passage.id, title: passage.title, text: passage.text }
 }

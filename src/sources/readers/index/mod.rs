@@ -35,8 +35,6 @@ const FIELDS: KnownFields = KnownFields {
     )],
 };
 
-/// Fields that name the document that a record was cut from.
-const SOURCE_WORDS: &str = "docid documentid sourceid parentid source refdocid sourcefile filepath";
 /// Fields that number the records of one document.
 const POSITION_WORDS: &str = "chunkindex chunkidx chunknumber chunknum chunkno chunkseq";
 
@@ -201,6 +199,8 @@ struct Layout {
 
 impl Layout {
     fn ask(intake: &mut Intake, product: Product, fields: &[&str]) -> Self {
+        const SOURCE_WORDS: &str =
+            "docid documentid sourceid parentid source refdocid sourcefile filepath";
         let mut ask = |key, holds: &str, words| {
             let prompt = format!("Which field holds {holds}?");
             ask_for_field(intake, format!("{}.{key}", product.id), &prompt, fields, words)

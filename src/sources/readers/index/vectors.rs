@@ -1,6 +1,9 @@
 //! The vectors that a dump holds.
 
-use super::SOURCE_WORDS;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use super::pages::{IndexRecord, Pages, Product};
 use crate::model::{Name, name};
 use crate::sources::import::access_lists::{TEXT_WORDS, resembling};
@@ -8,6 +11,8 @@ use crate::sources::table::{JsonFile, json};
 use crate::sources::{Files, ReadError};
 use crate::support::Progress;
 
+const SOURCE_WORDS: &str = "refdocid docid documentid sourceid source sourcefile filepath url \
+    sourceurl weburl parentid";
 /// A shorter list of numbers among a record's fields is something else, such as its pages.
 const FEWEST_NUMBERS: usize = 32;
 
@@ -18,8 +23,8 @@ pub struct VectorRecord {
     pub id: Name,
     /// What an import puts before an id that another source has too.
     pub product: &'static str,
-    /// The id or address of the document that it was cut from.
-    pub source: Option<Name>,
+    /// Whatever may be the id or address of the document that it was cut from, likeliest first.
+    pub sources: Vec<Name>,
     pub text: String,
     /// The length of a vector that another model must have made.
     pub other_length: Option<usize>,
@@ -35,8 +40,12 @@ pub fn read_vectors(
     let mut records = Vec::new();
     for file in files.all() {
         progress.advance(1)?;
-        let Some(product) = Product::of_file(file)? else { continue };
-        let dump = JsonFile::read(file, "export it again")?;
+        let file = match file.text() {
+            Err(_) if Product::of_file(file)?.is_none() => continue,
+            text => file.with_text(without_nan(text?)),
+        };
+        let Some(product) = Product::of_file(&file)? else { continue };
+        let dump = JsonFile::read(&file, "export it again")?;
         let mut pages = Pages::default();
         pages.add(&dump)?;
         for record in &pages.entries {
@@ -45,6 +54,19 @@ pub fn read_vectors(
         }
     }
     Ok(records)
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. One record's must not spoil the others.
+fn without_nan(text: String) -> String {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"("(?:[^"\\]|\\.)*")|NaN|-?Infinity"#).expect("a valid pattern")
+    });
+    if !text.contains("NaN") && !text.contains("Infinity") {
+        return text;
+    }
+    TOKEN
+        .replace_all(&text, |it: &Captures| it.get(1).map_or("null", |it| it.as_str()).to_owned())
+        .into()
 }
 
 fn read_record(
@@ -62,12 +84,12 @@ fn read_record(
     let lists = apart.filter_map(numbers).filter(|it| !it.is_empty()).chain(among_fields);
     let (vectors, others): (Vec<_>, Vec<_>) = lists.partition(|it| it.len() == dimensions);
     let fields: Vec<_> = record.fields.iter().map(|(path, _)| path.as_str()).collect();
-    let field = |words| resembling(&fields, words).into_iter().find_map(|it| record.text(it));
+    let values = |words| resembling(&fields, words).into_iter().filter_map(|it| record.text(it));
     let described = VectorRecord {
         id: record.id.clone(),
         product: product.id,
-        source: field(SOURCE_WORDS).map(|it| name(&it)).filter(|it| !it.is_empty()),
-        text: field(TEXT_WORDS).unwrap_or_default().into(),
+        sources: values(SOURCE_WORDS).map(|it| name(&it)).filter(|it| !it.is_empty()).collect(),
+        text: values(TEXT_WORDS).next().unwrap_or_default().into(),
         other_length: others.iter().map(Vec::len).max(),
     };
     (described, vectors)
