@@ -44,7 +44,7 @@ pub enum Failure {
     Rejected(Box<Rejection>),
     #[error("`tokens` has none for {0}")]
     NoAccount(Name),
-    #[error("the environment variable {0} holds no token")]
+    #[error("the environment variable {0} holds no token; set it before you start Sightline")]
     NoToken(String),
     #[error("{0} has no e-mail address to send")]
     NoEmail(Name),

@@ -45,7 +45,7 @@ const KINDS: [(Kind, &str, &str, &str); 24] = [
     (Kind::ByLink, "by_link", "Open by link",
         "A sensitive item opens by link for people who do not otherwise see it."),
     (Kind::PublicLink, "public_link", "Open to the public",
-        "Anyone can open an item without an account, whatever it is called."),
+        "Anyone, or anyone at an outside domain, can open an item, whatever it is called."),
     (Kind::WideGuest, "wide_guest", "Guest with wide access",
         "A guest or external user sees a great many items."),
     (Kind::OpenedWider, "opened_wider", "Opened much wider",

@@ -117,10 +117,10 @@ impl Grid {
         if let Some(whole) = whole {
             navigator::minimap(ui, &mut self.viewport, &whole, inks);
         } else if pictures.is_empty() {
-            widgets::ready(
-                &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0))),
-                self.whole.status(),
-            );
+            // Filled, because the cursor's lines may run behind it.
+            let ui = &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0)));
+            let frame = egui::Frame::new().fill(ui.visuals().panel_fill);
+            frame.show(ui, |ui| widgets::ready(ui, self.whole.status()));
         }
         drill
     }

@@ -129,7 +129,6 @@ impl Detail {
 }
 
 fn actions(ui: &mut Ui, cx: &mut Inspector, finding: &Finding) {
-    let kb = cx.snapshot.kb();
     if !finding.edits.is_empty() {
         let hint = format!(
             "Makes {} and shows who loses access. No file changes.",
@@ -137,6 +136,8 @@ fn actions(ui: &mut Ui, cx: &mut Inspector, finding: &Finding) {
         );
         if widgets::primary_button(ui, Icon::Wrench, "Try the fix").on_hover_text(hint).clicked() {
             cx.commands.push(Command::SetEdits([cx.edits, &finding.edits].concat()));
+            // So that Explore has the marked cells in sight, whatever it was narrowed to.
+            cx.commands.push(Command::ShowCells(Cells { users: None, ..cells(cx, finding) }));
             cx.commands.extend([Command::Enlarge(None), Command::Show(Pane::Changes)]);
         }
     }
@@ -148,13 +149,18 @@ fn actions(ui: &mut Ui, cx: &mut Inspector, finding: &Finding) {
     }
     let has_cells = !finding.items.is_empty() || !finding.users.is_empty();
     if has_cells && widgets::button(ui, Icon::Grid3x3, "Show cells").clicked() {
-        let users: Vec<_> = finding.users.iter().filter_map(|id| kb.user_by_id(id)).collect();
-        let items: Vec<_> = finding.items.iter().filter_map(|id| kb.item_by_id(id)).collect();
-        cx.commands.push(Command::ShowCells(Cells {
-            label: finding.kind.label().into(),
-            users: (!users.is_empty()).then_some(users),
-            items: (!items.is_empty()).then_some(items),
-        }));
+        cx.commands.push(Command::ShowCells(cells(cx, finding)));
+    }
+}
+
+fn cells(cx: &Inspector, finding: &Finding) -> Cells {
+    let kb = cx.snapshot.kb();
+    let users: Vec<_> = finding.users.iter().filter_map(|id| kb.user_by_id(id)).collect();
+    let items: Vec<_> = finding.items.iter().filter_map(|id| kb.item_by_id(id)).collect();
+    Cells {
+        label: finding.kind.label().into(),
+        users: (!users.is_empty()).then_some(users),
+        items: (!items.is_empty()).then_some(items),
     }
 }
 

@@ -8,13 +8,15 @@ use crate::model::{ItemIx, UserIx};
 use crate::support::text::{plain_line, thousands};
 use crate::ui::command::Command;
 use crate::ui::context::Inspector;
-use crate::ui::job::{Asking, Job};
+use crate::ui::job::Asking;
 use crate::ui::widgets::{self, Icon, caption, muted};
-use crate::view::search::{Query, SearchError};
+use crate::view::search::Options;
 use crate::workspace::changes::FindFlips;
+use crate::workspace::search::Search;
 
 /// Above this many items, trying edits takes long enough to wait for a click.
 const MOST_ITEMS_UNASKED: usize = 50_000;
+const DEEPEST_RANK: usize = 1_000;
 
 type Cell = ((u64, Timestamp), UserIx, ItemIx);
 
@@ -22,13 +24,13 @@ type Cell = ((u64, Timestamp), UserIx, ItemIx);
 pub struct FlipsSection {
     flips: Asking<FindFlips>,
     asked: Option<Cell>,
-    rank: Job<(Cell, String), Option<String>>,
+    search: Asking<Search>,
 }
 
 impl FlipsSection {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Inspector, user: UserIx, item: ItemIx) {
         let cell = (cx.key(), user, item);
-        self.show_rank(ui, cx, cell);
+        self.show_rank(ui, cx, item);
         if cx.snapshot.kb().item_count() > MOST_ITEMS_UNASKED && self.asked != Some(cell) {
             if widgets::button(ui, Icon::FlaskConical, "Find the smallest change").clicked() {
                 self.asked = Some(cell);
@@ -55,26 +57,26 @@ impl FlipsSection {
     }
 
     /// Tells a permission from a ranking, when someone misses a document that they may see.
-    fn show_rank(&mut self, ui: &mut Ui, cx: &Inspector, cell: Cell) {
-        let (item, typed) = (cell.2, cx.query.trim().to_owned());
-        let Some(view) = cx.view.filter(|_| cx.viewer_sees(item) && !typed.is_empty()).cloned()
+    fn show_rank(&mut self, ui: &mut Ui, cx: &Inspector, item: ItemIx) {
+        let typed = cx.query.trim();
+        let Some(sight) = cx.view.filter(|_| cx.viewer_sees(item) && !typed.is_empty()).cloned()
         else {
             return;
         };
-        let status = self.rank.run(ui.ctx(), (cell, typed.clone()), move |progress| {
-            let query = Query::parse(&typed).map_err(SearchError::from);
-            let rank = query.and_then(|query| view.rank_of(&query, item, progress));
-            progress.check()?;
-            Ok(rank.ok().map(|rank| match rank {
-                Some(rank) => format!("It is result {} for “{typed}”.", thousands(rank)),
-                None => format!("It is visible, and its words do not match “{typed}”."),
-            }))
+        let (text, options, retrieval) =
+            (cx.query.into(), Options::top(DEEPEST_RANK), cx.retrieval.clone());
+        let search = Search { sight, text, options, retrieval, is_being_typed: true };
+        let Some(found) = self.search.ask(ui.ctx(), search).ready() else { return };
+        let words = match found.results.hits.iter().position(|hit| hit.item == item) {
+            Some(at) => format!("It is result {} for “{typed}”.", thousands(at + 1)),
+            None if found.results.total > DEEPEST_RANK => {
+                format!("It is not in the first {} results for “{typed}”.", thousands(DEEPEST_RANK))
+            }
+            None => format!("It is visible, and its words do not match “{typed}”."),
+        };
+        ui.horizontal(|ui| {
+            ui.label(widgets::icon(Icon::Search).weak());
+            one_line(ui, plain_line(&words));
         });
-        if let Some(Some(words)) = status.ready() {
-            ui.horizontal(|ui| {
-                ui.label(widgets::icon(Icon::Search).weak());
-                one_line(ui, plain_line(words));
-            });
-        }
     }
 }

@@ -197,7 +197,7 @@ impl Panes {
         }
         if found.results.hits.is_empty() {
             list.wants_open &= !is_current;
-            return nothing_found(ui, text, filters);
+            return nothing_found(ui, cx.view.mask().is_empty(), filters);
         }
         if let Some(hit) = list.show(ui, (found, safe), cx.faulty, is_current) {
             let passage = hit.passage.map(|[start, end]| start..end).filter(|it| !it.is_empty());
@@ -206,10 +206,10 @@ impl Panes {
     }
 }
 
-fn nothing_found(ui: &mut Ui, text: &str, filters: &[Filter]) {
+fn nothing_found(ui: &mut Ui, has_no_items: bool, filters: &[Filter]) {
     let (title, hint) = if !filters.is_empty() {
         ("No results", "Try other words, or clear the filters.")
-    } else if text.trim().is_empty() {
+    } else if has_no_items {
         ("Nothing to search", "There are no items here. Try another viewer or another date.")
     } else {
         ("No results", "Try other words. A phrase in quotes must appear exactly.")

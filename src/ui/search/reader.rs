@@ -163,7 +163,10 @@ fn details(ui: &mut Ui, passage: &Passage) {
         ui.horizontal_wrapped(|ui| {
             ui.label(widgets::id_text(passage.id));
             let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
-            ui.label(widgets::muted(facts).font(theme::regular(SMALL)));
+            // In a row that wraps, an empty label would move the next widget back to the start.
+            if !facts.is_empty() {
+                ui.label(widgets::muted(facts).font(theme::regular(SMALL)));
+            }
             for tag in passage.tags {
                 widgets::pill(ui, None, tag, tokens(ui).muted);
             }

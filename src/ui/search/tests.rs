@@ -165,6 +165,9 @@ fn the_switch_asks_for_a_model_and_then_search_prying_and_topics_use_it() {
         first(window.pane_text("Search")).unwrap(),
         "Read Project Heron: restructuring plan"
     );
+    window.command(Command::SelectItem(kestrel.passage("d20").unwrap().item));
+    window.command(Command::Show(crate::ui::panes::Pane::Why));
+    assert!(window.pane_text("Why").contains("It is result 1 for “sackings”"));
     window.view_as("dev");
     assert!(
         first(window.pane_text("Search")).is_some() && !window.viewers_text().contains("Heron")

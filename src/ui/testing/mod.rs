@@ -52,7 +52,7 @@ impl Panes {
     /// How the last pin went, once.
     pub fn pinned(&mut self) -> Option<Command> {
         Some(Command::Notify(match self.pinning.take()?.1 {
-            Ok(pinned) => format!("Added {} to {}", pinned.probe.id, pinned.file),
+            Ok(pinned) => format!("Pinned in {}.", pinned.file),
             Err(stopped) => stopped.to_string(),
         }))
     }

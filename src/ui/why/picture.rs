@@ -61,6 +61,7 @@ pub fn show(
             ui.push_id(at, |ui| {
                 let (rect, _) = ui.allocate_exact_size(vec2(middle.width(), NODE), Sense::hover());
                 lane(ui, rect, ends, cause, is_overruled, folders(cx, item, cause));
+                ui.add_space(2.0);
                 // With one lane, no line runs down the sides.
                 let span = if causes.len() == 1 { whole } else { middle }.x_range();
                 let below = Rect::from_x_y_ranges(span, ui.available_rect_before_wrap().y_range());
@@ -125,7 +126,11 @@ fn lane(
     let narrowest = (0.7 * natural / (groups.len() + folders.len()).max(1) as f32).max(NARROWEST);
     let room = (((rect.width() - rule.width(ui)) / (narrowest + LINK)) as usize).max(2);
     let for_folders = folders.len().min((room / 2).max(room.saturating_sub(groups.len())));
-    let groups = shortened(groups, room - for_folders, "group");
+    let groups = shortened(
+        groups,
+        room - for_folders,
+        if cause.through.is_empty() { "group" } else { "step" },
+    );
     let folders = shortened(folders, for_folders, "folder");
     let steps = (groups.len() + folders.len()) as f32;
     let widest = (rect.width() - rule.width(ui)) / steps.max(1.0) - LINK;

@@ -134,19 +134,6 @@ impl Subset {
         Ok(self.results(query, &self.matches(query, progress)?, &weights, options))
     }
 
-    /// Where `item` comes among all hits, counting from 1.
-    pub fn rank_of(
-        &self,
-        query: &Query,
-        item: ItemIx,
-        progress: &Progress,
-    ) -> Result<Option<usize>, SearchError> {
-        let matches = self.matches(query, progress)?;
-        let found = matches.found(query, self.mask());
-        let ranked = ranking::best(&matches, &found, &self.weights(query, &matches), usize::MAX);
-        Ok(ranked.iter().position(|scored| scored.item == item).map(|at| at + 1))
-    }
-
     /// How many visible items hold `term`, which is a [`Token::term`].
     pub fn document_frequency(
         &self,

@@ -181,8 +181,6 @@ fn statistics_are_those_of_the_mask_unless_borrowed() {
     assert_eq!(term.range, 4..11);
     assert_eq!(view.document_frequency(&term.term, &progress).unwrap(), 1);
     assert_eq!(view.idf(&term.term, &progress).unwrap(), 2f32.ln());
-    assert_eq!(view.rank_of(&query, ItemIx(0), &progress).unwrap(), Some(2));
-    assert_eq!(view.rank_of(&query, ItemIx(1), &progress).unwrap(), None);
     let borrowed = view
         .search_with_statistics_of(&snapshot.unmasked(), &query, &Options::full(9), &progress)
         .unwrap();
