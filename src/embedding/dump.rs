@@ -1,6 +1,6 @@
 //! The vectors of the user's own index, and which item each stands for.
 //!
-//! A record has one owner, and a flaw in it troubles that item alone. So the records of hidden
+//! A flaw in a record troubles its own item alone. So the records of hidden
 //! items change nothing for a viewer, not even an error.
 
 use std::cmp::Reverse;
@@ -25,6 +25,15 @@ pub struct DumpedVectors {
     records: FxHashMap<Name, Vec<(VectorRecord, Vectors)>>,
 }
 
+/// Counts of items.
+#[derive(Default, Clone, Copy)]
+pub struct DumpShortfall {
+    /// These are embedded.
+    pub without_vectors: usize,
+    /// These have vectors, and a record without one as well.
+    pub in_part: usize,
+}
+
 /// Finds the item that a record is of.
 struct Owners<'a> {
     kb: &'a KnowledgeBase,
@@ -46,11 +55,13 @@ impl DumpedVectors {
         let (owners, mut records) = (Owners::new(kb), FxHashMap::<_, Vec<_>>::default());
         for (record, vectors) in read {
             progress.check()?;
-            let Some(owner) = owners.of(&record) else { continue };
             // Zeros are what some indexes hold until a record is embedded.
             let sound = vectors.into_iter().filter_map(unit).filter(|it| !is_zero(it));
-            let own = records.entry(kb.item(owner).id().clone()).or_default();
-            own.push((record, sound.flatten().collect()));
+            let vectors: Vectors = sound.flatten().collect();
+            for owner in owners.of(&record) {
+                let own = records.entry(kb.item(owner).id().clone()).or_default();
+                own.push((record.clone(), vectors.clone()));
+            }
         }
         Ok(Self { path: path.into(), dimensions, records })
     }
@@ -70,16 +81,24 @@ impl DumpedVectors {
         Ok(Some(vectors).filter(|it| !it.is_empty()))
     }
 
-    /// How many of these items have no vector here. It is an error if none has one.
-    pub fn lacking<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Result<usize, EmbedError> {
-        let (mut all, mut lacking, mut has_a_record) = (0, 0, false);
+    /// It is an error if none of these items has a vector.
+    pub fn lacking<'a>(
+        &self,
+        ids: impl Iterator<Item = &'a str>,
+    ) -> Result<DumpShortfall, EmbedError> {
+        let (mut all, mut lacking, mut has_a_record) = (0, DumpShortfall::default(), false);
         for id in ids {
+            let records = self.records.get(id).map_or(&[][..], Vec::as_slice);
+            if self.vectors(id)?.is_none() {
+                lacking.without_vectors += 1;
+            } else if records.iter().any(|(_, vectors)| vectors.is_empty()) {
+                lacking.in_part += 1;
+            }
             all += 1;
-            lacking += usize::from(self.vectors(id)?.is_none());
-            has_a_record |= self.records.contains_key(id);
+            has_a_record |= !records.is_empty();
         }
         match has_a_record {
-            _ if all == 0 || lacking < all => Ok(lacking),
+            _ if all == 0 || lacking.without_vectors < all => Ok(lacking),
             true => Err(EmbedError::NoVectors(self.path.clone())),
             false => Err(EmbedError::ForeignDump(self.path.clone())),
         }
@@ -109,7 +128,7 @@ impl<'a> Owners<'a> {
 
     /// Of the items that it names, the one that holds its text, or else the one that it names
     /// first. Each is weighed by itself, so taking a loser away never changes the winner.
-    fn of(&self, record: &VectorRecord) -> Option<ItemIx> {
+    fn of(&self, record: &VectorRecord) -> Vec<ItemIx> {
         // A sentence in common, such as a footer, is not enough.
         let holds_it = |item: ItemIx| {
             let (text, parts) = (self.kb.item(item).text(), sentences(&record.text).into_iter());
@@ -124,15 +143,23 @@ impl<'a> Owners<'a> {
             };
             named.extend(items.filter(is_meant).map(|item| (item, rank)));
         }
-        if named.len() < 2 {
-            return named.pop().map(|(item, _)| item);
+        if named.len() > 1 {
+            let weights: Vec<_> =
+                named.iter().map(|&(item, rank)| (holds_it(item), Reverse(rank))).collect();
+            let (best, mut weights) = (weights.iter().max(), weights.iter());
+            named.retain(|_| weights.next() == best);
         }
-        let weigh = |(item, rank)| ((holds_it(item), Reverse(rank)), item);
-        let mut weighed: Vec<_> = named.into_iter().map(weigh).collect();
-        weighed.sort_unstable();
-        let (best, owner) = weighed.pop()?;
-        // Two items at one address: to guess might give one the other's vector.
-        weighed.last().is_none_or(|&(next, _)| next < best).then_some(owner)
+        // Items at one address: to guess might give one the vector of the other's words.
+        if named.len() > 1 {
+            named.retain(|&(item, _)| self.has_every_sentence(item, &record.text));
+        }
+        named.into_iter().map(|(item, _)| item).collect()
+    }
+
+    fn has_every_sentence(&self, item: ItemIx, text: &str) -> bool {
+        let (item, parts) = (self.kb.item(item), sentences(text));
+        let has = |part: &str| item.text().contains(part) || item.label() == part;
+        !parts.is_empty() && parts.into_iter().all(|part| has(&text[part]))
     }
 
     /// An import puts the product before an id that another source has too.

@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dump::DumpedVectors;
+use super::dump::{DumpShortfall, DumpedVectors};
 use super::embedder::Embedder;
 use super::error::EmbedError;
 use super::hashed::HashedWords;
 use super::passages::Embeddable;
-use super::similarity::{Vectors, dot, is_zero, unit};
+use super::similarity::{Vectors, dot, unit};
 use super::store::VectorStore;
 use crate::support::Progress;
 use crate::support::hash::{self, Hasher};
@@ -97,12 +97,17 @@ impl Encoder {
         self.0.dumped.get_or_init(|| dumped);
     }
 
-    /// How many of the items with these ids are embedded although a dump was given.
+    /// What a dump, if one was given, lacks for the items with these ids.
     pub fn lacking_in_dump<'a>(
         &self,
         ids: impl Iterator<Item = &'a str>,
-    ) -> Result<usize, EmbedError> {
-        self.0.dumped.get().map_or(Ok(0), |dumped| dumped.lacking(ids))
+    ) -> Result<DumpShortfall, EmbedError> {
+        self.0.dumped.get().map_or(Ok(DumpShortfall::default()), |dumped| dumped.lacking(ids))
+    }
+
+    /// A hash of the model's files, or of its address and name.
+    pub fn fingerprint(&self) -> String {
+        hash::short(self.0.embedder.identity(), 12)
     }
 
     pub fn dimensions(&self) -> usize {
@@ -243,9 +248,7 @@ impl Shared {
             numbers.extend(joined(vectors, self.dimensions)?);
             advance(batch.len())?;
         }
-        // A failing server may send zeros, which must not outlive its failure.
-        let is_sound = !numbers.chunks(self.dimensions).any(is_zero);
-        store.filter(|_| is_sound).map_or(Ok(()), |store| store.put(&key, &numbers))?;
+        store.map_or(Ok(()), |store| store.put(&key, &numbers))?;
         Ok(self.memory().known.entry(key).or_insert_with(|| numbers.into()).clone())
     }
 }

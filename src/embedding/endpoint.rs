@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::embedder::Embedder;
 use super::error::EmbedError;
+use super::similarity::is_zero;
 use crate::support::Progress;
 use crate::support::net::{Call, Client};
 
@@ -55,6 +56,10 @@ impl Embedder for RemoteModel {
         let is_in_place = |(at, row): (usize, &Row)| row.index.is_none_or(|index| index == at);
         if data.len() != texts.len() || !data.iter().enumerate().all(is_in_place) {
             return Err(EmbedError::Malformed);
+        }
+        // A failing server may send these, and they are near to nothing.
+        if data.iter().any(|row| !row.embedding.is_empty() && is_zero(&row.embedding)) {
+            return Err(EmbedError::Zeros);
         }
         Ok(data.into_iter().map(|row| row.embedding).collect())
     }

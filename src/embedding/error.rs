@@ -37,7 +37,9 @@ pub enum EmbedError {
         "the endpoint took short texts, but rejected a longer one (HTTP {0}); see its log, and let it take 1,400 bytes of text at once"
     )]
     RejectedText(u16),
-    #[error("the model gives only zeros, which are near to nothing; see its server's log")]
+    #[error(
+        "the endpoint gave a vector of zeros, which is near to nothing; see its log, and try again"
+    )]
     Zeros,
     #[error("the model gave a vector of {found} numbers, and earlier ones had {expected}")]
     Dimensions { found: usize, expected: usize },
@@ -45,7 +47,7 @@ pub enum EmbedError {
     NotNumbers,
     #[error("{0}")]
     Dump(Arc<Problem>),
-    #[error("no record in {} belongs to an item that is searched; check that it is an index dump, and that each record has its item's id, or the item's id or address in a field such as doc_id", .0.display())]
+    #[error("no record in {} belongs to an item that is searched; check that it is a dump of Elasticsearch, OpenSearch, Azure AI Search, Qdrant, Chroma, LangChain or LlamaIndex, and that each record has its item's id, or the item's id or address in a field such as doc_id", .0.display())]
     ForeignDump(PathBuf),
     #[error("{} holds no vectors for the items that are searched; dump the index again, and ask for them", .0.display())]
     NoVectors(PathBuf),

@@ -24,9 +24,10 @@ pub mod tests;
 
 pub use choice::{EncoderChoice, HAS_RUNTIME, check_runtime};
 pub use download::{DEFAULT_MODEL, ModelFolder, default_folder, default_hub};
+pub use dump::DumpShortfall;
 #[cfg(any(test, feature = "bench"))]
 pub use embedder::Embedder;
 pub use encoder::Encoder;
 pub use error::{EMBED_KEY_VARIABLE, EmbedError};
 pub use passages::Embeddable;
-pub use similarity::{Vectors, dot, dots, is_zero};
+pub use similarity::{Vectors, dot, dots};

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 
 use super::error::EmbedError;
@@ -18,6 +19,7 @@ const SAMPLE_KEY: &[u8] = b"sample";
 pub struct VectorStore {
     path: PathBuf,
     model: String,
+    sample: Vec<f32>,
     connection: Mutex<Connection>,
 }
 
@@ -26,29 +28,23 @@ impl VectorStore {
     pub fn open(folder: &Path, model: String, sample: &[f32]) -> Result<Self, EmbedError> {
         let path = folder.join(FILE_NAME);
         let failed = |why: String| EmbedError::Store { path: path.clone(), why };
-        let create = || create(&path).map_err(|error| failed(error.kind().to_string()));
-        create()?;
+        create(&path).map_err(|error| failed(error.kind().to_string()))?;
         let connected = match connect(&path) {
-            Err(error) if is_damage(&error) => {
-                std::fs::remove_file(&path).map_err(|error| failed(error.kind().to_string()))?;
-                create()?;
-                connect(&path)
-            }
+            Err(error) if is_damage(&error) => emptied(&path),
             connected => connected,
         };
         let (connection, found) = connected.map_err(|error| failed(error.to_string()))?;
         if found > FORMAT {
             return Err(EmbedError::NewerStore { path, found, known: FORMAT });
         }
-        let store = Self { path, model, connection: connection.into() };
+        let store = Self { path, model, sample: sample.into(), connection: connection.into() };
         let is_same = |then: Vec<f32>| {
             then.len() == sample.len()
                 && then.iter().zip(sample).all(|(a, b)| (a - b).abs() < DRIFT)
         };
         if !store.get(SAMPLE_KEY).is_some_and(is_same) {
             let forget = "DELETE FROM vectors WHERE model = ?1";
-            let forgotten = store.lock().execute(forget, [&store.model]);
-            forgotten.map_err(|error| store.failure(&error))?;
+            store.write(|connection| connection.execute(forget, [&store.model]))?;
             store.put(SAMPLE_KEY, sample)?;
         }
         Ok(store)
@@ -66,19 +62,38 @@ impl VectorStore {
     }
 
     pub fn put(&self, key: &[u8], numbers: &[f32]) -> Result<(), EmbedError> {
+        self.write(|connection| self.insert(connection, key, numbers))
+    }
+
+    fn insert(&self, into: &Connection, key: &[u8], numbers: &[f32]) -> rusqlite::Result<usize> {
         let bytes: Vec<_> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
         let insert = "INSERT OR REPLACE INTO vectors VALUES (?1, ?2, ?3, ?4)";
-        let row = params![self.model, key, bytes, checksum(key, &bytes)];
-        self.lock().execute(insert, row).map(drop).map_err(|error| self.failure(&error))
+        into.execute(insert, params![self.model, key, bytes, checksum(key, &bytes)])
+    }
+
+    /// Starts afresh if the change meets damage.
+    fn write(
+        &self,
+        change: impl Fn(&Connection) -> rusqlite::Result<usize>,
+    ) -> Result<(), EmbedError> {
+        let mut connection = self.lock();
+        let changed = match change(&connection) {
+            Err(error) if is_damage(&error) => emptied(&self.path).and_then(|(fresh, _)| {
+                *connection = fresh;
+                self.insert(&connection, SAMPLE_KEY, &self.sample)?;
+                change(&connection)
+            }),
+            changed => changed,
+        };
+        let failed = |why: rusqlite::Error| EmbedError::Store {
+            path: self.path.clone(),
+            why: why.to_string(),
+        };
+        changed.map(drop).map_err(failed)
     }
 
     fn lock(&self) -> MutexGuard<'_, Connection> {
         self.connection.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn failure(&self, error: &rusqlite::Error) -> EmbedError {
-        let advice = if is_damage(error) { " (delete the file)" } else { "" };
-        EmbedError::Store { path: self.path.clone(), why: format!("{error}{advice}") }
     }
 }
 
@@ -103,12 +118,16 @@ fn connect(path: &Path) -> rusqlite::Result<(Connection, u32)> {
                 checksum INTEGER, PRIMARY KEY (model, content));
              PRAGMA user_version = {FORMAT};"
         ))?;
-    } else if format == FORMAT {
-        // Damage past the first page shows only when the table is read.
-        let first = "SELECT numbers FROM vectors ORDER BY model, content LIMIT 1";
-        connection.query_row(first, [], |_| Ok(())).optional()?;
     }
     Ok((connection, format))
+}
+
+/// In place, since other programs may have the file open.
+fn emptied(path: &Path) -> rusqlite::Result<(Connection, u32)> {
+    let connection = Connection::open(path)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
+    connection.execute_batch("VACUUM")?;
+    connect(path)
 }
 
 fn is_damage(error: &rusqlite::Error) -> bool {

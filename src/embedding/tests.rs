@@ -96,6 +96,25 @@ fn damaged_vectors_are_made_again_and_a_newer_file_is_left_alone() {
 }
 
 #[test]
+fn any_page_of_the_file_may_be_lost() {
+    let (folder, model) = (tempfile::tempdir().unwrap(), Jittery::default());
+    let texts: Vec<_> = (0..60).map(|at| format!("text number{at}")).collect();
+    let texts: Vec<_> = texts.iter().map(String::as_str).collect();
+    let all = || embed(&model.encoder(Some(folder.path())).unwrap(), &texts);
+    let (right, path) = (all(), folder.path().join(store::FILE_NAME));
+    let whole = std::fs::read(&path).unwrap();
+    for page in (0..whole.len()).step_by(4096) {
+        let mut damaged = whole.clone();
+        damaged[page..page + 4096].fill(0);
+        std::fs::write(&path, damaged).unwrap();
+        assert_eq!([all(), all()], [right.clone(), right.clone()], "{page}");
+        model.take();
+        all();
+        assert_eq!(model.take().len(), 0, "{page}");
+    }
+}
+
+#[test]
 fn two_jobs_never_embed_the_same_text_twice() {
     let model = Jittery::default();
     let encoder = model.encoder(None).unwrap();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Level;
 use super::sensitivity::Classes;
-use crate::embedding::{EmbedError, Encoder, dot, is_zero};
+use crate::embedding::{Encoder, dot};
 use crate::model::{ItemIx, Name};
 use crate::support::Progress;
 use crate::view::search::{Query, SearchError};
@@ -62,9 +62,6 @@ impl ByMeaning {
     ) -> Result<Vec<Name>, SearchError> {
         let (encoder, wanted) = (&self.encoder, closeness.unwrap_or(self.closeness));
         let vector = encoder.question(Query::parse(topic)?.text(), progress)?;
-        if is_zero(&vector) {
-            return Err(EmbedError::Zeros.into());
-        }
         let near = world.snapshot.unmasked().nearness(encoder, &vector, progress)?;
         // A topic in other words than the company's is far from everything, so the bar follows
         // the nearest item some of the way down.
@@ -81,7 +78,7 @@ impl ByMeaning {
         progress: &Progress,
     ) -> Result<Rewordings, SearchError> {
         let everything = world.snapshot.unmasked();
-        everything.check_vectors(&self.encoder, progress)?;
+        everything.prepare_vectors(&self.encoder, progress)?;
         let mut found = Rewordings::new();
         for level in Level::ALL.map(Some) {
             let sources = everything.narrowed(|it| classes.level(it.item) == level);

@@ -57,11 +57,16 @@ impl Request for OpenEncoder {
 
     fn run(&self, progress: &Progress) -> Result<OpenedEncoder, Error> {
         let encoder = self.choice.open(self.snapshot.kb(), self.index_dir.as_deref(), progress)?;
-        let (lacking, all) = (self.sight.lacking_in_dump(&encoder)?, self.sight.mask().len());
-        let note = (lacking > 0).then(|| {
-            let (lacking, all) = (thousands(lacking), count(all, "item"));
-            format!("the dump has no vector for {lacking} of {all}, which the endpoint embeds; if it has several pages, name their folder")
+        let lacking = self.sight.lacking_in_dump(&encoder)?;
+        let all = count(self.sight.mask().len(), "item");
+        let notes = [
+            (lacking.without_vectors, "no vector", "which the endpoint embeds"),
+            (lacking.in_part, "a record with no vector", "so that part is not searched by meaning"),
+        ];
+        let notes = notes.iter().filter(|it| it.0 > 0).map(|(items, what, so)| {
+            format!("the dump has {what} for {} of {all}, {so}", thousands(*items))
         });
+        let note = notes.reduce(|first, second| format!("{first}; {second}"));
         Ok(OpenedEncoder { encoder, note })
     }
 }

@@ -127,7 +127,8 @@ impl RunReview {
         if let Some(meaning) = self.setup.meaning.as_ref().filter(|it| has_topics || !it.is_unasked)
         {
             let classes = criteria.classify(&world, progress)?;
-            criteria.rewordings = Some(meaning.rewordings(&world, &classes, progress)?);
+            let found = meaning.rewordings(&world, &classes, progress)?;
+            criteria.rewordings = Some((meaning.encoder.fingerprint(), found));
         }
         Ok((world, criteria))
     }

@@ -25,7 +25,11 @@ fn vector(text: &str) -> Vec<f32> {
     let holds = |word: &&str| text.to_lowercase().contains(word);
     let (subjects, apart) = SUBJECTS.split_at(4);
     let subjects = subjects.iter().map(|words| words.iter().any(holds));
-    subjects.chain(apart[0].iter().map(holds)).map(f32::from).collect()
+    let known: Vec<_> = subjects.chain(apart[0].iter().map(holds)).collect();
+    // Any other text is near to nothing but itself.
+    let own = text.bytes().fold(0, |hash, byte| (31 * hash + usize::from(byte)) % 101);
+    let own = (0..101).map(|at| at == own && !known.contains(&true) && !text.contains("zeros"));
+    known.iter().copied().chain(own).map(f32::from).collect()
 }
 
 impl Endpoint {
@@ -144,7 +148,7 @@ fn each_kind_of_dump_gives_its_own_vectors() {
     for (dump, complaint) in [
         (
             point("food", json!([1.0, 2.0])),
-            "the item food has a vector of 2 numbers, and the endpoint gives 10",
+            "the item food has a vector of 2 numbers, and the endpoint gives 111",
         ),
         (point("food", Value::Null), "holds no vectors"),
         (point("other", json!(pay)), "belongs to an item"),
@@ -194,9 +198,9 @@ fn the_records_of_hidden_items_change_nothing_in_a_dump_not_even_an_error() {
         point("7", json!({"url": "https://wiki.example/plan"}), "salary"),
         json!({"id": "plan", "payload": {"doc_id": "food"}, "vector": [1.0]}),
         odd("plan", json!([1.0, 2.0])),
-        odd("plan", json!(vec![1e39; 10])),
+        odd("plan", json!(vec![1e39; 111])),
         odd("plan", Value::Null),
-        odd("plan", json!(vec!["NaN"; 10])),
+        odd("plan", json!(vec!["NaN"; 111])),
     ];
     for (own, code) in [
         (vec![], 2),
@@ -234,6 +238,10 @@ fn a_dump_of_chunks_ranks_their_documents_and_shows_only_the_documents_own_words
     let snippets = [0, 1].map(|at| found.json()["hits"][at]["snippet"].clone());
     assert_eq!(snippets, ["Bicycles stay in the shed.", "Lunch is at noon."]);
     assert_eq!((&*found.stderr, endpoint.sent().contains("noon")), ("", false));
+    // LlamaIndex blanks the text in its own field when the store has one for it.
+    let fields = json!({"doc_id": "note", "_node_content": r#"{"text": ""}"#, "content": "Bicycles stay in the shed."});
+    let found = endpoint.search_in(&kb, &dump, &[point("1", fields, "salary")]);
+    assert_eq!(found.json()["hits"][0]["snippet"], "Bicycles stay in the shed.");
 }
 
 #[test]
@@ -261,19 +269,51 @@ fn a_record_goes_to_one_item_by_its_text_its_id_or_its_address() {
 }
 
 #[test]
-fn a_model_that_gives_only_zeros_gives_no_all_clear() {
-    let tables =
-        json!({"users": [{"id": "ben"}], "docs": [{"id": "d", "allow": ["*"], "text": "Hi"}]});
+fn one_vector_of_zeros_gives_no_results_and_no_all_clear() {
+    let doc = |id, text| json!({"id": id, "allow": ["*"], "text": text});
+    let tables = json!({"users": [{"id": "ben"}], "docs": [doc("a", "Lunch"), doc("b", "zeros")]});
     let (endpoint, kb) = (Endpoint::start(), Folder::with_tables(&tables));
     for args in [
-        &["review", kb.path(), "--topic", "nothing that it knows"][..],
+        &["review", kb.path(), "--topic", "the canteen"][..],
         &["review", kb.path(), "--mode", "meaning"],
-        &["search", kb.path(), "--as", "ben", "hello", "--mode", "meaning"],
+        &["search", kb.path(), "--as", "ben", "canteen", "--mode", "meaning"],
         &["pry", kb.path(), "--as", "ben", "--mode", "hybrid"],
     ] {
         let ran = endpoint.run(args);
-        assert!(ran.code == 2 && ran.stderr.contains("only zeros"), "{}", ran.stderr);
+        assert!(ran.code == 2 && ran.stderr.contains("of zeros"), "{}", ran.stderr);
     }
+}
+
+#[test]
+fn a_dump_that_is_cut_short_is_refused_and_a_chunk_without_a_vector_is_noted() {
+    let (endpoint, kb) = (Endpoint::start(), office(false));
+    let page = |points: &[Value], next: Value| {
+        json!({"result": {"points": points, "next_page_offset": next}}).to_string()
+    };
+    let bare = json!({"id": "3", "payload": {"doc_id": "note"}});
+    let first = page(&[point("food", json!({}), "lunch")], json!("note"));
+    let second = page(&[point("note", json!({}), "park"), bare], Value::Null);
+    let dump = Folder::with_files(&[("dump.json", &first), ("dump.2.json", &second)]);
+    let args = ["search", kb.path(), "--as", "ben", "earn", "--mode", "meaning", "--vectors"];
+    let search = |path: &str| endpoint.run(&[&args[..], &[path]].concat());
+    for page in ["dump.json", "dump.2.json"] {
+        let ran = search(&dump.join(page));
+        assert!(ran.code == 2 && ran.stderr.contains("cut short"), "{}", ran.stderr);
+    }
+    let ran = search(dump.path());
+    assert!(ran.code == 0 && ran.stderr.contains("a record with no vector for 1 of 2 items"));
+}
+
+#[test]
+fn a_hidden_copy_at_the_same_address_takes_no_record_away() {
+    let (endpoint, dump) = (Endpoint::start(), Folder::with_files(&[]));
+    let doc = |id, allow| json!({"id": id, "url": "same", "allow": [allow], "text": "One. Two."});
+    let found = [&[doc("a", "*"), doc("draft", "hr")][..], &[doc("a", "*")]].map(|docs| {
+        let kb = Folder::with_tables(&json!({"users": [{"id": "ben"}], "docs": docs}));
+        let record = point("x", json!({"url": "same", "text": "Two."}), "salary");
+        endpoint.search_in(&kb, &dump, &[record]).stdout
+    });
+    assert!(found[0] == found[1] && found[0].contains(r#""snippet":"Two.""#), "{found:?}");
 }
 
 #[test]
@@ -355,6 +395,15 @@ fn a_review_finds_a_topic_and_a_reworded_copy_and_remembers_the_copy() {
         (&later["fixed"], &later["unconfirmed"][0]["because"]),
         (&json!([]), &json!("not_compared"))
     );
+    // With the retelling taken out, only the model that found it can tell.
+    let docs = std::fs::read_to_string(kb.join("docs.json")).unwrap();
+    kb.write("docs.json", docs.replace("jobs will", "eggs will"));
+    for (model, fixed) in [("toy", 1), ("another", 0)] {
+        let args =
+            ["review", kb.path(), "--mode", "meaning", "--embed-endpoint", &endpoint.address];
+        let rest = ["--embed-model", model, "--baseline", &saved.join("baseline.json")];
+        assert_eq!(json(&[&args[..], &rest].concat())["fixed"].as_array().unwrap().len(), fixed);
+    }
 }
 
 #[test]

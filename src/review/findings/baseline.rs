@@ -37,6 +37,8 @@ pub struct Earlier {
     total_items: usize,
     /// Fewer than the total, if the review was cut by `--limit`.
     items: Vec<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    model: Option<String>,
     #[serde(default, skip_serializing)]
     status: Option<String>,
     #[serde(default, skip_serializing)]
@@ -151,10 +153,12 @@ impl Baseline {
         }
     }
 
-    /// Of its findings that are no longer listed: those known to be fixed, and the rest.
+    /// Of its findings that are no longer listed: those known to be fixed, and the rest. `model`
+    /// is the fingerprint of the one that has now looked for reworded copies, if any has.
     pub(super) fn outcomes(
         &self,
         findings: &[Finding],
+        model: Option<&str>,
         survey: &Survey,
     ) -> (Vec<Earlier>, Vec<Unconfirmed>) {
         let kb = survey.kb;
@@ -209,6 +213,7 @@ impl Baseline {
             by_file.remove(&None);
             by_file
         });
+        let readers = |item| survey.column(item).readers;
         let because = |was: &Earlier| {
             let (items, lost): (Vec<_>, Vec<_>) =
                 was.items.iter().partition(|id| kb.item_by_id(id).is_some());
@@ -253,6 +258,11 @@ impl Baseline {
             } else if was.kind.exposes_sensitive_items() && lost.iter().copied().any(may_be_renamed)
             {
                 Some(Because::MayBeRenamed)
+            } else if was.kind == Kind::RewordedCopy
+                && (model.is_none() || was.model.as_deref() != model)
+                && items.windows(2).any(|pair| readers(pair[0]) != readers(pair[1]))
+            {
+                Some(Because::NotCompared)
             } else {
                 let is_cut = was.items.len() < was.total_items;
                 (is_cut || lost.iter().any(|id| absence(id).is_none()))
@@ -320,7 +330,7 @@ impl Because {
             Self::MayBeRenamed => {
                 "Its item is gone, and a new one that is as widely read may be the same."
             }
-            Self::NotCompared => "This review did not compare texts by meaning.",
+            Self::NotCompared => "This review did not compare texts with the model that found it.",
             Self::NotListed => "The baseline says too little about its items to check them all.",
         }
     }

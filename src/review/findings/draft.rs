@@ -31,6 +31,7 @@ impl Draft {
         Finding {
             id: kind.id_for(&self.key),
             former_id: None,
+            model: None,
             who: self.reach.who,
             kind,
             severity,

@@ -26,6 +26,9 @@ pub struct Finding {
     #[serde(flatten)]
     pub origin: Origin,
     pub decision: Option<Decision>,
+    /// The fingerprint of the model whose judgement it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) model: Option<String>,
     /// The fix, where edits can express it.
     #[serde(skip)]
     pub edits: Vec<Edit>,

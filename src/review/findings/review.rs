@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::baseline::{Because, Earlier, Standing, Unconfirmed};
+use super::baseline::{Earlier, Standing, Unconfirmed};
 use super::memory::Memory;
 use super::writers::{self, Writing};
 use super::{
-    Criteria, Finding, Kind, Status, acceptance, copies, hygiene, oversharing, passages, peers,
-    policy, sharing,
+    Criteria, Finding, Status, acceptance, copies, hygiene, oversharing, passages, peers, policy,
+    sharing,
 };
 use crate::access::Asked;
 use crate::model::{Assumption, Conclusion, Origin, Unknowns, time};
@@ -77,8 +77,10 @@ impl Review {
         let (of_rules, of_text) = rayon::join(of_rules, || passages::find(survey));
         let (mut findings, writing) = of_rules?;
         findings.extend(of_text?);
-        if let Some(rewordings) = &criteria.rewordings {
-            findings.extend(copies::reworded(survey, rewordings, &findings)?);
+        let model = criteria.rewordings.as_ref().map(|(model, _)| model.as_str());
+        if let Some((_, rewordings)) = &criteria.rewordings {
+            let found = copies::reworded(survey, rewordings, &findings)?.into_iter();
+            findings.extend(found.map(|it| Finding { model: model.map(String::from), ..it }));
         }
         let mut assumptions = kb.assumptions.clone();
         if let Some(baseline) = baseline {
@@ -95,12 +97,8 @@ impl Review {
         findings.sort_by_cached_key(|it| {
             (it.status == Status::Accepted, Reverse((it.severity, it.score)), it.id.clone())
         });
-        let (mut fixed, mut unconfirmed) =
-            baseline.map(|it| it.outcomes(&findings, survey)).unwrap_or_default();
-        let unseen =
-            |was: &mut Earlier| was.kind == Kind::RewordedCopy && criteria.rewordings.is_none();
-        let unseen = fixed.extract_if(.., unseen);
-        unconfirmed.extend(unseen.map(|was| Unconfirmed { was, because: Because::NotCompared }));
+        let (fixed, unconfirmed) =
+            baseline.map(|it| it.outcomes(&findings, model, survey)).unwrap_or_default();
 
         let exposed = findings.iter().filter(|it| it.kind.exposes_items()).flat_map(|it| &it.items);
         let pending = unconfirmed.iter().filter(|it| it.because.is_pending());

@@ -28,8 +28,8 @@ pub struct Criteria {
     pub decisions: Decisions,
     pub baseline: Option<Baseline>,
     pub topical: Topical,
-    /// `None` if they were not looked for.
-    pub rewordings: Option<Rewordings>,
+    /// With the fingerprint of the model that found them. `None` if they were not looked for.
+    pub rewordings: Option<(String, Rewordings)>,
     /// What a reader of the review should know about these files.
     pub notes: Vec<String>,
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::nearest::{Near, best};
 use super::ranking;
 use super::{Facets, Hit, Options, Query, Results, Retrieval, SearchError, Snippet};
-use crate::embedding::{Encoder, is_zero};
+use crate::embedding::Encoder;
 use crate::model::ItemIx;
 use crate::support::Progress;
 use crate::view::Subset;
@@ -36,11 +36,7 @@ impl Subset {
         options: &Options,
         progress: &Progress,
     ) -> Result<Results, SearchError> {
-        let vector = encoder.question(&query.text, progress)?;
-        if is_zero(&vector) && encoder.is_remote() {
-            self.check_vectors(encoder, progress)?;
-        }
-        let near = self.nearness(encoder, &vector, progress)?;
+        let near = self.nearness(encoder, &encoder.question(&query.text, progress)?, progress)?;
         let mut ranked = if let Retrieval::Hybrid(_) = query.retrieval {
             let matches = self.matches(query, progress)?;
             let weights = counted.weights(query, &counted.matches(query, progress)?);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::SearchError;
 use super::vector_table::VectorTable;
-use crate::embedding::{EmbedError, Embeddable, Encoder, Vectors, dot, dots, is_zero};
+use crate::embedding::{DumpShortfall, Embeddable, Encoder, Vectors, dot, dots};
 use crate::model::ItemIx;
 use crate::support::Progress;
 use crate::support::sentences::sentences;
@@ -71,8 +71,8 @@ impl Subset {
         Ok(())
     }
 
-    /// How many visible items have no vectors in the user's own dump, if one was given.
-    pub fn lacking_in_dump(&self, encoder: &Encoder) -> Result<usize, SearchError> {
+    /// What the user's own dump lacks for the visible items, if one was given.
+    pub fn lacking_in_dump(&self, encoder: &Encoder) -> Result<DumpShortfall, SearchError> {
         let ids = self.mask.iter().map(|item| self.corpus.kb.item(item).id().as_str());
         Ok(encoder.lacking_in_dump(ids)?)
     }
@@ -87,15 +87,6 @@ impl Subset {
         let table = self.table(encoder);
         let own = |item: ItemIx| Some((item, table[item.index()].get()?.clone()));
         Ok(self.mask.iter().filter_map(own).collect())
-    }
-
-    /// Refuses a model that gives every visible item zeros, as a failing server may.
-    pub fn check_vectors(&self, encoder: &Encoder, progress: &Progress) -> Result<(), SearchError> {
-        let vectors = self.vectors(encoder, progress)?;
-        if !vectors.is_empty() && vectors.iter().all(|(_, it)| is_zero(it)) {
-            return Err(EmbedError::Zeros.into());
-        }
-        Ok(())
     }
 
     /// How near each visible item is to `vector`, in id order. Never from some of them alone.

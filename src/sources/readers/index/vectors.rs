@@ -19,6 +19,7 @@ const FEWEST_NUMBERS: usize = 32;
 pub type NumberLists = Vec<Vec<f32>>;
 
 /// Read from its own fields alone, so that no other record can change it.
+#[derive(Clone)]
 pub struct VectorRecord {
     pub id: Name,
     /// What an import puts before an id that another source has too.
@@ -37,7 +38,7 @@ pub fn read_vectors(
     progress: &Progress,
 ) -> Result<Vec<(VectorRecord, NumberLists)>, ReadError> {
     progress.begin("Reading the dump's vectors", files.all().len())?;
-    let mut records = Vec::new();
+    let mut dumps = Vec::new();
     for file in files.all() {
         progress.advance(1)?;
         let file = match file.text() {
@@ -45,9 +46,19 @@ pub fn read_vectors(
             text => file.with_text(without_nan(text?)),
         };
         let Some(product) = Product::of_file(&file)? else { continue };
-        let dump = JsonFile::read(&file, "export it again")?;
+        dumps.push((product, file.origin(), JsonFile::read(&file, "export it again")?));
+    }
+    let mut records = Vec::new();
+    for product in Product::ALL {
+        let mut own = dumps.iter().filter(|(of, ..)| *of == product).peekable();
+        let Some((_, first, _)) = own.peek() else { continue };
         let mut pages = Pages::default();
-        pages.add(&dump)?;
+        own.try_for_each(|(.., dump)| pages.add(dump))?;
+        // An item with only some of its chunks would be ranked as if it had them all.
+        if let Some(cut) = pages.cut() {
+            let remedy = "save every page in one folder, and name that";
+            return Err(first.error(format!("the dump is cut short: {cut}; {remedy}")).into());
+        }
         for record in &pages.entries {
             progress.check()?;
             records.push(read_record(record, product, dimensions));
@@ -89,7 +100,7 @@ fn read_record(
         id: record.id.clone(),
         product: product.id,
         sources: values(SOURCE_WORDS).map(|it| name(&it)).filter(|it| !it.is_empty()).collect(),
-        text: values(TEXT_WORDS).next().unwrap_or_default().into(),
+        text: values(TEXT_WORDS).find(|it| !it.trim().is_empty()).unwrap_or_default().into(),
         other_length: others.iter().map(Vec::len).max(),
     };
     (described, vectors)
