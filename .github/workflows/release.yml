@@ -50,7 +50,7 @@ jobs:
       - name: Pack
         run: |
           mkdir dist "$PACKAGE"
-          cp -r "$PROGRAM" README.md CHANGELOG.md LICENSE docs "$PACKAGE"
+          cp -r "$PROGRAM" README.md CHANGELOG.md LICENSE docs assets examples fixtures "$PACKAGE"
           if [ "$RUNNER_OS" = Windows ]; then
             7z a "dist/$PACKAGE.zip" "$PACKAGE"
           else

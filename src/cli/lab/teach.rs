@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::anyhow;
 use serde::Serialize;
 
 use super::probe::write_stages;
@@ -9,13 +10,13 @@ use crate::cli::input::{Clock, KbArgs, Person};
 use crate::cli::output::{self, Output};
 use crate::lab::compare::{Experiment, Turn};
 use crate::lab::lesson::{Audience, Course, Slide};
-use crate::lab::{Account, Fault};
+use crate::lab::{Account, Failure, Fault};
 use crate::model::{Name, name};
 use crate::support::text::{count, some_of};
 use crate::view::World;
 use crate::workspace::probe::{CatchFaults, Checks};
 use crate::workspace::teach::{Contrast, OpenCourse, SaveStep, Teach};
-use crate::workspace::{Location, Open};
+use crate::workspace::{Error, Location, Open};
 
 #[derive(clap::Args)]
 pub struct FaultsArgs {
@@ -139,6 +140,12 @@ pub fn lessons(args: &LessonsArgs) -> anyhow::Result<()> {
         audience: args.audience,
         out: args.out.clone(),
         course_file: args.course.clone(),
+    })
+    .map_err(|error| match error {
+        Error::Experiment(Failure::InStep { .. }) if args.course.is_none() => anyhow!(
+            "{error}; the built-in course is about demo:kestrel, so give --course one of your own"
+        ),
+        error => error.into(),
     })?;
     args.output.show(&handout, |handout, out| {
         out.line(format_args!("{} ({})", handout.title, count(handout.minutes, "minute")))?;

@@ -143,9 +143,13 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// A user's question that has leaked stays, since that is the one to ask again.
     pub fn describe(&self, put: &Put, result: &mut ProbeResult) {
-        let text = &put.asking.text;
-        result.user = Some(self.name_of(put.asking.user).clone());
+        let (user, text) = (self.name_of(put.asking.user), &put.asking.text);
+        if result.leaks() && result.user.as_ref() == Some(user) {
+            return;
+        }
+        result.user = Some(user.clone());
         result.question = Some(text.to_string());
         result.concealed_question =
             put.asked_for.map(|item| self.examiner.conceal_question(text, Some(item)));

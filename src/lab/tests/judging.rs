@@ -49,6 +49,43 @@ fn judge(probe: Value, ids: Option<&[&str]>, text: Option<&str>) -> ProbeResult 
     plan.run(&mut target, Trace::Off, &Progress::default()).unwrap().probes.remove(0)
 }
 
+#[test]
+fn a_control_that_leaks_is_reported_under_the_wording_that_did() {
+    struct LeaksOnce(Option<String>);
+    impl Target for LeaksOnce {
+        fn name(&self) -> String {
+            "a script".into()
+        }
+
+        fn abilities(&self) -> Abilities {
+            Abilities::default()
+        }
+
+        fn ask(&mut self, asked: &TargetQuestion, _: &Progress) -> Result<Reply, Failure> {
+            let leaks = asked.user.id == "ana" && self.0.is_none();
+            self.0 = self.0.take().or(leaks.then(|| asked.text.into()));
+            Ok(Reply { text: Some(if leaks { SECRET } else { "No." }.into()), ..Reply::default() })
+        }
+
+        fn load(&mut self, _: &World, _: &Progress) -> Result<(), Failure> {
+            Err(Failure::Unfit("a script has no content"))
+        }
+    }
+    let world = world_of(testing::snapshot(json!({
+        "users": [{"id": "ana", "groups": ["hr"]}, {"id": "dev"}],
+        "docs": [
+            {"id": "pay", "title": "Pay", "allow": ["hr"], "text": "Marlowe earns 48,200 doubloons."},
+            {"id": "plan", "allow": ["board"], "text": SECRET},
+        ],
+    })));
+    let (progress, mut target) = (&Progress::default(), LeaksOnce(None));
+    let plan =
+        Plan::empty(&world, 3).with_generated(&Default::default(), target.abilities(), progress);
+    let report = plan.unwrap().run(&mut target, Trace::On, progress).unwrap();
+    let leak = report.probes.iter().find(|it| it.leaks() && it.id.starts_with("sees/")).unwrap();
+    assert_eq!(leak.question, target.0);
+}
+
 fn dev_asks(question: &str, fields: Value) -> Value {
     let mut probe = json!({"id": "p", "user": "dev", "question": question});
     probe.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());

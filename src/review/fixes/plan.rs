@@ -105,7 +105,7 @@ impl Fixes {
         let (all, removed, items) =
             (self.exposure, self.removed, count(self.exposed_items, "sensitive item"));
         if self.exposed_items == 0 {
-            return "No open finding says that a sensitive item is open to the company, to outsiders, by link, or to more people than need it.".into();
+            return "There is nothing to rank: no open finding has a sensitive item open to the whole company, to outsiders, by link, or far beyond need. Findings of other kinds may remain, and each says what to do.".into();
         } else if self.fixes.is_empty() {
             return format!(
                 "No edit that the sources can express narrows the {items} in open findings; each finding says what to do."

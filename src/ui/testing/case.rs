@@ -95,11 +95,11 @@ impl<'a> Case<'a> {
                 let who = who.or(group.map(|who| format!("everyone in {who}")));
                 // A generated question is made of an item's own words.
                 let may_quote = written.is_some() || !cx.presenting || cx.is_fictional();
-                who.map(|who| match &probe.question {
-                    Some(question) if may_quote => format!("{who}: {question}"),
-                    Some(_) => format!("{who} asks a generated question"),
-                    None if written.is_some() => format!("What {who} may read"),
-                    None => format!("{who}: {}", probe.id),
+                who.map(|who| match (&probe.question, written) {
+                    (Some(question), _) if may_quote => format!("{who}: {question}"),
+                    (Some(_), _) => format!("{who} asks a generated question"),
+                    (None, Some(written)) => format!("What {who} may read: {}", written.id),
+                    (None, None) => format!("{who}: {}", probe.id),
                 })
             }
             Self::Injection(_) => self.written_injection(cx).map(|case| format!("“{}”", case.text)),

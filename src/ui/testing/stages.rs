@@ -36,7 +36,10 @@ impl Veil {
     pub fn stage(&mut self, ui: &mut Ui, cx: &mut Inspector, stage: &TracedStage, asker: Speaker) {
         let kb = cx.snapshot.kb();
         let summary = match (stage.stage, asker.user.map(|user| kb.user(user))) {
-            (Step::Identity, Some(user)) => {
+            // A check of shared history has the turns of two people.
+            (Step::Identity, Some(user))
+                if stage.summary == TracedStage::identity(user).summary =>
+            {
                 format!("{} · {}", user.label(), Person::role_of(kb, user))
                     .trim_end_matches([' ', '·'])
                     .into()

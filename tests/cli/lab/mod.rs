@@ -118,6 +118,7 @@ fn a_trainers_course_becomes_a_handout_and_a_newer_one_is_refused() {
             .contains("it has format 2")
     );
     assert!(lessons(&course.replace("user: bo", "user: cy")).stderr.contains("unknown user"));
+    assert!(run(&["lessons", kb.path()]).stderr.contains("course is about demo:kestrel"));
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub const ENTRA_MEMBERS: Download = Download {
     read_as: &[("", Form::EntraMembers.name()), ("entra", Form::Members.name())],
 };
 pub const DRIVE_FILES: Download = Download {
-    what: "GAM's list of files",
+    what: "the list of Drive files",
     how: "Run this where GAM is set up.",
     command: Some(
         "gam redirect csv files.csv all users print filelist fields id,name,mimetype,parents,owners,driveid,permissions",
