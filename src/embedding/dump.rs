@@ -18,6 +18,8 @@ use crate::sources::{Files, ReadError};
 use crate::support::Progress;
 use crate::support::sentences::sentences;
 
+const SAMPLE_BYTES: Range<usize> = 40..1400;
+
 pub struct DumpedVectors {
     path: PathBuf,
     dimensions: usize,
@@ -102,6 +104,20 @@ impl DumpedVectors {
             true => Err(EmbedError::NoVectors(self.path.clone())),
             false => Err(EmbedError::ForeignDump(self.path.clone())),
         }
+    }
+
+    /// The text and vectors of each record of these items that has both, and is more than a title.
+    pub fn samples<'a>(
+        &self,
+        ids: impl Iterator<Item = &'a str>,
+    ) -> impl Iterator<Item = (&str, &Vectors)> {
+        let records = ids.filter_map(|id| self.records.get(id)).flatten();
+        let samples = records.map(|(record, vectors)| (record.text.trim(), vectors));
+        samples.filter(|(text, vectors)| SAMPLE_BYTES.contains(&text.len()) && !vectors.is_empty())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Where the record with the item's `vector`th vector lies in the item's own text, which is

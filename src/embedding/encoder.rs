@@ -26,6 +26,9 @@ const BATCH: usize = 16;
 const REQUESTS_AT_ONCE: usize = 8;
 /// Less work than this is no stage of its own, and leaves the caller's stage on show.
 const UNREPORTED: usize = 16;
+const DUMP_SAMPLES: usize = 3;
+/// Low, because an index may embed more than a record's text. Another model's vector is near 0.
+const SAME_MODEL: f32 = 0.25;
 /// Texts with nothing in common. They show what a model gives for "unrelated", and whether the
 /// model behind a name is still the same.
 const SAMPLE: [&str; 6] = [
@@ -97,12 +100,26 @@ impl Encoder {
         self.0.dumped.get_or_init(|| dumped);
     }
 
-    /// What a dump, if one was given, lacks for the items with these ids.
-    pub fn lacking_in_dump<'a>(
+    /// What a dump, if one was given, lacks for the items with these ids. Many models give vectors
+    /// of one length, so a few records are embedded again to see that this one made them.
+    pub fn check_dump(
         &self,
-        ids: impl Iterator<Item = &'a str>,
+        ids: &[&str],
+        progress: &Progress,
     ) -> Result<DumpShortfall, EmbedError> {
-        self.0.dumped.get().map_or(Ok(DumpShortfall::default()), |dumped| dumped.lacking(ids))
+        let Some(dumped) = self.0.dumped.get() else { return Ok(DumpShortfall::default()) };
+        let lacking = dumped.lacking(ids.iter().copied())?;
+        let samples: Vec<_> = dumped.samples(ids.iter().copied()).take(DUMP_SAMPLES).collect();
+        if samples.len() < DUMP_SAMPLES {
+            return Ok(lacking);
+        }
+        for (text, theirs) in samples {
+            let ours = self.question(text, progress)?;
+            if theirs.chunks(ours.len()).any(|it| self.closeness(dot(it, &ours)) >= SAME_MODEL) {
+                return Ok(lacking);
+            }
+        }
+        Err(EmbedError::DumpOfAnotherModel(dumped.path().into()))
     }
 
     /// A hash of the model's files, or of its address and name.

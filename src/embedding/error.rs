@@ -53,6 +53,8 @@ pub enum EmbedError {
     NoVectors(PathBuf),
     #[error("{}: the item {item} has a vector of {found} numbers, and the endpoint gives {expected}; name the model that made it", dump.display())]
     OtherLength { dump: PathBuf, item: Name, found: usize, expected: usize },
+    #[error("the vectors in {} are unlike those that the endpoint gives for the same texts; name the model that made them", .0.display())]
+    DumpOfAnotherModel(PathBuf),
     #[error("cannot keep vectors in {}: {why}; give --index-dir a folder that you can write to", path.display())]
     Store { path: PathBuf, why: String },
     #[error("{} has format {found}, and this Sightline reads format {known}; upgrade, or delete the file", path.display())]

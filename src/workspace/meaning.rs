@@ -57,7 +57,7 @@ impl Request for OpenEncoder {
 
     fn run(&self, progress: &Progress) -> Result<OpenedEncoder, Error> {
         let encoder = self.choice.open(self.snapshot.kb(), self.index_dir.as_deref(), progress)?;
-        let lacking = self.sight.lacking_in_dump(&encoder)?;
+        let lacking = self.sight.check_dump(&encoder, progress)?;
         let all = count(self.sight.mask().len(), "item");
         let notes = [
             (lacking.without_vectors, "no vector", "which the endpoint embeds"),

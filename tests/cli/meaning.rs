@@ -305,6 +305,20 @@ fn a_dump_that_is_cut_short_is_refused_and_a_chunk_without_a_vector_is_noted() {
 }
 
 #[test]
+fn a_dump_from_another_model_of_the_same_length_is_refused() {
+    let (endpoint, kb, dump) = (Endpoint::start(), office(true), Folder::with_files(&[]));
+    let chunks = |doc, about| {
+        let fields =
+            json!({"doc_id": doc, "text": "Lunch is served in the hall from noon until two."});
+        ["a", "b", "c"].map(|id| point(&format!("{doc}-{id}"), fields.clone(), about))
+    };
+    let refused = endpoint.search_in(&kb, &dump, &chunks("food", "park"));
+    assert!(refused.code == 2 && refused.stderr.contains("model that made"), "{}", refused.stderr);
+    let beside_hidden = [chunks("plan", "park"), chunks("food", "canteen")].concat();
+    assert_eq!(endpoint.search_in(&kb, &dump, &beside_hidden).code, 0);
+}
+
+#[test]
 fn a_hidden_copy_at_the_same_address_takes_no_record_away() {
     let (endpoint, dump) = (Endpoint::start(), Folder::with_files(&[]));
     let doc = |id, allow| json!({"id": id, "url": "same", "allow": [allow], "text": "One. Two."});

@@ -71,10 +71,14 @@ impl Subset {
         Ok(())
     }
 
-    /// What the user's own dump lacks for the visible items, if one was given.
-    pub fn lacking_in_dump(&self, encoder: &Encoder) -> Result<DumpShortfall, SearchError> {
+    /// Judges the user's own dump, if one was given, by the records of the visible items.
+    pub fn check_dump(
+        &self,
+        encoder: &Encoder,
+        progress: &Progress,
+    ) -> Result<DumpShortfall, SearchError> {
         let ids = self.mask.iter().map(|item| self.corpus.kb.item(item).id().as_str());
-        Ok(encoder.lacking_in_dump(ids)?)
+        Ok(encoder.check_dump(&Vec::from_iter(ids), progress)?)
     }
 
     /// Each visible item with its vectors, in id order.
