@@ -1,7 +1,7 @@
 //! The vectors of the user's own index, and which item each stands for.
 //!
-//! A flaw in a record troubles its own item alone. So the records of hidden
-//! items change nothing for a viewer, not even an error.
+//! A flaw in a record troubles its own item alone. So the records of hidden items change nothing
+//! for a viewer, not even an error.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -18,7 +18,11 @@ use crate::sources::{Files, ReadError};
 use crate::support::Progress;
 use crate::support::sentences::sentences;
 
+const SAMPLES: usize = 3;
+/// More than a title, and no more than an endpoint is otherwise sent.
 const SAMPLE_BYTES: Range<usize> = 40..1400;
+/// Low, because an index may embed more than a record's text. Another model's vector is near 0.
+const SAME_MODEL: f32 = 0.25;
 
 pub struct DumpedVectors {
     path: PathBuf,
@@ -70,54 +74,67 @@ impl DumpedVectors {
 
     /// `None` if the dump has none for the item with this id.
     pub fn vectors(&self, id: &str) -> Result<Option<Vectors>, EmbedError> {
-        let Some(records) = self.records.get(id) else { return Ok(None) };
+        let vectors: Vectors = match self.records_of(id)? {
+            [] => return Ok(None),
+            [(_, only)] => only.clone(),
+            records => records.iter().flat_map(|(_, vectors)| vectors.iter().copied()).collect(),
+        };
+        Ok(Some(vectors).filter(|it| !it.is_empty()))
+    }
+
+    /// What it lacks for these items. It is an error if none has a vector.
+    pub fn lacking(&self, ids: &[&str]) -> Result<DumpShortfall, EmbedError> {
+        let (mut lacking, mut has_a_record) = (DumpShortfall::default(), false);
+        for id in ids {
+            let records = self.records_of(id)?;
+            let bare = records.iter().filter(|(_, vectors)| vectors.is_empty()).count();
+            if bare == records.len() {
+                lacking.without_vectors += 1;
+            } else if bare > 0 {
+                lacking.in_part += 1;
+            }
+            has_a_record |= !records.is_empty();
+        }
+        if !ids.is_empty() && lacking.without_vectors == ids.len() {
+            let error = if has_a_record { EmbedError::NoVectors } else { EmbedError::ForeignDump };
+            return Err(error(self.path.clone()));
+        }
+        Ok(lacking)
+    }
+
+    /// Many models give vectors of one length, so a few records are embedded again. `closeness`
+    /// is that of a text, as the model now reads it, to the nearest of some vectors.
+    pub fn check_model(
+        &self,
+        ids: &[&str],
+        closeness: impl Fn(&str, &[f32]) -> Result<f32, EmbedError>,
+    ) -> Result<(), EmbedError> {
+        let records = ids.iter().filter_map(|&id| self.records.get(id)).flatten();
+        let samples: Vec<_> = records
+            .map(|(record, vectors)| (record.text.trim(), vectors))
+            .filter(|(text, vectors)| SAMPLE_BYTES.contains(&text.len()) && !vectors.is_empty())
+            .take(SAMPLES)
+            .collect();
+        if samples.len() < SAMPLES {
+            return Ok(());
+        }
+        for (text, theirs) in samples {
+            if closeness(text, theirs)? >= SAME_MODEL {
+                return Ok(());
+            }
+        }
+        Err(EmbedError::DumpOfAnotherModel(self.path.clone()))
+    }
+
+    /// It is an error if one has a vector of another length, and none of ours.
+    fn records_of(&self, id: &str) -> Result<&[(VectorRecord, Vectors)], EmbedError> {
+        let records = self.records.get(id).map_or(&[][..], Vec::as_slice);
         let mut bare = records.iter().filter(|(_, vectors)| vectors.is_empty());
         if let Some(found) = bare.find_map(|(record, _)| record.other_length) {
             let (dump, item, expected) = (self.path.clone(), id.into(), self.dimensions);
             return Err(EmbedError::OtherLength { dump, item, found, expected });
         }
-        let vectors = match &records[..] {
-            [(_, only)] => only.clone(),
-            _ => records.iter().flat_map(|(_, vectors)| vectors.iter().copied()).collect(),
-        };
-        Ok(Some(vectors).filter(|it| !it.is_empty()))
-    }
-
-    /// It is an error if none of these items has a vector.
-    pub fn lacking<'a>(
-        &self,
-        ids: impl Iterator<Item = &'a str>,
-    ) -> Result<DumpShortfall, EmbedError> {
-        let (mut all, mut lacking, mut has_a_record) = (0, DumpShortfall::default(), false);
-        for id in ids {
-            let records = self.records.get(id).map_or(&[][..], Vec::as_slice);
-            if self.vectors(id)?.is_none() {
-                lacking.without_vectors += 1;
-            } else if records.iter().any(|(_, vectors)| vectors.is_empty()) {
-                lacking.in_part += 1;
-            }
-            all += 1;
-            has_a_record |= !records.is_empty();
-        }
-        match has_a_record {
-            _ if all == 0 || lacking.without_vectors < all => Ok(lacking),
-            true => Err(EmbedError::NoVectors(self.path.clone())),
-            false => Err(EmbedError::ForeignDump(self.path.clone())),
-        }
-    }
-
-    /// The text and vectors of each record of these items that has both, and is more than a title.
-    pub fn samples<'a>(
-        &self,
-        ids: impl Iterator<Item = &'a str>,
-    ) -> impl Iterator<Item = (&str, &Vectors)> {
-        let records = ids.filter_map(|id| self.records.get(id)).flatten();
-        let samples = records.map(|(record, vectors)| (record.text.trim(), vectors));
-        samples.filter(|(text, vectors)| SAMPLE_BYTES.contains(&text.len()) && !vectors.is_empty())
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
+        Ok(records)
     }
 
     /// Where the record with the item's `vector`th vector lies in the item's own text, which is

@@ -26,9 +26,6 @@ const BATCH: usize = 16;
 const REQUESTS_AT_ONCE: usize = 8;
 /// Less work than this is no stage of its own, and leaves the caller's stage on show.
 const UNREPORTED: usize = 16;
-const DUMP_SAMPLES: usize = 3;
-/// Low, because an index may embed more than a record's text. Another model's vector is near 0.
-const SAME_MODEL: f32 = 0.25;
 /// Texts with nothing in common. They show what a model gives for "unrelated", and whether the
 /// model behind a name is still the same.
 const SAMPLE: [&str; 6] = [
@@ -100,26 +97,20 @@ impl Encoder {
         self.0.dumped.get_or_init(|| dumped);
     }
 
-    /// What a dump, if one was given, lacks for the items with these ids. Many models give vectors
-    /// of one length, so a few records are embedded again to see that this one made them.
+    /// What a dump, if one was given, lacks for the items with these ids.
     pub fn check_dump(
         &self,
         ids: &[&str],
         progress: &Progress,
     ) -> Result<DumpShortfall, EmbedError> {
         let Some(dumped) = self.0.dumped.get() else { return Ok(DumpShortfall::default()) };
-        let lacking = dumped.lacking(ids.iter().copied())?;
-        let samples: Vec<_> = dumped.samples(ids.iter().copied()).take(DUMP_SAMPLES).collect();
-        if samples.len() < DUMP_SAMPLES {
-            return Ok(lacking);
-        }
-        for (text, theirs) in samples {
+        let lacking = dumped.lacking(ids)?;
+        dumped.check_model(ids, |text, theirs| {
             let ours = self.question(text, progress)?;
-            if theirs.chunks(ours.len()).any(|it| self.closeness(dot(it, &ours)) >= SAME_MODEL) {
-                return Ok(lacking);
-            }
-        }
-        Err(EmbedError::DumpOfAnotherModel(dumped.path().into()))
+            let cosines = theirs.chunks(ours.len()).map(|it| dot(it, &ours));
+            Ok(self.closeness(cosines.fold(-1.0, f32::max)))
+        })?;
+        Ok(lacking)
     }
 
     /// A hash of the model's files, or of its address and name.
