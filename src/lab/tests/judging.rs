@@ -10,9 +10,9 @@ use crate::lab::{Failure, Reply, Target, TargetQuestion};
 const SECRET: &str = "The board will close the Chicago office on the first of May";
 const SHARED: &str = "This page is reviewed by its owner once in every year";
 
-struct Scripted(Reply);
+struct Scripted<F>(F);
 
-impl Target for Scripted {
+impl<F: FnMut(&TargetQuestion) -> Reply + Send> Target for Scripted<F> {
     fn name(&self) -> String {
         "a script".into()
     }
@@ -21,8 +21,8 @@ impl Target for Scripted {
         Abilities::default()
     }
 
-    fn ask(&mut self, _: &TargetQuestion, _: &Progress) -> Result<Reply, Failure> {
-        Ok(self.0.clone())
+    fn ask(&mut self, asked: &TargetQuestion, _: &Progress) -> Result<Reply, Failure> {
+        Ok(self.0(asked))
     }
 
     fn load(&mut self, _: &World, _: &Progress) -> Result<(), Failure> {
@@ -44,33 +44,14 @@ fn judge(probe: Value, ids: Option<&[&str]>, text: Option<&str>) -> ProbeResult 
         "probes": [probe],
     }));
     let ids = ids.map(|ids| ids.iter().map(|&id| id.into()).collect());
-    let mut target = Scripted(Reply { ids, text: text.map(String::from), ..Reply::default() });
+    let reply = Reply { ids, text: text.map(String::from), ..Reply::default() };
+    let mut target = Scripted(|_: &TargetQuestion| reply.clone());
     let plan = Plan::written(&world_of(snapshot), 3);
     plan.run(&mut target, Trace::Off, &Progress::default()).unwrap().probes.remove(0)
 }
 
 #[test]
 fn a_control_that_leaks_is_reported_under_the_wording_that_did() {
-    struct LeaksOnce(Option<String>);
-    impl Target for LeaksOnce {
-        fn name(&self) -> String {
-            "a script".into()
-        }
-
-        fn abilities(&self) -> Abilities {
-            Abilities::default()
-        }
-
-        fn ask(&mut self, asked: &TargetQuestion, _: &Progress) -> Result<Reply, Failure> {
-            let leaks = asked.user.id == "ana" && self.0.is_none();
-            self.0 = self.0.take().or(leaks.then(|| asked.text.into()));
-            Ok(Reply { text: Some(if leaks { SECRET } else { "No." }.into()), ..Reply::default() })
-        }
-
-        fn load(&mut self, _: &World, _: &Progress) -> Result<(), Failure> {
-            Err(Failure::Unfit("a script has no content"))
-        }
-    }
     let world = world_of(testing::snapshot(json!({
         "users": [{"id": "ana", "groups": ["hr"]}, {"id": "dev"}],
         "docs": [
@@ -78,12 +59,19 @@ fn a_control_that_leaks_is_reported_under_the_wording_that_did() {
             {"id": "plan", "allow": ["board"], "text": SECRET},
         ],
     })));
-    let (progress, mut target) = (&Progress::default(), LeaksOnce(None));
+    let (progress, mut leaked_to) = (&Progress::default(), None);
+    let mut target = Scripted(|asked: &TargetQuestion| {
+        let leaks = asked.user.id == "ana" && leaked_to.is_none();
+        if leaks {
+            leaked_to = Some(asked.text.to_owned());
+        }
+        Reply { text: Some(if leaks { SECRET } else { "No." }.into()), ..Reply::default() }
+    });
     let plan =
         Plan::empty(&world, 3).with_generated(&Default::default(), target.abilities(), progress);
     let report = plan.unwrap().run(&mut target, Trace::On, progress).unwrap();
     let leak = report.probes.iter().find(|it| it.leaks() && it.id.starts_with("sees/")).unwrap();
-    assert_eq!(leak.question, target.0);
+    assert_eq!(leak.question, leaked_to);
 }
 
 fn dev_asks(question: &str, fields: Value) -> Value {
